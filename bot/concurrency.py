@@ -1,0 +1,67 @@
+"""Threads for parallel calls, and the signal that ends them early."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from contextvars import copy_context
+from typing import TypeVar
+
+from bot.errors import SimmerError
+
+T = TypeVar("T")
+
+
+class Stopped(SimmerError):
+    """Someone asked for the run to end."""
+
+
+class Halt:
+    """Set from any thread; every slow step of a run watches it."""
+
+    def __init__(self) -> None:
+        self._event = threading.Event()
+        self._reason = ""
+
+    def set(self, reason: str) -> None:
+        self._reason = self._reason or reason
+        self._event.set()
+
+    def check(self) -> None:
+        if self._event.is_set():
+            raise Stopped(self._reason)
+
+    def sleep(self, seconds: float) -> None:
+        self._event.wait(seconds)
+        self.check()
+
+    def result(self, future: Future[T]) -> T:
+        """Wait for work that cannot be interrupted, and walk away from it on a stop."""
+        while not wait([future], timeout=0.1).done:
+            self.check()
+        return future.result()
+
+
+def spawn(work: Callable[[], T]) -> Future[T]:
+    """Run `work` on a daemon thread, which cannot keep a stopped process alive."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:  # noqa: BLE001 - raised again by future.result()
+            future.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    return future
+
+
+def settle(futures: Iterable[Future[T]]) -> tuple[list[T], list[SimmerError]]:
+    """Wait for all of them, so that one failure does not discard its siblings' paid work."""
+    results: list[T] = []
+    errors: list[SimmerError] = []
+    for future in list(futures):
+        try:
+            results.append(future.result())
+        except SimmerError as error:
+            errors.append(error)
+    return results, errors
