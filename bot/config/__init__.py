@@ -1,0 +1,1 @@
+"""A repository's `.github/simmer.yml`."""

@@ -1,0 +1,51 @@
+"""What the operator allows, applied to what a repository asks for."""
+
+from bot.config.schema import Options
+from bot.errors import Refusal
+from bot.settings import Settings
+
+_CEILINGS = {
+    "iterations": "max_iterations",
+    "budget_usd": "max_budget_usd",
+    "timeout": "max_timeout",
+}
+
+
+def within_ceilings(
+    options: Options, overrides: Options, settings: Settings
+) -> tuple[Options, list[str]]:
+    """The options as they will run, and a notice for each one that was lowered.
+
+    A command that asks for too much is refused, because its author is there to ask again.
+    A config that does is lowered, so that it does not block everyone until it is changed.
+    """
+    notices = []
+    for key, setting in _CEILINGS.items():
+        asked, ceiling = getattr(options, key), getattr(settings, setting)
+        if asked <= ceiling:
+            continue
+        limit = f"the operator's ceiling of {ceiling:g} (`SIMMER_{setting.upper()}`)"
+        if key in overrides.model_fields_set:
+            raise Refusal(f"`{key}={asked:g}` is above {limit}. Ask for {ceiling:g} or less.")
+        if key in options.model_fields_set:
+            notices.append(f"`{key}` was lowered from {asked:g} to {limit}.")
+        options = options.but(**{key: ceiling})
+    if settings.model and "model" not in options.model_fields_set:
+        options = options.but(model=settings.model)
+    if options.commands:
+        _check_consent(options, settings)
+    return options, notices
+
+
+def _check_consent(options: Options, settings: Settings) -> None:
+    if options.network and not settings.allow_network:
+        raise Refusal(
+            "The config asks for `network`, which the operator has not allowed. "
+            "Remove the key, or set `SIMMER_ALLOW_NETWORK=true` (the Action's `allow-network`)."
+        )
+    for name in options.env:
+        if name not in settings.allow_env:
+            raise Refusal(
+                f"The config asks for the variable `{name}`, which the operator has not allowed. "
+                "Remove it from `env`, or add it to `SIMMER_ALLOW_ENV` (the Action's `allow-env`)."
+            )

@@ -1,0 +1,70 @@
+"""Stacks the top level, a profile and a command's own keys into the options of one run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bot.config.schema import Config, Options, find_name
+from bot.errors import Refusal, did_you_mean
+
+
+def options_for(config: Config, profile: str | None, overrides: Options | None = None) -> Options:
+    values = _given(config)
+    if profile is not None:
+        if profile not in config.profiles:
+            raise Refusal(f"The config has no profile `{profile}`.")
+        values = _stack(values, _given(config.profiles[profile]))
+    if overrides is not None:
+        values = _stack(values, _given(overrides))
+    return _coherent(Options().but(**values))
+
+
+def _given(options: Options) -> dict[str, Any]:
+    names = options.model_fields_set & Options.model_fields.keys()
+    return {name: getattr(options, name) for name in names}
+
+
+def _stack(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+    values = dict(lower)
+    if upper.keys() & {"paths", "workspace"}:
+        values |= {"paths": (), "workspace": None}
+    if "criteria" in upper:
+        # What was said about the criteria below holds only for those that are still there.
+        known, kept = lower.get("criteria", {}), upper["criteria"]
+        described = {
+            name: text or known.get(find_name(name, known), "") for name, text in kept.items()
+        }
+        upper = {**upper, "criteria": described}
+        values["primary"] = find_name(lower.get("primary") or "", kept)
+        floors = lower.get("floors", {})
+        values["floors"] = {name: floors[name] for name in floors if find_name(name, kept)}
+    return values | dict(upper)
+
+
+def _coherent(options: Options) -> Options:
+    if not options.evaluator:
+        if options.metric:
+            raise Refusal("`metric` is read from the evaluator's output, so it needs `evaluator`.")
+        if options.mode != "judge":
+            raise Refusal(f"`evaluation: {options.mode}` needs `evaluator`.")
+    if options.until == "pass" and not (options.evaluator or options.validator):
+        raise Refusal("`until: pass` needs `evaluator` or `validate`.")
+    if options.output_dir.lower().split("/")[0] == ".github":
+        raise Refusal("`output_dir` cannot be under `.github/`, where records could be workflows.")
+    if len(options.panel) == 1:
+        raise Refusal("`panel` needs two to five judges.")
+    return options.but(
+        primary=options.primary and _criterion("primary", options.primary, options),
+        floors={_criterion("floors", name, options): low for name, low in options.floors.items()},
+    )
+
+
+def _criterion(key: str, name: str, options: Options) -> str:
+    if found := find_name(name, options.criteria):
+        return found
+    if not options.criteria:
+        raise Refusal(f"`{key}` names `{name}`, but no `criteria` are given. Name them too.")
+    known = ", ".join(f"`{criterion}`" for criterion in options.criteria)
+    raise Refusal(
+        f"`{key}` names `{name}`, which is not one of the criteria ({known})."
+        + did_you_mean(name, options.criteria)
+    )

@@ -1,0 +1,198 @@
+"""What a config may say. The JSON Schema for editors is generated from these models."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal
+
+import jsonschema
+import yaml
+from pathspec import GitIgnoreSpec
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
+
+from bot import limits
+from bot.frozen import Frozen
+from bot.markup import one_line
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+
+
+def loosely(name: str) -> str:
+    """The form in which names are compared: `Call to action` is `call_to_action`."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def find_name(name: str, known: Iterable[str]) -> str | None:
+    return next((other for other in known if loosely(other) == loosely(name)), None)
+
+
+def _word(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    anchored = tuple(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns)
+    GitIgnoreSpec.from_lines(anchored)  # raises ValueError on a malformed pattern
+    return anchored
+
+
+def _directory(value: str) -> str:
+    path = PurePosixPath(value)
+    if path.is_absolute() or {"..", ".git"} & {part.lower() for part in path.parts}:
+        raise ValueError("must be a directory inside the repository")
+    return str(path)
+
+
+def _criteria(value: Any) -> Any:
+    """Accepts a mapping, a list of names or of one-key mappings, or names with commas."""
+    if isinstance(value, str):
+        value = [name for name in value.split(",") if name.strip()]
+    pairs: list[tuple[Any, Any]] = []
+    for item in value if isinstance(value, list) else [value]:
+        pairs += item.items() if isinstance(item, dict) else [(item, "")]
+    criteria: dict[str, Any] = {}
+    for name, description in pairs:
+        if not isinstance(name, str) or not 0 < len(one_line(name)) <= 60:
+            raise ValueError("each criterion needs a name of 1 to 60 characters")
+        if find_name(name, criteria):
+            raise ValueError(f"`{name.strip()}` is given twice")
+        criteria[one_line(name)] = description or ""
+    if len(criteria) > limits.CRITERIA:
+        raise ValueError(f"at most {limits.CRITERIA} criteria can be judged at once")
+    return criteria
+
+
+def _free_text(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        return yaml.safe_dump(value, allow_unicode=True, sort_keys=False, default_flow_style=None)
+    return value
+
+
+def _contract(value: str | dict[str, Any]) -> str | dict[str, Any]:
+    if isinstance(value, str) and value.lstrip().startswith("{") and '"type"' in value:
+        try:
+            value = json.loads(value)
+        except ValueError as error:
+            raise ValueError(f"looks like a JSON Schema but is not valid JSON ({error})") from error
+    if isinstance(value, dict):
+        dialect = jsonschema.validators.validator_for(value, jsonschema.Draft202012Validator)
+        if not value.keys() & dialect.VALIDATORS.keys():
+            raise ValueError("a mapping here must be a JSON Schema; write anything else as text")
+        try:
+            dialect.check_schema(value)
+        except jsonschema.SchemaError as error:
+            raise ValueError(f"is not a valid JSON Schema: {error.message}") from error
+    return value
+
+
+def _capturing(pattern: str) -> str:
+    try:
+        groups = re.compile(pattern).groups
+    except re.error as error:
+        raise ValueError(f"is not a regular expression: {error}") from error
+    if groups != 1:
+        raise ValueError("needs exactly one group in parentheses, around the number")
+    return pattern
+
+
+Word = BeforeValidator(_word)
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
+FreeText = Annotated[str, BeforeValidator(_free_text, json_schema_input_type=Any)]
+Listed = BeforeValidator(_listed, json_schema_input_type=str | list[str])
+Patterns = Annotated[tuple[Text, ...], Listed, AfterValidator(_patterns)]
+Directory = Annotated[Text, AfterValidator(_directory)]
+Score = Annotated[float, Field(ge=1, le=10)]
+Criteria = Annotated[
+    dict[str, str],
+    BeforeValidator(
+        _criteria, json_schema_input_type=dict[str, str | None] | list[str | dict[str, str]] | str
+    ),
+]
+VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class _Section(Frozen):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Metric(_Section):
+    pattern: Annotated[str, AfterValidator(_capturing)]
+    goal: Annotated[Literal["max", "min"], Word] = "max"
+    min_delta: float = Field(0, ge=0)
+    repeats: int = Field(3, ge=1, le=20)
+
+
+class Lens(_Section):
+    name: Text
+    lens: Text
+
+
+class Options(_Section):
+    """The keys that the top level and each profile share."""
+
+    paths: Patterns = ()
+    workspace: Directory | None = None
+    protect: Patterns = ()
+    scope: Annotated[Literal["changes", "file"] | None, Word] = None
+
+    criteria: Criteria = Field(default_factory=dict)
+    primary: Text | None = None
+    floors: dict[str, Score] = Field(default_factory=dict)
+    max_growth: float | None = Field(None, gt=0)
+
+    background: FreeText = ""
+    output_contract: Annotated[str | dict[str, Any], AfterValidator(_contract)] = ""
+    search_space: FreeText = ""
+
+    iterations: int = Field(3, ge=1)
+    candidates: int = Field(1, ge=1, le=limits.CANDIDATES)
+    until: Annotated[Literal["pass"] | Score | None, Word] = None
+
+    judge: Annotated[Literal["auto", "single", "board"], Word] = "auto"
+    panel: tuple[Lens, ...] = Field((), max_length=5)
+    confirm: bool = True
+    agency: bool = False
+
+    setup: Text | None = None
+    validator: Text | None = Field(None, alias="validate")  # pydantic owns the name `validate`
+    evaluator: Text | None = None
+    holdout: Text | None = None
+    holdout_paths: Patterns = ()
+    evaluation: Annotated[Literal["judge", "runnable", "hybrid"] | None, Word] = None
+    metric: Metric | None = None
+    timeout: float = Field(600, gt=0)
+    network: Annotated[Literal["setup"] | bool, Word] = False
+    env: Annotated[tuple[VariableName, ...], Listed] = ()
+
+    model: Text = DEFAULT_MODEL
+    judge_model: Text | None = None
+    effort: Annotated[Literal["low", "medium", "high", "xhigh", "max"] | None, Word] = None
+    budget_usd: float = Field(5, gt=0)
+
+    apply: Annotated[Literal["auto", "manual"], Word] = "auto"
+    output_dir: Directory = "docs/simmer"
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.setup, self.validator, self.evaluator, self.holdout)))
+
+    @property
+    def mode(self) -> str:
+        return self.evaluation or ("hybrid" if self.evaluator else "judge")
+
+    @property
+    def contract_is_prose(self) -> bool:
+        """A contract in words is for the judge to check; a JSON Schema is checked in code."""
+        return bool(self.output_contract) and isinstance(self.output_contract, str)
+
+
+class Config(Options):
+    """Simmer's `.github/simmer.yml`."""
+
+    version: int = Field(1, ge=1, le=1)
+    profiles: dict[str, Options] = Field(default_factory=dict)
