@@ -1,0 +1,1 @@
+"""One conversation with Claude: tools, retries, caching and cost."""

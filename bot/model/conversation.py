@@ -1,0 +1,170 @@
+"""An append-only conversation that ends when the model submits an acceptable answer."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from bot.errors import SimmerError
+from bot.model.caller import Caller
+from bot.model.transport import Json, Reply
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+CORRECTIONS = 2
+LOOKUP_TURNS = 8
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+_HOPELESS = {
+    "refusal": "the model declined to answer",
+    "model_context_window_exceeded": "the request is larger than the model's context window",
+}
+_DISCARDED = {
+    "max_tokens": "the reply ran past the length limit",
+    "schema_enforcement_failed": "the reply did not fit the tool's schema",
+}
+
+
+class BadReply(SimmerError):
+    """The model was given its chances and did not produce a usable answer."""
+
+
+@dataclass(frozen=True)
+class Tool(Generic[T]):
+    """`run` raises a SimmerError or a ValidationError to have the model correct its input."""
+
+    name: str
+    description: str
+    schema: Json
+    run: Callable[[Json], T]
+
+    def definition(self) -> Json:
+        return {"name": self.name, "description": self.description, "input_schema": self.schema}
+
+
+def record(**properties: Json) -> Json:
+    """An object schema in the form that strict tools need."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def string(description: str = "") -> Json:
+    return {"type": "string", **({"description": description} if description else {})}
+
+
+def array(items: Json) -> Json:
+    return {"type": "array", "items": items}
+
+
+def block(*parts: str, cached: bool = False) -> Json:
+    """Text for a first message. With `cached`, all up to its end is stored for later calls."""
+    return {"type": "text", "text": "\n\n".join(filter(None, parts)), **(_CACHED if cached else {})}
+
+
+class Conversation(Generic[T]):
+    def __init__(
+        self, caller: Caller, system: str, submit: Tool[T], lookups: Sequence[Tool[str]] = ()
+    ) -> None:
+        self._caller = caller
+        self._system = system
+        self._submit = submit
+        self._lookups = {tool.name: tool for tool in lookups}
+        self._messages: list[Json] = []
+        self._open_calls: list[Json] = []
+
+    def ask(self, blocks: Sequence[Json], answering: threading.Event | None = None) -> T:
+        """Send `blocks` and return the submitted answer. Asking again continues the talk."""
+        received = [_result(call, "Received.") for call in self._open_calls]
+        self._say([*received, *(part for part in blocks if part["text"])])
+        corrections = lookups = 0
+        while True:
+            reply = self._caller.call(self._request(cache_turns=lookups > 0), answering)
+            outcome = self._take(reply, may_look=lookups < LOOKUP_TURNS)
+            if isinstance(outcome, _Accepted):
+                return outcome.answer
+            if outcome is None:
+                lookups += 1
+                continue
+            log.info("%s was asked for again: %s", self._submit.name, outcome)
+            corrections += 1
+            if corrections > CORRECTIONS:
+                raise BadReply(f"no usable answer in {corrections} tries; last, {outcome}")
+
+    def _take(self, reply: Reply, may_look: bool) -> "_Accepted[T] | str | None":
+        """The answer; or what was wrong with the reply; or None after a look-up."""
+        if reply.stop_reason in _HOPELESS:
+            raise BadReply(_HOPELESS[reply.stop_reason])
+        if problem := _DISCARDED.get(reply.stop_reason):
+            self._say([block(f"Your last reply was discarded: {problem}. Send a shorter one.")])
+            return problem
+        calls = [part for part in reply.content if part["type"] == "tool_use"]
+        if reply.stop_reason != "tool_use" or not calls:
+            if not calls and any(part.get("text", "").strip() for part in reply.content):
+                self._messages.append({"role": "assistant", "content": reply.content})
+            self._say([block(f"Text is not read. Call the {self._submit.name} tool now.")])
+            return f"it answered in prose and did not call `{self._submit.name}`"
+        self._messages.append({"role": "assistant", "content": reply.content})
+        return self._run_tools(calls, may_look)
+
+    def _run_tools(self, calls: list[Json], may_look: bool) -> "_Accepted[T] | str | None":
+        results, problem = [], None if may_look else "it kept looking things up"
+        submissions = [call for call in calls if call["name"] == self._submit.name]
+        for call in calls:
+            try:
+                if call not in submissions:
+                    results.append(_result(call, self._look_up(call, may_look)))
+                elif len(submissions) > 1:
+                    raise BadReply(f"call {self._submit.name} once, with the whole answer")
+                else:
+                    self._open_calls = calls
+                    return _Accepted(self._submit.run(call["input"]))
+            except (SimmerError, ValidationError) as error:
+                results.append(_result(call, _explain(error), is_error=True))
+                if call["name"] not in self._lookups:
+                    problem = _explain(error)
+        self._say(results)
+        return problem
+
+    def _look_up(self, call: Json, may_look: bool) -> str:
+        if call["name"] not in self._lookups:
+            raise BadReply(f"there is no such tool; answer with {self._submit.name}")
+        if not may_look:
+            raise BadReply(f"no look-ups are left; answer with {self._submit.name}")
+        return self._lookups[call["name"]].run(call["input"])
+
+    def _say(self, content: list[Json]) -> None:
+        self._messages.append({"role": "user", "content": content})
+
+    def _request(self, cache_turns: bool) -> Json:
+        messages = list(self._messages)
+        if cache_turns:  # a model that has begun to look things up tends to go on
+            *earlier, last = messages[-1]["content"]
+            messages[-1] = {"role": "user", "content": [*earlier, last | _CACHED]}
+        tools = [tool.definition() for tool in self._lookups.values()]
+        return {
+            "system": self._system,
+            "tools": [*tools, self._submit.definition() | {"strict": True}],
+            "messages": messages,
+        }
+
+
+@dataclass(frozen=True)
+class _Accepted(Generic[T]):
+    answer: T
+
+
+def _result(call: Json, text: str, **flags: Any) -> Json:
+    return {"type": "tool_result", "tool_use_id": call["id"], "content": text, **flags}
+
+
+def _explain(error: SimmerError | ValidationError) -> str:
+    if isinstance(error, SimmerError):
+        return str(error)
+    return "; ".join(f"`{'.'.join(map(str, e['loc']))}`: {e['msg']}" for e in error.errors()[:5])

@@ -1,0 +1,33 @@
+"""What the rest of Simmer needs from a model provider: one request, one reply."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from bot.errors import SimmerError
+from bot.model.usage import Tokens
+
+Json = dict[str, Any]
+
+
+class ModelUnavailable(SimmerError):
+    """The provider will not answer, and asking again will not help."""
+
+
+class Hiccup(Exception):
+    """A failure that may pass: an overload, a rate limit, a cut stream."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: list[Json]
+    stop_reason: str
+
+
+class Transport(Protocol):
+    def send(self, request: Json, on_progress: Callable[[Tokens], None]) -> Reply:
+        """Call `on_progress` with the tokens billed so far, from the reply's first event on."""
