@@ -1,0 +1,1 @@
+"""The files under refinement: git, edits, look-up tools and the sandbox."""

@@ -1,0 +1,55 @@
+"""Runs git, and never a hook."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+import git
+
+from bot.errors import SimmerError
+from bot.markup import one_line
+from bot.redaction import Redactor
+
+TIMEOUT_SECONDS = 900
+_SAFE = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "gc.auto=0")
+
+
+class GitFailed(SimmerError):
+    def __init__(self, verb: str, status: int, stdout: bytes, stderr: bytes) -> None:
+        self.status = status
+        self.stdout = stdout.decode(errors="replace")
+        self.stderr = Redactor()(stderr.decode(errors="replace"))
+        super().__init__(f"`git {verb}` failed: `{one_line(self.stderr, 400)}`")
+
+
+def run_git(
+    directory: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> bytes:
+    # GitPython's index and remote objects change the working directory or run hooks; this does not.
+    running = git.Git(directory).execute(
+        ["git", "--literal-pathspecs", *_SAFE, "-c", "maintenance.auto=false", *arguments],
+        as_process=True,
+        istream=subprocess.PIPE,
+        env={"GIT_TERMINAL_PROMPT": "0", **(env or {})},
+    )
+    process = running.proc
+    assert process is not None
+    try:
+        stdout, stderr = process.communicate(stdin, timeout=TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired as error:
+        process.kill()
+        raise GitFailed(arguments[0], process.wait(), b"", b"it timed out") from error
+    if process.returncode:
+        raise GitFailed(arguments[0], process.returncode, stdout, stderr)
+    return bytes(stdout)
+
+
+def split_paths(output: bytes) -> list[str]:
+    return output.decode(errors="surrogateescape").split("\0")[:-1]
+
+
+def quote_path(path: str) -> str:
+    """A path as git's patches and import streams write it."""
+    escaped = "".join(f"\\{ord(c):03o}" if c < " " or c in '"\\' else c for c in path)
+    return path if escaped == path else f'"{escaped}"'

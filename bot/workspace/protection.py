@@ -1,0 +1,94 @@
+"""Which files the generator may not touch, and which no role may see."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+_RECORD = re.compile(r"trajectory\.md|run\.json|result(\.[^/]*)?|iteration-\d+-candidate(\.[^/]*)?")
+_INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|source|\.")
+_WRAPPERS = {"env", "exec", "time", "timeout", "uv", "poetry", "npx", "run"}
+_PLAIN_FLAGS = {"-u", "-B", "-I", "-O", "-e", "-eu", "-x", "-ex", "-eux"}
+
+# What decides whether an evaluator passes. Editing these would make a gain meaningless.
+_HARNESS = GitIgnoreSpec.from_lines(
+    """
+    test/ tests/ __tests__/ spec/ testdata/ test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.*
+    test.* tests.* *test.java fixtures/ __fixtures__/ __mocks__/ snapshots/ __snapshots__/ *.snap
+    golden/ *.golden expected/ expected.* *.expected
+    conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py .coveragerc *.pth
+    sitecustomize.py usercustomize.py pytest.py pytest/ unittest.py unittest/
+    pyproject.toml setup.py setup.cfg requirements*.txt constraints*.txt pipfile *.lock
+    package.json package-lock.json pnpm-*.yaml .npmrc tsconfig*.json .mocharc* .babelrc
+    jest.config.* vitest.config.* vite.config.* babel.config.* playwright.config.*
+    makefile gnumakefile *.mk justfile cmakelists.txt cargo.toml build.rs .cargo/ go.mod go.sum
+    pom.xml build.gradle* gemfile rakefile .rspec composer.json phpunit.xml*
+    """.split()  # noqa: SIM905
+)
+
+
+def is_record(path: str, output_dir: str) -> bool:
+    directory, name = posixpath.split(path)
+    return (directory or ".") == output_dir and bool(_RECORD.fullmatch(name))
+
+
+def scripts_run_by(command: str, directory: str) -> Iterator[str]:
+    """The paths that a shell command runs as programs, directly or through an interpreter."""
+    for simple in re.split(r"&&|[|;\n()]", command):
+        words = ["".join(w) for w in re.findall(r"""'([^']*)'|"([^"]*)"|(\S+)""", simple)]
+        if words[:1] == ["cd"] and len(words) == 2:
+            directory = posixpath.join(directory, words[1])
+            continue
+        for word in words:
+            is_prefix = word in _WRAPPERS or word in _PLAIN_FLAGS or "=" in word or word.isdigit()
+            if not (is_prefix or _INTERPRETER.fullmatch(posixpath.basename(word))):
+                yield posixpath.normpath(posixpath.join(directory, word))
+                break
+
+
+class Protection:
+    def __init__(
+        self,
+        *,
+        protect: Iterable[str],
+        holdout_paths: Iterable[str],
+        output_dir: str,
+        scripts: Collection[str],
+        guards_tests: bool,
+        named: Collection[str],
+    ) -> None:
+        self._protect = GitIgnoreSpec.from_lines(protect)
+        self._holdout = GitIgnoreSpec.from_lines(holdout_paths)
+        self._output_dir = output_dir
+        self._scripts = scripts
+        self._guards_tests = guards_tests
+        self._named = named
+
+    def is_holdout(self, path: str) -> bool:
+        return self._holdout.match_file(path)
+
+    def hides(self, path: str) -> bool:
+        return self.is_holdout(path) or is_record(path, self._output_dir)
+
+    def reason(self, path: str) -> str | None:
+        """Why `path` may not change, worded to follow "it is"; or None."""
+        if path.lower().startswith(".github/"):
+            return "under `.github/`"
+        if self.hides(path):
+            return "holdout data" if self.is_holdout(path) else "one of Simmer's records"
+        if self._protect.match_file(path):
+            return "listed in `protect`"
+        if path in self._scripts:
+            return "a script that the config's commands run"
+        if self._guards_tests and _HARNESS.match_file(path.lower()) and not self._is_named(path):
+            return "part of the tests or their set-up"
+        return None
+
+    def _is_named(self, path: str) -> bool:
+        """Naming a test, or a directory of tests, makes it a target. Naming `src` does not."""
+        directories = (str(parent) for parent in PurePosixPath(path).parents)
+        return path in self._named or any(
+            name in self._named and _HARNESS.match_file(f"{name.lower()}/") for name in directories
+        )
