@@ -1,0 +1,1 @@
+"""Generate, evaluate, judge, reflect, confirm. Knows nothing of GitHub."""

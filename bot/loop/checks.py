@@ -1,0 +1,187 @@
+"""Runs the config's commands on a candidate and reads the facts from them."""
+
+import json
+import math
+import re
+import threading
+from pathlib import Path
+from typing import Any, Protocol
+
+import jsonschema
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from bot.concurrency import Halt
+from bot.config.schema import Metric, Options
+from bot.errors import SimmerError
+from bot.loop.artifact import Artifact
+from bot.loop.record import CheckResult, Facts
+from bot.markup import head_and_tail, one_line
+from bot.workspace.files import Files, changes, plain
+from bot.workspace.sandbox import Finished, Sandbox
+from bot.workspace.scratch import Scratch
+
+OUTPUT_CHARACTERS = 6_000
+
+
+class SetupFailure(SimmerError):
+    """A command is broken in a way that no candidate can mend."""
+
+
+class Commands(Protocol):
+    def run(self, command: str, candidate: Files, n: int, holdout: bool = False) -> Finished: ...
+
+
+class SandboxedCommands:
+    """One command at a time, so that a timing metric measures the candidate and not its rivals."""
+
+    def __init__(
+        self, sandbox: Sandbox, directory: Path, artifact: Artifact, options: Options, halt: Halt
+    ) -> None:
+        self._sandbox = sandbox
+        self._directory = directory
+        self._artifact = artifact
+        self._options = options
+        self._halt = halt
+        self._scratch: Scratch | None = None
+        self._lock = threading.Lock()
+
+    def run(self, command: str, candidate: Files, n: int, holdout: bool = False) -> Finished:
+        with self._lock:
+            if self._scratch is None:
+                self._scratch = self._prepare()
+            self._scratch.restore()
+            self._scratch.write(changes(self._artifact.original, candidate))
+            if holdout:
+                self._scratch.put_back(self._directory / "holdout")
+            return self._execute(self._scratch, command, n, self._options.network is True)
+
+    def _prepare(self) -> Scratch:
+        boundary, options = self._artifact.boundary, self._options
+        scratch = Scratch(self._directory)
+        boundary.tree.export(scratch.repository)
+        if options.holdout_paths:
+            scratch.set_aside(boundary.protection.is_holdout, self._directory / "holdout")
+        if options.setup:
+            finished = self._execute(scratch, options.setup, 0, bool(options.network))
+            if finished.status:
+                hint = "" if options.network else " If it downloads, it needs `network: setup`."
+                raise SetupFailure(f"`setup` {_failed(finished)}{hint}")
+        scratch.keep()
+        return scratch
+
+    def _execute(self, scratch: Scratch, command: str, n: int, network: bool) -> Finished:
+        boundary = self._artifact.boundary
+        cwd = scratch.repository / (self._options.workspace or ".")
+        single = None if boundary.directories else scratch.repository / boundary.paths[0]
+        return self._sandbox.run(
+            command,
+            area=scratch.area,
+            cwd=cwd,
+            env={
+                "HOME": str(scratch.home),
+                "TMPDIR": str(scratch.temporary),
+                "SIMMER_CANDIDATE": str(single or cwd),
+                "SIMMER_ITERATION": str(n),
+            },
+            network=network,
+            timeout=self._options.timeout,
+            halt=self._halt,
+        )
+
+
+class Checks:
+    def __init__(self, options: Options, commands: Commands | None) -> None:
+        self._options = options
+        self._commands = commands
+
+    def measure(self, candidate: Files, n: int) -> Facts:
+        return self.evaluate(candidate, n, self.validate(candidate, n))
+
+    def validate(self, candidate: Files, n: int) -> Facts:
+        """The cheap half, whose failure goes back to the generator for a repair."""
+        options = self._options
+        if options.validator:
+            finished = self._run("validate", options.validator, candidate, n)
+            failure = "" if finished.status else self._contract_failure(finished.stdout)
+            return Facts(validation=_result(finished), contract_failure=failure)
+        if self._contract_is_on_the_file(candidate):
+            failures = (self._contract_failure(plain(text)) for text in candidate.values())
+            return Facts(contract_failure=next(filter(None, failures), ""))
+        return Facts()
+
+    def evaluate(self, candidate: Files, n: int, facts: Facts) -> Facts:
+        options = self._options
+        if not options.evaluator or (facts.validation and not facts.validation.passed):
+            return facts
+        finished = self._run("evaluator", options.evaluator, candidate, n)
+        metric = read_metric(finished.output, options.metric)
+        if n == 0 and options.metric and metric is None:
+            raise SetupFailure(
+                f"The evaluator's output for the seed has no number that matches "
+                f"`{options.metric.pattern}`. It {_failed(finished)}"
+            )
+        if not (options.validator or self._contract_is_on_the_file(candidate)):
+            facts = facts.but(contract_failure=self._contract_failure(finished.stdout))
+        return facts.but(evaluation=_result(finished), metric=metric)
+
+    def holdout(self, candidate: Files, n: int) -> tuple[bool, float | None]:
+        """Whether it passed, and its metric. Its output goes nowhere."""
+        assert self._commands and self._options.holdout
+        finished = self._commands.run(self._options.holdout, candidate, n, holdout=True)
+        if finished.could_not_start:
+            raise SetupFailure(f"`holdout` could not start (status {finished.status}).")
+        return finished.status == 0, read_metric(finished.output, self._options.metric)
+
+    def _run(self, key: str, command: str, candidate: Files, n: int) -> Finished:
+        assert self._commands is not None
+        finished = self._commands.run(command, candidate, n)
+        # After the seed, the same status is the candidate's own doing.
+        if n == 0 and finished.could_not_start:
+            raise SetupFailure(f"`{key}` could not start. It {_failed(finished)}")
+        return finished
+
+    def _contract_is_on_the_file(self, candidate: Files) -> bool:
+        is_json = len(candidate) == 1 and next(iter(candidate)).lower().endswith(".json")
+        return is_json or not self._options.evaluator
+
+    def _contract_failure(self, text: str) -> str:
+        schema = self._options.output_contract
+        return schema_failure(text, schema) if isinstance(schema, dict) else ""
+
+
+def read_metric(output: str, metric: Metric | None) -> float | None:
+    """The last match, since progress lines come before a summary."""
+    found = re.findall(metric.pattern, output, re.MULTILINE) if metric else []
+    try:
+        # `([\d.]+)` also takes the full stop of "accuracy: 0.93."
+        value = float(found[-1].rstrip("."))
+    except (IndexError, ValueError):
+        return None
+    return value if math.isfinite(value) else None
+
+
+def schema_failure(text: str, schema: dict[str, Any]) -> str:
+    try:
+        instance = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        return f"It is not JSON: {error}"
+    dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+    try:
+        # An empty registry, because the default one fetches a remote `$ref`.
+        errors = dialect(schema, registry=Registry()).iter_errors(instance)
+        worst = jsonschema.exceptions.best_match(errors)
+    except Unresolvable as error:
+        raise SetupFailure(f"`output_contract` has a `$ref` to nowhere: `{error.ref}`.") from error
+    return one_line(f"At {worst.json_path}: {worst.message}", 500) if worst else ""
+
+
+def _result(finished: Finished) -> CheckResult:
+    return CheckResult(
+        status=finished.status, output=head_and_tail(finished.output, OUTPUT_CHARACTERS)
+    )
+
+
+def _failed(finished: Finished) -> str:
+    tail = one_line(finished.output[-400:]).replace("`", "'")
+    return f"exited with status {finished.status}" + (f", ending: `{tail}`." if tail else ".")

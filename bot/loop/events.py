@@ -1,0 +1,26 @@
+"""What the loop tells its listeners: the comment, the check run, the run branch, the terminal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.loop.record import Run
+from bot.workspace.files import Files
+
+Phase = Literal["setting up", "generating", "evaluating", "judging", "confirming"]
+
+
+@dataclass(frozen=True)
+class PhaseBegan:
+    run: Run
+    phase: Phase
+
+
+@dataclass(frozen=True)
+class IterationEnded:
+    run: Run
+    candidate: Files
+
+
+Event = PhaseBegan | IterationEnded
+Listener = Callable[[Event], None]

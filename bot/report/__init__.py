@@ -1,0 +1,1 @@
+"""Pure functions from a run to text and record files."""
