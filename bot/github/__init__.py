@@ -1,0 +1,1 @@
+"""The few GitHub API calls and payloads that Simmer uses."""

@@ -1,0 +1,124 @@
+"""The calls that Simmer makes on one repository."""
+
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import quote
+
+from bot.github.client import Client, Denied
+from bot.github.payloads import ChangedFile, Comment, Pull, Thread
+
+_THREADS = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    reviewThreads(first: 100, after: $after) {
+      pageInfo { hasNextPage endCursor }
+      nodes { isResolved path line comments(first: 20) { nodes { author { login } body url } } }
+    }
+  } }
+}"""
+
+
+class Api:
+    def __init__(self, client: Client, server_url: str, full_name: str) -> None:
+        self.client = client
+        self.web_url = f"{server_url}/{full_name}"
+        self._full_name = full_name
+        self._base = f"/repos/{full_name}"
+
+    def can_write(self, login: str) -> bool:
+        found = self._get_or_none(f"/collaborators/{quote(login)}/permission")
+        return found is not None and found["permission"] in ("admin", "write", "owner")
+
+    def pull(self, number: int) -> Pull:
+        return Pull.model_validate(self._call("GET", f"/pulls/{number}"))
+
+    def changed_files(self, number: int) -> list[ChangedFile]:
+        listed = self.client.pages(f"{self._base}/pulls/{number}/files")
+        return list(map(ChangedFile.model_validate, listed))
+
+    def open_threads(self, number: int) -> Iterator[Thread]:
+        owner, name = self._full_name.split("/")
+        page: dict[str, Any] = {"hasNextPage": True, "endCursor": None}
+        while page["hasNextPage"]:
+            data = self.client.graphql(
+                _THREADS, owner=owner, name=name, number=number, after=page["endCursor"]
+            )
+            threads = data["repository"]["pullRequest"]["reviewThreads"]
+            page = threads["pageInfo"]
+            for node in threads["nodes"]:
+                if not node["isResolved"]:
+                    yield Thread.model_validate(node | {"comments": node["comments"]["nodes"]})
+
+    def comments(self, number: int, since: datetime | None, review: bool = False) -> list[Comment]:
+        query = {}
+        if since:  # GitHub counts in whole seconds, and our clock may differ from its own
+            query["since"] = f"{since.astimezone(UTC) - timedelta(minutes=5):%Y-%m-%dT%H:%M:%SZ}"
+        path = f"{self._base}/{'pulls' if review else 'issues'}/{number}/comments"
+        return list(map(Comment.model_validate, self.client.pages(path, **query)))
+
+    def post_comment(self, number: int, body: str) -> Comment:
+        path = f"{self._base}/issues/{number}/comments"
+        posted = self.client.json("POST", path, {"body": body}, repeatable=False)
+        return Comment.model_validate(posted)
+
+    def edit_comment(self, comment_id: int, body: str) -> Comment:
+        edited = self._call("PATCH", f"/issues/comments/{comment_id}", {"body": body})
+        return Comment.model_validate(edited)
+
+    def acknowledge(self, comment_id: int, review: bool) -> None:
+        path = f"/{'pulls' if review else 'issues'}/comments/{comment_id}/reactions"
+        self._call("POST", path, {"content": "eyes"})
+
+    def check_runs(self, commit: str, name: str) -> dict[str, int]:
+        """Their ids, by external id."""
+        path = f"/commits/{commit}/check-runs?check_name={quote(name)}&filter=all&per_page=100"
+        return {run["external_id"]: run["id"] for run in self._call("GET", path)["check_runs"]}
+
+    def create_check_run(self, fields: Mapping[str, object]) -> int:
+        path = f"{self._base}/check-runs"
+        return int(self.client.json("POST", path, fields, repeatable=False)["id"])
+
+    def update_check_run(self, check_run_id: int, fields: Mapping[str, object]) -> None:
+        self._call("PATCH", f"/check-runs/{check_run_id}", fields)
+
+    def may_require_signatures(self, branch: str) -> bool:
+        """Only an administrator can read classic protection, so any of it counts as a maybe."""
+        rules = self._get_or_none(f"/rules/branches/{quote(branch)}?per_page=100")
+        if rules is None:  # not GitHub, so its API would not sign either
+            return False
+        if any(rule["type"] == "required_signatures" for rule in rules):
+            return True
+        return bool((self._get_or_none(f"/branches/{quote(branch)}") or {}).get("protected"))
+
+    def create_blob(self, content: bytes) -> str:
+        body = {"content": b64encode(content).decode(), "encoding": "base64"}
+        return str(self._call("POST", "/git/blobs", body)["sha"])
+
+    def create_tree(self, base: str, blobs: Mapping[str, tuple[str, str | None]]) -> str:
+        """`blobs` gives each path's mode and blob. No blob deletes."""
+        entries = [
+            {"path": path, "mode": mode, "type": "blob", "sha": blob}
+            for path, (mode, blob) in blobs.items()
+        ]
+        return str(self._call("POST", "/git/trees", {"base_tree": base, "tree": entries})["sha"])
+
+    def create_commit(self, message: str, tree: str, parent: str) -> str:
+        """GitHub signs a bot's commit only if it names no author and no committer."""
+        body = {"message": message, "tree": tree, "parents": [parent]}
+        return str(self._call("POST", "/git/commits", body)["sha"])
+
+    def advance_branch(self, branch: str, commit: str) -> None:
+        self._call("PATCH", f"/git/refs/heads/{quote(branch)}", {"sha": commit, "force": False})
+
+    def _call(self, method: str, path: str, body: object = None) -> Any:
+        return self.client.json(method, self._base + path, body)
+
+    def _get_or_none(self, path: str) -> Any:
+        try:
+            return self._call("GET", path)
+        except Denied as error:
+            if error.status != 404:
+                raise
+            return None

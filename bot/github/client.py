@@ -1,0 +1,155 @@
+"""HTTP to GitHub, with bounded waits. githubkit's own retries would post a comment four times."""
+
+import logging
+import ssl
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import httpx
+from githubkit import GitHub
+from githubkit.exception import RequestError, RequestFailed, RequestTimeout
+
+from bot.errors import SimmerError
+from bot.markup import one_line
+
+log = logging.getLogger(__name__)
+
+API_VERSION = "2022-11-28"  # the newest that every supported Enterprise Server has
+ATTEMPTS = 4
+SECONDARY_LIMIT_PAUSES = 60  # in units of the retry pause, so GitHub's advised minute by default
+LONGEST_WAIT_SECONDS = 300
+
+
+class Denied(SimmerError):
+    """GitHub understood, and said no."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(f"GitHub answered {status}: `{one_line(message, 300)}`")
+        self.status = status
+
+
+class GitHubUnavailable(SimmerError):
+    """No answer now. A write may or may not have happened."""
+
+
+class RateLimited(GitHubUnavailable):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"GitHub's rate limit lasts another {seconds:.0f} seconds.")
+        self.seconds = seconds
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """githubkit makes a client for each request, and loading certificates is most of that."""
+    return httpx.create_ssl_context()
+
+
+class Client:
+    def __init__(
+        self,
+        api_url: str,
+        token: Callable[[bool], str],
+        retry_seconds: float,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        """`token(renew)` gives the bearer token, or nothing for a call that needs none."""
+        self.token = token
+        self.pause: Callable[[int], None] = lambda attempt: sleep(retry_seconds * 2**attempt / 2)
+        self._api_url = api_url
+        self._retry_seconds = retry_seconds
+        self._sleep = sleep
+        self._limited_until = 0.0
+        self._github: GitHub[Any] = GitHub(
+            base_url=api_url,
+            user_agent="simmer",
+            timeout=30,
+            ssl_verify=_tls(),
+            follow_redirects=False,  # a redirected POST would become a GET and "succeed"
+            auto_retry=False,
+            http_cache=False,
+        )
+
+    def json(self, method: str, path: str, body: object = None, *, repeatable: bool = True) -> Any:
+        """A call that is not `repeatable` is sent again only if GitHub surely did not act on it."""
+        response = self._send(method, path, body, repeatable)
+        return response.json() if response.content else None
+
+    def pages(self, path: str, **query: str) -> Iterator[Any]:
+        url: str | None = str(httpx.URL(path, params={"per_page": 100, **query}))
+        while url:
+            response = self._send("GET", url, None, True)
+            yield from response.json()
+            url = response.links.get("next", {}).get("url")
+
+    def graphql(self, query: str, **variables: object) -> Any:
+        url = f"{self._api_url.removesuffix('/v3')}/graphql"
+        answer = self.json("POST", url, {"query": query, "variables": variables})
+        if errors := answer.get("errors"):
+            raise Denied(200, errors[0]["message"])
+        return answer["data"]
+
+    def _send(self, method: str, url: str, body: object, repeatable: bool) -> httpx.Response:
+        # Calling on while limited can get an App banned, so each thread waits out what any met.
+        self._wait_out(self._limited_until - time.monotonic())
+        renew = False
+        for attempt in range(1, ATTEMPTS + 1):
+            response = self._once(method, url, body, renew)
+            status = response.status_code if response else 0
+            is_last = attempt == ATTEMPTS
+            if response and status < 300:
+                return response
+            if response and (limit := self._limit_seconds(response, attempt)) is not None:
+                self._limited_until = time.monotonic() + limit
+                if is_last:
+                    raise RateLimited(limit)
+                self._wait_out(limit)
+            elif status == 401 and not renew:
+                renew = True
+            elif response and status < 500:
+                raise Denied(status, _message(response))
+            elif is_last or not repeatable:
+                break
+            else:
+                log.warning("%s %s answered %s on attempt %d", method, url, status, attempt)
+                self.pause(attempt)
+        raise GitHubUnavailable(
+            f"GitHub answered {status}." if status else "GitHub did not answer."
+        )
+
+    def _once(self, method: str, url: str, body: object, renew: bool) -> httpx.Response | None:
+        headers = {"X-GitHub-Api-Version": API_VERSION}
+        if token := self.token(renew):
+            headers["Authorization"] = f"Bearer {token}"
+        try:
+            return self._github.request(method, url, json=body, headers=headers).raw_response
+        except RequestFailed as error:
+            return error.response.raw_response
+        except (RequestError, RequestTimeout) as error:
+            log.warning("%s %s: %r", method, url, error)
+            return None
+
+    def _limit_seconds(self, response: httpx.Response, attempt: int) -> float | None:
+        headers = response.headers
+        if response.status_code not in (403, 429):
+            return None
+        if "retry-after" in headers:
+            return float(headers["retry-after"])
+        if headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
+            return max(float(headers["x-ratelimit-reset"]) - time.time(), self._retry_seconds)
+        if response.status_code == 429 or "secondary rate" in response.text:
+            return SECONDARY_LIMIT_PAUSES * self._retry_seconds * 2.0 ** (attempt - 1)
+        return None
+
+    def _wait_out(self, seconds: float) -> None:
+        if seconds > LONGEST_WAIT_SECONDS:
+            raise RateLimited(seconds)
+        if seconds > 0:
+            log.warning("waiting %.0f s for GitHub's rate limit", seconds)
+            self._sleep(seconds)
+
+
+def _message(response: httpx.Response) -> str:
+    is_json = "json" in response.headers.get("content-type", "")
+    return str(response.json().get("message", "")) if is_json else response.reason_phrase

@@ -1,0 +1,120 @@
+"""GitHub's objects, with only the fields that Simmer reads.
+
+githubkit's own models take seconds to load and reject payloads from older servers.
+"""
+
+from datetime import datetime
+
+from bot.frozen import Frozen
+
+
+class User(Frozen):
+    login: str
+    id: int = 0
+    type: str = "User"
+
+
+class Repository(Frozen):
+    id: int
+    full_name: str
+    default_branch: str = ""
+
+
+class Branch(Frozen):
+    ref: str
+    sha: str
+    repo: Repository | None = None  # None once a fork is deleted
+
+
+class Pull(Frozen):
+    number: int
+    state: str
+    title: str
+    body: str | None = None
+    commits: int = 200
+    head: Branch
+    base: Branch
+
+    @property
+    def is_fork(self) -> bool:
+        return (
+            self.head.repo is None
+            or self.base.repo is None
+            or self.head.repo.id != self.base.repo.id
+        )
+
+
+class ChangedFile(Frozen):
+    filename: str
+    status: str
+    sha: str | None = None
+    patch: str | None = None
+
+
+class Comment(Frozen):
+    id: int
+    body: str = ""
+    user: User | None = None
+    created_at: datetime
+    html_url: str = ""
+    # Review comments only.
+    path: str | None = None
+    line: int | None = None
+    start_line: int | None = None
+    in_reply_to_id: int | None = None
+
+
+class ThreadComment(Frozen):
+    author: User | None
+    body: str
+    url: str
+
+
+class Thread(Frozen):
+    path: str
+    line: int | None
+    comments: tuple[ThreadComment, ...]
+
+
+class Delivery(Frozen):
+    id: int
+    guid: str
+    status: str
+    event: str
+    action: str | None = None
+    delivered_at: datetime
+
+
+class _Id(Frozen):
+    id: int
+
+
+class _Issue(Frozen):
+    number: int
+    pull_request: dict[str, object] | None = None
+
+
+class _PullNumber(Frozen):
+    number: int
+
+
+class _CheckRun(Frozen):
+    external_id: str | None = None
+
+
+class _Button(Frozen):
+    identifier: str
+
+
+class Event(Frozen):
+    """Any of the webhook events that Simmer acts on."""
+
+    action: str = ""
+    repository: Repository
+    sender: User
+    installation: _Id | None = None
+    issue: _Issue | None = None
+    comment: Comment | None = None
+    pull_request: _PullNumber | None = None
+    check_run: _CheckRun | None = None
+    requested_action: _Button | None = None

@@ -1,0 +1,79 @@
+"""The check run. It is an extra: no failure here, or lack of the API, harms a run."""
+
+import logging
+
+from bot.errors import SimmerError
+from bot.github.api import Api
+from bot.github.client import Denied
+from bot.loop.record import Run
+from bot.loop.reflect import missed_until
+from bot.markup import one_line
+from bot.pulls.desk import Desk
+from bot.pulls.run_comments import Whereabouts
+from bot.report import markdown, wording
+
+log = logging.getLogger(__name__)
+
+NAME = "Simmer"
+_SUMMARY_BYTES = 60_000
+_APPLY = {"label": "Apply", "description": "Land the best iteration", "identifier": "apply"}
+_MORE = {"label": "Run 3 more", "description": "Go on from the best", "identifier": "more"}
+
+
+class CheckRun:
+    def __init__(self, desk: Desk, run: Run) -> None:
+        assert run.origin is not None
+        self._desk = desk
+        self._external_id = f"{run.origin.name}:{desk.request.key}"
+        self._commit = desk.head.commit
+        self._ids: dict[str, int] = {}
+        self._is_available = True
+
+    def progress(self, run: Run, activity: str, where: Whereabouts) -> None:
+        self._put(self._commit, {"status": "in_progress", "output": _output(run, activity, where)})
+
+    def complete(self, run: Run, where: Whereabouts, new_head: str | None, can_apply: bool) -> None:
+        # Any conclusion but these two blocks a merge where the check is required.
+        harmless = "success" if run.verdict == "confirmed" else "neutral"
+        fields: dict[str, object] = {
+            "status": "completed",
+            "conclusion": "failure" if missed_until(run) else harmless,
+            "output": _output(run, wording.headline(run), where),
+        }
+        if self._desk.host.access.app and where.commits:  # a workflow never hears of a click
+            fields["actions"] = [_APPLY, _MORE] if can_apply else [_MORE]
+        # A pull request shows only its head's checks, and landing has just moved the head.
+        for commit in dict.fromkeys(filter(None, (self._commit, new_head))):
+            self._put(commit, fields)
+
+    def _put(self, commit: str, fields: dict[str, object]) -> None:
+        api = self._desk.api
+        if not self._is_available:
+            return
+        try:
+            known = self._ids.get(commit) or api.check_runs(commit, NAME).get(self._external_id)
+            if known:
+                api.update_check_run(known, fields)
+            identity = {"name": NAME, "head_sha": commit, "external_id": self._external_id}
+            self._ids[commit] = known or api.create_check_run(identity | fields)
+        except SimmerError as error:
+            self._is_available = not isinstance(error, Denied)
+            log.info("no check run: %s", error)
+
+
+def _output(run: Run, title: str, where: Whereabouts) -> dict[str, str]:
+    summary = markdown.document(markdown.trajectory_table(run, where.links), markdown.criteria(run))
+    return {
+        "title": one_line(title.replace("`", ""), 250),
+        "summary": summary.encode()[:_SUMMARY_BYTES].decode(errors="ignore"),
+    }
+
+
+def close_abandoned(api: Api, commit: str, key: str) -> None:
+    """Complete the check run of a command that ended without a result of its own."""
+    try:
+        for external_id, check_run_id in api.check_runs(commit, NAME).items():
+            if external_id.endswith(f":{key}"):
+                api.update_check_run(check_run_id, {"status": "completed", "conclusion": "neutral"})
+    except SimmerError as error:
+        log.info("no check run: %s", error)

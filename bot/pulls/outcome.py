@@ -1,0 +1,14 @@
+"""How a command ended."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.loop.record import Run, Status
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status | Literal["refused", "ignored"]
+    reply: str = ""  # Markdown, for the pull request
+    run: Run | None = None
+    ref: str | None = None

@@ -1,0 +1,91 @@
+"""Listens to the loop and publishes in the background, while the next model call is under way."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
+
+from bot.errors import SimmerError
+from bot.loop.events import Event, IterationEnded
+from bot.loop.record import Run
+from bot.loop.reflect import reason_to_stop
+from bot.pulls import run_comments
+from bot.pulls.branch import RunBranch
+from bot.pulls.check_run import CheckRun
+from bot.pulls.desk import Desk
+from bot.pulls.run_comments import Whereabouts
+from bot.report import wording
+
+log = logging.getLogger(__name__)
+
+
+class Publisher:
+    """One comment edit per iteration, since GitHub limits how much an App may write in an hour."""
+
+    def __init__(self, desk: Desk, branch: RunBranch, check_run: CheckRun) -> None:
+        self._desk = desk
+        self._branch = branch
+        self._check_run = check_run
+        # Apart, so that a rate-limited comment cannot hold up the push that saves the run.
+        self._pusher, self._writer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._saving: Future[None] | None = None
+        self._latest: Run | None = None
+
+    @property
+    def whereabouts(self) -> Whereabouts:
+        return Whereabouts(self._desk.api.web_url, self._branch.ref, self._branch.pushed)
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, IterationEnded):
+            self.await_push()
+            self._saving = _submit(self._pusher, partial(self._save, event))
+        elif event.phase == "setting up":
+            self._show_soon(event.run, "Setting up" if not event.run.iterations else None)
+        elif event.phase in ("evaluating", "judging"):
+            self.await_push()  # so that a crash costs no more than the iteration in flight
+
+    def await_push(self) -> None:
+        """Raises RefMoved if another worker has taken the run over."""
+        if self._saving:
+            self._saving.result()
+
+    def close(self) -> None:
+        self._pusher.shutdown()
+        self._writer.shutdown()
+
+    def _save(self, event: IterationEnded) -> None:
+        self._branch.add_iteration(event.run, event.candidate)
+        self._show_soon(event.run, None)
+
+    def _show_soon(self, run: Run, activity: str | None) -> None:
+        self._latest = run
+        _submit(self._writer, partial(self._show, run, activity or _next_step(run)))
+
+    def _show(self, run: Run, activity: str) -> None:
+        if run is not self._latest and self._desk.replies.find("trajectory"):
+            return  # a newer state is waiting behind this one
+        where, status = self.whereabouts, run_comments.running_status(activity)
+        try:
+            self._desk.replies.put("trajectory", run_comments.trajectory(run, status, where))
+        except SimmerError as error:
+            log.warning("the trajectory comment is behind: %s", error)
+        self._check_run.progress(run, activity, where)
+
+
+def _next_step(run: Run) -> str:
+    if reason_to_stop(run) is None:
+        return f"Working on iteration {len(run.iterations)} of {run.planned}"
+    is_confirming = run.options.confirm and run.best != run.baseline
+    return wording.activity(run, "confirming") if is_confirming else "Finishing"
+
+
+def _submit(executor: ThreadPoolExecutor, work: Callable[[], None]) -> Future[None]:
+    def logged() -> None:
+        try:
+            work()
+        except Exception:
+            log.exception("publishing failed")
+            raise
+
+    return executor.submit(copy_context().run, logged)

@@ -1,0 +1,163 @@
+"""`/simmer`, `new`, `more` and `plan`: from a command to a result on the pull request."""
+
+import logging
+from dataclasses import dataclass
+
+from bot.concurrency import Halt
+from bot.errors import Refusal
+from bot.loop.agency import Agency
+from bot.loop.checks import Checks, SandboxedCommands
+from bot.loop.engine import Loop, Means
+from bot.loop.estimate import estimate
+from bot.loop.events import Event, Listener
+from bot.loop.record import Run
+from bot.loop.reflect import lands_by_itself
+from bot.markup import inline
+from bot.model.meter import Account
+from bot.pulls import messages, run_comments
+from bot.pulls.branch import RunBranch, Stored, read_run, run_refs
+from bot.pulls.briefs import new_run
+from bot.pulls.check_run import CheckRun
+from bot.pulls.commands import More, Plan, Refine
+from bot.pulls.desk import Desk
+from bot.pulls.landing import Lander, NotLanded, Standpoint
+from bot.pulls.outcome import Outcome
+from bot.pulls.publisher import Publisher
+from bot.pulls.reopening import Opened, find_run, for_more, for_resuming
+from bot.pulls.run_comments import Whereabouts
+from bot.workspace.sandbox import Sandbox
+
+log = logging.getLogger(__name__)
+
+_UNKNOWN_DRAFT_CHARACTERS = 4_000
+
+
+@dataclass(frozen=True)
+class Supervision:
+    """The host's hold on a run."""
+
+    halt: Halt
+    listener: Listener
+    account: Account | None = None
+
+
+def plan(desk: Desk, command: Plan, supervision: Supervision) -> Outcome:
+    run, artifact = new_run(desk, command.refine, 0)
+    checks, means = Checks(run.options, None), _means(desk, supervision)
+    run = Loop(run, artifact, checks, means, supervision.listener).plan()
+    size = sum(map(len, artifact.original.values())) or _UNKNOWN_DRAFT_CHARACTERS
+    return Outcome("done", messages.plan(run, command, estimate(run, size)))
+
+
+def refine(desk: Desk, command: Refine | More, supervision: Supervision) -> Outcome:
+    opened = _open(desk, command)
+    run, artifact = opened.run, opened.artifact
+    branch = RunBranch(desk, run, artifact, opened.stored)
+    check_run = CheckRun(desk, run)
+    publisher = Publisher(desk, branch, check_run)
+    if run.status == "running":  # otherwise it crashed after its closing commit
+        try:
+            run = _play(desk, opened, publisher, supervision)
+            publisher.await_push()
+            if run.best is not None:
+                branch.close(run, artifact.candidates[run.best])
+        finally:
+            publisher.close()
+    where = publisher.whereabouts
+    if branch.problem:
+        run = run.noting(f"The run could not be saved to its branch. {branch.problem}")
+    landing, new_head = _land(desk, Opened(run, artifact, opened.stored), where)
+    is_landable = not desk.pull.is_fork and run.brief.target.kind != "pasted" and not branch.problem
+    can_apply = is_landable and not (new_head and lands_by_itself(run) == run.best)
+    status = run_comments.final_status(run)
+    desk.replies.put("trajectory", run_comments.trajectory(run, status, where))
+    check_run.complete(run, where, new_head, can_apply and run.best != run.baseline)
+    offers = run_comments.offers(run, can_apply=can_apply, can_undo=bool(new_head))
+    reply = run_comments.result(run, artifact, landing, offers)
+    return Outcome(run.status, reply, run, where.ref if where.commits else None)
+
+
+def _open(desk: Desk, command: Refine | More) -> Opened:
+    refs = dict(run_refs(desk.clone, desk.pull.number))
+    latest = max(refs, default=0)
+    for number in {latest, desk.request.run} & refs.keys():
+        if number and (stored := _interrupted(desk, number, refs[number])):
+            log.info("resuming from iteration %d", len(stored.run.iterations) - 1)
+            return for_resuming(desk, stored, command.keys)
+    notice = None
+    if isinstance(command, More):
+        continued = for_more(desk, find_run(desk, desk.request.run), command)
+        if isinstance(continued, Opened):
+            return continued
+        command, notice = continued, messages.RESTARTED
+    run, artifact = new_run(desk, command, latest + 1)
+    return Opened(run.noting(notice), artifact)
+
+
+def _interrupted(desk: Desk, number: int, ref: str) -> Stored | None:
+    """The run, if this very command was working on it when its process died."""
+    try:
+        stored = read_run(desk, number, ref)
+    except Refusal as error:
+        if f"/{ref.removeprefix('refs/heads/')})" in desk.replies.text_of("trajectory"):
+            raise  # it was this command's, and starting again would pay for it twice
+        log.info("%s is not resumable: %s", ref, error)
+        return None
+    return stored if stored.run.origin and stored.run.origin.command == desk.request.key else None
+
+
+def _play(desk: Desk, opened: Opened, publisher: Publisher, supervision: Supervision) -> Run:
+    run, artifact, host = opened.run, opened.artifact, desk.host
+    commands = None
+    if run.options.commands:
+        sandbox = Sandbox(
+            host.settings,
+            host.environ,
+            host.sandbox_mode,
+            run.options.env,
+            [host.scratch.resolve()],
+        )
+        directory = desk.directory / "scratch"
+        commands = SandboxedCommands(sandbox, directory, artifact, run.options, supervision.halt)
+        run = run.noting(sandbox.warning)
+
+    def listen(event: Event) -> None:
+        publisher(event)
+        supervision.listener(event)
+
+    checks = Checks(run.options, commands)
+    return Loop(run, artifact, checks, _means(desk, supervision), listen).play()
+
+
+def _means(desk: Desk, supervision: Supervision) -> Means:
+    host = desk.host
+    agency = Agency(host.settings.agency_command, host.environ)
+    retry_seconds = host.settings.retry_seconds
+    return Means(host.transport(), supervision.halt, agency, retry_seconds, supervision.account)
+
+
+def _land(desk: Desk, opened: Opened, where: Whereabouts) -> tuple[str, str | None]:
+    """What to say about the pull request's branch, and its new head if it moved."""
+    run, kind = opened.run, opened.run.brief.target.kind
+    if run.best is None or kind == "pasted":
+        return "", None
+    has_news = run.best != run.baseline or (kind == "seedless" and run.baseline == 0)
+    if not has_news:
+        return "Nothing was changed.", None
+    if desk.pull.is_fork:
+        return run_comments.fork_instructions(run, run.best, where), None
+    goal = lands_by_itself(run) if run.options.apply == "auto" else None
+    if goal is None:
+        return f"**Not landed:** {run_comments.why_it_waits(run)}.", None
+    try:
+        commits = Lander(desk, run, opened.artifact).move_to(goal)
+    except NotLanded as error:
+        return f"**Not landed.** {inline(str(error))} The patch is below.", None
+    if not commits:  # an earlier attempt at this command landed them, and died before saying so
+        marks = Standpoint(desk, run, opened.artifact).marks
+        commits = tuple(m.commit for m in reversed(marks) if (m.came_from or 0) == run.baseline)
+    if not commits:
+        return "The branch already has this version.", None
+    said = run_comments.landed(desk.pull.head.ref, commits, where)
+    rest = " That is the first draft; the later changes wait." if goal != run.best else ""
+    return said + rest, commits[-1]

@@ -1,0 +1,50 @@
+"""Which options a pull request may run with. They come from the trusted config, never a record."""
+
+from bot.config.ceilings import within_ceilings
+from bot.config.layers import options_for
+from bot.config.schema import Config, Options
+from bot.errors import Refusal
+from bot.pulls.commands import Keys
+from bot.pulls.desk import Desk
+
+FORK_NOTICE = (
+    "This pull request is from a fork, so none of the config's commands were run. They run only "
+    "in the App, if its operator allows it and the comment names the reviewed commit with `sha=`."
+)
+_FULL_SHA = 40
+
+
+def trusted_options(
+    desk: Desk, config: Config, profile: str | None, keys: Keys, commit: str
+) -> tuple[Options, list[str]]:
+    """For a run on `commit`; with the notices to show."""
+    _check_sha(keys.sha, commit)
+    options, notices = options_for(config, profile, keys.overrides), []
+    if desk.pull.is_fork and options.commands:
+        if not (desk.host.may_run_fork_code and keys.sha):
+            options, notices = without_commands(options), [FORK_NOTICE]
+        elif len(keys.sha) < _FULL_SHA:  # a short id is cheap to forge
+            raise Refusal(
+                "To run a fork's code, `sha=` must be the full id of the reviewed commit."
+            )
+    options, lowered = within_ceilings(options, keys.overrides, desk.host.settings)
+    return options, notices + lowered
+
+
+def _check_sha(sha: str | None, commit: str) -> None:
+    if sha and not commit.startswith(sha):
+        raise Refusal(
+            f"`sha={sha}` is not the commit that would be refined, which is `{commit}`. "
+            "Review that one, then ask again."
+        )
+
+
+def without_commands(options: Options) -> Options:
+    if not options.commands:
+        return options
+    unset = dict.fromkeys(("setup", "validator", "evaluator", "holdout", "metric", "evaluation"))
+    if options.until == "pass":
+        unset["until"] = None
+    options = options.but(**unset)
+    # A schema for what a command prints has nothing left to check.
+    return options if options.contract_is_prose else options.but(output_contract="")
