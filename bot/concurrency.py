@@ -15,18 +15,29 @@ class Stopped(SimmerError):
     """Someone asked for the run to end."""
 
 
+class HandedOver(BaseException):
+    """Another process carries the run on. Not an Exception, so that nothing reports it."""
+
+
 class Halt:
     """Set from any thread; every slow step of a run watches it."""
 
     def __init__(self) -> None:
         self._event = threading.Event()
         self._reason = ""
+        self._is_handed_over = False
+
+    def hand_over(self) -> None:
+        self._is_handed_over = True
+        self._event.set()
 
     def set(self, reason: str) -> None:
         self._reason = self._reason or reason
         self._event.set()
 
     def check(self) -> None:
+        if self._is_handed_over:
+            raise HandedOver
         if self._event.is_set():
             raise Stopped(self._reason)
 

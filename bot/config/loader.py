@@ -39,7 +39,7 @@ def parse_config(data: bytes, name: str) -> Config:
     except yaml.YAMLError as error:
         raise Refusal(f"`{name}` is not UTF-8 text. Save it as UTF-8.") from error
     except ValidationError as error:
-        problems = [document.at(where, problem) for where, problem in explain(error)]
+        problems = [document.at(where, problem) for where, problem in _explain(error)]
         raise Refusal(" ".join(problems[:5])) from error
     for profile in (None, *config.profiles):
         try:
@@ -50,7 +50,15 @@ def parse_config(data: bytes, name: str) -> Config:
     return config
 
 
-def explain(error: ValidationError) -> Iterator[tuple[Location, str]]:
+def parse_keys(values: Mapping[str, object]) -> Options:
+    """Keys that were given in a command, not a file."""
+    try:
+        return Options.model_validate(values)
+    except ValidationError as error:
+        raise Refusal(" ".join(problem for _, problem in _explain(error))) from error
+
+
+def _explain(error: ValidationError) -> Iterator[tuple[Location, str]]:
     """One sentence for each wrong key. A union's alternatives are joined into one."""
     reasons: dict[Location, list[str]] = {}
     for problem in error.errors():

@@ -133,6 +133,11 @@ def missed_until(run: Run) -> bool:
     return run.options.until is not None and not meets_until(run)
 
 
+def fell_short(run: Run) -> bool:
+    """Whether a process that made this run exits with a failure."""
+    return run.status == "failed" or run.best is None or missed_until(run)
+
+
 def reason_to_stop(run: Run) -> str | None:
     best = run.winner
     if meets_until(run):

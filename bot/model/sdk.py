@@ -48,8 +48,8 @@ class SdkTransport:
         if message is None or message.stop_reason is None:
             raise Hiccup("the reply was cut off")
         # Whole blocks, thinking included: the API rejects a conversation replayed without them.
-        content: Any = message.to_param()["content"]
-        return Reply(list(content), message.stop_reason)
+        content = [block.to_dict(mode="json", exclude_none=True) for block in message.content]
+        return Reply(content, message.stop_reason)
 
     def _stream(
         self, request: Json, on_progress: Callable[[Tokens], None]

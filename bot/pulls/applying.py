@@ -51,7 +51,7 @@ def _move(desk: Desk, opened: Opened, goal: Position, is_undo: bool) -> Outcome:
     except NotLanded as error:
         patch = markdown.difference(error.start, error.goal, limits.COMMENT_CHARACTERS - 5_000)
         reply = markdown.document(f"❌ **Not landed.** {inline(str(error))} The patch:", patch)
-        return Outcome("failed", reply, run, where.ref)
+        return Outcome("failed", reply, ref=where.ref)
     branch = desk.pull.head.ref
     if not commits:
         reply = f"{code(branch)} already has {version}. Nothing was changed."
@@ -60,7 +60,7 @@ def _move(desk: Desk, opened: Opened, goal: Position, is_undo: bool) -> Outcome:
     else:
         landed = run_comments.landed(branch, commits, where)
         reply = f"✅ {landed} It now has {version}; `/simmer undo` reverts that."
-    return Outcome("done", reply, run, where.ref)
+    return Outcome("done", reply, ref=where.ref)
 
 
 def _where(desk: Desk, opened: Opened) -> Whereabouts:

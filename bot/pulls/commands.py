@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pydantic import ValidationError
-
-from bot.config.loader import explain, key_names
+from bot.config.loader import key_names, parse_keys
 from bot.config.schema import Options
 from bot.errors import Refusal, did_you_mean
 from bot.pulls.comment import Addressed, Fence, find_command, without_html_comments
@@ -121,10 +119,7 @@ def parse(body: str) -> Command | None:
 def overrides_from(values: Mapping[str, object]) -> Options:
     if forbidden := values.keys() - set(OPTION_KEYS):
         raise Refusal(f"`{min(forbidden)}` can only be set in `.github/simmer.yml`.")
-    try:
-        return Options.model_validate(values)
-    except ValidationError as error:
-        raise Refusal(" ".join(problem for _, problem in explain(error))) from error
+    return parse_keys(values)
 
 
 def misspelt_verb(word: str) -> str:

@@ -18,7 +18,7 @@ from bot.pulls.commands import Apply, Command, Help, More, Plan, Refine, Undo, p
 from bot.pulls.desk import Desk, Host
 from bot.pulls.outcome import Outcome
 from bot.pulls.refining import Supervision
-from bot.pulls.replies import Kind, Replies
+from bot.pulls.replies import Replies
 from bot.pulls.requests import Request
 from bot.workspace.clone import Author, Clone, RefMoved, RemoteUnreachable
 from bot.workspace.scratch import remove
@@ -82,8 +82,10 @@ class Handler:
         log.info("ended: %s", outcome.status)
         return outcome
 
-    def tell(self, request: Request, kind: Kind, text: str) -> None:
-        self._replies(request).put(kind, text)
+    def tell_queued(self, request: Request) -> None:
+        replies = self._replies(request)
+        if not (replies.find("trajectory") or replies.find("result")):
+            replies.put("queued", messages.QUEUED)
 
     def clean_up(self, request: Request) -> None:
         """Delete a closed pull request's runs."""

@@ -30,7 +30,7 @@ Keys: `iterations=5`, `criteria=clarity,tone`, `primary=clarity`, `judge=single`
 Below the command, a list of `- name: what 10/10 looks like` gives criteria, and a fenced block \
 is refined in place of a file. Defaults live in `.github/simmer.yml`."""
 
-QUEUED = "⏸️ **Queued.** This starts when the command before it on this pull request has ended."
+QUEUED = "⏸️ **Queued.** A pull request's commands run one at a time, in the order given."
 STOPPING = "⏹️ **Stopping.** What was asked for before this comment ends with the best so far."
 NOTHING_TO_STOP = "Nothing is running on this pull request."
 STOPPED_IN_THE_QUEUE = "⏹️ **Stopped** before it began."
@@ -48,6 +48,10 @@ def failed(reason: str) -> str:
         f"### ❌ Failed\n\n{inline(reason)}",
         "Iterations that had finished are on the run branch, and `/simmer more` goes on from them.",
     )
+
+
+def stopped_by(login: str) -> str:
+    return f"`{login}` asked for the stop."
 
 
 def no_write_access(login: str) -> Refusal:

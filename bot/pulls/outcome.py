@@ -12,3 +12,4 @@ class Outcome:
     reply: str = ""  # Markdown, for the pull request
     run: Run | None = None
     ref: str | None = None
+    cost_usd: float = 0  # of this command alone

@@ -25,6 +25,7 @@ from bot.pulls.outcome import Outcome
 from bot.pulls.publisher import Publisher
 from bot.pulls.reopening import Opened, find_run, for_more, for_resuming
 from bot.pulls.run_comments import Whereabouts
+from bot.report import wording
 from bot.workspace.sandbox import Sandbox
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,9 @@ def plan(desk: Desk, command: Plan, supervision: Supervision) -> Outcome:
     checks, means = Checks(run.options, None), _means(desk, supervision)
     run = Loop(run, artifact, checks, means, supervision.listener).plan()
     size = sum(map(len, artifact.original.values())) or _UNKNOWN_DRAFT_CHARACTERS
-    return Outcome("done", messages.plan(run, command, estimate(run, size)))
+    return Outcome(
+        "done", messages.plan(run, command, estimate(run, size)), cost_usd=run.usage.cost_usd
+    )
 
 
 def refine(desk: Desk, command: Refine | More, supervision: Supervision) -> Outcome:
@@ -74,7 +77,8 @@ def refine(desk: Desk, command: Refine | More, supervision: Supervision) -> Outc
     check_run.complete(run, where, new_head, can_apply and run.best != run.baseline)
     offers = run_comments.offers(run, can_apply=can_apply, can_undo=bool(new_head))
     reply = run_comments.result(run, artifact, landing, offers)
-    return Outcome(run.status, reply, run, where.ref if where.commits else None)
+    cost = run.usage.cost_usd - run.spent_before
+    return Outcome(run.status, reply, run, where.ref if where.commits else None, cost)
 
 
 def _open(desk: Desk, command: Refine | More) -> Opened:
@@ -148,7 +152,7 @@ def _land(desk: Desk, opened: Opened, where: Whereabouts) -> tuple[str, str | No
         return run_comments.fork_instructions(run, run.best, where), None
     goal = lands_by_itself(run) if run.options.apply == "auto" else None
     if goal is None:
-        return f"**Not landed:** {run_comments.why_it_waits(run)}.", None
+        return f"**Not landed:** {wording.why_it_waits(run)}.", None
     try:
         commits = Lander(desk, run, opened.artifact).move_to(goal)
     except NotLanded as error:

@@ -130,16 +130,6 @@ def offers(run: Run, *, can_apply: bool, can_undo: bool) -> list[str]:
     return [text for text, is_offered in offered.items() if is_offered]
 
 
-def why_it_waits(run: Run) -> str:
-    if run.status != "done":
-        return "a run that did not finish never lands by itself"
-    if missed_until(run):
-        return "the bar was not met"
-    if run.verdict != "confirmed" and run.options.confirm:
-        return "only a confirmed gain lands by itself"
-    return "`apply` is `manual`"
-
-
 def fork_instructions(run: Run, n: int, where: Whereabouts) -> str:
     assert run.origin is not None
     told = "Simmer does not push to a fork."

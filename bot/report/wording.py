@@ -43,6 +43,16 @@ def last_failure(run: Run) -> str:
     )
 
 
+def why_it_waits(run: Run) -> str:
+    if run.status != "done":
+        return "a run that did not finish never lands by itself"
+    if missed_until(run):
+        return "the bar was not met"
+    if run.verdict != "confirmed" and run.options.confirm:
+        return "only a confirmed gain lands by itself"
+    return "`apply` is `manual`"
+
+
 def caveats(run: Run) -> list[str]:
     notes = list(run.notices)
     for it in run.iterations:

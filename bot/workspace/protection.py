@@ -7,7 +7,9 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-_RECORD = re.compile(r"trajectory\.md|run\.json|result(\.[^/]*)?|iteration-\d+-candidate(\.[^/]*)?")
+_RECORD = re.compile(
+    r"trajectory\.md|run\.json|changes\.patch|result(\.[^/]*)?|iteration-\d+-candidate(\.[^/]*)?"
+)
 _INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|source|\.")
 _WRAPPERS = {"env", "exec", "time", "timeout", "uv", "poetry", "npx", "run"}
 _PLAIN_FLAGS = {"-u", "-B", "-I", "-O", "-e", "-eu", "-x", "-ex", "-eux"}

@@ -1,0 +1,107 @@
+"""Simmer's own tables, which share a database with the DBOS queue.
+
+A released schema must keep opening: to change it, raise VERSION and migrate in `open_database`.
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from bot.errors import Refusal
+from bot.markup import one_line
+from bot.settings import Settings
+
+VERSION = 1
+_MIGRATION_LOCK = 0x73696D6D6572
+
+_metadata = sa.MetaData()
+_schema = sa.Table("simmer_schema", _metadata, sa.Column("version", sa.Integer, primary_key=True))
+jobs = sa.Table(
+    "simmer_jobs",
+    _metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("request", sa.Text, nullable=False),
+    sa.Column("repository", sa.BigInteger, nullable=False),
+    sa.Column("pull", sa.Text, nullable=False, index=True),
+    sa.Column("asked_at", sa.Double, nullable=False),
+    sa.Column("comment", sa.BigInteger, nullable=False),
+    sa.Column("received_at", sa.Double, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),  # run, edit, stop or clean
+    sa.Column("state", sa.Text, nullable=False),  # waiting, active or done
+    sa.Column("stop", sa.Text),  # why it has to end early
+    sa.Column("handovers", sa.Integer, nullable=False, default=0),
+    sa.Column("claims", sa.Integer, nullable=False, default=0),
+    sa.Column("starts_without_progress", sa.Integer, nullable=False, default=0),
+    sa.Index("simmer_jobs_by_repository", "repository", "received_at"),
+)
+_is_active = jobs.c.state == "active"
+sa.Index(
+    "simmer_one_active_job_per_pull",
+    jobs.c.pull,
+    unique=True,
+    sqlite_where=_is_active,
+    postgresql_where=_is_active,
+)
+spending = sa.Table(
+    "simmer_spending",
+    _metadata,
+    sa.Column("owner", sa.Text, primary_key=True),
+    sa.Column("day", sa.Text, primary_key=True),
+    sa.Column("usd", sa.Double, nullable=False),
+)
+heartbeats = sa.Table(
+    "simmer_heartbeats",
+    _metadata,
+    sa.Column("worker", sa.Text, primary_key=True),
+    sa.Column("beats", sa.BigInteger, nullable=False),
+)
+
+
+def database_url(settings: Settings) -> str:
+    if settings.database_url is None:
+        return f"sqlite:///{settings.data_dir.resolve() / 'simmer.sqlite'}"
+    scheme, _, rest = settings.database_url.get_secret_value().partition("://")
+    if not scheme.startswith(("postgres", "sqlite")):
+        raise Refusal("`SIMMER_DATABASE_URL` must start with `postgresql://` or `sqlite:///`.")
+    return f"{'sqlite' if scheme.startswith('sqlite') else 'postgresql+psycopg'}://{rest}"
+
+
+def open_database(settings: Settings) -> sa.Engine:
+    url = database_url(settings)
+    is_sqlite = url.startswith("sqlite")
+    patience = {"timeout": 30} if is_sqlite else {"connect_timeout": 10}
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        engine = sa.create_engine(url, connect_args=patience, pool_pre_ping=not is_sqlite)
+        with engine.begin() as connection:
+            if is_sqlite:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:  # workers often start together
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            _create_tables(connection)
+    except (OSError, ValueError, sa.exc.SQLAlchemyError) as error:
+        cause = one_line(settings.redactor()(str(getattr(error, "orig", error))), 300)
+        raise Refusal(
+            f"The database cannot be opened: {cause}. "
+            "Check `SIMMER_DATABASE_URL`, and that `SIMMER_DATA_DIR` is writable."
+        ) from None  # the original error may quote the password
+    return engine
+
+
+def _create_tables(connection: sa.Connection) -> None:
+    _schema.create(connection, checkfirst=True)
+    version = connection.scalar(sa.select(_schema.c.version))
+    if version is None:
+        _metadata.create_all(connection)
+        connection.execute(_schema.insert().values(version=VERSION))
+    elif version > VERSION:
+        raise Refusal(f"The database is version {version}, from a newer Simmer. Upgrade this one.")
+
+
+def insert(engine: sa.Engine, table: sa.Table, **values: Any) -> sqlite.Insert | postgresql.Insert:
+    """An insert that can be told what to do on a conflict."""
+    if engine.dialect.name == "sqlite":
+        return sqlite.insert(table).values(**values)
+    return postgresql.insert(table).values(**values)

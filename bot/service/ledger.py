@@ -1,0 +1,145 @@
+"""Each admitted command's place in line. A run's own state is on its branch, not here."""
+
+import logging
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from bot.pulls.requests import Request
+from bot.service.database import insert, jobs
+
+log = logging.getLogger(__name__)
+
+Kind = Literal["run", "edit", "stop", "clean"]
+
+_ORDER = sa.tuple_(jobs.c.asked_at, jobs.c.comment)
+_UNFINISHED = jobs.c.state != "done"
+
+
+def job_id(request: Request) -> str:
+    return f"{request.repository.id}:{request.key}"
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    request: Request
+    kind: Kind
+    is_done: bool
+    stop: str | None
+    handovers: int
+    claims: int  # the worker that made the latest claim is the only one that may go on
+    starts_without_progress: int
+
+
+class Ledger:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+
+    def add(self, request: Request, kind: Kind, stop: str | None = None) -> None:
+        """Does nothing the second time. `stop` is a stop's reason, for commands that come late."""
+        asked_at, comment = request.order
+        if kind in ("run", "edit") and request.comment:  # deliveries can arrive out of order
+            later = sa.select(jobs.c.stop).where(
+                jobs.c.pull == request.pull_key, jobs.c.kind == "stop", request.order < _ORDER
+            )
+            stop = next((row.stop for row in self._execute(later)), None)
+        row = insert(
+            self._engine,
+            jobs,
+            id=job_id(request),
+            request=request.model_dump_json(),
+            repository=request.repository.id,
+            pull=request.pull_key,
+            asked_at=asked_at,
+            comment=comment,
+            received_at=time.time(),
+            kind=kind,
+            state="done" if kind == "stop" else "waiting",
+            stop=stop,
+        )
+        self._execute(row.on_conflict_do_nothing(index_elements=["id"]).returning(jobs.c.id))
+
+    def stop_earlier(self, request: Request, reason: str) -> bool:
+        """Whether there was anything to stop."""
+        earlier = request.order > _ORDER if request.comment else sa.true()
+        where = (jobs.c.pull == request.pull_key) & _UNFINISHED & (jobs.c.kind != "clean") & earlier
+        return bool(self._update(where, stop=reason))
+
+    def advance(self, pull_key: str) -> Job | None:
+        """The pull request's active job, which is the earliest waiting one if it had none."""
+        of_pull = jobs.c.pull == pull_key
+        first = (
+            sa.select(jobs.c.id)
+            .where(of_pull, _UNFINISHED)
+            .order_by(jobs.c.state != "active", jobs.c.kind == "clean", *_ORDER.clauses)
+            .limit(1)
+        )
+        try:
+            self._update(jobs.c.id.in_(first) & (jobs.c.state == "waiting"), state="active")
+        except sa.exc.IntegrityError:
+            log.info("another worker advanced %s first", pull_key)
+        return next(iter(self._select(of_pull & (jobs.c.state == "active"))), None)
+
+    def claim(self, job: str) -> Job:
+        starts = jobs.c.starts_without_progress + 1
+        return self._update(
+            jobs.c.id == job, claims=jobs.c.claims + 1, starts_without_progress=starts
+        )[0]
+
+    def note_progress(self, job: Job) -> None:
+        self._update(_held(job), starts_without_progress=0)
+
+    def hand_over(self, job: Job) -> None:
+        self._update(_held(job), handovers=job.handovers + 1, starts_without_progress=0)
+
+    def finish(self, job: Job) -> None:
+        self._update(_held(job), state="done")
+
+    def find(self, ids: Collection[str]) -> list[Job]:
+        return self._select(jobs.c.id.in_(ids))
+
+    def runs_in_the_last_hour(self, repository: int) -> int:
+        is_recent = jobs.c.received_at > time.time() - 3600
+        return self._count((jobs.c.repository == repository) & (jobs.c.kind == "run") & is_recent)
+
+    def unfinished(self) -> int:
+        return self._count(_UNFINISHED)
+
+    def forget_before(self, moment: float) -> None:
+        old = jobs.delete().where(~_UNFINISHED, jobs.c.received_at < moment)
+        self._execute(old.returning(jobs.c.id))
+
+    def _count(self, where: sa.ColumnElement[bool]) -> int:
+        return int(self._execute(sa.select(sa.func.count()).select_from(jobs).where(where))[0][0])
+
+    def _select(self, where: sa.ColumnElement[bool]) -> list[Job]:
+        return list(map(_job, self._execute(jobs.select().where(where))))
+
+    def _update(self, where: sa.ColumnElement[bool], **values: object) -> list[Job]:
+        update = jobs.update().where(where).values(**values).returning(jobs)
+        return list(map(_job, self._execute(update)))
+
+    def _execute(self, statement: sa.Executable) -> list[Any]:
+        with self._engine.begin() as connection:
+            return list(connection.execute(statement))
+
+
+def _held(job: Job) -> sa.ColumnElement[bool]:
+    return (jobs.c.id == job.id) & (jobs.c.claims == job.claims)
+
+
+def _job(row: Any) -> Job:
+    return Job(
+        id=row.id,
+        request=Request.model_validate_json(row.request),
+        kind=row.kind,
+        is_done=row.state == "done",
+        stop=row.stop,
+        handovers=row.handovers,
+        claims=row.claims,
+        starts_without_progress=row.starts_without_progress,
+    )

@@ -1,0 +1,175 @@
+"""`simmer serve` and `simmer worker`: puts the parts together, starts them and drains them."""
+
+import gc
+import logging
+import signal
+import socket
+import threading
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import sqlalchemy as sa
+import uvicorn
+
+from bot.concurrency import spawn
+from bot.errors import Refusal, SimmerError
+from bot.github.access import Access
+from bot.logs import log_as_json
+from bot.pulls.desk import Host
+from bot.pulls.handler import Handler
+from bot.service.database import open_database
+from bot.service.heartbeat import Heartbeat
+from bot.service.intake import Intake
+from bot.service.ledger import Ledger
+from bot.service.metrics import Metrics
+from bot.service.queue import Queue
+from bot.service.redelivery import ask_for_missed_deliveries
+from bot.service.slot import Slot
+from bot.service.spending import DailyAccount
+from bot.service.web import add_webhook, operations_app
+from bot.service.worker import Worker
+from bot.settings import Settings
+
+log = logging.getLogger(__name__)
+
+REMEMBERED = timedelta(days=30)  # well past the days in which a delivery can come again
+_STOP_POLL_SECONDS = 0.3
+_UNWINDING_SECONDS = 10
+
+
+def run_service(
+    settings: Settings,
+    environ: Mapping[str, str],
+    host: str,
+    port: int | None,
+    takes_webhooks: bool,
+) -> None:
+    secret = settings.webhook_secret.get_secret_value() if settings.webhook_secret else ""
+    if takes_webhooks and not secret:
+        raise Refusal("Set `SIMMER_WEBHOOK_SECRET`. Without it, anyone could send commands.")
+    log_as_json(settings.redactor())
+    service = _Service(settings, environ)
+    app = operations_app(service.trouble, service.metrics)
+    if takes_webhooks:
+        add_webhook(app, secret, service.queue.submit, service.metrics)
+    listener = None if port is None else _listen(host, port)
+    leaving = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: leaving.set())
+    service.start()
+    # Off the main thread, uvicorn leaves the signals to us.
+    web = uvicorn.Server(
+        uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
+    )
+    serving = spawn(lambda: web.run([listener]) if listener else None)
+    log.info("ready on %s", f"http://{host}:{listener.getsockname()[1]}" if listener else "no port")
+    if takes_webhooks:
+        spawn(service.recover_deliveries)
+    leaving.wait()
+    log.info("draining")
+    service.worker.draining.set()
+    web.should_exit = True
+    serving.result()
+    service.drain()
+    log.info("stopped")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise Refusal(f"Cannot listen on {host}:{port}: {error.strerror}.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class _Service:
+    def __init__(self, settings: Settings, environ: Mapping[str, str]) -> None:
+        self._settings = settings
+        self._access = Access(settings)
+        self._engine = open_database(settings)
+        from bot.model.sdk import connect  # after the quick refusals, since it takes seconds
+
+        transport = connect(settings)
+        self._slot = Slot(settings.data_dir)
+        host = Host(
+            settings,
+            environ,
+            self._access,
+            lambda: transport,
+            self._slot.scratch,
+            sandbox_mode="on",
+            may_run_fork_code=settings.allow_fork_commands,
+        )
+        self.metrics = Metrics()
+        self.queue = Queue(settings, self._slot.worker_id)
+        self._ledger = Ledger(self._engine)
+        account_of = partial(
+            DailyAccount, self._engine, limit_usd=settings.max_daily_usd, metrics=self.metrics
+        )
+        parts = (Handler(host), self._ledger, self.queue, account_of, self.metrics)
+        self._intake, self.worker = Intake(*parts), Worker(*parts)
+        self._heartbeat = Heartbeat(
+            self._engine, self._slot.worker_id, settings.takeover_seconds, self._take_over
+        )
+        self._closed = threading.Event()
+
+    def start(self) -> None:
+        self._heartbeat.beat()  # before any work is taken, so that none is taken unwatched
+        self.queue.open(self._intake.receive, self.worker.work)
+        self._repeat(self._beat, self._settings.takeover_seconds / 6)
+        self._repeat(self.worker.look_for_stops, _STOP_POLL_SECONDS)
+        self._repeat(self._forget, 3600)
+        gc.freeze()  # a full collection of the libraries' objects would stall a webhook's answer
+
+    def drain(self) -> None:
+        """Runs leave at the end of an iteration; those that take too long leave in the middle."""
+        seconds = self._settings.drain_seconds
+        deadline = threading.Timer(seconds, self.worker.abandon_all)
+        deadline.start()
+        self.queue.close(seconds + _UNWINDING_SECONDS)
+        deadline.cancel()
+        self._closed.set()
+
+    def trouble(self) -> str | None:
+        try:
+            with self._engine.connect() as connection:
+                connection.execute(sa.select(1))
+        except sa.exc.SQLAlchemyError as error:
+            log.warning("health check: %s", error)
+            return "the database does not answer"
+        return None if self._heartbeat.is_fresh else "the worker has stalled"
+
+    def recover_deliveries(self) -> None:
+        if self._access.app:
+            try:
+                ask_for_missed_deliveries(self._access.app)
+            except SimmerError as error:
+                log.warning("missed deliveries were not asked for: %s", error)
+
+    def _beat(self) -> None:
+        self.metrics.unfinished.set(self._ledger.unfinished())
+        self._heartbeat.beat()
+
+    def _take_over(self, worker_id: str) -> None:
+        self.queue.take_over(worker_id)
+        self._slot.sweep()
+
+    def _forget(self) -> None:
+        moment = datetime.now(UTC) - REMEMBERED
+        self.queue.forget_before(moment)
+        self._ledger.forget_before(moment.timestamp())
+
+    def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
+        def forever() -> None:
+            while True:
+                try:
+                    chore()
+                except Exception:  # the database may be back by the next turn
+                    log.exception("%s failed", chore.__name__)
+                if self._closed.wait(seconds):
+                    return
+
+        spawn(forever)

@@ -1,0 +1,83 @@
+"""The routes. A delivery is checked and stored before it is answered, and nothing more."""
+
+import hmac
+from collections.abc import Callable
+from urllib.parse import parse_qs
+
+from fastapi import FastAPI, Response
+from fastapi import Request as HttpRequest
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import ValidationError
+
+from bot import limits
+from bot.github.payloads import Event
+from bot.pulls.requests import EVENTS, Request, from_event
+from bot.service.metrics import Metrics
+
+
+def operations_app(trouble: Callable[[], str | None], metrics: Metrics) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+
+    @app.get("/healthz")
+    def healthz() -> JSONResponse:
+        problem = trouble()
+        return JSONResponse({"status": problem or "ok"}, 503 if problem else 200)
+
+    @app.get("/metrics")
+    def report() -> Response:
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    return app
+
+
+def add_webhook(
+    app: FastAPI, secret: str, submit: Callable[[Request], None], metrics: Metrics
+) -> None:
+    @app.post("/webhook")
+    async def webhook(http: HttpRequest) -> JSONResponse:
+        status, said = await _take(http, secret, submit)
+        metrics.webhooks.labels(status).inc()
+        return JSONResponse({"status": said}, status)
+
+
+def is_signed(body: bytes, secret: str, signature: str) -> bool:
+    expected = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
+    return hmac.compare_digest(expected.encode(), signature.encode())
+
+
+async def _take(
+    http: HttpRequest, secret: str, submit: Callable[[Request], None]
+) -> tuple[int, str]:
+    body = await _read(http)
+    if body is None:
+        return 413, f"the body is over the limit of {limits.WEBHOOK_BYTES:,} bytes"
+    if not is_signed(body, secret, http.headers.get("x-hub-signature-256", "")):
+        return 401, "the signature does not match SIMMER_WEBHOOK_SECRET"
+    name = http.headers.get("x-github-event", "")
+    if name not in EVENTS:
+        return 200, "ignored"
+    if body.startswith(b"payload="):  # the webhook's content type is `form`
+        body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
+    try:
+        event = Event.model_validate_json(body)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        return 400, f"not a {name} event: {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+    request = from_event(name, event, http.headers.get("x-github-delivery", ""))
+    if request is None:
+        return 200, "ignored"
+    await run_in_threadpool(submit, request)
+    return 202, "queued"
+
+
+async def _read(http: HttpRequest) -> bytes | None:
+    if int(http.headers.get("content-length", 0)) > limits.WEBHOOK_BYTES:
+        return None
+    body = bytearray()
+    async for chunk in http.stream():
+        body += chunk
+        if len(body) > limits.WEBHOOK_BYTES:
+            return None
+    return bytes(body)
