@@ -1,0 +1,1 @@
+"""The GitHub Action: one event, no server and no database."""

@@ -1,0 +1,65 @@
+"""What a GitHub Actions runner gives a step, and what it takes back."""
+
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from bot.errors import Refusal
+from bot.github.payloads import Event
+from bot.pulls.outcome import Outcome
+from bot.pulls.requests import Request, from_event, request_in
+
+
+def read_request(environ: Mapping[str, str]) -> Request | None:
+    name, path = environ.get("GITHUB_EVENT_NAME"), environ.get("GITHUB_EVENT_PATH")
+    if not (name and path):
+        raise Refusal("`simmer action` runs inside GitHub Actions. Here, try `simmer run`.")
+    try:
+        event = Event.model_validate_json(Path(path).read_bytes())
+    except (OSError, ValidationError) as error:
+        raise Refusal(f"`GITHUB_EVENT_PATH` does not hold a `{name}` event: {error}") from error
+    # A workflow that is run again keeps its id, and so resumes where it was.
+    key = environ.get("GITHUB_RUN_ID", "")
+    command = environ.get("SIMMER_COMMAND", "").strip()
+    text = command if command.lower().startswith("/simmer") else f"/simmer {command}"
+    if name == "workflow_dispatch":
+        number = environ.get("SIMMER_PULL_REQUEST", "").strip().removeprefix("#")
+        if not number.isdecimal():
+            raise Refusal("On `workflow_dispatch`, the input `pull-request` must be a number.")
+        return request_in(event, "dispatch", key, int(number), text)
+    if name == "pull_request" and event.pull_request and event.action != "closed":
+        return request_in(event, "label", key, event.pull_request.number, text) if command else None
+    return from_event(name, event, key)
+
+
+@contextmanager
+def commands_suspended() -> Iterator[None]:
+    """The runner obeys lines such as `::set-env` in a step's output, whoever wrote them."""
+    token = secrets.token_hex(16)
+    print(f"::stop-commands::{token}", flush=True)
+    try:
+        yield
+    finally:
+        print(f"::{token}::", flush=True)
+
+
+def report(outcome: Outcome, summary: str, environ: Mapping[str, str]) -> None:
+    """Every output is a word or a number of our own making."""
+    run = outcome.run
+    judged = run.winner.latest if run and run.best is not None else None
+    outputs = {
+        "status": outcome.status,
+        "verdict": run and run.verdict,
+        "best": run and run.best,
+        "composite": judged and f"{judged.composite:.2f}",
+        "branch": outcome.ref and outcome.ref.removeprefix("refs/heads/"),
+        "cost": f"{outcome.cost_usd:.4f}",
+    }
+    lines = "".join(f"{name}={'' if value is None else value}\n" for name, value in outputs.items())
+    for variable, text in (("GITHUB_OUTPUT", lines), ("GITHUB_STEP_SUMMARY", f"{summary}\n")):
+        if path := environ.get(variable):
+            with Path(path).open("a", encoding="utf-8") as file:
+                file.write(text)
