@@ -1,0 +1,49 @@
+"""A run in the terminal. Everything is passed to rich as Text, so that none of it is markup."""
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from bot.loop.record import Run
+from bot.markup import printable
+from bot.report import table, wording
+
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def text(content: str, style: str = "") -> Text:
+    return Text(printable(content), style)
+
+
+def progress(run: Run, activity: str) -> RenderableType:
+    return Group(trajectory(run), Spinner("dots", text(f"{activity}. Ctrl-C keeps the best.")))
+
+
+def trajectory(run: Run) -> RenderableType:
+    if not run.iterations:
+        return Group()
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in table.headings(run):
+        grid.add_column(text(heading))
+    for row in table.rows(run):
+        cells = (str(row.n), *row.scores, row.composite, *row.rest)
+        grid.add_row(*map(text, cells), style="bold" if row.is_best else "")
+    return grid
+
+
+def result(run: Run, patch: str, fate: str) -> RenderableType:
+    """`fate` says what became of the files."""
+    advice = run.winner.latest.asi if run.best is not None and run.winner.latest else None
+    paragraphs = [
+        text(wording.headline(run), "bold"),
+        text(wording.explanation(run)),
+        text(wording.last_failure(run)),
+        Text("\n").join(text(row, _DIFF_STYLES.get(row[:1], "")) for row in patch.splitlines()),
+        text(f"To try next: {advice}" if advice else ""),
+        text("\n".join(wording.caveats(run)), "yellow"),
+        text(fate),
+        text(wording.spend(run), "dim"),
+    ]
+    return Group(trajectory(run), Text("\n\n").join(filter(None, paragraphs)))

@@ -1,0 +1,163 @@
+"""`simmer run`: the loop on local files as they are now."""
+
+import os
+import shlex
+import signal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+
+from rich.console import Console
+from rich.live import Live
+
+from bot.concurrency import Halt
+from bot.config.ceilings import within_ceilings
+from bot.config.layers import options_for
+from bot.config.loader import parse_keys
+from bot.config.schema import Config, find_name
+from bot.errors import Refusal, did_you_mean
+from bot.loop.agency import Agency
+from bot.loop.artifact import Artifact, open_artifact
+from bot.loop.brief import Brief
+from bot.loop.checks import Checks, SandboxedCommands
+from bot.loop.engine import Loop, Means
+from bot.loop.events import Event, IterationEnded
+from bot.loop.record import Run
+from bot.loop.reflect import fell_short, lands_by_itself
+from bot.loop.suggestions import suggestion
+from bot.loop.targets import Wanted, choose_profile, choose_target
+from bot.report import wording
+from bot.settings import Settings
+from bot.terminal import display
+from bot.terminal.check import find_config, read_config
+from bot.terminal.shelf import PATCH, Shelf
+from bot.workspace.local import LocalTree, git_root
+from bot.workspace.patch import patch
+from bot.workspace.reach import secret_paths
+from bot.workspace.sandbox import Sandbox
+from bot.workspace.scratch import remove
+
+
+@dataclass(frozen=True)
+class Order:
+    paths: Sequence[str]
+    config: Path | None
+    keys: Mapping[str, object]
+    guidance: str
+    apply: bool
+    as_json: bool
+
+
+def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) -> int:
+    root = _root_of(Path(order.paths[0]))
+    run, artifact = _open(order, root, settings)
+    shelf = Shelf(root, run.options.output_dir)
+    scratch = Path(mkdtemp(prefix="simmer-"))
+    try:
+        run = _play(run, artifact, shelf, scratch, settings, environ)
+    finally:
+        remove(scratch)
+    difference = fate = ""
+    if run.best is not None:
+        best = artifact.candidates[run.best]
+        difference = patch(artifact.original, best)
+        shelf.record(run, best, difference)
+        fate = _settle(run, artifact, shelf, order.apply)
+    if order.as_json:
+        print(run.to_json(), end="")
+    Console(stderr=order.as_json, highlight=False).print(display.result(run, difference, fate))
+    return int(fell_short(run))
+
+
+def _root_of(path: Path) -> Path:
+    """The path's repository; or else this directory; or, for a path outside it, the path's own."""
+    cwd = Path.cwd()
+    if not path.exists():
+        return git_root(cwd) or cwd
+    directory = (path if path.is_dir() else path.parent).resolve()
+    return git_root(directory) or (cwd if directory.is_relative_to(cwd) else directory)
+
+
+def _open(order: Order, root: Path, settings: Settings) -> tuple[Run, Artifact]:
+    file = order.config or find_config(root)
+    config = read_config(file) if file else Config()
+    if profile := len(order.paths) == 1 and find_name(order.paths[0], config.profiles):
+        wanted = Wanted(profile=profile)
+    else:
+        wanted = Wanted(tuple(dict.fromkeys(_relative(Path(p), root) for p in order.paths)))
+    overrides = parse_keys(order.keys)
+    options = options_for(config, choose_profile(config, wanted), overrides)
+    options, notices = within_ceilings(options, overrides, settings)
+    named = wanted.paths or [options.workspace or "."]
+    tree = LocalTree(root, named, secret_paths(settings))
+    brief = Brief(
+        target=choose_target(tree, options, wanted),
+        options=options,
+        criteria_from="config" if options.criteria else "inferred",
+        guidance=order.guidance,
+    )
+    run = Run(brief=brief, planned=options.iterations).noting(*notices, suggestion(brief, tree))
+    return run, open_artifact(brief, tree)
+
+
+def _relative(path: Path, root: Path) -> str:
+    if not os.path.lexists(path):
+        hint = did_you_mean(str(path), map(str, path.parent.glob("*")))
+        raise Refusal(f"There is no file, directory or profile `{path}`.{hint}")
+    # The last part is not resolved, so that a symbolic link is refused as one.
+    full = path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+    if not full.is_relative_to(root):
+        raise Refusal(f"`{path}` is outside `{root}`. Refine one project at a time.")
+    return full.relative_to(root).as_posix()
+
+
+def _play(
+    run: Run,
+    artifact: Artifact,
+    shelf: Shelf,
+    scratch: Path,
+    settings: Settings,
+    environ: Mapping[str, str],
+) -> Run:
+    from bot.model.sdk import connect  # after the quick refusals, since it takes seconds
+
+    console, halt, commands = Console(stderr=True, highlight=False), Halt(), None
+    if run.options.commands:
+        sandbox = Sandbox(settings, environ, "warn", run.options.env)
+        commands = SandboxedCommands(sandbox, scratch, artifact, run.options, halt)
+        if sandbox.warning:
+            console.print(display.text(f"Warning: {sandbox.warning}", "yellow"))
+        run = run.noting(sandbox.warning)
+    agency = Agency(settings.agency_command, environ)
+    means = Means(connect(settings), halt, agency, settings.retry_seconds)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: halt.set("It was interrupted."))
+    with Live(console=console, transient=True) as live:
+
+        def listen(event: Event) -> None:
+            if isinstance(event, IterationEnded):
+                shelf.record(event.run, event.candidate)
+            elif console.is_terminal:
+                live.update(display.progress(event.run, wording.activity(event.run, event.phase)))
+            else:
+                console.print(display.text(wording.activity(event.run, event.phase)))
+
+        return Loop(run, artifact, Checks(run.options, commands), means, listen).play()
+
+
+def _settle(run: Run, artifact: Artifact, shelf: Shelf, apply: bool) -> str:
+    """Apply the result if that was asked for and earned, and say what became of the files."""
+    directory = os.path.relpath(shelf.directory)
+    kept = f"The records are in {directory}."
+    if run.best == run.baseline:
+        return f"Your files are unchanged. {kept}"
+    by_hand = f"To take the change: git apply {shlex.quote(f'{directory}/{PATCH}')}"
+    goal = lands_by_itself(run)
+    if not apply:
+        return f"Your files are unchanged. {kept}\n{by_hand}"
+    if goal is None:
+        return f"Not applied: {wording.why_it_waits(run)}. {kept}\n{by_hand}"
+    if moved := shelf.apply(artifact.original, artifact.candidates[goal]):
+        return f"Not applied: `{moved}` changed during the run. {kept}\n{by_hand}"
+    return f"Applied to your files. {kept}"
