@@ -1,0 +1,171 @@
+"""The `simmer` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from bot import __version__
+from bot.errors import Refusal, SimmerError
+from bot.markup import printable
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Host = Annotated[str, Option(help="The address to listen on.")]
+Iterations = Annotated[int | None, Option(min=1, help="How many candidates to try, in turn.")]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Exit status 2 for bad usage or config, and 1 for a failure."""
+    try:
+        yield
+    except Refusal as error:
+        print(printable(f"simmer: {error}\n{error.snippet}").rstrip(), file=sys.stderr)
+        raise typer.Exit(2) from error
+    except SimmerError as error:
+        print(printable(f"simmer: {error}"), file=sys.stderr)
+        raise typer.Exit(1) from error
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"simmer {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Refine files with Claude, and check that the gain is real."""
+
+
+@app.command()
+def run(
+    paths: Annotated[list[str], Argument(help="Files, directories, or a profile's name.")],
+    config: Annotated[Path | None, Option(help="In place of .github/simmer.yml.")] = None,
+    iterations: Iterations = None,
+    judge: Annotated[str | None, Option(help="auto, single or board.")] = None,
+    guidance: Annotated[str, Option(help="What you want, in plain words.")] = "",
+    apply: Annotated[bool, Option("--apply", help="Write a confirmed gain to the files.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print run.json.")] = False,
+) -> None:
+    """Refine local files, with no GitHub."""
+    from bot.settings import load_settings
+    from bot.terminal.run import Order, run_locally
+
+    keys = {"iterations": iterations, "judge": judge}
+    given = {key: value for key, value in keys.items() if value is not None}
+    with _explained():
+        order = Order(paths, config, given, guidance, apply, as_json)
+        raise typer.Exit(run_locally(order, load_settings(), os.environ))
+
+
+@app.command()
+def demo(
+    file: Annotated[Path | None, Argument(help="Your own text, in place of an example.")] = None,
+    example: Annotated[str | None, Option(help="email, prompt, pipeline or function.")] = None,
+    iterations: Iterations = None,
+    live: Annotated[bool, Option("--live", help="Use the configured model, and pay.")] = False,
+) -> None:
+    """See the whole flow on loopback, with no account or key."""
+    from bot.demo.show import show
+    from bot.settings import load_settings
+
+    with _explained():
+        model = load_settings() if live else None
+        raise typer.Exit(show(file, example, iterations, model, os.environ))
+
+
+@app.command()
+def init() -> None:
+    """Write a config and a workflow for this repository."""
+    from bot.terminal.init import initialise
+
+    with _explained():
+        initialise(Path.cwd())
+
+
+@app.command()
+def check(
+    file: Annotated[Path | None, Argument(help="By default, .github/simmer.yml.")] = None,
+    schema: Annotated[bool, Option("--schema", help="Print the JSON Schema for editors.")] = False,
+) -> None:
+    """Validate a config."""
+    from bot.terminal.check import describe_config, json_schema
+
+    with _explained():
+        print(json_schema() if schema else describe_config(file, Path.cwd()))
+
+
+@app.command()
+def doctor() -> None:
+    """Test an installation, and say how to mend it."""
+    from bot.settings import load_settings
+    from bot.terminal.doctor import examine
+
+    with _explained():
+        raise typer.Exit(0 if examine(load_settings(), os.environ) else 1)
+
+
+@app.command("create-app")
+def create_app(
+    url: Annotated[str, Option(prompt="Simmer's public URL", help="Where GitHub can reach it.")],
+    org: Annotated[str | None, Option(help="The organisation that will own the App.")] = None,
+) -> None:
+    """Register the GitHub App, and write its keys to .env."""
+    from bot.settings import ENV_FILE, load_settings
+    from bot.terminal.create_app import register
+
+    with _explained():
+        register(url, org, load_settings(), ENV_FILE)
+
+
+@app.command()
+def serve(
+    host: Host = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+) -> None:
+    """Run the GitHub App: its webhook and a worker."""
+    from bot.service.process import run_service
+    from bot.settings import load_settings
+
+    with _explained():
+        run_service(load_settings(), os.environ, host, port, takes_webhooks=True)
+
+
+@app.command()
+def worker(
+    host: Host = "127.0.0.1",
+    port: Annotated[int | None, Option(min=0, max=65535, help="For /healthz and /metrics.")] = None,
+) -> None:
+    """Run a further worker on the same database."""
+    from bot.service.process import run_service
+    from bot.settings import load_settings
+
+    with _explained():
+        run_service(load_settings(), os.environ, host, port, takes_webhooks=False)
+
+
+@app.command()
+def action() -> None:
+    """Handle one event inside GitHub Actions."""
+    from bot.action.job import run_job
+    from bot.settings import load_settings
+
+    with _explained():
+        # A `.env` in a runner's working directory may be a pull request's.
+        raise typer.Exit(run_job(load_settings(env_file=None), os.environ))

@@ -1,0 +1,5 @@
+criteria:
+  concision: No word could be cut.
+  tone: Confident and plain, without hedging.
+  readability: It can be skimmed on a phone.
+judge: single

@@ -1,0 +1,1 @@
+"""A stateful stand-in for GitHub: its API, its webhooks and real git, on loopback."""

@@ -1,0 +1,141 @@
+"""A real bare repository, as the stand-in keeps it."""
+
+import gzip
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.parse import urlencode
+
+from bot.demo.loopback import Answer, Call
+
+_CONFIG = """\
+[uploadpack]
+    allowFilter = true
+    allowAnySHA1InWant = true
+[receive]
+    hideRefs = refs/pull
+    autogc = false
+[http]
+    receivepack = true
+[core]
+    quotePath = false
+"""
+_STATUSES = {"A": "added", "D": "removed", "R": "renamed"}
+
+
+@dataclass(frozen=True)
+class Special:
+    """An executable (100755), a symbolic link (120000) or a submodule (160000)."""
+
+    mode: str
+    content: str
+
+
+Contents = Mapping[str, str | bytes | Special | None]
+
+
+class Store:
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        directory.mkdir(parents=True)
+        self.git("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
+        with (directory / "config").open("a") as config:
+            config.write(_CONFIG)
+
+    def git(self, *arguments: str, stdin: bytes = b"", **env: str) -> bytes:
+        env |= {"PATH": os.environ["PATH"], "GIT_DIR": str(self._directory)}
+        env |= {f"GIT_{who}_NAME": "stand-in" for who in ("AUTHOR", "COMMITTER")}
+        env |= {f"GIT_{who}_EMAIL": "stand-in@example.com" for who in ("AUTHOR", "COMMITTER")}
+        command = ["git", *arguments]
+        return subprocess.run(command, input=stdin, env=env, capture_output=True, check=True).stdout
+
+    def text(self, *arguments: str, stdin: bytes = b"", **env: str) -> str:
+        return self.git(*arguments, stdin=stdin, **env).decode(errors="replace").strip()
+
+    def resolve(self, ref: str) -> str:
+        """Nothing packs the refs, so each is a file."""
+        return (self._directory / ref).read_text().strip()
+
+    def refs(self) -> list[str]:
+        return self.text("for-each-ref", "--format=%(refname)").splitlines()
+
+    def read(self, revision: str, path: str) -> bytes:
+        return self.git("cat-file", "blob", f"{revision}:{path}")
+
+    def commit(self, ref: str, parent: str | None, files: Contents, message: str) -> None:
+        stream = [f"commit {ref}\ncommitter author <author@example.com> now\n".encode()]
+        stream += [_data(message.encode()), f"from {parent}^0\n".encode() if parent else b""]
+        for path, file in files.items():
+            mode, body = (
+                (file.mode, file.content) if isinstance(file, Special) else ("100644", file)
+            )
+            if body is None:
+                stream.append(f"D {path}\n".encode())
+            elif mode == "160000":
+                stream.append(f"M {mode} {body!s} {path}\n".encode())
+            else:
+                stream.append(f"M {mode} inline {path}\n".encode())
+                stream.append(_data(body.encode() if isinstance(body, str) else body))
+        self.git("fast-import", "--quiet", "--force", "--date-format=now", stdin=b"".join(stream))
+
+    def make_tree(self, base: str, entries: list[dict[str, Any]]) -> str:
+        rows = (
+            f"{e['mode']} {e['sha']}\t{e['path']}\0" if e["sha"] else f"0 {'0' * 40}\t{e['path']}\0"
+            for e in entries
+        )
+        with TemporaryDirectory() as directory:
+            index = f"{directory}/index"
+            self.git("read-tree", base, stdin=b"", GIT_INDEX_FILE=index)
+            listing = "".join(rows).encode()
+            self.git("update-index", "-z", "--index-info", stdin=listing, GIT_INDEX_FILE=index)
+            return self.text("write-tree", stdin=b"", GIT_INDEX_FILE=index)
+
+    def changed_files(self, base: str, head: str) -> list[dict[str, Any]]:
+        output = self.git("diff", "-M", "--raw", "--no-abbrev", "-z", "-p", f"{base}...{head}")
+        raw, _, patches = output.decode(errors="replace").partition("\0\0")
+        fields, files = iter(raw.split("\0") if raw else []), []
+        for patch, row in zip(re.split(r"(?m)^diff --git ", patches)[1:], fields, strict=False):
+            *_, blob, status = row.split()
+            path = [next(fields) for _ in range(2 if status[0] == "R" else 1)][-1]
+            file = {"filename": path, "sha": blob, "status": _STATUSES.get(status[0], "modified")}
+            hunks = re.search(r"(?ms)^@@.*", patch)
+            files.append(file | ({"patch": hunks[0].removesuffix("\n")} if hunks else {}))
+        return files
+
+    def refuse_pushes(self, ref_pattern: str, message: str) -> None:
+        """As a ruleset does, through a real hook."""
+        hook = self._directory / "hooks" / "pre-receive"
+        hook.parent.mkdir(exist_ok=True)
+        refusal = f"{ref_pattern}) echo {shlex.quote(message)} >&2; exit 1;;"
+        hook.write_text(f"#!/bin/sh\nwhile read _ _ ref; do case $ref in {refusal} esac; done\n")
+        hook.chmod(0o755)
+
+    def serve(self, call: Call, path: str) -> Answer:
+        """Git's smart HTTP protocol."""
+        is_compressed = call.headers.get("content-encoding") == "gzip"
+        try:
+            output = self.git(
+                "http-backend",
+                stdin=gzip.decompress(call.body) if is_compressed else call.body,
+                PATH_TRANSLATED=f"{self._directory}{path}",
+                GIT_HTTP_EXPORT_ALL="1",
+                GIT_PROTOCOL=call.headers.get("git-protocol", ""),
+                REQUEST_METHOD=call.method,
+                QUERY_STRING=urlencode(call.query),
+                CONTENT_TYPE=call.headers.get("content-type", ""),
+            )
+        except subprocess.CalledProcessError as error:
+            output = error.stdout  # the protocol carries the error to the client
+        head, _, body = output.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        return Answer(int(headers.pop("Status", "200")[:3]), body, headers)
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(content), content)

@@ -1,0 +1,1 @@
+"""A stand-in for the Messages API. It follows a few fixed rules and is not a language model."""

@@ -1,0 +1,55 @@
+"""Prompt caching by the documented rules, at four characters to a token."""
+
+import json
+import time
+from dataclasses import dataclass
+from hashlib import sha256
+
+from bot.demo.model.rules import blocks_of, without_cache_control
+from bot.model.transport import Json
+
+SMALLEST_TOKENS = 1024
+LOOK_BACK_BLOCKS = 20
+LIFE_SECONDS = 300
+
+
+def tokens_in(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False)) // 4
+
+
+@dataclass(frozen=True)
+class Bill:
+    fresh: int
+    read: int
+    written: int
+    entries: list[str]
+
+
+class Cache:
+    def __init__(self) -> None:
+        self._expiry: dict[str, float] = {}
+
+    def bill(self, request: Json) -> Bill:
+        blocks = [{"start": [request["model"], request.get("tools"), request.get("system")]}]
+        blocks += [block for message in request["messages"] for block in blocks_of(message)]
+        hashed, total, prefixes = sha256(), 0, []
+        for block in map(without_cache_control, blocks):
+            hashed.update(json.dumps(block, sort_keys=True).encode())
+            total += tokens_in(block)
+            prefixes.append((hashed.hexdigest(), total))
+        marks = [
+            index
+            for index, block in enumerate(blocks)
+            if "cache_control" in block and prefixes[index][1] >= SMALLEST_TOKENS
+        ]
+        within_reach = (p for m in marks for p in prefixes[max(m - LOOK_BACK_BLOCKS, 0) : m + 1])
+        now = time.monotonic()
+        read = max(
+            (size for key, size in within_reach if self._expiry.get(key, 0) > now), default=0
+        )
+        stored = prefixes[marks[-1]][1] if marks else 0
+        return Bill(total - stored, read, stored - read, [prefixes[mark][0] for mark in marks])
+
+    def publish(self, bill: Bill) -> None:
+        """At a reply's first token, and no sooner, its prefix can be read by other requests."""
+        self._expiry |= dict.fromkeys(bill.entries, time.monotonic() + LIFE_SECONDS)

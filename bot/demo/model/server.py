@@ -1,0 +1,129 @@
+"""Speaks the streaming Messages protocol, and keeps every exchange for inspection."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from bot.demo.loopback import Answer, Call, Loopback
+from bot.demo.model.cache import Bill, Cache, tokens_in
+from bot.demo.model.editor import ANSWERS
+from bot.demo.model.question import Question
+from bot.demo.model.rules import objections, signature
+from bot.model.transport import Json
+
+FIRST_TOKEN_SHARE = 0.1  # of a call's time
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A reply other than a plain answer. With no `stop_reason`, the stream ends early."""
+
+    content: list[Json]
+    stop_reason: str | None
+    error: str | None = None  # the type of an error in mid-stream
+
+
+@dataclass
+class Exchange:
+    question: Question
+    size: int
+    bill: Bill
+    began: float
+    ended: float = 0
+
+
+def tool_use(name: str, arguments: Json) -> Json:
+    return {
+        "type": "tool_use",
+        "id": f"toolu_{secrets.token_hex(8)}",
+        "name": name,
+        "input": arguments,
+    }
+
+
+def api_error(status: int, kind: str, message: str, **headers: str) -> Answer:
+    return Answer(status, {"type": "error", "error": {"type": kind, "message": message}}, headers)
+
+
+class Model:
+    def __init__(self) -> None:
+        self.key = f"stand-in-{secrets.token_hex(8)}"
+        self.seconds_per_call = 0.0
+        self.answers: dict[str, Callable[[Question], Json | Turn | Answer]] = dict(ANSWERS)
+        self.exchanges: list[Exchange] = []
+        self.rejected: list[str] = []
+        self._cache = Cache()
+        self.server = Loopback(self._respond)
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {"ANTHROPIC_API_KEY": self.key, "ANTHROPIC_BASE_URL": self.server.url}
+
+    def _respond(self, call: Call) -> Answer:
+        if call.headers.get("authorization") != f"Bearer {self.key}":
+            return api_error(401, "authentication_error", "invalid API key")
+        if call.path != "/v1/messages" or not call.json.get("stream"):
+            return api_error(404, "not_found_error", "the stand-in only streams /v1/messages")
+        if objection := next(objections(call.json), None):
+            self.rejected.append(objection)
+            return api_error(400, "invalid_request_error", objection)
+        question = Question(call.json)
+        exchange = Exchange(question, len(call.body), self._cache.bill(call.json), time.monotonic())
+        self.exchanges.append(exchange)
+        reply = self.answers.get(question.tool, _introduction)(question)
+        if isinstance(reply, Answer):
+            return reply
+        if not isinstance(reply, Turn):
+            reply = Turn([tool_use(question.tool, reply)], "tool_use")
+        return Answer(200, self._stream(exchange, reply), {"Content-Type": "text/event-stream"})
+
+    def _stream(self, exchange: Exchange, turn: Turn) -> Iterator[bytes]:
+        request, bill = exchange.question.request, exchange.bill
+        usage = {
+            "input_tokens": bill.fresh,
+            "cache_read_input_tokens": bill.read,
+            "cache_creation_input_tokens": bill.written,
+            "output_tokens": 1,
+        }
+        message = {"id": "msg_stand_in", "type": "message", "role": "assistant", "content": []}
+        time.sleep(self.seconds_per_call * FIRST_TOKEN_SHARE)
+        self._cache.publish(bill)
+        yield _event("message_start", message=message | {"model": request["model"], "usage": usage})
+        time.sleep(self.seconds_per_call * (1 - FIRST_TOKEN_SHARE))
+        bound = signature(request, request["messages"])
+        thinking = {"type": "thinking", "thinking": "", "signature": bound}
+        for index, block in enumerate([thinking, *turn.content]):
+            yield from _block_events(index, block)
+        exchange.ended = time.monotonic()
+        if turn.error:
+            yield _event("error", error={"type": turn.error, "message": turn.error})
+        elif turn.stop_reason:
+            output = {"output_tokens": tokens_in(turn.content)}
+            yield _event("message_delta", delta={"stop_reason": turn.stop_reason}, usage=output)
+            yield _event("message_stop")
+
+
+def _introduction(_: Question) -> Turn:
+    return Turn([{"type": "text", "text": "This is a stand-in, not a language model."}], "end_turn")
+
+
+def _block_events(index: int, block: Json) -> Iterator[bytes]:
+    if block["type"] == "tool_use":
+        empty: Json = {"input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    elif block["type"] == "text":
+        empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+    else:
+        empty, delta = (
+            {"signature": ""},
+            {"type": "signature_delta", "signature": block["signature"]},
+        )
+    yield _event("content_block_start", index=index, content_block=block | empty)
+    yield _event("content_block_delta", index=index, delta=delta)
+    yield _event("content_block_stop", index=index)
+
+
+def _event(kind: str, **fields: object) -> bytes:
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()

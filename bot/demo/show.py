@@ -1,0 +1,108 @@
+"""`simmer demo`: one comment, through the real service, git and SDKs, all on loopback."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.panel import Panel
+
+from bot.demo import scenario
+from bot.demo.github.repository import Pull
+from bot.demo.github.server import GitHub
+from bot.demo.model.server import Model
+from bot.demo.service import Service, without_accounts
+from bot.errors import Refusal, SimmerError
+from bot.settings import Settings
+from bot.terminal.display import text
+
+_OFFLINE = (
+    "GitHub and the model are stand-ins on loopback. The model is not a language model: it counts "
+    "filler, hedges and long sentences, or tries options blindly. Scores show the flow, not "
+    "quality, and no money is spent. `--live` uses a real model."
+)
+_LIVE = "GitHub is a stand-in on loopback. The model is the one you configured, and is paid for."
+
+
+def show(
+    file: Path | None,
+    example: str | None,
+    iterations: int | None,
+    live: Settings | None,
+    environ: Mapping[str, str],
+) -> int:
+    """The exit status."""
+    if file and example:
+        raise Refusal("Give either a file or `--example`, not both.")
+    played = scenario.around(file) if file else scenario.example(example or "email")
+    command = played.command + (f" iterations={iterations}" if iterations else "")
+    console = Console(highlight=False)
+    with ExitStack() as stack:
+        directory = Path(stack.enter_context(TemporaryDirectory(prefix="simmer-demo-")))
+        github, model = GitHub(directory / "github"), Model()
+        stack.callback(github.server.close)
+        stack.callback(model.server.close)
+        env = without_accounts(environ) | github.app_settings | {"SIMMER_SANDBOX": "warn"}
+        env |= _model_settings(live, environ) if live else model.settings
+        console.print(text(_LIVE if live else _OFFLINE, "yellow"))
+        service = Service(directory / "service", env)
+        stack.callback(service.kill)
+        pull = github.create_repository(played.main).open_pull(played.proposed)
+        github.webhooks.url = f"{service.wait_for_url()}/webhook"
+        console.print(text(f"\nA maintainer comments: {command}", "bold"))
+        pull.comment(command)
+        result = _follow(pull, service, console)
+        _print_pull(pull, console)
+        for error in service.errors:
+            console.print(text(f"\nThe service logged: {error}", "red"))
+    return 2 if "🚫" in result[:100] else int("❌" in result[:100])
+
+
+def _model_settings(live: Settings, environ: Mapping[str, str]) -> dict[str, str]:
+    key = live.anthropic_api_key
+    if live.provider == "anthropic" and key is None:
+        raise Refusal("`--live` needs `ANTHROPIC_API_KEY`.")
+    return {name: value for name, value in environ.items() if name.startswith("ANTHROPIC_")} | {
+        "ANTHROPIC_API_KEY": key.get_secret_value() if key else "",
+        "ANTHROPIC_BASE_URL": live.anthropic_base_url or "",
+        "SIMMER_PROVIDER": live.provider,
+        "SIMMER_MODEL": live.model or "",
+        "SIMMER_MAX_BUDGET_USD": str(live.max_budget_usd),
+    }
+
+
+def _follow(pull: Pull, service: Service, console: Console) -> str:
+    """Print the trajectory comment's status as it changes, and return the result comment."""
+    shown = ""
+    while not pull.comments[-1]["body"].startswith("<!-- simmer:result:"):
+        if service.process.poll() is not None:
+            raise SimmerError(f"The service ended:\n{service.log[-2000:]}")
+        status = re.search(r"⏳ \*\*(.+?)\*\*", pull.comments[-1]["body"])
+        if status and status[1] != shown:
+            shown = status[1]
+            console.print(text(f"  {shown}", "dim"))
+        time.sleep(0.05)
+    return str(pull.comments[-1]["body"])
+
+
+def _print_pull(pull: Pull, console: Console) -> None:
+    for comment in pull.comments[1:]:
+        body = Markdown(_unfolded(comment["body"]), hyperlinks=False)
+        console.print(Panel(body, title=text(comment["user"]["login"]), title_align="left"))
+    store = pull.repository.store
+    for ref in [*(ref for ref in store.refs() if "simmer" in ref), pull.ref]:
+        whose = "the pull request's branch" if ref == pull.ref else "the run branch"
+        console.print(text(f"\nCommits on {whose}, {ref.removeprefix('refs/heads/')}:", "bold"))
+        console.print(text(store.text("log", "--reverse", "--format=%h %s", f"main..{ref}")))
+
+
+def _unfolded(body: str) -> str:
+    """A terminal has no folds, charts or links to click."""
+    body = re.sub(r"(?s)<details><summary>Chart.*?</details>", "", body)
+    body = re.sub(r"(?m)^<details><summary>(.*)</summary>$", r"**\1**", body)
+    body = re.sub(r"\[([^]]+)\]\(http://127\.0\.0\.1[^)]*\)", r"\1", body)
+    return re.sub(r"(?m)^</details>$|</?sub>", "", body)
