@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.action.lookout import Lookout, anything_to_stop
+from bot.action.lookout import Backlog, Lookout
 from bot.action.runner import commands_suspended, read_request, report
-from bot.concurrency import Halt, spawn
+from bot.concurrency import Halt
 from bot.errors import SimmerError
 from bot.github.access import Access
 from bot.logs import log_as_json, tagged
@@ -29,20 +29,39 @@ log = logging.getLogger(__name__)
 ATTEMPTS = 3
 
 
+class _Cancellation:
+    """A cancelled job has about ten seconds between its first signal and being killed."""
+
+    def __init__(self) -> None:
+        self._current = Halt()
+        self._is_cancelled = False
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._cancel)
+
+    def new_halt(self) -> Halt:
+        self._current = Halt()
+        if self._is_cancelled:
+            self._cancel()
+        return self._current
+
+    def _cancel(self, *_: object) -> None:
+        self._is_cancelled = True
+        self._current.set("The job was cancelled.")
+
+
 def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
     """The exit status."""
-    halt = Halt()
-    # A cancelled job has about ten seconds between the first of these and being killed.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: halt.set("The job was cancelled."))
+    cancellation = _Cancellation()
     log_as_json(settings.redactor())
     request = read_request(environ)
     with commands_suspended(), TemporaryDirectory(dir=environ.get("RUNNER_TEMP")) as scratch:
-        outcome = Outcome("ignored")
-        if request:
-            with tagged(request.key):
-                handler = Handler(_host(settings, environ, Path(scratch)))
-                outcome = _handle_or_explain(handler, request, halt)
+        handler = Handler(_host(settings, environ, Path(scratch)))
+        try:
+            with tagged(request.key if request else ""):
+                outcome = _handle(handler, request, cancellation) if request else Outcome("ignored")
+        except (*RETRYABLE, SimmerError) as error:
+            log.error("the pull request could not be told: %s", error)
+            outcome = Outcome("failed", messages.failed(str(error)))
     table = markdown.trajectory_table(outcome.run, {}) if outcome.run else ""
     report(outcome, settings.redactor()(markdown.document(table, outcome.reply)), environ)
     if outcome.status == "refused":
@@ -74,36 +93,37 @@ def _host(settings: Settings, environ: Mapping[str, str], scratch: Path) -> Host
     )
 
 
-def _handle_or_explain(handler: Handler, request: Request, halt: Halt) -> Outcome:
-    try:
-        return _handle(handler, request, halt)
-    except (*RETRYABLE, SimmerError) as error:
-        log.error("the pull request could not be told: %s", error)
-        return Outcome("failed", messages.failed(str(error)))
-
-
-def _handle(handler: Handler, request: Request, halt: Halt) -> Outcome:
+def _handle(handler: Handler, request: Request, cancellation: _Cancellation) -> Outcome:
     if request.kind == "closed":
         handler.clean_up(request)
         return Outcome("done", "The pull request's run branches are deleted.")
     command = handler.admit(request)
+    if isinstance(command, Outcome) and request.text.lower().startswith("/simmer stop"):
+        return command  # this job is outside the concurrency group, and displaced nothing
+    backlog = Backlog(handler, request)
+    if isinstance(command, Stop):
+        command = _answer_stop(handler, request, backlog)
+    for earlier in backlog.displaced:
+        with tagged(earlier.key):
+            if not isinstance(handler.admit(earlier), Outcome):
+                _carry_out(handler, earlier, cancellation.new_halt())
     if isinstance(command, Outcome):
         return command
-    if isinstance(command, Stop):
-        if not request.comment:
-            reply = "A running job hears only comments: comment `/simmer stop`, or cancel it."
-            return Outcome("refused", reply)
-        reply = (
-            messages.STOPPING if anything_to_stop(handler, request) else messages.NOTHING_TO_STOP
-        )
-        return handler.answer(request, Outcome("done", reply))
+    return _carry_out(handler, request, cancellation.new_halt())
+
+
+def _answer_stop(handler: Handler, request: Request, backlog: Backlog) -> Outcome:
+    """The job that is running finds the comment by itself."""
+    if not request.comment:
+        return Outcome("refused", "A running job hears only comments: comment `/simmer stop`.")
+    reply = messages.NOTHING_TO_STOP if backlog.is_empty else messages.STOPPING
+    return handler.answer(request, Outcome("done", reply))
+
+
+def _carry_out(handler: Handler, request: Request, halt: Halt) -> Outcome:
     lookout = Lookout(handler, request, halt)
-    lookout.look()
-    spawn(lookout.keep_watch)
-    try:
+    with lookout.watching():
         return _perform(handler, request, Supervision(halt, lambda _: lookout.nudge()))
-    finally:
-        lookout.close()
 
 
 def _perform(handler: Handler, request: Request, supervision: Supervision) -> Outcome:

@@ -2,10 +2,12 @@
 
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 
-from bot.concurrency import Halt
+from bot.concurrency import Halt, spawn
 from bot.errors import Refusal, SimmerError
-from bot.github.payloads import Comment
 from bot.pulls import messages
 from bot.pulls.commands import Help, Stop, parse
 from bot.pulls.handler import Handler
@@ -16,6 +18,7 @@ log = logging.getLogger(__name__)
 
 # In units of the retry pause. A workflow's token may make only 1,000 calls an hour.
 _PAUSES_BETWEEN_LOOKS = 20
+_LONGEST_JOB = timedelta(hours=6)
 
 
 class Lookout:
@@ -32,20 +35,27 @@ class Lookout:
     def nudge(self) -> None:
         self._nudged.set()
 
-    def close(self) -> None:
-        self._is_done = True
-        self.nudge()
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        self._look()
+        watch = spawn(self._keep_watch)
+        try:
+            yield
+        finally:
+            self._is_done = True
+            self.nudge()
+        watch.result()
 
-    def keep_watch(self) -> None:
+    def _keep_watch(self) -> None:
         seconds = _PAUSES_BETWEEN_LOOKS * self._handler.host.settings.retry_seconds
-        while True:
+        is_last = False
+        while not is_last:
             self._nudged.wait(seconds)
             self._nudged.clear()
-            if self._is_done:
-                return
-            self.look()
+            is_last = self._is_done
+            self._look()
 
-    def look(self) -> None:
+    def _look(self) -> None:
         api, request = self._handler.api(self._request), self._request
         try:
             comments = api.comments(request.pull, request.at)
@@ -70,11 +80,27 @@ class Lookout:
             self._handler.tell_queued(later)
 
 
-def anything_to_stop(handler: Handler, stop: Request) -> bool:
-    """Whether an earlier command is still without its final reply."""
-    api = handler.api(stop)
-    comments: list[Comment] = api.comments(stop.pull, None)
-    ours = marked(comments, handler.host.access.user(api.client).login)
-    asked = (stop.about(c) for c in comments + api.comments(stop.pull, None, review=True))
-    begun = {key for _, key in ours} | {r.key for r in asked if r and r.order < stop.order}
-    return any(("result", key) not in ours for key in begun)
+class Backlog:
+    """The commands before `request` that are still without their final reply."""
+
+    def __init__(self, handler: Handler, request: Request) -> None:
+        api, since = handler.api(request), request.at - _LONGEST_JOB
+        comments = api.comments(request.pull, since)
+        self._ours = marked(comments, handler.host.access.user(api.client).login)
+        asked = map(request.about, comments + api.comments(request.pull, since, review=True))
+        earlier = (other for other in asked if other and other.order < request.order)
+        self._earlier = sorted(earlier, key=lambda other: other.order)
+
+    @property
+    def is_empty(self) -> bool:
+        keys = {key for _, key in self._ours} | {request.key for request in self._earlier}
+        return all(("result", key) in self._ours for key in keys)
+
+    @property
+    def displaced(self) -> list[Request]:
+        """GitHub keeps one job waiting for each group, and drops it when another arrives."""
+        return [
+            request
+            for request in self._earlier
+            if {kind for kind, key in self._ours if key == request.key} == {"queued"}
+        ]

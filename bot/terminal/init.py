@@ -7,7 +7,6 @@ from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
-from bot import __version__
 from bot.config.loader import CONFIG_PATHS
 from bot.errors import Refusal
 from bot.loop.suggestions import as_config, found_commands
@@ -16,7 +15,7 @@ from bot.workspace.local import LocalTree, git_root
 from bot.workspace.scope import is_prose
 
 WORKFLOW_PATH = ".github/workflows/simmer.yml"
-UNKNOWN_ACTION = f"OWNER/simmer@v{__version__}"
+_UNKNOWN_REPOSITORY, _UNKNOWN_COMMIT = "OWNER/simmer", "0" * 40
 
 _HEAD = """\
 # Simmer reads this file from the default branch. Every key is optional.
@@ -70,8 +69,8 @@ def initialise(cwd: Path) -> None:
         "Commit both files to the default branch.",
         "Comment /simmer on a pull request.",
     ]
-    if is_new and action == UNKNOWN_ACTION:
-        steps.insert(0, f"In the workflow, replace {action} with where Simmer is hosted.")
+    if is_new and action.startswith(_UNKNOWN_REPOSITORY):
+        steps.insert(0, "In the workflow, set `uses:` to Simmer's repository and a commit of it.")
     print("\nNext:", *(f"  {n}. {step}" for n, step in enumerate(steps, 1)), sep="\n")
 
 
@@ -96,13 +95,14 @@ def workflow_for(action: str) -> str:
 
 
 def _own_action() -> str:
-    """Where this copy was installed from, pinned to its commit, if that was a hosted repository."""
+    """The repository and commit that this copy was installed from, as far as pip knows."""
     source = json.loads(distribution("simmer-bot").read_text("direct_url.json") or "{}")
     hosted = re.fullmatch(
         r"(?:https|ssh)://[^/]+/([\w.-]+/[\w.-]+?)(?:\.git)?", source.get("url", "")
     )
     commit = source.get("vcs_info", {}).get("commit_id")
-    return f"{hosted[1]}@{commit}" if hosted and commit else UNKNOWN_ACTION
+    repository = hosted[1] if hosted and commit else _UNKNOWN_REPOSITORY
+    return f"{repository}@{commit or _UNKNOWN_COMMIT}"
 
 
 def _create(path: Path, root: Path, content: str) -> bool:

@@ -1,7 +1,8 @@
 name: Simmer
 
 on:
-  issue_comment:
+  # Anyone can comment. Simmer acts only for people with write access, and runs no fork's code.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
   pull_request_review_comment:
     types: [created]
@@ -41,8 +42,7 @@ jobs:
     concurrency:
       group: >-
         simmer-${{ github.event.issue.number || github.event.pull_request.number || inputs.pull-request }}-${{
-        contains(github.event.comment.body, '/simmer stop') && github.run_id || 'runs' }}
-      queue: max
+        startsWith(github.event.comment.body, '/simmer stop') && github.run_id || 'runs' }}
     steps:
       - uses: ACTION
         with:

@@ -1,0 +1,56 @@
+name: Simmer
+
+on:
+  # Anyone can comment. Simmer acts only for people with write access, and runs no fork's code.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
+    types: [created]
+  pull_request_review_comment:
+    types: [created]
+  pull_request:
+    types: [labeled, closed] # the label `simmer` starts a run; closing deletes run branches
+  workflow_dispatch:
+    inputs:
+      pull-request:
+        description: The pull request's number
+        required: true
+      command:
+        description: The command
+        default: /simmer
+
+permissions: {}
+
+jobs:
+  simmer:
+    name: Simmer
+    # A fork's events carry no secrets, except for comments on the conversation tab.
+    if: >-
+      github.event_name == 'workflow_dispatch'
+      || (contains(github.event.comment.body, '/simmer')
+        && github.event.sender.type != 'Bot'
+        && (github.event.issue.pull_request
+          || github.event.pull_request.head.repo.id == github.event.repository.id))
+      || (github.event_name == 'pull_request'
+        && github.event.pull_request.head.repo.id == github.event.repository.id
+        && (github.event.action == 'closed' || github.event.label.name == 'simmer'))
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    permissions:
+      contents: write # run branches and landing
+      pull-requests: write # comments and reactions
+      checks: write # live progress
+    # On the job, so that unrelated comments never join it. A stop gets a group of its own.
+    concurrency:
+      group: >-
+        simmer-${{ github.event.issue.number || github.event.pull_request.number || inputs.pull-request }}-${{
+        startsWith(github.event.comment.body, '/simmer stop') && github.run_id || 'runs' }}
+    steps:
+      # Always the default branch's Simmer: a pull request's own would run with the secrets.
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: ./ # zizmor: ignore[self-repository]
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          command: ${{ inputs.command || '/simmer' }}
+          pull-request: ${{ inputs.pull-request }}

@@ -1,0 +1,82 @@
+name: Simmer
+description: Refine a pull request's files with Claude, and check that the gain is real.
+branding:
+  icon: thermometer
+  color: orange
+
+inputs:
+  anthropic-api-key:
+    description: The Anthropic API key. Not needed with a cloud provider.
+  github-token:
+    description: The token to act with. With a GitHub App's token, landed commits start CI.
+    default: ${{ github.token }}
+  command:
+    description: What to run on `pull_request` and `workflow_dispatch`, such as `/simmer docs/`.
+  pull-request:
+    description: The pull request's number, on `workflow_dispatch`.
+  provider:
+    description: anthropic, bedrock, vertex or foundry.
+    default: anthropic
+  max-budget-usd:
+    description: The most that one command may spend.
+    default: "20"
+  max-iterations:
+    description: The most iterations that one command may ask for.
+    default: "20"
+  allow-network:
+    description: Whether the config may give its commands the network.
+    default: "false"
+  allow-env:
+    description: The variables that the config may pass to its commands, separated by commas.
+  sandbox:
+    description: "`on` refuses commands where the sandbox has a gap, `warn` says so, `off` uses none."
+    default: warn
+
+outputs:
+  status:
+    description: done, stopped, out_of_budget, failed, refused or ignored.
+    value: ${{ steps.simmer.outputs.status }}
+  verdict:
+    description: confirmed, unconfirmed or no_improvement.
+    value: ${{ steps.simmer.outputs.verdict }}
+  best:
+    description: The best iteration's number.
+    value: ${{ steps.simmer.outputs.best }}
+  composite:
+    description: The best iteration's composite score.
+    value: ${{ steps.simmer.outputs.composite }}
+  branch:
+    description: The run branch, or a fork's run ref.
+    value: ${{ steps.simmer.outputs.branch }}
+  cost:
+    description: The dollars that this command spent on the model.
+    value: ${{ steps.simmer.outputs.cost }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install Simmer
+      shell: bash
+      env:
+        PROVIDER: ${{ inputs.provider }}
+      run: |
+        extras="$PROVIDER${SIMMER_AGENCY_COMMAND:+,agency}"
+        python3 -I -m venv "$RUNNER_TEMP/simmer"
+        "$RUNNER_TEMP/simmer/bin/pip" install --quiet --no-compile --disable-pip-version-check \
+          --constraint "$GITHUB_ACTION_PATH/constraints.txt" "${GITHUB_ACTION_PATH}[$extras]"
+    - name: Run Simmer
+      id: simmer
+      shell: bash
+      env:
+        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        SIMMER_GITHUB_TOKEN: ${{ inputs.github-token }}
+        SIMMER_COMMAND: ${{ inputs.command }}
+        SIMMER_PULL_REQUEST: ${{ inputs.pull-request }}
+        SIMMER_PROVIDER: ${{ inputs.provider }}
+        SIMMER_MAX_BUDGET_USD: ${{ inputs.max-budget-usd }}
+        SIMMER_MAX_ITERATIONS: ${{ inputs.max-iterations }}
+        SIMMER_ALLOW_NETWORK: ${{ inputs.allow-network }}
+        SIMMER_ALLOW_ENV: ${{ inputs.allow-env }}
+        SIMMER_SANDBOX: ${{ inputs.sandbox }}
+      # With exec, a cancellation's signal reaches Simmer, which then posts its final comment.
+      run: exec "$RUNNER_TEMP/simmer/bin/simmer" action
