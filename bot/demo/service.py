@@ -21,12 +21,15 @@ def without_accounts(environ: Mapping[str, str]) -> dict[str, str]:
 
 
 class Service:
-    def __init__(self, directory: Path, env: Mapping[str, str], command: str = "serve") -> None:
+    def __init__(
+        self, directory: Path, env: Mapping[str, str], command: str = "serve", port: int = 0
+    ) -> None:
+        self.directory = directory
         directory.mkdir(parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=directory, suffix=".log", delete=False) as log:
             self._log = Path(log.name)
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "bot", command, "--port", "0"],
+                [sys.executable, "-m", "bot", command, "--port", str(port)],
                 cwd=directory,
                 env=env,
                 stdin=subprocess.DEVNULL,

@@ -1,6 +1,7 @@
 """`simmer demo`: one comment, through the real service, git and SDKs, all on loopback."""
 
 import re
+import signal
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -41,6 +42,7 @@ def show(
     played = scenario.around(file) if file else scenario.example(example or "email")
     command = played.command + (f" iterations={iterations}" if iterations else "")
     console = Console(highlight=False)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the service ends with us
     with ExitStack() as stack:
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="simmer-demo-")))
         github, model = GitHub(directory / "github"), Model()

@@ -53,7 +53,13 @@ class Generator:
         self._conversation = Conversation(
             caller,
             prompt("generator", "material"),
-            Tool("submit_candidate", "Submit your edits.", self._schema(), self._accept),
+            Tool(
+                "submit_candidate",
+                "Submit your edits.",
+                self._schema(),
+                self._accept,
+                could_be_split=True,
+            ),
             lookup_tools(lambda: artifact.view(self._files)),
         )
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from bot.errors import SimmerError
 from bot.model.caller import Caller
-from bot.model.transport import Json, Reply
+from bot.model.transport import ANSWERED_TWICE, Json, Reply
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -25,6 +25,7 @@ _HOPELESS = {
 _DISCARDED = {
     "max_tokens": "the reply ran past the length limit",
     "schema_enforcement_failed": "the reply did not fit the tool's schema",
+    ANSWERED_TWICE: "the reply called the tool more than once",
 }
 
 
@@ -40,6 +41,7 @@ class Tool(Generic[T]):
     description: str
     schema: Json
     run: Callable[[Json], T]
+    could_be_split: bool = False  # over several calls, so that the first is not the whole answer
 
     def definition(self) -> Json:
         return {"name": self.name, "description": self.description, "input_schema": self.schema}
@@ -101,8 +103,10 @@ class Conversation(Generic[T]):
         """The answer; or what was wrong with the reply; or None after a look-up."""
         if reply.stop_reason in _HOPELESS:
             raise BadReply(_HOPELESS[reply.stop_reason])
+        if reply.stop_reason == ANSWERED_TWICE and not self._submit.could_be_split:
+            reply = Reply(reply.content, "tool_use")
         if problem := _DISCARDED.get(reply.stop_reason):
-            self._say([block(f"Your last reply was discarded: {problem}. Send a shorter one.")])
+            self._say([block(f"Your last reply was discarded: {problem}. Make one short call.")])
             return problem
         calls = [part for part in reply.content if part["type"] == "tool_use"]
         if reply.stop_reason != "tool_use" or not calls:
@@ -115,16 +119,12 @@ class Conversation(Generic[T]):
 
     def _run_tools(self, calls: list[Json], may_look: bool) -> "_Accepted[T] | str | None":
         results, problem = [], None if may_look else "it kept looking things up"
-        submissions = [call for call in calls if call["name"] == self._submit.name]
         for call in calls:
             try:
-                if call not in submissions:
-                    results.append(_result(call, self._look_up(call, may_look)))
-                elif len(submissions) > 1:
-                    raise BadReply(f"call {self._submit.name} once, with the whole answer")
-                else:
+                if call["name"] == self._submit.name:
                     self._open_calls = calls
                     return _Accepted(self._submit.run(call["input"]))
+                results.append(_result(call, self._look_up(call, may_look)))
             except (SimmerError, ValidationError) as error:
                 results.append(_result(call, _explain(error), is_error=True))
                 if call["name"] not in self._lookups:

@@ -1,6 +1,6 @@
 """The transport through Anthropic's SDK, which takes seconds to import: import this late."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -8,7 +8,8 @@ import anthropic
 
 from bot.errors import Refusal
 from bot.markup import one_line
-from bot.model.transport import Hiccup, Json, ModelUnavailable, Reply
+from bot.model.meter import CHARACTERS_PER_TOKEN
+from bot.model.transport import ANSWERED_TWICE, Hiccup, Json, ModelUnavailable, Reply
 from bot.model.usage import Tokens
 from bot.redaction import Redactor
 from bot.settings import Provider, Settings
@@ -38,36 +39,31 @@ class SdkTransport:
 
     def send(self, request: Json, on_progress: Callable[[Tokens], None]) -> Reply:
         try:
-            message = self._stream(request, on_progress)
+            return self._stream(request, on_progress)
         except anthropic.APIStatusError as error:
             raise self._classify(error) from error
         except anthropic.APIConnectionError as error:
             raise Hiccup("the connection failed or timed out") from error
         except anthropic.AnthropicError as error:
             raise ModelUnavailable(f"The model call failed: {self._quote(str(error))}") from error
+
+    def _stream(self, request: Json, on_progress: Callable[[Tokens], None]) -> Reply:
+        answering = {tool["name"] for tool in request.get("tools", ()) if tool.get("strict")}
+        message, characters, answers = None, 0, 0
+        with self._client.messages.stream(**request) as stream:
+            for event in stream:
+                message = stream.current_message_snapshot
+                if event.type == "content_block_delta":
+                    characters += len(getattr(event.delta, "partial_json", ""))
+                    characters += len(getattr(event.delta, "text", ""))
+                on_progress(_billed(message, characters))
+                if event.type == "content_block_start":
+                    answers += getattr(event.content_block, "name", None) in answering
+                if answers > 1:  # a weak model may go on like this until its tokens run out
+                    return _reply(message.content[:-1], ANSWERED_TWICE)
         if message is None or message.stop_reason is None:
             raise Hiccup("the reply was cut off")
-        # Whole blocks, thinking included: the API rejects a conversation replayed without them.
-        content = [block.to_dict(mode="json", exclude_none=True) for block in message.content]
-        return Reply(content, message.stop_reason)
-
-    def _stream(
-        self, request: Json, on_progress: Callable[[Tokens], None]
-    ) -> anthropic.types.Message | None:
-        message = None
-        with self._client.messages.stream(**request) as stream:
-            for _ in stream:
-                message = stream.current_message_snapshot
-                usage = message.usage
-                on_progress(
-                    Tokens(
-                        usage.input_tokens,
-                        usage.output_tokens,
-                        usage.cache_read_input_tokens or 0,
-                        usage.cache_creation_input_tokens or 0,
-                    )
-                )
-        return message
+        return _reply(message.content, message.stop_reason)
 
     def _classify(self, error: anthropic.APIStatusError) -> Exception:
         status, said = error.status_code, self._quote(error.api_message or error.message)
@@ -83,6 +79,21 @@ class SdkTransport:
 
     def _quote(self, text: str) -> str:
         return f"`{one_line(self._redact(text), 300)}`"
+
+
+def _billed(message: anthropic.types.Message, characters: int) -> Tokens:
+    """Output is counted only at a reply's end, so for one that is cut off it is estimated."""
+    usage = message.usage
+    output = (
+        usage.output_tokens if message.stop_reason else round(characters / CHARACTERS_PER_TOKEN)
+    )
+    cached = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    return Tokens(usage.input_tokens, output, *cached)
+
+
+def _reply(blocks: Sequence[anthropic.BaseModel], stop_reason: str) -> Reply:
+    # Whole blocks, thinking included: the API rejects a conversation replayed without them.
+    return Reply([block.to_dict(mode="json", exclude_none=True) for block in blocks], stop_reason)
 
 
 def connect(settings: Settings, **client_options: Any) -> SdkTransport:

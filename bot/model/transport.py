@@ -9,6 +9,9 @@ from bot.model.usage import Tokens
 
 Json = dict[str, Any]
 
+# A stop reason of our own: the stream was left when a strict tool was called a second time.
+ANSWERED_TWICE = "answered_twice"
+
 
 class ModelUnavailable(SimmerError):
     """The provider will not answer, and asking again will not help."""

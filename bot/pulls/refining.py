@@ -76,6 +76,8 @@ def refine(desk: Desk, command: Refine | More, supervision: Supervision) -> Outc
     desk.replies.put("trajectory", run_comments.trajectory(run, status, where))
     check_run.complete(run, where, new_head, can_apply and run.best != run.baseline)
     offers = run_comments.offers(run, can_apply=can_apply, can_undo=bool(new_head))
+    if branch.problem:  # each of them starts from the run branch
+        offers = []
     reply = run_comments.result(run, artifact, landing, offers)
     cost = run.usage.cost_usd - run.spent_before
     return Outcome(run.status, reply, run, where.ref if where.commits else None, cost)

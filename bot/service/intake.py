@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from bot.errors import Refusal, SimmerError
 from bot.logs import tagged
+from bot.markup import counted
 from bot.model.meter import Account, OutOfBudget
 from bot.pulls import messages
 from bot.pulls.commands import More, Plan, Refine, Stop
@@ -82,7 +83,7 @@ class Intake:
         most = self._handler.host.settings.max_runs_per_hour
         if self._ledger.runs_in_the_last_hour(request.repository.id) >= most:
             return Refusal(
-                f"This repository has reached its limit of {most} runs an hour "
+                f"This repository has reached its limit of {counted(most, 'run')} an hour "
                 "(`SIMMER_MAX_RUNS_PER_HOUR`). Ask again later."
             )
         try:

@@ -112,7 +112,8 @@ class Store:
         """As a ruleset does, through a real hook."""
         hook = self._directory / "hooks" / "pre-receive"
         hook.parent.mkdir(exist_ok=True)
-        refusal = f"{ref_pattern}) echo {shlex.quote(message)} >&2; exit 1;;"
+        pattern = "*".join(map(shlex.quote, ref_pattern.split("*")))
+        refusal = f"{pattern}) echo {shlex.quote(message)} >&2; exit 1;;"
         hook.write_text(f"#!/bin/sh\nwhile read _ _ ref; do case $ref in {refusal} esac; done\n")
         hook.chmod(0o755)
 
