@@ -1,0 +1,1 @@
+"""`make bench`: speed, cost and the error rates of confirmation, beside their targets."""

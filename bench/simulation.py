@@ -1,0 +1,121 @@
+"""The real loop, with a simulated judge or evaluator of known noise in place of the real one."""
+
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bot.concurrency import Halt
+from bot.config.schema import Metric, Options
+from bot.demo.model.question import Question
+from bot.demo.model.server import tool_use
+from bot.loop.agency import Agency
+from bot.loop.artifact import Artifact, protection_for
+from bot.loop.brief import Brief, Target
+from bot.loop.checks import Checks
+from bot.loop.engine import Loop, Means
+from bot.loop.record import Run
+from bot.model.transport import Json, Reply
+from bot.model.usage import Tokens
+from bot.workspace.boundary import Boundary
+from bot.workspace.files import Files
+from bot.workspace.local import LocalTree
+from bot.workspace.sandbox import Finished
+
+RUNS = 1000
+NOISE = 0.5
+POSITION_BIAS = 0.3
+CRITERIA = ("a", "b", "c")
+PATH = "text.md"
+_NO_FILES = LocalTree(Path(__file__).parent, ())
+
+
+def version(text: str) -> int:
+    return int(text.split()[-1])
+
+
+@dataclass
+class World:
+    """Stands in for the model and the commands. Version 0 is the seed."""
+
+    score: Callable[[int, str, float], int]  # from a version, a criterion and a position's bias
+    execute: Callable[[str, int], Finished] = lambda command, version: Finished(0, "", "")
+    drafts: int = field(default=0, init=False)
+
+    def send(self, request: Json, on_progress: Callable[[Tokens], None]) -> Reply:
+        question = Question(request)
+        answer = self._answer(question)
+        on_progress(Tokens())
+        return Reply([tool_use(question.tool, answer)], "tool_use")
+
+    def run(self, command: str, candidate: Files, n: int, holdout: bool = False) -> Finished:
+        return self.execute(command, version(candidate[PATH]))
+
+    def _answer(self, question: Question) -> Json:
+        if question.tool == "submit_candidate":
+            self.drafts += 1
+            return {"edits": [{"path": PATH, "old": "", "new": f"version {self.drafts}"}]}
+        if question.tool == "submit_verdict":
+            text = question.first("candidate") or question.first("seed")
+            return self._scores(text, 0) | {"asi": "Go on."}
+        a, b = question.first("version-a"), question.first("version-b")
+        return {"a": self._scores(a, POSITION_BIAS), "b": self._scores(b, 0)}
+
+    def _scores(self, text: str, bias: float) -> Json:
+        scores = {name: self.score(version(text), name, bias) for name in CRITERIA}
+        return {"scores": {name: {"evidence": "-", "score": n} for name, n in scores.items()}}
+
+
+def play(world: World, **keys: object) -> Run:
+    options = Options.model_validate({"criteria": list(CRITERIA), "judge": "single", **keys})
+    brief = Brief(
+        target=Target(kind="file", paths=(PATH,)), options=options, criteria_from="config"
+    )
+    seed = {PATH: "version 0"}
+    artifact = Artifact(Boundary(_NO_FILES, protection_for(options, ()), seed, [PATH], (), (), {}))
+    means = Means(world, Halt(), Agency(None, {}), retry_seconds=0)
+    run = Run(brief=brief, planned=options.iterations)
+    return Loop(run, artifact, Checks(options, world), means, lambda _: None).play()
+
+
+@dataclass(frozen=True)
+class Rates:
+    best_score_alone: float  # how often some candidate ranked above the seed
+    confirmed: float
+
+
+def _rates(runs: Iterable[Run]) -> Rates:
+    verdicts = [run.verdict for run in runs]
+    count = len(verdicts)
+    return Rates(1 - verdicts.count("no_improvement") / count, verdicts.count("confirmed") / count)
+
+
+def noisy_judge(gain: float, **keys: object) -> Rates:
+    """Every candidate is truly `gain` points better than the seed, on each criterion."""
+
+    def world(seed: int) -> World:
+        truth = {name: random.Random(f"{seed} {name}").uniform(4, 7) for name in CRITERIA}
+        # One stream for each thing scored, so that the order of parallel calls changes no sum.
+        streams: dict[str, random.Random] = {}
+
+        def score(version: int, name: str, bias: float) -> int:
+            key = f"{seed} {version} {name} {bias}"
+            noise = streams.setdefault(key, random.Random(key)).gauss(0, NOISE)
+            return min(max(round(truth[name] + gain * (version > 0) + bias + noise), 1), 10)
+
+        return World(score)
+
+    return _rates(play(world(seed), **keys) for seed in range(RUNS))
+
+
+def noisy_metric(gain_in_deviations: float) -> Rates:
+    def world(seed: int) -> World:
+        stream = random.Random(seed)
+
+        def execute(_: str, version: int) -> Finished:
+            return Finished(0, f"m={stream.gauss(gain_in_deviations * (version > 0), 1):.6f}", "")
+
+        return World(lambda *_: 5, execute)
+
+    metric = Metric(pattern=r"m=(\S+)")
+    return _rates(play(world(seed), evaluator="simulated", metric=metric) for seed in range(RUNS))

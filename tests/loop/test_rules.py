@@ -1,0 +1,128 @@
+"""What is kept, dropped and paid for, without commands."""
+
+import re
+
+import pytest
+
+from tests.support.project import outcomes
+from tests.support.script import SEED, edits, judged_version, scorecard
+
+
+def test_a_perfect_seed_needs_no_generator(project, script, model):
+    script.table = {0: (10, 10, 10)}
+
+    run = project.run()
+
+    assert (run["verdict"], run["ending"]) == ("no_improvement", "The score is perfect.")
+    assert len(model.exchanges) == 1
+
+
+def test_the_run_ends_when_until_is_met(project, script):
+    assert outcomes(project.run(config="until: 5")) == ["seed", "kept"]
+    assert project.last.exit_code == 0
+
+
+def test_a_brief_that_balloons_is_dropped_unread(project, script):
+    project.write({"pitch.md": "word " * 400})
+    script.instead("submit_candidate", edits(("pitch.md", "", "word " * 8000)))
+
+    run = project.run(config="iterations: 1")
+
+    assert outcomes(run) == ["seed", "vetoed"]
+    assert "max_growth" in run["iterations"][1]["reason"]
+    assert len(script.asked("submit_verdict")) == 1
+
+
+def test_a_floor_vetoes_a_higher_composite(project, script):
+    script.table = {0: (4, 6, 4), 1: (9, 5, 9)}
+
+    assert outcomes(project.run(config="iterations: 1\nfloors: {Tone: 6}")) == ["seed", "vetoed"]
+
+
+def test_primary_outranks_the_composite_and_is_confirmed_in_eight_calls(project, script):
+    script.table = {0: (5, 9, 9), 1: (6, 2, 2)}
+
+    run = project.run(config="iterations: 1\nprimary: value")
+
+    asked = script.asked("submit_comparison")
+    assert (run["best"], run["verdict"], len(asked)) == (1, "confirmed", 8)
+    assert list(asked[0].fields["a"]["properties"]["scores"]["properties"]) == ["value"]
+
+
+def test_a_repeated_candidate_is_not_judged_again(project, script):
+    script.instead("submit_candidate", edits(("pitch.md", "", f"{SEED}change 2\n")))
+    script.table = {0: (5, 5, 5), 2: (4, 4, 4)}
+
+    assert outcomes(project.run(config="iterations: 2")) == ["seed", "regressed", "duplicate"]
+    assert len(script.asked("submit_verdict")) == 2
+
+
+def test_rivals_compete_and_the_best_is_the_iteration(project, script):
+    def rival(question):
+        n = re.search(r"attempt (\d) of 3", question.text)[1]
+        return edits(("pitch.md", "", f"{SEED}change {n}\n"), key_change=f"rival {n}")
+
+    script.instead("submit_candidate", rival)
+    script.table = {0: (4, 4, 4), 1: (5, 5, 5), 2: (8, 8, 8), 3: (6, 6, 6)}
+
+    _, iteration = project.run(config="iterations: 1\ncandidates: 3")["iterations"]
+
+    assert (iteration["key_change"], iteration["rivals"]) == ("rival 2", ["rival 1", "rival 3"])
+
+
+def test_a_contract_in_words_is_judged_and_a_breach_scores_one(project, script):
+    def verdict(question):
+        breach = "It is not a haiku." if judged_version(question) == 0 else ""
+        scores = scorecard(question.fields["scores"], (9, 9, 9))
+        return {"scores": scores, "asi": "Add flair.", "contract_failure": breach}
+
+    script.instead("submit_verdict", verdict)
+
+    run = project.run(config="iterations: 1\noutput_contract: A haiku.")
+
+    assert run["iterations"][0]["composite"] == 1
+    assert script.asked("submit_candidate")[0].first("next-move").startswith("Mend the format")
+    assert run["confirmation"]["decided_by"] == "contract"
+
+
+def test_a_json_schema_is_checked_in_code_with_no_judge(project, script):
+    project.write({"data.json": '{"size": "big"}'})
+    script.instead("submit_candidate", edits(("data.json", '"big"', "3")))
+    contract = "output_contract: {properties: {size: {type: integer}}}"
+
+    run = project.run("data.json", config=f"iterations: 1\n{contract}")
+
+    assert "'big' is not of type 'integer'" in script.asked("submit_candidate")[0].text
+    assert (run["iterations"][0]["composite"], run["verdict"]) == (1, "confirmed")
+    assert len(script.asked("submit_verdict")) == 1
+
+
+def test_criteria_may_have_any_name(project, script):
+    run = project.run(
+        base="criteria: [明快さ, Call to action!, 簡潔]\njudge: single\niterations: 1\n"
+    )
+
+    assert run["iterations"][0]["scores"] == {"明快さ": 4, "Call to action!": 5, "簡潔": 3}
+
+
+@pytest.mark.parametrize(("name", "known"), [("claude-haiku-4-5", True), ("homemade", False)])
+def test_every_model_has_a_price(project, script, name, known):
+    run = project.run(config=f"iterations: 1\njudge_model: {name}\neffort: low")
+
+    judge, generator = (script.asked(f"submit_{t}")[0].request for t in ("verdict", "candidate"))
+    assert (judge["model"], generator["model"]) == (name, "claude-sonnet-5-6")
+    assert judge["output_config"] == {"effort": "low"}
+    assert run["usage"]["price_known"] == known
+    assert run["usage"]["cost_usd"] > 0
+
+
+def test_the_bill_is_what_the_api_reported(project, script, model):
+    project.write({"pitch.md": SEED * 200})
+
+    usage = project.run()["usage"]
+
+    bills = [exchange.bill for exchange in model.exchanges]
+    fresh, read, written = (sum(getattr(b, k) for b in bills) for k in ("fresh", "read", "written"))
+    dollars = (2 * fresh + 0.1 * read + 2.5 * written + 10 * usage["output_tokens"]) / 1e6
+    assert read > 0
+    assert usage["cost_usd"] == pytest.approx(dollars)

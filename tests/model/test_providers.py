@@ -1,0 +1,106 @@
+"""The cloud clients, with dummy credentials and a transport that goes nowhere."""
+
+import json
+import struct
+from base64 import b64encode
+from zlib import crc32
+
+import httpx
+import httpx2
+import pytest
+
+from bot.model.sdk import connect
+from bot.model.usage import Tokens, priced
+from bot.settings import Settings
+
+REQUEST = {
+    "model": "claude-sonnet-5-6",
+    "max_tokens": 9,
+    "messages": [{"role": "user", "content": "Hi"}],
+}
+
+
+def as_aws_events(sse):
+    headers = b"".join(
+        bytes([len(name)]) + name + b"\x07" + struct.pack(">H", len(value)) + value
+        for name, value in ((b":message-type", b"event"), (b":event-type", b"chunk"))
+    )
+    frames = b""
+    for line in (line for line in sse.splitlines() if line.startswith(b"data: ")):
+        payload = json.dumps({"bytes": b64encode(line[6:]).decode()}).encode()
+        prelude = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+        frame = prelude + struct.pack(">I", crc32(prelude)) + headers + payload
+        frames += frame + struct.pack(">I", crc32(frame))
+    return frames
+
+
+@pytest.mark.parametrize(
+    ("provider", "credentials", "place", "proof"),
+    [
+        (
+            "bedrock",
+            {"aws_access_key": "dummy", "aws_secret_key": "dummy", "aws_region": "us-east-1"},
+            "/model/claude-sonnet-5-6/invoke-with-response-stream",
+            "Credential=dummy/",
+        ),
+        (
+            "vertex",
+            {"access_token": "dummy", "project_id": "p", "region": "global"},
+            "/projects/p/locations/global/publishers/anthropic/models/claude-sonnet-5-6",
+            "Bearer dummy",
+        ),
+        ("foundry", {"api_key": "dummy", "resource": "r"}, "/anthropic/v1/messages", "dummy"),
+    ],
+)
+def test_a_cloud_provider_streams_through_its_own_client(
+    model, provider, credentials, place, proof
+):
+    url, key = f"{model.server.url}/v1/messages", {"Authorization": f"Bearer {model.key}"}
+    stream = httpx.post(url, json=REQUEST | {"stream": True}, headers=key).content
+    sent, billed = [], []
+
+    def respond(request):
+        sent.append(request)
+        if provider == "bedrock":
+            return httpx2.Response(200, content=as_aws_events(stream))
+        return httpx2.Response(200, content=stream, headers={"Content-Type": "text/event-stream"})
+
+    mock = httpx2.Client(transport=httpx2.MockTransport(respond))
+    transport = connect(Settings(provider=provider), http_client=mock, **credentials)
+
+    reply = transport.send(REQUEST, billed.append)
+
+    assert "a stand-in" in reply.content[-1]["text"]
+    assert billed[-1].output > 1
+    assert place in sent[0].url.path
+    assert proof in " ".join(sent[0].headers.values())
+
+
+@pytest.mark.parametrize(
+    "name", ["us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5@20251001"]
+)
+def test_a_provider_s_name_for_a_model_has_that_model_s_price(name):
+    assert priced(name, Tokens(input=1_000_000, output=1_000_000)).cost_usd == 1 + 5
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"temperature": 0},
+        {"tool_choice": {"type": "any"}},
+        {"messages": [{"role": "assistant", "content": "Prefill"}]},
+        {"messages": [{"role": "user", "content": [{"type": "text", "text": ""}]}]},
+        {
+            "tools": [
+                {"name": "t", "strict": True, "input_schema": {"type": "integer", "minimum": 1}}
+            ]
+        },
+    ],
+)
+def test_the_stand_in_rejects_what_the_api_rejects(model, change):
+    url, key = f"{model.server.url}/v1/messages", {"Authorization": f"Bearer {model.key}"}
+
+    answer = httpx.post(url, json=REQUEST | {"stream": True} | change, headers=key)
+
+    assert answer.status_code == 400
+    model.rejected.clear()

@@ -1,0 +1,179 @@
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.errors import Refusal
+from bot.pulls.commands import Apply, Help, More, Plan, Refine, Stop, Undo, parse
+from bot.pulls.naming import split_names
+
+FILES = {"docs/pitch.md", "docs/my notes.md", "café.md", "docs/C# notes.md", "tests/a.py"}
+
+
+def guidance(command):
+    return "\n".join(filter(None, (command.line, command.guidance)))
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("/simmer\r\n\r\nshorter please", "shorter please"),
+        (" /Simmer ", ""),
+        ("\ufeff/SIMMER\u00a0polish this", "polish this"),
+        ("Hello!\n/simmer", "Hello!"),
+        ("/simmer don't touch #12", "don't touch #12"),
+        ("/simmer more concise, please", "more concise, please"),
+        ("/simmer keep `a=b` as it is", "keep `a=b` as it is"),
+        ("> quoted\n\n/simmer <!-- hidden -->", "> quoted"),
+    ],
+)
+def test_other_words_are_guidance(body, expected):
+    command = parse(body)
+
+    assert isinstance(command, Refine)
+    assert guidance(command) == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "> /simmer",
+        "```\n/simmer\n```",
+        "~~~\n/simmer",
+        "Try:\n\n    /simmer",
+        "`/simmer`",
+        "`code that\n/simmer\nspans lines`",
+        "<!-- /simmer -->",
+        "text <!--\n/simmer\n-->",
+        "/simmering",
+        "use /simmer here",
+        "<!-- simmer:result:comment-1 -->\n/simmer",
+    ],
+)
+def test_what_is_not_addressed_to_simmer(body):
+    assert parse(body) is None
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("/simmer stop", Stop()),
+        ("/simmer  STOP please!", Stop()),
+        ("/simmer undo", Undo()),
+        ("/simmer apply", Apply(None)),
+        ("/simmer apply iteration 2", Apply(2)),
+        ("/simmer help\r\n", Help()),
+    ],
+)
+def test_simple_commands(body, expected):
+    assert parse(body) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "keys"),
+    [
+        ("iterations=5 Judge=Board", {"iterations": 5, "judge": "board"}),
+        ("for 10 rounds", {"iterations": 10}),
+        ("10 iterations with a single judge", {"iterations": 10, "judge": "single"}),
+        ("with a judge board", {"judge": "board"}),
+        ("with a panel", {"judge": "board"}),
+        ("criteria=clarity, tone", {"criteria": {"clarity": "", "tone": ""}}),
+        (
+            "\n- **Tone**: warm\n- call to action: one",
+            {"criteria": {"Tone": "warm", "call to action": "one"}},
+        ),
+        ("more 2 budget_usd=1.5", {"iterations": 2, "budget_usd": 1.5}),
+    ],
+)
+def test_keys_and_their_plain_forms(line, keys):
+    command = parse(f"/simmer {line}")
+
+    assert command.keys.overrides.model_dump(exclude_unset=True) == keys
+    assert command.guidance == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("iteratons=5", "Did you mean `iterations`?"),
+        ("iterations=0", "greater than or equal to 1"),
+        ("iterations=2 iterations=3", "given twice"),
+        ("iterations=", "needs a value"),
+        ("judge=jury", "'auto', 'single' or 'board'"),
+        ("evaluator=./x.sh", "can only be set in `.github/simmer.yml`"),
+        ("budget_usd=inf", "finite"),
+        ("apply two", "an iteration's number"),
+        ("more criteria=tone", "cannot change in the middle"),
+        ("sha=main", "a commit's id"),
+    ],
+)
+def test_a_mistake_is_named(line, said):
+    with pytest.raises(Refusal) as refusal:
+        parse(f"/simmer {line}")
+
+    assert said in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "path"),
+    [
+        ("`docs/pitch.md`", "docs/pitch.md"),
+        ('"docs/my notes.md"', "docs/my notes.md"),
+        ("“docs/my notes.md”", "docs/my notes.md"),
+        ("'docs/my notes.md'", "docs/my notes.md"),
+        ("docs/my notes.md", "docs/my notes.md"),
+        ("./docs/pitch.md,", "docs/pitch.md"),
+        ("Docs\\Pitch.MD", "docs/pitch.md"),
+        ("café.md", "café.md"),
+        ("cafe\u0301.md", "café.md"),
+        ("docs/C# notes.md", "docs/C# notes.md"),
+        ("docs/", "docs"),
+    ],
+)
+def test_a_path_however_it_is_typed(typed, path):
+    named = split_names(parse(f"/simmer {typed} make it shorter").line, FILES, [])
+
+    assert (named.paths, named.guidance) == ((path,), "make it shorter")
+
+
+def test_a_word_that_happens_to_be_a_directory_is_guidance():
+    assert split_names("tests should be shorter", FILES, []).paths == ()
+
+
+PIECES = ["/simmer", "more", "plan", "new", "apply", "iterations=", "criteria=", "3", "-1", "a.md"]
+PIECES += [" ", " ", "\n", "`", "```", '"', ",", "=", "- a: b", "<!--", ">", "for", "rounds", "é"]
+comments = st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join)
+
+
+def outcome(body):
+    try:
+        return parse(body)
+    except Refusal as refusal:
+        return str(refusal)
+
+
+@given(comments)
+def test_any_comment_gives_a_command_or_a_message_whatever_its_line_ends(rest):
+    body = f"/simmer {rest}".replace("\r", "")
+
+    assert isinstance(outcome(body), Refine | Plan | More | Apply | Undo | Stop | Help | str | None)
+    assert outcome(body.replace("\n", "\r\n")) == outcome(body)
+
+
+@given(comments)
+def test_nothing_quoted_is_a_command(rest):
+    lines = f"/simmer {rest}".replace("\r", "").split("\n")
+
+    assert parse("\n".join(f"> {line}" for line in lines)) is None
+
+
+@pytest.mark.parametrize(
+    "filler", ["`", "` ", "a=b,", "a=", "<!--", "> ", "- ", "“", "1 ", " ", "\n-"]
+)
+def test_the_longest_comment_cannot_stall_the_parser(filler):
+    began = time.process_time()
+
+    outcome("/simmer " + filler * (65_000 // len(filler)) + "x")
+
+    assert time.process_time() - began < 3
