@@ -25,6 +25,9 @@ def headline(run: Run) -> str:
 
 def explanation(run: Run) -> str:
     parts = [run.ending]
+    tried = {iteration.outcome for iteration in run.iterations[run.baseline + 1 :]}
+    if tried and tried <= {"missing", "unjudged"}:
+        parts.append("The model produced nothing that could be compared.")
     if run.confirmation:
         parts.append(run.confirmation.detail)
     elif run.status == "done" and run.verdict == "unconfirmed":

@@ -32,6 +32,7 @@ jobs = sa.Table(
     sa.Column("stop", sa.Text),  # why it has to end early
     sa.Column("handovers", sa.Integer, nullable=False, default=0),
     sa.Column("claims", sa.Integer, nullable=False, default=0),
+    sa.Column("iterations", sa.Integer, nullable=False, default=0),  # the most it has reached
     sa.Column("starts_without_progress", sa.Integer, nullable=False, default=0),
     sa.Index("simmer_jobs_by_repository", "repository", "received_at"),
 )

@@ -90,8 +90,9 @@ class Ledger:
             jobs.c.id == job, claims=jobs.c.claims + 1, starts_without_progress=starts
         )[0]
 
-    def note_progress(self, job: Job) -> None:
-        self._update(_held(job), starts_without_progress=0)
+    def note_progress(self, job: Job, iterations: int) -> None:
+        is_further = _held(job) & (jobs.c.iterations < iterations)
+        self._update(is_further, iterations=iterations, starts_without_progress=1)
 
     def hand_over(self, job: Job) -> None:
         self._update(_held(job), handovers=job.handovers + 1, starts_without_progress=0)

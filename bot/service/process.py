@@ -106,9 +106,7 @@ class _Service:
         self.metrics = Metrics()
         self.queue = Queue(settings, self._slot.worker_id)
         self._ledger = Ledger(self._engine)
-        account_of = partial(
-            DailyAccount, self._engine, limit_usd=settings.max_daily_usd, metrics=self.metrics
-        )
+        account_of = partial(DailyAccount, self._engine, settings, self.metrics)
         parts = (Handler(host), self._ledger, self.queue, account_of, self.metrics)
         self._intake, self.worker = Intake(*parts), Worker(*parts)
         self._heartbeat = Heartbeat(

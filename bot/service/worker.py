@@ -12,17 +12,18 @@ from bot.logs import tagged
 from bot.loop.events import Event, IterationEnded
 from bot.model.meter import Account
 from bot.pulls import messages
-from bot.pulls.handler import RETRYABLE, Handler
+from bot.pulls.handler import Handler
 from bot.pulls.outcome import Outcome
 from bot.pulls.refining import Supervision
 from bot.service.ledger import Job, Ledger
 from bot.service.metrics import Metrics
 from bot.service.patience import persist
 from bot.service.queue import Queue
+from bot.workspace.clone import RefMoved
 
 log = logging.getLogger(__name__)
 
-CRASHES = 4
+CRASHES = 3
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Worker:
             return
         try:
             outcome = self._persist(held, partial(self._attempt, held))
-        except (*RETRYABLE, SimmerError) as error:
+        except (RefMoved, SimmerError) as error:
             self._give_up(held, str(error))
             return
         if request.kind != "closed":
@@ -99,7 +100,6 @@ class Worker:
 
     def _attempt(self, held: _Held) -> Outcome:
         job = held.job
-        _steer(held, self._ledger.find([job.id])[0])
         self._yield_if_draining()
         if job.kind == "clean":
             self._handler.clean_up(job.request)
@@ -107,7 +107,8 @@ class Worker:
 
         def listen(event: Event) -> None:
             if isinstance(event, IterationEnded):
-                self._ledger.note_progress(job)
+                note = partial(self._ledger.note_progress, job, len(event.run.iterations))
+                persist(note, self._retry_seconds)
                 self._yield_if_draining()  # here, nothing that was paid for is lost
 
         account = self._account_of(job.request.owner)
@@ -124,10 +125,15 @@ class Worker:
         def sleep(seconds: float) -> None:
             self.draining.wait(seconds)
             self._yield_if_draining()
-            if self._ledger.find([held.job.id])[0].claims != held.job.claims:
-                raise HandedOver
 
-        return persist(step, self._retry_seconds, sleep)
+        def while_ours() -> Outcome:
+            (latest,) = self._ledger.find([held.job.id])
+            _steer(held, latest)
+            if latest.claims != held.job.claims:
+                raise HandedOver
+            return step()
+
+        return persist(while_ours, self._retry_seconds, sleep)
 
     def _yield_if_draining(self) -> None:
         if self.draining.is_set():

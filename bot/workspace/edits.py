@@ -51,6 +51,9 @@ def _edited(path: str, text: str | None, old: str, new: str) -> str:
         return new.removesuffix("\n") + ("\n" if text.endswith("\n") else "")
     if text is None:
         raise BadEdit(f"`{path}` does not exist; to create it, leave `old` empty")
+    # A model may copy the line breaks that set the file apart in its prompt.
+    if old.startswith("\n") and old not in text and old in f"\n{text}":
+        return _edited(path, f"\n{text}", old, new).removeprefix("\n")
     start = text.find(old)
     if start < 0:
         raise BadEdit(f"`old` was not found in `{path}`; copy it exactly. It began {old[:80]!r}")

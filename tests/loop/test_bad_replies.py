@@ -114,6 +114,15 @@ def test_look_ups_are_bounded(project, script):
 
     assert outcomes(run) == ["seed", "missing"]
     assert len(script.asked("submit_candidate")) == 8 + 3
+    assert "nothing that could be compared" in project.last.stderr
+
+
+def test_an_edit_that_includes_the_prompt_s_own_line_break_applies(project, script):
+    script.instead("submit_candidate", edits(("pitch.md", "\n# Pitch", "\n# change 1")))
+
+    project.run("pitch.md", "--apply", config="iterations: 1")
+
+    assert project.read() == SEED.replace("Pitch", "change 1")
 
 
 def spend_cap():

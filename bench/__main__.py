@@ -1,0 +1,58 @@
+import sys
+from collections.abc import Iterator
+
+from bench import calls, load, simulation, waiting
+from bench.rig import Row, fresh_rig
+
+
+def _calls() -> Iterator[Row]:
+    with fresh_rig(1) as rig:
+        yield from calls.calls(rig)
+
+
+def _waiting() -> Iterator[Row]:
+    yield from waiting.start_up()
+    with fresh_rig(0) as rig:
+        yield from waiting.whole_run(rig)
+        yield from waiting.reaction(rig)
+        yield from waiting.large_repository(rig)
+
+
+def _confirmation() -> Iterator[Row]:
+    cases = (
+        ("Noisy judge, no gain", simulation.noisy_judge(0), 5, False),
+        ("Noisy judge, one point", simulation.noisy_judge(1), 90, True),
+        ("Noisy judge with primary, no gain", simulation.noisy_judge(0, primary="a"), 5, False),
+        ("Noisy judge with primary, one point", simulation.noisy_judge(1, primary="a"), 90, True),
+        ("Noisy metric, no gain", simulation.noisy_metric(0), 5, False),
+        ("Noisy metric, three deviations", simulation.noisy_metric(3), None, False),
+    )
+    for name, rates, target, at_least in cases:
+        yield Row(f"{name}: best score alone", 100 * rates.best_score_alone, None, "%")
+        yield Row(f"{name}: confirmed", 100 * rates.confirmed, target, "%", at_least)
+
+
+PARTS = {
+    "calls": _calls,
+    "waiting": _waiting,
+    "webhooks": load.webhook_answers,
+    "runs": load.fifty_runs,
+    "scaling": load.tenfold,
+    "confirmation": _confirmation,
+}
+
+
+def main(names: list[str]) -> int:
+    if not set(names) <= PARTS.keys():
+        sys.exit(f"usage: python -m bench [{' | '.join(PARTS)}]...")
+    missed = 0
+    for row in (row for name in names or PARTS for row in PARTS[name]()):
+        target = "" if row.target is None else f"{'≥' if row.at_least else '≤'} {row.target:g}"
+        verdict = "" if row.holds else "MISSED"
+        print(f"{row.what:<56}{row.measured:>7.3g} {row.unit:<4}{target:<8}{verdict}", flush=True)
+        missed += not row.holds
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,156 @@
+import re
+import signal
+
+import pytest
+
+from bot.demo.model.server import api_error
+from tests.action.runner import Runner
+from tests.support.people import Page
+from tests.support.script import BEST, CONFIG, SEED
+
+
+@pytest.fixture
+def runner(tmp_path, github, model):
+    return Runner(tmp_path, github, model)
+
+
+@pytest.fixture
+def page(github, script):
+    return Page.open(github)
+
+
+def test_a_run_then_more_undo_and_apply_each_in_a_process_of_its_own(runner, page):
+    first = runner.comment(page, "/simmer iterations=1")
+    assert (first.status, page.read()) == (0, f"{SEED}change 1\n")
+    assert float(first.outputs.pop("cost")) == round(page.record()["usage"]["cost_usd"], 4)
+    assert first.outputs == {
+        "status": "done",
+        "verdict": "confirmed",
+        "best": "1",
+        "composite": "5.33",
+        "branch": "simmer-pr1-run1",
+    }
+    assert "| Iter |" in first.summary
+    assert page.replies("result")[0] in first.summary
+
+    assert runner.comment(page, "/simmer more 2").outputs["best"] == "3"
+    assert page.read() == BEST
+    runner.comment(page, "/simmer undo")
+    assert page.read() == f"{SEED}change 1\n"
+    runner.comment(page, "/simmer apply 2")
+    assert page.read() == f"{SEED}change 1\nchange 2\n"
+    runner.comment(page, "/simmer apply 1")
+    assert page.read() == f"{SEED}change 1\n"
+
+    assert page.subjects() == [
+        "simmer: iteration 1, step 1",
+        "simmer: iteration 3, step 3",
+        "simmer: undo, back to iteration 1",
+        "simmer: iteration 2, step 2",
+        "simmer: iteration 1, step 1",
+    ]
+    assert [reply[:14] for reply in page.replies("result")] == [
+        "### ✅ Confirme",
+        "### ✅ Confirme",
+        "↩️ **Undone** ",
+        "✅ **Landed** o",
+        "✅ **Landed** o",
+    ]
+    assert not any("actions" in run for run in page.repository.check_runs.values())
+    assert runner.start(page.pull.close()).finish().status == 0
+    assert page.run_ref() not in page.store.refs()
+
+
+def test_a_label_a_dispatch_and_a_review_comment_each_start_a_command(runner, page):
+    announce = page.repository.announce
+    label = announce("pull_request", "labeled", "maintainer", pull_request=page.pull.json())
+    dispatch = announce("workflow_dispatch", "", "maintainer")
+
+    assert runner.start(label).finish().outputs["status"] == "ignored"
+    runner.start(label, SIMMER_COMMAND="/simmer iterations=1 apply=manual").finish()
+    assert page.read() == SEED
+    runner.start(dispatch, SIMMER_COMMAND="apply", SIMMER_PULL_REQUEST="1").finish()
+    assert page.read() == f"{SEED}change 1\n"
+    runner.comment(page, "/simmer undo", path="pitch.md", line=1)
+    assert page.read() == SEED
+
+
+def test_the_exit_status_is_honest(runner, github, script):
+    page = Page.open(github, config=f"{CONFIG}until: 9\niterations: 1")
+
+    assert runner.comment(page, "Nice work").status == 0
+    assert runner.comment(page, "/simmer", login="stranger").status == 2
+    assert runner.comment(page, "/simmer").status == 1
+    assert runner.comment(page, "/simmer", {"ANTHROPIC_API_KEY": ""}).status == 2
+    assert "Set `ANTHROPIC_API_KEY`" in page.replies()[-1]
+
+
+def test_a_stop_reaches_the_running_job_and_a_displaced_command_is_still_served(
+    runner, page, script
+):
+    gate = script.gate_at_iteration(2)
+    key = page.say("/simmer")
+    running = runner.start(page.delivery)
+    gate.wait()
+    page.say("/simmer stop", "stranger")
+    waiting = page.say("/simmer plan")
+    page.reply(waiting, "queued")
+    assert running.process.poll() is None
+
+    stop = runner.comment(page, "/simmer stop")
+
+    assert running.finish().outputs["status"] == "stopped"
+    assert "Best so far" in page.reply(key)
+    assert "before it began" in page.reply(waiting)
+    assert stop.status == 0
+    gate.open()
+
+
+def test_a_job_serves_the_command_whose_job_it_displaced(runner, page, script):
+    gate = script.gate_at_iteration(1)
+    page.say("/simmer iterations=1 apply=manual")
+    running = runner.start(page.delivery)
+    gate.wait()
+    displaced = page.say("/simmer apply")
+    gate.open()
+    running.finish()
+
+    runner.comment(page, "/simmer help", login="stranger")
+
+    assert "Landed" in page.reply(displaced)
+
+
+def test_a_cancelled_job_leaves_a_final_comment(runner, page, script):
+    gate = script.gate_at_iteration(2)
+    key = page.say("/simmer")
+    job = runner.start(page.delivery)
+    gate.wait()
+
+    job.process.send_signal(signal.SIGINT)
+
+    assert job.finish().outputs["status"] == "stopped"
+    assert "The job was cancelled" in page.reply(key)
+    gate.open()
+
+
+def test_outside_text_cannot_become_a_workflow_command(runner, github, script):
+    evaluator = "echo ::error::planted; echo '##[error]planted'; env"
+    page = Page.open(github, config=f'{CONFIG}iterations: 1\nevaluator: "{evaluator}"')
+    planted = api_error(529, "overloaded_error", "\n::error::planted ##[error]planted")
+    script.instead("submit_verdict", planted, times=1)
+
+    job = runner.comment(page, "/simmer")
+
+    first, *middle, last = job.log.splitlines()
+    assert last == f"::{re.fullmatch('::stop-commands::([0-9a-f]{32})', first)[1]}::"
+    assert "planted" in job.log
+    assert not any(line.lstrip().startswith("::") or "##[" in line for line in middle)
+    assert "GITHUB_" not in page.record()["iterations"][0]["facts"]["evaluation"]["output"]
+
+
+def test_a_fork_s_code_never_runs(runner, github, script):
+    page = Page.open(github, config=f"{CONFIG}iterations: 1\nevaluator: 'true'", is_fork=True)
+
+    runner.comment(page, f"/simmer sha={page.base}", {"SIMMER_ALLOW_FORK_COMMANDS": "true"})
+
+    assert page.record()["iterations"][0]["facts"]["evaluation"] is None

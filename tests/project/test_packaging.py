@@ -1,0 +1,56 @@
+import re
+import subprocess
+
+import pytest
+import yaml
+
+from bot.demo.loopback import Call
+from bot.terminal.init import workflow_for
+from tests.support import openapi
+from tests.support.project import simmer
+from tests.support.tools import ROOT, program, require
+
+WORKFLOWS = [str(path) for path in (ROOT / ".github/workflows").glob("*.yml")]
+
+
+def lint(name, *arguments):
+    done = subprocess.run([program(name), *arguments], cwd=ROOT, capture_output=True, text=True)
+    return done.returncode, done.stdout if done.returncode else ""
+
+
+@pytest.fixture
+def written(project):
+    simmer("init")
+    return str(project.root / ".github/workflows/simmer.yml")
+
+
+def test_actionlint_passes(written):
+    assert lint("actionlint", *WORKFLOWS) == lint("actionlint", written) == (0, "")
+
+
+def test_zizmor_passes(written):
+    assert lint("zizmor", "--offline", "action.yml", *WORKFLOWS, written) == (0, "")
+
+
+def test_hadolint_passes():
+    assert lint("hadolint", "Dockerfile") == (0, "")
+
+
+def test_this_repository_runs_the_workflow_that_init_writes():
+    ours = yaml.safe_load((ROOT / ".github/workflows/simmer.yml").read_text())
+    del ours["jobs"]["simmer"]["steps"][0]  # the checkout that `uses: ./` needs
+
+    assert ours == yaml.safe_load(workflow_for("./"))
+
+
+def test_constraints_are_plain_pins():
+    _, *lines = (ROOT / "constraints.txt").read_text().splitlines()
+
+    assert all(re.fullmatch(r"[\w.-]+==[\w.]+", line) for line in lines)
+
+
+def test_requests_are_really_checked_against_github_s_description():
+    require(openapi.DESCRIPTION.exists(), "GitHub's API description")
+    wrong = Call("POST", "/repos/a/b/issues/comments/1/reactions", {}, {}, b'{"content": "wink"}')
+
+    assert "'wink' is not one of" in openapi.problems(wrong)[0]

@@ -1,0 +1,39 @@
+import pytest
+
+from tests.support.project import simmer
+
+
+@pytest.fixture(autouse=True)
+def _wide(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+
+
+@pytest.mark.parametrize(
+    ("example", "headline"),
+    [
+        ("email", "composite 4.3 → 9.0 (iteration 3)"),
+        ("prompt", "metric 0.5 → 1"),
+        ("pipeline", "metric 0.62 → 1"),
+        ("function", "the checks now pass"),
+    ],
+)
+def test_each_example_ends_in_a_confirmed_gain_that_lands(example, headline):
+    result = simmer("demo", "--example", example)
+
+    assert result.exit_code == 0
+    assert "not a language model" in result.stdout
+    assert f"Confirmed gain: {headline}" in result.stdout
+    assert "simmer: iteration" in result.stdout.partition("on the pull request's branch")[2]
+
+
+def test_live_uses_the_configured_model_on_the_user_s_own_file(project, model):
+    project.write({"my note.txt": "It is basically done.\n"})
+
+    result = simmer("demo", "my note.txt", "--live", "--iterations", "1")
+
+    assert "+It is done." in result.stdout
+    assert len(model.exchanges) == 8
+
+
+def test_an_unknown_example_is_named():
+    assert "Did you mean `email`?" in simmer("demo", "--example", "emial").stderr

@@ -1,0 +1,119 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.project import simmer
+from tests.support.script import BEST, CONFIG, SEED
+
+
+def test_it_writes_records_and_changes_the_file_only_with_apply(project, script):
+    run = project.run()
+
+    assert project.read() == SEED
+    assert project.read("docs/simmer/result.md") == BEST
+    assert project.read("docs/simmer/run.json") == project.last.stdout
+    assert {key: run[key] for key in ("version", "status", "best", "verdict")} == {
+        "version": 1,
+        "status": "done",
+        "best": 3,
+        "verdict": "confirmed",
+    }
+    assert {key: run["iterations"][2][key] for key in ("n", "scores", "kept", "key_change")} == {
+        "n": 2,
+        "scores": {"value": 6, "tone": 4, "action": 4},
+        "kept": False,
+        "key_change": "step 2",
+    }
+    project.git("apply", "docs/simmer/changes.patch")
+    assert project.read() == BEST
+
+
+@pytest.mark.parametrize(
+    "saved",
+    ["\ufeffCafé, really good.\r\n\r\nKeep\r\nthis", "Café, really good.\nKeep\r\nthis\n"],
+    ids=["Windows", "mixed line ends"],
+)
+def test_a_file_as_people_save_it_keeps_its_other_bytes(project, saved):
+    project.write({"NOTE.MD": saved})
+
+    project.run("NOTE.MD", "--apply", "--iterations", "1")
+
+    assert project.read("NOTE.MD") == saved.replace("really ", "")
+
+
+def test_a_file_that_changed_during_the_run_is_not_overwritten(project, script):
+    def meddle(question):
+        (project.root / "pitch.md").write_text("Typed meanwhile.\n")
+        return script.comparison(question)
+
+    script.instead("submit_comparison", meddle)
+
+    project.run("pitch.md", "--apply")
+
+    assert project.read() == "Typed meanwhile.\n"
+    assert "changed during the run" in project.last.stderr
+
+
+def test_it_works_outside_git_and_shows_a_table(project, script, tmp_path, monkeypatch):
+    (tmp_path / "loose").mkdir()
+    monkeypatch.chdir(tmp_path / "loose")
+    (tmp_path / "loose/note.txt").write_text(SEED)
+    (tmp_path / "own.yml").write_text(CONFIG)
+
+    result = simmer("run", "note.txt", "--config", "../own.yml")
+
+    assert result.exit_code == 0
+    assert "step 2 (regressed, dropped)" in result.stdout
+    assert "Confirmed gain: composite 4.0 → 7.0" in result.stdout
+
+
+def test_a_profile_can_be_named(project, script):
+    run = project.run("Docs", config="profiles: {docs: {paths: '*.md', iterations: 1}}")
+
+    assert (run["brief"]["target"]["paths"], run["planned"]) == (["pitch.md"], 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["ptich.md"], "Did you mean `pitch.md`?"),
+        (["pitch.md", "--judge", "jury"], "'single' or 'board'"),
+        (["pitch.md", "--iterations", "0"], "--iterations"),
+        (["pitch.md", "--config", "none.yml"], "cannot be read"),
+        (["latin.md"], "save it as UTF-8"),
+        (["empty.md"], "is empty"),
+        (["link.md"], "symbolic link"),
+    ],
+)
+def test_bad_usage_is_status_2_and_costs_nothing(project, model, arguments, said):
+    project.write({"latin.md": "café".encode("cp1252"), "empty.md": "\n"})
+    (project.root / "link.md").symlink_to("pitch.md")
+
+    result = simmer("run", *arguments)
+
+    assert result.exit_code == 2
+    assert said in result.stderr
+    assert model.exchanges == []
+    assert not (project.root / "docs").exists()
+
+
+def test_ctrl_c_keeps_the_best_so_far(project, script):
+    project.write({".github/simmer.yml": CONFIG})
+    gate = script.gate_at_iteration(2)
+    command = [sys.executable, "-m", "bot", "run", "pitch.md", "--apply"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        gate.wait()
+        process.send_signal(signal.SIGINT)
+        assert "Stopped. Best so far" in process.communicate()[0]
+    gate.open()
+
+    assert project.read("docs/simmer/result.md") == f"{SEED}change 1\n"
+    assert project.read() == SEED
+
+
+def test_help_loads_no_heavy_library():
+    probe = "import sys, bot.cli; print({'anthropic', 'pydantic', 'git', 'rich'} & {*sys.modules})"
+
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
