@@ -4,6 +4,7 @@ import gc
 import logging
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
@@ -120,7 +121,10 @@ class _Service:
         self._repeat(self._beat, self._settings.takeover_seconds / 6)
         self._repeat(self.worker.look_for_stops, _STOP_POLL_SECONDS)
         self._repeat(self._forget, 3600)
-        gc.freeze()  # a full collection of the libraries' objects would stall a webhook's answer
+        # A webhook's answer must not wait for a full collection of the libraries' objects, nor
+        # for each busy run's five milliseconds with the interpreter.
+        gc.freeze()
+        sys.setswitchinterval(0.001)
 
     def drain(self) -> None:
         """Runs leave at the end of an iteration; those that take too long leave in the middle."""

@@ -12,7 +12,8 @@ from bot.markup import one_line
 from bot.redaction import Redactor
 
 TIMEOUT_SECONDS = 900
-_SAFE = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "gc.auto=0")
+_SAFE = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+_NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
 
 
 class GitFailed(SimmerError):
@@ -28,7 +29,8 @@ def run_git(
 ) -> bytes:
     # GitPython's index and remote objects change the working directory or run hooks; this does not.
     running = git.Git(directory).execute(
-        ["git", "--literal-pathspecs", *_SAFE, "-c", "maintenance.auto=false", *arguments],
+        # Niced, so that a burst of pushes does not hold up the answer to a webhook.
+        ["nice", "git", "--literal-pathspecs", *_SAFE, *_NO_HOUSEKEEPING, *arguments],
         as_process=True,
         istream=subprocess.PIPE,
         env={"GIT_TERMINAL_PROMPT": "0", **(env or {})},

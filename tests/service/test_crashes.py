@@ -71,7 +71,8 @@ def test_kill_9_before_and_after_every_step_of_a_run(github, start_service, scri
         page.pull.title = page.repository.full_name  # so that a model call shows whose it is
         keys[page] = page.say("/simmer")
     eventually(
-        lambda: all(p.repository.full_name in held or p.replies("result") for p in keys), seconds=60
+        lambda: all(p.repository.full_name in held or p.replies("result") for p in keys),
+        seconds=150,
     )
     assert [cut for name, cut in cuts.items() if name not in held] == []
 
