@@ -17,7 +17,9 @@ class Redactor:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         plain = {secret for secret in secrets if secret}
-        encoded = {b64encode(secret.encode()).decode().rstrip("=") for secret in plain}
+        encoded = {
+            b64encode(secret.encode()).decode().rstrip("=") for secret in plain if len(secret) > 5
+        }
         longest_first = sorted(plain | encoded, key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, longest_first), *_TOKEN_SHAPES]))
 

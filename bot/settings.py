@@ -68,6 +68,7 @@ class Settings(BaseSettings):
     sandbox: Annotated[SandboxMode | None, BeforeValidator(_lower)] = None
     sandbox_memory_mb: int = Field(4096, ge=16)
     sandbox_read: Words = ()
+    sandbox_write: Words = ()
     allow_network: bool = False
     allow_env: Words = ()
     allow_fork_commands: bool = False
@@ -100,10 +101,11 @@ class Settings(BaseSettings):
         except (binascii.Error, ValueError) as error:
             raise Refusal("`SIMMER_PRIVATE_KEY` is neither PEM nor PEM in base64.") from error
 
-    def redactor(self) -> Redactor:
+    def redactor(self, *also: str) -> Redactor:
         values = [value for _, value in self if isinstance(value, SecretStr)]
         # A placeholder such as "x" for a local model's key would blot out ordinary words.
-        return Redactor(text for value in values if len(text := value.get_secret_value()) >= 8)
+        secrets = [text for value in values if len(text := value.get_secret_value()) >= 8]
+        return Redactor([*secrets, *also])
 
 
 def load_settings(env_file: Path | None = ENV_FILE) -> Settings:

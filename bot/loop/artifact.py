@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 
 from bot.config.schema import Options
+from bot.errors import Refusal
 from bot.loop.brief import Brief
 from bot.workspace.boundary import Boundary
-from bot.workspace.files import Files, Tree, as_text
-from bot.workspace.protection import Protection, scripts_run_by
+from bot.workspace.files import Files, Tree, as_text, is_json
+from bot.workspace.protection import Protection
+from bot.workspace.scripts import scripts_run_by
 from bot.workspace.view import View
 
 
@@ -27,7 +29,13 @@ class Artifact:
 
 
 def open_artifact(brief: Brief, tree: Tree, pasted: str = "") -> Artifact:
-    target = brief.target
+    target, options = brief.target, brief.options
+    has_json = options.evaluator or options.validator or any(map(is_json, target.paths))
+    if isinstance(options.output_contract, dict) and not has_json:
+        raise Refusal(
+            "`output_contract` is a JSON Schema, but the target has no `.json` file and no command "
+            "prints JSON. Add `validate` or `evaluator`, or describe the contract in words."
+        )
     if target.kind == "pasted":
         original = {target.paths[0]: pasted}
     else:
@@ -41,16 +49,20 @@ def open_artifact(brief: Brief, tree: Tree, pasted: str = "") -> Artifact:
             directories=target.directories,
             patterns=() if target.named else brief.options.paths,
             sections=target.sections,
+            may_nest=target.may_nest,
         )
     )
 
 
 def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
+    # Only the config can say that a script is the thing to tune, and not what checks it.
+    scripts = scripts_of(options) - {pattern.lstrip("/") for pattern in options.paths}
     return Protection(
         protect=options.protect,
         holdout_paths=options.holdout_paths,
         output_dir=options.output_dir,
-        scripts=scripts_of(options),
+        scripts=scripts,
+        holdout_scripts=scripts - scripts_of(options.but(holdout=None)),
         guards_tests=bool(options.evaluator or options.validator),
         named=named,
     )

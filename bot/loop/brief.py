@@ -11,6 +11,7 @@ class Target(Frozen):
     paths: tuple[str, ...]
     named: tuple[str, ...] = ()  # as the user or the config spelled them out
     directories: tuple[str, ...] = ()  # where the generator may add files
+    may_nest: bool = True  # in their subdirectories too
     sections: dict[str, tuple[tuple[int, int], ...]] = {}
     left_out: dict[str, str] = {}  # path to reason
 

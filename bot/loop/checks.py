@@ -4,6 +4,7 @@ import json
 import math
 import re
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,7 +18,7 @@ from bot.errors import SimmerError
 from bot.loop.artifact import Artifact
 from bot.loop.record import CheckResult, Facts
 from bot.markup import head_and_tail, one_line
-from bot.workspace.files import Files, changes, plain
+from bot.workspace.files import Files, changes, is_json, plain
 from bot.workspace.sandbox import Finished, Sandbox
 from bot.workspace.scratch import Scratch
 
@@ -73,7 +74,7 @@ class SandboxedCommands:
     def _execute(self, scratch: Scratch, command: str, n: int, network: bool) -> Finished:
         boundary = self._artifact.boundary
         cwd = scratch.repository / (self._options.workspace or ".")
-        single = None if boundary.directories else scratch.repository / boundary.paths[0]
+        first, *others = boundary.directories or boundary.paths
         return self._sandbox.run(
             command,
             area=scratch.area,
@@ -81,7 +82,7 @@ class SandboxedCommands:
             env={
                 "HOME": str(scratch.home),
                 "TMPDIR": str(scratch.temporary),
-                "SIMMER_CANDIDATE": str(single or cwd),
+                "SIMMER_CANDIDATE": str(cwd if others else scratch.repository / first),
                 "SIMMER_ITERATION": str(n),
             },
             network=network,
@@ -103,10 +104,13 @@ class Checks:
         options = self._options
         if options.validator:
             finished = self._run("validate", options.validator, candidate, n)
-            failure = "" if finished.status else self._contract_failure(finished.stdout)
+            failure = (
+                "" if finished.status else self._contract_failure(finished.stdout, finished.redact)
+            )
             return Facts(validation=_result(finished), contract_failure=failure)
         if self._contract_is_on_the_file(candidate):
-            failures = (self._contract_failure(plain(text)) for text in candidate.values())
+            texts = [text for path, text in candidate.items() if is_json(path)] or [""]
+            failures = (self._contract_failure(plain(text)) for text in texts)
             return Facts(contract_failure=next(filter(None, failures), ""))
         return Facts()
 
@@ -115,14 +119,16 @@ class Checks:
         if not options.evaluator or (facts.validation and not facts.validation.passed):
             return facts
         finished = self._run("evaluator", options.evaluator, candidate, n)
-        metric = read_metric(finished.output, options.metric)
+        metric = read_metric(finished.raw_output, options.metric)
         if n == 0 and options.metric and metric is None:
             raise SetupFailure(
                 f"The evaluator's output for the seed has no number that matches "
                 f"`{options.metric.pattern}`. It {_failed(finished)}"
             )
         if not (options.validator or self._contract_is_on_the_file(candidate)):
-            facts = facts.but(contract_failure=self._contract_failure(finished.stdout))
+            facts = facts.but(
+                contract_failure=self._contract_failure(finished.stdout, finished.redact)
+            )
         return facts.but(evaluation=_result(finished), metric=metric)
 
     def holdout(self, candidate: Files, n: int) -> tuple[bool, float | None]:
@@ -131,7 +137,7 @@ class Checks:
         finished = self._commands.run(self._options.holdout, candidate, n, holdout=True)
         if finished.could_not_start:
             raise SetupFailure(f"`holdout` could not start (status {finished.status}).")
-        return finished.status == 0, read_metric(finished.output, self._options.metric)
+        return finished.status == 0, read_metric(finished.raw_output, self._options.metric)
 
     def _run(self, key: str, command: str, candidate: Files, n: int) -> Finished:
         assert self._commands is not None
@@ -142,12 +148,13 @@ class Checks:
         return finished
 
     def _contract_is_on_the_file(self, candidate: Files) -> bool:
-        is_json = len(candidate) == 1 and next(iter(candidate)).lower().endswith(".json")
-        return is_json or not self._options.evaluator
+        return not self._options.evaluator or (len(candidate) == 1 and is_json(*candidate))
 
-    def _contract_failure(self, text: str) -> str:
+    def _contract_failure(self, text: str, redact: Callable[[str], str] = str) -> str:
         schema = self._options.output_contract
-        return schema_failure(text, schema) if isinstance(schema, dict) else ""
+        return (
+            one_line(redact(schema_failure(text, schema)), 500) if isinstance(schema, dict) else ""
+        )
 
 
 def read_metric(output: str, metric: Metric | None) -> float | None:
@@ -173,7 +180,7 @@ def schema_failure(text: str, schema: dict[str, Any]) -> str:
         worst = jsonschema.exceptions.best_match(errors)
     except Unresolvable as error:
         raise SetupFailure(f"`output_contract` has a `$ref` to nowhere: `{error.ref}`.") from error
-    return one_line(f"At {worst.json_path}: {worst.message}", 500) if worst else ""
+    return f"At {worst.json_path}: {worst.message}" if worst else ""
 
 
 def _result(finished: Finished) -> CheckResult:

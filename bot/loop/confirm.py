@@ -15,7 +15,6 @@ from bot.loop.checks import Checks
 from bot.loop.record import Confirmation, Factor, Iteration, Run
 from bot.loop.reflect import (
     Comparison,
-    Standing,
     compare,
     compare_iterations,
     measured,
@@ -28,6 +27,7 @@ from bot.model.transport import Json
 from bot.workspace.files import changed_paths
 
 T = TypeVar("T")
+Pair = tuple[Iteration, Iteration]  # what a gain is measured against, and the winner
 
 REQUIRED_GAIN = 0.5
 CALLS_PER_ORDER = 2
@@ -78,11 +78,20 @@ class Confirmer:
 
     def _by_scores(self, factor: Factor) -> tuple[bool, str]:
         options = self._run.options
+        samples = [self._fresh_pair(), self._fresh_pair()]
+        for old_one, new_one in samples:
+            if new_one.facts.failure and not old_one.facts.failure:
+                return False, f"Run again, the winner failed a check that {self._before} passed."
         if factor == "primary" and options.primary:
-            pairs = self._read_blind([options.primary], CALLS_PER_ORDER_ON_PRIMARY)
+            pairs = self._read_blind(samples, [options.primary], CALLS_PER_ORDER_ON_PRIMARY)
             what = f" on {options.primary}"
         else:
-            pairs, what = self._read_blind(list(options.criteria), CALLS_PER_ORDER), ""
+            pairs, what = self._read_blind(samples, list(options.criteria), CALLS_PER_ORDER), ""
+        if sum(new.meets_contract - old.meets_contract for old, new in pairs) < 0:
+            return (
+                False,
+                f"Read blind, the winner broke the contract more often than {self._before}.",
+            )
         old, new = (fmean(reading.score for reading in side) for side in zip(*pairs, strict=True))
         holds = new - old >= REQUIRED_GAIN - 1e-9
         return holds, (
@@ -91,7 +100,8 @@ class Confirmer:
         )
 
     def _by_reading_the_contract(self) -> tuple[bool, str]:
-        pairs = self._read_blind(list(self._run.options.criteria), CALLS_PER_ORDER)
+        samples = [self._fresh_pair(), self._fresh_pair()]
+        pairs = self._read_blind(samples, list(self._run.options.criteria), CALLS_PER_ORDER)
         agreeing = sum(new.meets_contract and not old.meets_contract for old, new in pairs)
         return agreeing == len(pairs), (
             f"In {agreeing} of {len(pairs)} blind comparisons, the winner met the contract "
@@ -99,31 +109,47 @@ class Confirmer:
         )
 
     def _by_running_again(self, factor: Factor) -> tuple[bool, str]:
-        options, candidates = self._run.options, self._artifact.candidates
+        options = self._run.options
         repeats = options.metric.repeats if options.metric and factor == "metric" else 1
-        olds: list[Standing] = []
-        news: list[Standing] = []
-        for _ in range(repeats):  # in turns, so that a machine's drift falls on both
-            for side, iteration in ((olds, self._old), (news, self._new)):
-                facts = self._checks.measure(candidates[iteration.n], iteration.n)
-                side.append(measured(facts, options))
-        holds = all(compare(n, o, options) == Comparison(1, factor) for n in news for o in olds)
-        if factor == "metric":
-            old, new = (", ".join(_number(s.metric) for s in side) for side in (olds, news))
-            verb = "beats" if holds else "does not beat"
-            return holds, (
-                f"Measured again, {self._before} gave {old} and the winner {new}: "
-                f"its worst {verb} their best."
-            )
-        if holds:
-            return (
-                True,
-                f"Run again, {self._before} failed the {factor} check and the winner passed.",
-            )
-        return (
-            False,
-            f"Run again, the {factor} check did not fail {self._before} and pass the winner.",
+        pairs = [self._measured_pair() for _ in range(repeats)]
+        olds, news = (
+            [measured(it.facts, options) for it in side] for side in zip(*pairs, strict=True)
         )
+        found = {compare(new, old, options) for new in news for old in olds}
+        holds = found == {Comparison(1, factor)}
+        if factor != "metric":
+            if holds:
+                return (
+                    True,
+                    f"Run again, {self._before} failed the {factor} check and the winner passed.",
+                )
+            return (
+                False,
+                f"Run again, the {factor} check did not tell the winner from {self._before}.",
+            )
+        old, new = (", ".join(_number(s.metric) for s in side) for side in (olds, news))
+        if holds:
+            reading = "its worst beats their best"
+        elif Comparison(-1, "metric") in found:
+            reading = "its worst does not beat their best"
+        else:
+            reading = (
+                "too close to tell apart" if Comparison(0) in found else "a check was unsteady"
+            )
+        return holds, f"Measured again, {self._before} gave {old} and the winner {new}: {reading}."
+
+    def _fresh_pair(self) -> Pair:
+        """Judges who read the evaluator's output must not get the very output that won."""
+        is_read = self._run.options.mode != "judge"
+        return self._measured_pair() if is_read else (self._old, self._new)
+
+    def _measured_pair(self) -> Pair:
+        """One right after the other, so that a machine's drift falls on both."""
+        old, new = (
+            it.but(facts=self._checks.measure(self._artifact.candidates[it.n], it.n))
+            for it in (self._old, self._new)
+        )
+        return old, new
 
     def _by_holdout(self) -> tuple[bool, str]:
         metric, candidates = self._run.options.metric, self._artifact.candidates
@@ -131,17 +157,21 @@ class Confirmer:
             self._checks.holdout(candidates[it.n], it.n) for it in (self._old, self._new)
         )
         is_worse = passed > passes or bool(metric and metric_lead(new, old, metric) < 0)
+        if not (passed or passes) and old is None and new is None:
+            return True, "The holdout fails on both versions, so it shows nothing."
         change = f"{_outcome(passed, old)} → {_outcome(passes, new)}"
         return not is_worse, f"The holdout {'got worse' if is_worse else 'is no worse'}: {change}."
 
-    def _read_blind(self, criteria: list[str], calls: int) -> list[tuple[_Reading, _Reading]]:
+    def _read_blind(
+        self, samples: list[Pair], criteria: list[str], calls: int
+    ) -> list[tuple[_Reading, _Reading]]:
         """Each call's reading of the old and the new. Both orders, to cancel position bias."""
 
         def in_order(a: Iteration, b: Iteration) -> list[tuple[_Reading, _Reading]]:
             ask = partial(self._compare, Scorecard(criteria), self._versions(a, b))
             return _all_of(*settle(sharing_a_prefix([ask] * calls)))
 
-        orders = ((self._old, self._new), (self._new, self._old))
+        orders = (samples[0], samples[1][::-1])
         forward, backward = _all_of(*settle(spawn(partial(in_order, *order)) for order in orders))
         return forward + [(old, new) for new, old in backward]
 

@@ -110,7 +110,9 @@ class Loop:
             self._call_clerk()
         except SimmerError as error:  # the last note is not worth losing a confirmation for
             log.warning("the last round has no clerk: %s", error)
-        self._run = self._run.but(confirmation=confirming.result())
+        confirmation = confirming.result()
+        self._means.halt.check()
+        self._run = self._run.but(confirmation=confirmation)
 
     def _settle_criteria(self) -> None:
         brief = self._run.brief

@@ -126,6 +126,7 @@ class Case:
 class _Submission(Frozen):
     scores: dict[str, Scored]
     asi: Prose
+    meets_contract: bool = True
     contract_failure: str = ""
     threads_addressed: tuple[int, ...] = ()
 
@@ -163,7 +164,8 @@ class Judge:
         run = self._case.run
         fields = {"scores": self._scorecard.schema()}
         if run.options.contract_is_prose:
-            fields["contract_failure"] = string("How the contract is broken. Empty if it is met.")
+            fields["contract_failure"] = string("How the contract is broken, if it is.")
+            fields["meets_contract"] = {"type": "boolean"}
         if run.brief.threads:
             numbers = {"type": "integer", "description": "A thread that the candidate satisfies."}
             fields["threads_addressed"] = array(numbers)
@@ -172,16 +174,19 @@ class Judge:
     def _accept(self, arguments: Json) -> Opinion:
         given = _Submission.model_validate(arguments)
         scored = self._scorecard.read(given.scores)
-        has_contract = self._case.run.options.contract_is_prose
+        is_broken = self._case.run.options.contract_is_prose and not given.meets_contract
+        breach = one_line(given.contract_failure, 800) or "The judge did not say how."
         return Opinion(
             judge=self.name,
             scores={name: entry.score for name, entry in scored.items()},
             evidence={name: one_line(entry.evidence, 800) for name, entry in scored.items()},
             asi=printable(given.asi)[:3000],
-            contract_failure=one_line(given.contract_failure, 800) if has_contract else "",
+            contract_failure=breach if is_broken else "",
             threads_addressed=given.threads_addressed,
         )
 
 
 def _scores(seed: Iteration) -> str:
+    if seed.judgement and seed.judgement.contract_failure:
+        return ""  # its ones are a penalty, and no measure of quality
     return "\n".join(f"{name}: {score}" for name, score in seed.scores.items())

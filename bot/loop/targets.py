@@ -38,7 +38,7 @@ def choose_profile(config: Config, wanted: Wanted) -> str | None:
         return wanted.profile
     for name, profile in config.profiles.items():
         has_files = profile.workspace or profile.paths
-        if has_files and _matching(options_for(config, name), wanted.paths or wanted.changed):
+        if has_files and matching(options_for(config, name), wanted.paths or wanted.changed):
             return name
     return None
 
@@ -56,6 +56,7 @@ def choose_target(tree: Tree, options: Options, wanted: Wanted) -> Target:
         )
     for path in {*wanted.changed} - {*paths, *left_out}:
         left_out[path] = "outside the target" if path in tree.kinds else "deleted"
+    may_nest = bool(directories)  # several loose files get siblings, not whole directories
     if len(paths) > 1 and not directories:
         directories = tuple(sorted({posixpath.dirname(path) or "." for path in paths}))
     return Target(
@@ -63,6 +64,7 @@ def choose_target(tree: Tree, options: Options, wanted: Wanted) -> Target:
         paths=paths,
         named=named,
         directories=directories,
+        may_nest=may_nest,
         left_out=dict(sorted(left_out.items())),
     )
 
@@ -84,11 +86,11 @@ def _candidates(tree: Tree, options: Options, wanted: Wanted) -> tuple[list[str]
         directories = tuple(path for path in wanted.paths if path not in tree.kinds)
         inside = (path for d in directories for path in tree.kinds if is_under(path, d))
         return sorted({*wanted.paths, *inside} - {*directories}), directories
-    changed = _matching(options, (path for path in wanted.changed if path in tree.kinds))
+    changed = matching(options, (path for path in wanted.changed if path in tree.kinds))
     if options.workspace and (changed or wanted.profile):
-        return _matching(options, tree.kinds), (options.workspace,)
+        return matching(options, tree.kinds), (options.workspace,)
     if wanted.profile and options.paths and not changed:
-        return _matching(options, tree.kinds), ()
+        return matching(options, tree.kinds), ()
     if not changed and (options.paths or options.workspace):
         raise Refusal(
             "No changed file matches the config's `paths` or `workspace`. "
@@ -97,7 +99,7 @@ def _candidates(tree: Tree, options: Options, wanted: Wanted) -> tuple[list[str]
     return changed, ()
 
 
-def _matching(options: Options, paths: Iterable[str]) -> list[str]:
+def matching(options: Options, paths: Iterable[str]) -> list[str]:
     workspace = options.workspace or "."
     inside = [path for path in paths if path == workspace or is_under(path, workspace)]
     spec = GitIgnoreSpec.from_lines(options.paths)

@@ -34,7 +34,7 @@ class Caller:
     def call(self, request: Json, answering: threading.Event | None = None) -> Reply:
         """`answering` is set at the reply's first token, when the request's prefix is cached."""
         request = {**request, "model": self.model}
-        if self.effort:
+        if self.effort and "haiku-4" not in self.model:  # which has no such setting
             request["output_config"] = {"effort": self.effort}
         attempt = 1
         while True:

@@ -110,7 +110,7 @@ class Conversation(Generic[T]):
             return problem
         calls = [part for part in reply.content if part["type"] == "tool_use"]
         if reply.stop_reason != "tool_use" or not calls:
-            if not calls and any(part.get("text", "").strip() for part in reply.content):
+            if not calls and any(part["type"] == "text" for part in reply.content):
                 self._messages.append({"role": "assistant", "content": reply.content})
             self._say([block(f"Text is not read. Call the {self._submit.name} tool now.")])
             return f"it answered in prose and did not call `{self._submit.name}`"

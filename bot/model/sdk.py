@@ -93,7 +93,9 @@ def _billed(message: anthropic.types.Message, characters: int) -> Tokens:
 
 def _reply(blocks: Sequence[anthropic.BaseModel], stop_reason: str) -> Reply:
     # Whole blocks, thinking included: the API rejects a conversation replayed without them.
-    return Reply([block.to_dict(mode="json", exclude_none=True) for block in blocks], stop_reason)
+    content: list[Json] = [block.to_dict(mode="json", exclude_none=True) for block in blocks]
+    # It also rejects blank text, even its own.
+    return Reply([b for b in content if b["type"] != "text" or b["text"].strip()], stop_reason)
 
 
 def connect(settings: Settings, **client_options: Any) -> SdkTransport:

@@ -26,7 +26,7 @@ from bot.loop.events import Event, IterationEnded
 from bot.loop.record import Run
 from bot.loop.reflect import fell_short, lands_by_itself
 from bot.loop.suggestions import suggestion
-from bot.loop.targets import Wanted, choose_profile, choose_target
+from bot.loop.targets import Wanted, choose_profile, choose_target, matching
 from bot.report import wording
 from bot.settings import Settings
 from bot.terminal import display
@@ -89,7 +89,7 @@ def _open(order: Order, root: Path, settings: Settings) -> tuple[Run, Artifact]:
     overrides = parse_keys(order.keys)
     options = options_for(config, choose_profile(config, wanted), overrides)
     options, notices = within_ceilings(options, overrides, settings)
-    named = wanted.paths or [options.workspace or "."]
+    named = wanted.paths or matching(options, LocalTree(root, ["."]).kinds)
     tree = LocalTree(root, named, secret_paths(settings))
     brief = Brief(
         target=choose_target(tree, options, wanted),

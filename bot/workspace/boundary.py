@@ -50,6 +50,7 @@ class Boundary:
     directories: Sequence[str]  # where files may be added; none for a single file
     patterns: Sequence[str]  # if there are any, an added file must match one
     sections: Mapping[str, Sections]
+    may_nest: bool = True
 
     def check_write(self, path: str) -> None:
         if reason := self.protection.reason(path):
@@ -88,7 +89,10 @@ class Boundary:
         return sum(len(part) for of_file in parts for part in of_file)
 
     def _check_addition(self, path: str) -> None:
-        inside = any(is_under(path, directory) for directory in self.directories)
+        parents = list(map(str, PurePosixPath(path).parents))
+        inside = any(
+            parent in self.directories for parent in parents[: None if self.may_nest else 1]
+        )
         matches = not self.patterns or GitIgnoreSpec.from_lines(self.patterns).match_file(path)
         if not (inside and matches) or PurePosixPath(path).name.lower().startswith(".git"):
             raise OutOfBounds(f"`{path}` is outside the target")

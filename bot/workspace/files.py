@@ -57,6 +57,10 @@ def as_text(path: str, data: bytes) -> str:
     return text
 
 
+def is_json(path: str) -> bool:
+    return path.lower().endswith(".json")
+
+
 def plain(text: str) -> str:
     """The text as a model reads it: no byte-order mark, and LF line ends."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n")

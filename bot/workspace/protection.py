@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
@@ -10,9 +10,6 @@ from pathspec import GitIgnoreSpec
 _RECORD = re.compile(
     r"trajectory\.md|run\.json|changes\.patch|result(\.[^/]*)?|iteration-\d+-candidate(\.[^/]*)?"
 )
-_INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|source|\.")
-_WRAPPERS = {"env", "exec", "time", "timeout", "uv", "poetry", "npx", "run"}
-_PLAIN_FLAGS = {"-u", "-B", "-I", "-O", "-e", "-eu", "-x", "-ex", "-eux"}
 
 # What decides whether an evaluator passes. Editing these would make a gain meaningless.
 _HARNESS = GitIgnoreSpec.from_lines(
@@ -27,6 +24,10 @@ _HARNESS = GitIgnoreSpec.from_lines(
     jest.config.* vitest.config.* vite.config.* babel.config.* playwright.config.*
     makefile gnumakefile *.mk justfile cmakelists.txt cargo.toml build.rs .cargo/ go.mod go.sum
     pom.xml build.gradle* gemfile rakefile .rspec composer.json phpunit.xml*
+    ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc .shellcheckrc
+    eslint.config.* .eslintrc* .eslintignore biome.json* karma.conf.* .golangci.* .rubocop.yml
+    .markdownlint* .vale.ini .yamllint*
+    eval.* evaluate.* evaluator.* score.* scorer.* grade.* grader.* validate.* benchmark.*
     """.split()  # noqa: SIM905
 )
 
@@ -34,20 +35,6 @@ _HARNESS = GitIgnoreSpec.from_lines(
 def is_record(path: str, output_dir: str) -> bool:
     directory, name = posixpath.split(path)
     return (directory or ".") == output_dir and bool(_RECORD.fullmatch(name))
-
-
-def scripts_run_by(command: str, directory: str) -> Iterator[str]:
-    """The paths that a shell command runs as programs, directly or through an interpreter."""
-    for simple in re.split(r"&&|[|;\n()]", command):
-        words = ["".join(w) for w in re.findall(r"""'([^']*)'|"([^"]*)"|(\S+)""", simple)]
-        if words[:1] == ["cd"] and len(words) == 2:
-            directory = posixpath.join(directory, words[1])
-            continue
-        for word in words:
-            is_prefix = word in _WRAPPERS or word in _PLAIN_FLAGS or "=" in word or word.isdigit()
-            if not (is_prefix or _INTERPRETER.fullmatch(posixpath.basename(word))):
-                yield posixpath.normpath(posixpath.join(directory, word))
-                break
 
 
 class Protection:
@@ -58,6 +45,7 @@ class Protection:
         holdout_paths: Iterable[str],
         output_dir: str,
         scripts: Collection[str],
+        holdout_scripts: Collection[str],
         guards_tests: bool,
         named: Collection[str],
     ) -> None:
@@ -65,6 +53,7 @@ class Protection:
         self._holdout = GitIgnoreSpec.from_lines(holdout_paths)
         self._output_dir = output_dir
         self._scripts = scripts
+        self._holdout_scripts = holdout_scripts
         self._guards_tests = guards_tests
         self._named = named
 
@@ -72,18 +61,19 @@ class Protection:
         return self._holdout.match_file(path)
 
     def hides(self, path: str) -> bool:
-        return self.is_holdout(path) or is_record(path, self._output_dir)
+        is_held_out = self.is_holdout(path) or path in self._holdout_scripts
+        return is_held_out or is_record(path, self._output_dir)
 
     def reason(self, path: str) -> str | None:
         """Why `path` may not change, worded to follow "it is"; or None."""
         if path.lower().startswith(".github/"):
             return "under `.github/`"
         if self.hides(path):
-            return "holdout data" if self.is_holdout(path) else "one of Simmer's records"
+            return "one of Simmer's records" if is_record(path, self._output_dir) else "held out"
         if self._protect.match_file(path):
             return "listed in `protect`"
         if path in self._scripts:
-            return "a script that the config's commands run"
+            return "run by one of the config's commands, and not spelled out in `paths`"
         if self._guards_tests and _HARNESS.match_file(path.lower()) and not self._is_named(path):
             return "part of the tests or their set-up"
         return None

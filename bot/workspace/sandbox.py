@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import nono_py
@@ -22,13 +22,20 @@ from bot.workspace import jail, reach
 
 @dataclass(frozen=True)
 class Finished:
+    """Only what has passed through `redact` may be stored or shown."""
+
     status: int
     stdout: str
     stderr: str
+    redact: Redactor = field(default_factory=Redactor)
+
+    @property
+    def raw_output(self) -> str:
+        return "\n".join(filter(None, (self.stdout.rstrip(), self.stderr.rstrip())))
 
     @property
     def output(self) -> str:
-        return "\n".join(filter(None, (self.stdout.rstrip(), self.stderr.rstrip())))
+        return self.redact(self.raw_output)
 
     @property
     def could_not_start(self) -> bool:
@@ -68,7 +75,8 @@ class Sandbox:
             raise Refusal(f"The config's `env` names `{missing[0]}`, which is not set for Simmer.")
         passed = {name: environ[name] for name in variables}
         self._env = {"PATH": environ.get("PATH", os.defpath), "LANG": "C.UTF-8", **passed}
-        self._redactors = (Redactor(passed.values()), settings.redactor())
+        self._redact = settings.redactor(*passed.values())
+        self._write = [*reach.WRITABLE_DEVICES, *settings.sandbox_write]
         self._memory_mb = settings.sandbox_memory_mb
         confined = mode != "off" and nono_py.is_supported()
         self._read = reach.readable_paths(settings, self._env["PATH"], private) if confined else []
@@ -85,7 +93,7 @@ class Sandbox:
         halt: Halt,
     ) -> Finished:
         """`area` is the only directory that the command can write to."""
-        grants = {"read": self._read, "write": [str(area), *reach.WRITABLE_DEVICES]}
+        grants = {"read": self._read, "write": [str(area), *self._write]}
         order = {
             "command": command,
             "cwd": str(cwd),
@@ -114,13 +122,8 @@ class Sandbox:
                 process.wait()
         note = f"\n[killed: over the limit of {limit}]" if limit else ""
         status = jail.KILLED if limit else process.returncode
-        return Finished(status, self._readable(stdout), self._readable(stderr) + note)
-
-    def _readable(self, output: bytearray) -> str:
-        text = output.decode(errors="replace")
-        for redact in self._redactors:
-            text = redact(text)
-        return text
+        out, err = (stream.decode(errors="replace") for stream in (stdout, stderr))
+        return Finished(status, out, err + note, self._redact)
 
 
 def _collect(

@@ -107,6 +107,13 @@ def test_an_edit_that_does_not_apply_is_explained_and_may_be_corrected(project, 
     assert project.read() == f"{SEED}change 1\n"
 
 
+def test_blank_text_beside_a_call_is_not_sent_back(project, script):
+    turn = Turn([{"type": "text", "text": "\n\n"}, tool_use("list_files", {})], "tool_use")
+    script.instead("submit_candidate", turn, times=1)
+
+    assert outcomes(project.run(config="iterations: 1")) == ["seed", "kept"]
+
+
 def test_look_ups_are_bounded(project, script):
     script.instead("submit_candidate", lambda _: look_up("list_files"))
 

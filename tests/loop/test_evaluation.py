@@ -52,7 +52,15 @@ def test_a_failed_validation_gets_one_repair(project, script, repaired, outcome)
 
 @pytest.mark.parametrize(
     "path",
-    ["app/tests/test_a.py", "app/conftest.py", "app/pytest.ini", "app/check.sh", "app/gold.txt"],
+    [
+        "app/tests/test_a.py",
+        "app/conftest.py",
+        "app/pytest.ini",
+        "app/check.sh",
+        "app/evaluate.py",
+        "app/ruff.toml",
+        "app/gold.txt",
+    ],
 )
 def test_the_generator_cannot_touch_what_checks_it(project, script, path):
     project.write(
@@ -67,6 +75,49 @@ def test_the_generator_cannot_touch_what_checks_it(project, script, path):
 
     assert outcomes(run) == ["seed", "missing"]
     assert f"`{path}` may not change" in script.asked("submit_candidate")[-1].text
+
+
+def test_a_script_can_be_tuned_only_if_the_config_spells_it_out(project, script):
+    project.write({"extract.sh": "true\n", ".github/simmer.yml": "evaluator: sh extract.sh | wc"})
+
+    assert "not spelled out in `paths`" in simmer("run", "extract.sh").stderr
+    config = "iterations: 1\nevaluator: sh extract.sh | wc\npaths: [extract.sh]"
+    assert outcomes(project.run("extract.sh", config=config)) == ["seed", "kept"]
+
+
+def test_a_redacted_variable_does_not_spoil_the_metric(project, script, monkeypatch):
+    monkeypatch.setenv("WORKERS", "8")
+    monkeypatch.setenv("SIMMER_ALLOW_ENV", "WORKERS")
+
+    run = project.run(
+        config=f"iterations: 1\nenv: [WORKERS]\n{METRIC}evaluator: 'echo accuracy: 0.85'"
+    )
+
+    facts = run["iterations"][0]["facts"]
+    assert (facts["metric"], facts["evaluation"]["output"]) == (0.85, "accuracy: 0.[redacted]5")
+
+
+def test_blind_readers_get_fresh_output_from_the_evaluator(project, script):
+    project.run(config="iterations: 1\nevaluator: od -An -N8 -tx /dev/urandom")
+
+    def outputs(tool):
+        return {q.text for asked in script.asked(tool) for q in asked.quotes if q.kind == "output"}
+
+    assert len(outputs("submit_comparison") - outputs("submit_verdict")) == 4
+
+
+def test_the_holdout_s_own_script_is_hidden_and_the_directory_is_the_candidate(
+    project, script, model
+):
+    project.write({"app/a.md": SEED, "app/secret.sh": "false a hidden case\n"})
+    config = "iterations: 1\nworkspace: app\nholdout: sh secret.sh\n"
+    config += "evaluator: basename $SIMMER_CANDIDATE"
+
+    run = project.run("app", config=config)
+
+    assert not any("hidden case" in exchange.question.text for exchange in model.exchanges)
+    assert run["iterations"][0]["facts"]["evaluation"]["output"] == "app"
+    assert "fails on both versions, so it shows nothing" in run["confirmation"]["detail"]
 
 
 def test_a_test_that_is_named_is_a_target(project, script):

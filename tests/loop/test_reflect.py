@@ -72,6 +72,9 @@ def test_the_order_of_a_comparison_does_not_matter(a, b):
         "To lift tone from 4 to 8, say hello.",
         "Call to action: 4. Add a link.",
         "This is a solid 4 out of 10.",
+        "The 4/10 reflects a stiff opening.",
+        "It scored 4 across the board.",
+        "Tone remains a 4 until fixed",
         "It gets 4 on tone.",
     ],
 )
@@ -81,7 +84,14 @@ def test_a_score_inside_advice_is_withheld(advice):
 
 @pytest.mark.parametrize(
     "advice",
-    ["Cut it from 9 to 3 sentences.", "Only 7/10 tests pass.", "Use Python 3.11 on line 4."],
+    [
+        "Cut it from 9 to 3 sentences.",
+        "Only 7/10 tests pass.",
+        "For tone, use Python 3.11 on line 4.",
+        "For tone, cut it from 9 to 3 sentences.",
+        "Rewrite milestone 2.",
+        "Use a 5, not a 3, for top_k.",
+    ],
 )
 def test_other_numbers_in_advice_stay(advice):
     assert scrub(advice, ["tone"]) == advice

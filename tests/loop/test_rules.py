@@ -1,11 +1,15 @@
 """What is kept, dropped and paid for, without commands."""
 
+import os
 import re
+import signal
+import time
 
 import pytest
 
-from tests.support.project import outcomes
-from tests.support.script import SEED, edits, judged_version, scorecard
+from tests.support.project import outcomes, simmer
+from tests.support.script import SEED, edits, judged_version, prose, scorecard
+from tests.support.waiting import eventually
 
 
 def test_a_perfect_seed_needs_no_generator(project, script, model):
@@ -74,7 +78,12 @@ def test_a_contract_in_words_is_judged_and_a_breach_scores_one(project, script):
     def verdict(question):
         breach = "It is not a haiku." if judged_version(question) == 0 else ""
         scores = scorecard(question.fields["scores"], (9, 9, 9))
-        return {"scores": scores, "asi": "Add flair.", "contract_failure": breach}
+        return {
+            "scores": scores,
+            "asi": "Add flair.",
+            "contract_failure": breach or "None",
+            "meets_contract": not breach,
+        }
 
     script.instead("submit_verdict", verdict)
 
@@ -83,6 +92,67 @@ def test_a_contract_in_words_is_judged_and_a_breach_scores_one(project, script):
     assert run["iterations"][0]["composite"] == 1
     assert script.asked("submit_candidate")[0].first("next-move").startswith("Mend the format")
     assert run["confirmation"]["decided_by"] == "contract"
+    assert script.asked("submit_verdict")[1].first("calibration") == ""
+
+
+def test_a_winner_that_blind_readers_find_in_breach_is_not_confirmed(project, script):
+    def comparison(question):
+        sides = script.comparison(question).items()
+        return {
+            k: v | {"meets_contract": "change" not in question.first(f"version-{k}")}
+            for k, v in sides
+        }
+
+    script.instead("submit_comparison", comparison)
+
+    assert project.run(config="output_contract: A haiku.")["verdict"] == "unconfirmed"
+
+
+def test_a_json_schema_with_no_json_to_check_is_refused(project, model):
+    project.write({".github/simmer.yml": "output_contract: {type: object}"})
+
+    assert "no `.json` file" in simmer("run", "pitch.md").stderr
+    assert model.exchanges == []
+
+
+def test_several_files_may_gain_siblings_and_nothing_deeper(project, script):
+    project.write({"docs/a.md": SEED})
+    script.instead("submit_candidate", edits(("sibling.md", "", "change 1")))
+    script.instead("submit_candidate", edits(("src/deep.py", "", "change 1")), times=1)
+
+    run = project.run("pitch.md", "docs/a.md", config="iterations: 1")
+
+    assert run["iterations"][1]["changed"] == ["sibling.md"]
+
+
+def test_parallel_calls_with_the_longest_replies_stay_within_the_budget(project, script, model):
+    def longest(question):
+        return prose("x" * (4 * question.request["max_tokens"] - 100))
+
+    model.seconds_per_call = 0.1
+    script.instead("submit_candidate", longest)
+
+    run = project.run(config="candidates: 8\nbudget_usd: 0.4")
+
+    assert run["status"] == "out_of_budget"
+    assert 0.3 < run["usage"]["cost_usd"] <= 0.4
+
+
+def test_a_stop_while_the_last_clerk_writes_applies_nothing(project, script, model):
+    def interrupt(question):
+        eventually(
+            lambda: sum(bool(e.ended) for e in model.exchanges if "a" in e.question.fields) == 4
+        )
+        time.sleep(0.2)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(0.5)
+        return prose()
+
+    script.instead("submit_minutes", interrupt, lambda q: "version 1" in q.first("verdicts"))
+
+    run = project.run("pitch.md", "--apply", "--judge", "board", config="iterations: 1")
+
+    assert (run["status"], project.read()) == ("stopped", SEED)
 
 
 def test_a_json_schema_is_checked_in_code_with_no_judge(project, script):
@@ -111,7 +181,7 @@ def test_every_model_has_a_price(project, script, name, known):
 
     judge, generator = (script.asked(f"submit_{t}")[0].request for t in ("verdict", "candidate"))
     assert (judge["model"], generator["model"]) == (name, "claude-sonnet-5-6")
-    assert judge["output_config"] == {"effort": "low"}
+    assert generator["output_config"] == {"effort": "low"}
     assert run["usage"]["price_known"] == known
     assert run["usage"]["cost_usd"] > 0
 

@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -5,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.project import simmer
-from tests.support.script import BEST, CONFIG, SEED
+from tests.support.script import BEST, CONFIG, SEED, look_up
 
 
 def test_it_writes_records_and_changes_the_file_only_with_apply(project, script):
@@ -69,9 +70,14 @@ def test_it_works_outside_git_and_shows_a_table(project, script, tmp_path, monke
     assert "Confirmed gain: composite 4.0 → 7.0" in result.stdout
 
 
-def test_a_profile_can_be_named(project, script):
-    run = project.run("Docs", config="profiles: {docs: {paths: '*.md', iterations: 1}}")
+def test_a_profile_can_be_named_and_opens_no_other_untracked_file(project, script):
+    project.write({"own.yml": CONFIG + "profiles: {docs: {paths: '*.md', iterations: 1}}"})
+    (project.root / "private.txt").write_text("Not tracked.")
+    script.instead("submit_candidate", look_up("list_files"), times=1)
 
+    run = json.loads(simmer("run", "Docs", "--config", "own.yml", "--json").stdout)
+
+    assert script.asked("submit_candidate")[1].first("paths") == "own.yml\npitch.md"
     assert (run["brief"]["target"]["paths"], run["planned"]) == (["pitch.md"], 1)
 
 

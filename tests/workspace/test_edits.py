@@ -4,15 +4,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from bot.config.schema import Options
+from bot.loop.artifact import protection_for
 from bot.workspace.boundary import Boundary
 from bot.workspace.edits import Edit, apply_edits
 from bot.workspace.patch import patch
-from bot.workspace.protection import Protection, scripts_run_by
 from bot.workspace.scope import enclosing_sections, open_parts, touched_lines
+from bot.workspace.scripts import scripts_run_by
 
-OPEN = Protection(
-    protect=(), holdout_paths=(), output_dir="out", scripts=(), guards_tests=False, named=()
-)
+OPEN = protection_for(Options(), ())
 lines = st.lists(
     st.tuples(st.sampled_from(["a", "é", "", "a\fb"]), st.sampled_from(["\n", "\r\n"]))
 )
@@ -76,7 +76,19 @@ def test_only_open_sections_may_differ(old, new, allowed):
         ("./evaluate.sh --fast", "evaluate.sh"),
         ("SEED=1 python3 -u tools/score.py input.md", "tools/score.py"),
         ("cd app && bash 'run me.sh'", "app/run me.sh"),
+        ("python3 -W ignore run.py", "run.py"),
+        ("python3 -m tools.run input.md", "tools/run.py"),
+        ("uv run --frozen python run.py", "run.py"),
+        ("timeout 60s bash -euo pipefail run.sh", "run.sh"),
+        ('python3 "$SIMMER_CANDIDATE/run.py"', "run.py"),
     ],
 )
 def test_the_script_that_a_command_runs_is_found(command, script):
-    assert list(scripts_run_by(command, ".")) == [script]
+    assert next(scripts_run_by(command, ".")) == script
+
+
+@pytest.mark.parametrize(
+    "command", ["ruff check a.py", "python3 -m py_compile a.py", "node --check a.py", "./t.sh a.py"]
+)
+def test_a_file_that_a_command_only_reads_is_not_its_script(command):
+    assert "a.py" not in scripts_run_by(command, ".")

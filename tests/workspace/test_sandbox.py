@@ -69,6 +69,7 @@ def test_a_sibling_directory_can_be_neither_read_nor_written(run, tmp_path):
     assert finished.stdout == ""
     assert finished.stderr.count("Permission denied") == 3
     assert [path.name for path in sibling.iterdir()] == ["file"]
+    assert run(f"touch {sibling}/new", sandbox_write=[str(sibling)]).status == 0
 
 
 def test_keys_and_the_database_are_hidden_even_inside_a_readable_directory(run, tmp_path):

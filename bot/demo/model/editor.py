@@ -46,7 +46,7 @@ def verdict(question: Question) -> Json:
         advice = f"Mend these: {'; '.join(failures[:8])}" if failures else "Try another option."
     elif mendable:
         advice = min(mendable, key=lambda habit: habit.score(text)).advice
-    optional = {"contract_failure": "", "threads_addressed": []}
+    optional = {"contract_failure": "", "meets_contract": True, "threads_addressed": []}
     return {"scores": scores, "asi": advice} | {
         name: value for name, value in optional.items() if name in question.fields
     }

@@ -36,6 +36,8 @@ def objections(request: Json) -> Iterator[str]:
         yield "tool_choice: forcing a tool is not supported for this model"
     if not 1 <= request.get("max_tokens", 0) <= 128_000:
         yield "max_tokens: must be between 1 and 128000"
+    if "output_config" in request and "haiku-4" in request["model"]:
+        yield "output_config.effort: not supported for this model"
     messages = request["messages"]
     if not messages or messages[-1]["role"] != "user":
         yield "messages: this model does not support assistant prefill"
