@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from bench import calls, load, simulation, waiting
 from bench.rig import Row, fresh_rig
 
+RUNS = 1000
+
 
 def _calls() -> Iterator[Row]:
     with fresh_rig(1) as rig:
@@ -20,12 +22,22 @@ def _waiting() -> Iterator[Row]:
 
 def _confirmation() -> Iterator[Row]:
     cases = (
-        ("Noisy judge, no gain", simulation.noisy_judge(0), 5, False),
-        ("Noisy judge, one point", simulation.noisy_judge(1), 90, True),
-        ("Noisy judge with primary, no gain", simulation.noisy_judge(0, primary="a"), 5, False),
-        ("Noisy judge with primary, one point", simulation.noisy_judge(1, primary="a"), 90, True),
-        ("Noisy metric, no gain", simulation.noisy_metric(0), 5, False),
-        ("Noisy metric, three deviations", simulation.noisy_metric(3), None, False),
+        ("Noisy judge, no gain", simulation.noisy_judge(RUNS, 0), 5, False),
+        ("Noisy judge, one point", simulation.noisy_judge(RUNS, 1), 90, True),
+        (
+            "Noisy judge with primary, no gain",
+            simulation.noisy_judge(RUNS, 0, primary="a"),
+            5,
+            False,
+        ),
+        (
+            "Noisy judge with primary, one point",
+            simulation.noisy_judge(RUNS, 1, primary="a"),
+            90,
+            True,
+        ),
+        ("Noisy metric, no gain", simulation.noisy_metric(RUNS, 0), 5, False),
+        ("Noisy metric, three deviations", simulation.noisy_metric(RUNS, 3), None, False),
     )
     for name, rates, target, at_least in cases:
         yield Row(f"{name}: best score alone", 100 * rates.best_score_alone, None, "%")

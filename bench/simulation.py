@@ -22,7 +22,6 @@ from bot.workspace.files import Files
 from bot.workspace.local import LocalTree
 from bot.workspace.sandbox import Finished
 
-RUNS = 1000
 NOISE = 0.5
 POSITION_BIAS = 0.3
 CRITERIA = ("a", "b", "c")
@@ -90,7 +89,7 @@ def _rates(runs: Iterable[Run]) -> Rates:
     return Rates(1 - verdicts.count("no_improvement") / count, verdicts.count("confirmed") / count)
 
 
-def noisy_judge(gain: float, **keys: object) -> Rates:
+def noisy_judge(runs: int, gain: float, **keys: object) -> Rates:
     """Every candidate is truly `gain` points better than the seed, on each criterion."""
 
     def world(seed: int) -> World:
@@ -105,10 +104,10 @@ def noisy_judge(gain: float, **keys: object) -> Rates:
 
         return World(score)
 
-    return _rates(play(world(seed), **keys) for seed in range(RUNS))
+    return _rates(play(world(seed), **keys) for seed in range(runs))
 
 
-def noisy_metric(gain_in_deviations: float) -> Rates:
+def noisy_metric(runs: int, gain_in_deviations: float) -> Rates:
     def world(seed: int) -> World:
         stream = random.Random(seed)
 
@@ -118,4 +117,4 @@ def noisy_metric(gain_in_deviations: float) -> Rates:
         return World(lambda *_: 5, execute)
 
     metric = Metric(pattern=r"m=(\S+)")
-    return _rates(play(world(seed), evaluator="simulated", metric=metric) for seed in range(RUNS))
+    return _rates(play(world(seed), evaluator="simulated", metric=metric) for seed in range(runs))

@@ -55,7 +55,9 @@ def main(
 
 @app.command()
 def run(
-    paths: Annotated[list[str], Argument(help="Files, directories, or a profile's name.")],
+    paths: Annotated[
+        list[str], Argument(metavar="PATH...", help="Files, directories, or a profile's name.")
+    ],
     config: Annotated[Path | None, Option(help="In place of .github/simmer.yml.")] = None,
     iterations: Iterations = None,
     judge: Annotated[str | None, Option(help="auto, single or board.")] = None,

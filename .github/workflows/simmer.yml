@@ -25,7 +25,9 @@ jobs:
     # A fork's events carry no secrets, except for comments on the conversation tab.
     if: >-
       github.event_name == 'workflow_dispatch'
-      || (contains(github.event.comment.body, '/simmer')
+      || ((startsWith(github.event.comment.body, '/simmer')
+          || contains(github.event.comment.body, ' /simmer')
+          || contains(github.event.comment.body, fromJSON('"\n/simmer"')))
         && github.event.sender.type != 'Bot'
         && (github.event.issue.pull_request
           || github.event.pull_request.head.repo.id == github.event.repository.id))
@@ -38,11 +40,12 @@ jobs:
       contents: write # run branches and landing
       pull-requests: write # comments and reactions
       checks: write # live progress
-    # On the job, so that unrelated comments never join it. A stop gets a group of its own.
+    # On the job, so that unrelated comments never join it. A stop or a close gets its own group.
     concurrency:
       group: >-
         simmer-${{ github.event.issue.number || github.event.pull_request.number || inputs.pull-request }}-${{
-        startsWith(github.event.comment.body, '/simmer stop') && github.run_id || 'runs' }}
+        (startsWith(github.event.comment.body, '/simmer stop') || github.event.action == 'closed')
+        && github.run_id || 'runs' }}
     steps:
       # Always the default branch's Simmer: a pull request's own would run with the secrets.
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2

@@ -9,13 +9,14 @@ from tempfile import TemporaryDirectory
 from bot.action.lookout import Backlog, Lookout
 from bot.action.runner import commands_suspended, read_request, report
 from bot.concurrency import Halt
-from bot.errors import SimmerError
+from bot.errors import Refusal, SimmerError
 from bot.github.access import Access
 from bot.logs import log_as_json, tagged
 from bot.loop.reflect import fell_short
 from bot.model.transport import Transport
+from bot.patience import Patience
 from bot.pulls import messages
-from bot.pulls.commands import Stop
+from bot.pulls.commands import Command, Stop
 from bot.pulls.desk import Host
 from bot.pulls.handler import RETRYABLE, Handler
 from bot.pulls.outcome import Outcome
@@ -26,40 +27,21 @@ from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
-ATTEMPTS = 3
-
-
-class _Cancellation:
-    """A cancelled job has about ten seconds between its first signal and being killed."""
-
-    def __init__(self) -> None:
-        self._current = Halt()
-        self._is_cancelled = False
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._cancel)
-
-    def new_halt(self) -> Halt:
-        self._current = Halt()
-        if self._is_cancelled:
-            self._cancel()
-        return self._current
-
-    def _cancel(self, *_: object) -> None:
-        self._is_cancelled = True
-        self._current.set("The job was cancelled.")
+ATTEMPTS = 5  # fewer than the App's, because a runner's minutes are paid for
+# The workflow keeps a comment that starts so out of the pull request's concurrency group.
+_JUMPS_THE_QUEUE = "/simmer stop"
 
 
 def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
     """The exit status."""
-    cancellation = _Cancellation()
     log_as_json(settings.redactor())
-    request = read_request(environ)
+    request, outcome = read_request(environ), Outcome("ignored")
     with commands_suspended(), TemporaryDirectory(dir=environ.get("RUNNER_TEMP")) as scratch:
-        handler = Handler(_host(settings, environ, Path(scratch)))
+        job = _Job(Handler(_host(settings, environ, Path(scratch))))
         try:
-            with tagged(request.key if request else ""):
-                outcome = _handle(handler, request, cancellation) if request else Outcome("ignored")
-        except (*RETRYABLE, SimmerError) as error:
+            if request:
+                outcome = job.handle(request)
+        except SimmerError as error:
             log.error("the pull request could not be told: %s", error)
             outcome = Outcome("failed", messages.failed(str(error)))
     table = markdown.trajectory_table(outcome.run, {}) if outcome.run else ""
@@ -93,45 +75,69 @@ def _host(settings: Settings, environ: Mapping[str, str], scratch: Path) -> Host
     )
 
 
-def _handle(handler: Handler, request: Request, cancellation: _Cancellation) -> Outcome:
-    if request.kind == "closed":
-        handler.clean_up(request)
-        return Outcome("done", "The pull request's run branches are deleted.")
-    command = handler.admit(request)
-    if isinstance(command, Outcome) and request.text.lower().startswith("/simmer stop"):
-        return command  # this job is outside the concurrency group, and displaced nothing
-    backlog = Backlog(handler, request)
-    if isinstance(command, Stop):
-        command = _answer_stop(handler, request, backlog)
-    for earlier in backlog.displaced:
-        with tagged(earlier.key):
-            if not isinstance(handler.admit(earlier), Outcome):
-                _carry_out(handler, earlier, cancellation.new_halt())
-    if isinstance(command, Outcome):
-        return command
-    return _carry_out(handler, request, cancellation.new_halt())
+class _Job:
+    def __init__(self, handler: Handler) -> None:
+        self._handler = handler
+        self._persist = Patience(RETRYABLE, handler.host.settings.retry_seconds, ATTEMPTS)
+        self._halt = Halt()
+        self._is_cancelled = False
+        # A cancelled job has about ten seconds between the first of these and being killed.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._cancel)
 
+    def handle(self, request: Request) -> Outcome:
+        with tagged(request.key):
+            if request.kind == "closed":
+                self._handler.clean_up(request)
+                return Outcome("done", "The pull request's run branches are deleted.")
+            command = self._handler.admit(request) if request.text else Outcome("ignored")
+            if isinstance(command, Stop):
+                return self._stop(request)
+            if request.comment and request.text.lower().startswith(_JUMPS_THE_QUEUE):
+                return self._refuse_to_jump(request, command)
+            self._serve(Backlog(self._handler, request))
+            if isinstance(command, Outcome):
+                Lookout(self._handler, request, Halt()).look()  # so that none behind it is lost
+                return command
+            outcome = self._carry_out(request)
+        if outcome.status == "ignored":  # a job that was run again must not turn green by that
+            return Outcome("refused", "This command already has its answer. Give it anew.")
+        return outcome
 
-def _answer_stop(handler: Handler, request: Request, backlog: Backlog) -> Outcome:
-    """The job that is running finds the comment by itself."""
-    if not request.comment:
-        return Outcome("refused", "A running job hears only comments: comment `/simmer stop`.")
-    reply = messages.NOTHING_TO_STOP if backlog.is_empty else messages.STOPPING
-    return handler.answer(request, Outcome("done", reply))
+    def _stop(self, request: Request) -> Outcome:
+        """The job that is running finds the comment by itself."""
+        if not request.comment:
+            return Outcome("refused", "A running job hears only comments: comment `/simmer stop`.")
+        backlog = Backlog(self._handler, request)
+        reply = messages.NOTHING_TO_STOP if backlog.is_empty else messages.STOPPING
+        outcome = self._handler.answer(request, Outcome("done", reply))
+        self._serve(backlog)  # each finds this stop, and says so
+        return outcome
 
+    def _refuse_to_jump(self, request: Request, command: Command | Outcome) -> Outcome:
+        if isinstance(command, Outcome):
+            return command
+        error = Refusal("The workflow takes this for a stop. Put the first word in quotes.")
+        return self._handler.answer(request, Outcome("refused", messages.refused(error)))
 
-def _carry_out(handler: Handler, request: Request, halt: Halt) -> Outcome:
-    lookout = Lookout(handler, request, halt)
-    with lookout.watching():
-        return _perform(handler, request, Supervision(halt, lambda _: lookout.nudge()))
+    def _serve(self, backlog: Backlog) -> None:
+        for earlier in backlog.displaced:
+            with tagged(earlier.key):
+                if not isinstance(self._handler.admit(earlier), Outcome | Stop):
+                    self._carry_out(earlier)
 
+    def _carry_out(self, request: Request) -> Outcome:
+        self._halt = Halt()
+        if self._is_cancelled:
+            self._cancel()
+        lookout = Lookout(self._handler, request, self._halt)
+        supervision = Supervision(self._halt, lambda _: lookout.nudge(), self._persist)
+        with lookout.watching():
+            outcome = self._handler.perform(request, supervision)
+        if lookout.saw_it_closed:  # the job for that event may have come before our last push
+            self._handler.clean_up(request)
+        return outcome
 
-def _perform(handler: Handler, request: Request, supervision: Supervision) -> Outcome:
-    for attempt in range(1, ATTEMPTS + 1):
-        try:
-            return handler.perform(request, supervision)
-        except RETRYABLE as error:
-            log.warning("attempt %d of %d failed: %s", attempt, ATTEMPTS, error)
-            cause = str(error)
-            handler.api(request).client.pause(attempt + 2)
-    return handler.answer(request, Outcome("failed", messages.failed(cause)))
+    def _cancel(self, *_: object) -> None:
+        self._is_cancelled = True
+        self._halt.set("The job was cancelled.")

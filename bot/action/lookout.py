@@ -9,7 +9,7 @@ from datetime import timedelta
 from bot.concurrency import Halt, spawn
 from bot.errors import Refusal, SimmerError
 from bot.pulls import messages
-from bot.pulls.commands import Help, Stop, parse
+from bot.pulls.commands import Stop, parse
 from bot.pulls.handler import Handler
 from bot.pulls.replies import marked
 from bot.pulls.requests import Request
@@ -17,7 +17,7 @@ from bot.pulls.requests import Request
 log = logging.getLogger(__name__)
 
 # In units of the retry pause. A workflow's token may make only 1,000 calls an hour.
-_PAUSES_BETWEEN_LOOKS = 20
+_PAUSES_BETWEEN_LOOKS = 30
 _LONGEST_JOB = timedelta(hours=6)
 
 
@@ -31,13 +31,14 @@ class Lookout:
         self._seen: set[str] = set()
         self._nudged = threading.Event()
         self._is_done = False
+        self.saw_it_closed = False
 
     def nudge(self) -> None:
         self._nudged.set()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        self._look()
+        self.look()
         watch = spawn(self._keep_watch)
         try:
             yield
@@ -53,28 +54,32 @@ class Lookout:
             self._nudged.wait(seconds)
             self._nudged.clear()
             is_last = self._is_done
-            self._look()
+            self.look()
 
-    def _look(self) -> None:
+    def look(self) -> None:
         api, request = self._handler.api(self._request), self._request
         try:
             comments = api.comments(request.pull, request.at)
             for comment in comments + api.comments(request.pull, request.at, review=True):
-                later = request.about(comment)
+                is_edited = comment.updated_at not in (None, comment.created_at)
+                later = None if is_edited else request.about(comment)
                 if later and later.order > request.order and later.key not in self._seen:
                     self._consider(later)
                     self._seen.add(later.key)
+            if api.pull(request.pull).state != "open":
+                self.saw_it_closed = True
+                self._halt.set(messages.CLOSED)
         except SimmerError as error:
             log.warning("could not look for a stop: %s", error)
 
     def _consider(self, later: Request) -> None:
         try:
-            command = parse(later.text)
+            is_stop = isinstance(parse(later.text), Stop)
         except Refusal:
-            return  # its own job will say what is wrong with it
-        if isinstance(command, Help) or not self._handler.api(later).can_write(later.actor):
+            is_stop = False  # when its turn comes, it is told what is wrong
+        if not self._handler.api(later).can_write(later.actor):
             return
-        if isinstance(command, Stop):
+        if is_stop:
             self._halt.set(messages.stopped_by(later.actor))
         else:
             self._handler.tell_queued(later)

@@ -14,6 +14,7 @@ from bot.pulls.requests import Request, from_event, request_in
 
 
 def read_request(environ: Mapping[str, str]) -> Request | None:
+    """Without text if it asks for nothing: its job may still have displaced one that did."""
     name, path = environ.get("GITHUB_EVENT_NAME"), environ.get("GITHUB_EVENT_PATH")
     if not (name and path):
         raise Refusal("`simmer action` runs inside GitHub Actions. Here, try `simmer run`.")
@@ -30,9 +31,13 @@ def read_request(environ: Mapping[str, str]) -> Request | None:
         if not number.isdecimal():
             raise Refusal("On `workflow_dispatch`, the input `pull-request` must be a number.")
         return request_in(event, "dispatch", key, int(number), text)
-    if name == "pull_request" and event.pull_request and event.action != "closed":
-        return request_in(event, "label", key, event.pull_request.number, text) if command else None
-    return from_event(name, event, key)
+    if event.pull_number is None:
+        return None
+    bystander = request_in(event, "label", key, event.pull_number)
+    if name == "pull_request" and event.action != "closed" and event.pull_request and command:
+        # From the event's own time, so that a stop given while the job started up counts.
+        return bystander.but(text=text, at=event.pull_request.updated_at or bystander.at)
+    return from_event(name, event, key) or bystander
 
 
 @contextmanager

@@ -34,13 +34,13 @@ def parse_config(data: bytes, name: str) -> Config:
         config = Config.model_validate(document.read(data))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        hint = _advice(b"".join(data.splitlines()[max(line - 2, 0) : line]))
         raise Refusal(f"`{name}`, line {line}: not valid YAML: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise Refusal(f"`{name}` is not UTF-8 text. Save it as UTF-8.") from error
     except ValidationError as error:
         problems = [document.at(where, problem) for where, problem in _explain(error)]
-        raise Refusal(" ".join(problems[:5])) from error
+        raise Refusal("\n".join(problems[:5])) from error
     for profile in (None, *config.profiles):
         try:
             options_for(config, profile)
@@ -48,6 +48,14 @@ def parse_config(data: bytes, name: str) -> Config:
             where = f", profile `{profile}`" if profile else ""
             raise Refusal(f"`{name}`{where}: {error}") from error
     return config
+
+
+def _advice(line: bytes) -> str:
+    if b"\t" in line:
+        return " Indent with spaces, not tabs."
+    if "\u00a0".encode() in line:
+        return " The line holds a no-break space: type a plain one."
+    return " Put a value in quotes if it holds `: ` or starts with a symbol such as `*`."
 
 
 def parse_keys(values: Mapping[str, object]) -> Options:
@@ -146,7 +154,9 @@ class _Document:
             return self._mapping(node, where)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*where, index)) for index, item in enumerate(node.value)]
-        return None if node.tag == _NULL else node.value
+        if node.tag == _NULL:
+            return {} if where[:-1] == ("profiles",) else None
+        return node.value
 
     def _mapping(self, node: yaml.MappingNode, where: Location) -> dict[str, Any]:
         inner = where[2:] if where[:1] == ("profiles",) and len(where) > 1 else where

@@ -28,8 +28,13 @@ class Api:
         self._base = f"/repos/{full_name}"
 
     def can_write(self, login: str) -> bool:
-        found = self._get_or_none(f"/collaborators/{quote(login)}/permission")
-        return found is not None and found["permission"] in ("admin", "write", "owner")
+        try:
+            found = self._call("GET", f"/collaborators/{quote(login)}/permission")
+        except Denied as error:
+            if error.status != 404:
+                raise
+            return False
+        return found["permission"] in ("admin", "write", "owner")
 
     def pull(self, number: int) -> Pull:
         return Pull.model_validate(self._call("GET", f"/pulls/{number}"))
@@ -85,12 +90,12 @@ class Api:
 
     def may_require_signatures(self, branch: str) -> bool:
         """Only an administrator can read classic protection, so any of it counts as a maybe."""
-        rules = self._get_or_none(f"/rules/branches/{quote(branch)}?per_page=100")
-        if rules is None:  # not GitHub, so its API would not sign either
+        try:
+            rules = self._call("GET", f"/rules/branches/{quote(branch)}?per_page=100")
+            is_ruled = any(rule["type"] == "required_signatures" for rule in rules)
+            return is_ruled or bool(self._call("GET", f"/branches/{quote(branch)}")["protected"])
+        except Denied:  # a plan that has no rules, or a server that is not GitHub
             return False
-        if any(rule["type"] == "required_signatures" for rule in rules):
-            return True
-        return bool((self._get_or_none(f"/branches/{quote(branch)}") or {}).get("protected"))
 
     def create_blob(self, content: bytes) -> str:
         body = {"content": b64encode(content).decode(), "encoding": "base64"}
@@ -114,11 +119,3 @@ class Api:
 
     def _call(self, method: str, path: str, body: object = None) -> Any:
         return self.client.json(method, self._base + path, body)
-
-    def _get_or_none(self, path: str) -> Any:
-        try:
-            return self._call("GET", path)
-        except Denied as error:
-            if error.status != 404:
-                raise
-            return None

@@ -56,6 +56,7 @@ class Comment(Frozen):
     body: str = ""
     user: User | None = None
     created_at: datetime
+    updated_at: datetime | None = None
     html_url: str = ""
     # Review comments only.
     path: str | None = None
@@ -94,8 +95,9 @@ class _Issue(Frozen):
     pull_request: dict[str, object] | None = None
 
 
-class _PullNumber(Frozen):
+class _PullRequest(Frozen):
     number: int
+    updated_at: datetime | None = None
 
 
 class _CheckRun(Frozen):
@@ -115,6 +117,11 @@ class Event(Frozen):
     installation: _Id | None = None
     issue: _Issue | None = None
     comment: Comment | None = None
-    pull_request: _PullNumber | None = None
+    pull_request: _PullRequest | None = None
     check_run: _CheckRun | None = None
     requested_action: _Button | None = None
+
+    @property
+    def pull_number(self) -> int | None:
+        pull = self.issue if self.issue and self.issue.pull_request else self.pull_request
+        return pull.number if pull else None

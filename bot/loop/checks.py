@@ -23,6 +23,7 @@ from bot.workspace.sandbox import Finished, Sandbox
 from bot.workspace.scratch import Scratch
 
 OUTPUT_CHARACTERS = 6_000
+_NOT_COPIED = "What git ignores, such as a virtualenv, has to be installed by `setup`."
 
 
 class SetupFailure(SimmerError):
@@ -144,7 +145,7 @@ class Checks:
         finished = self._commands.run(command, candidate, n)
         # After the seed, the same status is the candidate's own doing.
         if n == 0 and finished.could_not_start:
-            raise SetupFailure(f"`{key}` could not start. It {_failed(finished)}")
+            raise SetupFailure(f"`{key}` could not start. It {_failed(finished)} {_NOT_COPIED}")
         return finished
 
     def _contract_is_on_the_file(self, candidate: Files) -> bool:

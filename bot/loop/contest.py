@@ -40,15 +40,17 @@ class Contest:
     def _n(self) -> int:
         return len(self.run.iterations)
 
-    def seed(self) -> Entry:
+    def measure_original(self) -> Entry:
+        original = self.artifact.original
+        return self._evaluate(
+            self._entry(Draft(original, "seed"), self.checks.validate(original, 0))
+        )
+
+    def seed(self, original: Entry | None) -> Entry:
         """Iteration 0. Here a bad reply fails the run, since there is nothing to fall back on."""
-        if self.run.brief.target.kind == "seedless":
+        if original is None:
             self.announce("generating")
-            entry = self._draft(0, threading.Event())
-        else:
-            original = self.artifact.original
-            entry = self._entry(Draft(original, "seed"), self.checks.validate(original, 0))
-        judged = self._judge(self._evaluate(entry))
+        judged = self._judge(original or self._evaluate(self._draft(0, threading.Event())))
         return replace(judged, iteration=judged.iteration.but(outcome="seed"))
 
     def hold(self) -> Entry:

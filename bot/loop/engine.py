@@ -89,10 +89,13 @@ class Loop:
 
     def _iterate(self) -> str:
         self._announce("setting up")
+        original = None
+        if self._artifact.original and not self._run.iterations:
+            original = self._contest().measure_original()  # a broken command then costs nothing
         self._settle_criteria()
         self._seat_judges()
         if not self._run.iterations:
-            self._record(self._contest().seed())
+            self._record(self._contest().seed(original))
         self._judge_best_again()
         while (reason := reason_to_stop(self._run)) is None:
             self._call_clerk()

@@ -217,9 +217,11 @@ def parse_run(data: bytes) -> Run:
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"])) or "its JSON"
-        raise Refusal(f"`run.json` is damaged at `{where}`. Start a new run.") from error
+        raise Refusal(
+            f"`run.json` is damaged at `{where}`. Remove it, or start a new run."
+        ) from error
     if not all(_fits(run, n, iteration) for n, iteration in enumerate(run.iterations)):
-        raise Refusal("`run.json` is damaged at `iterations`. Start a new run.")
+        raise Refusal("`run.json` is damaged at `iterations`. Remove it, or start a new run.")
     return run
 
 

@@ -33,12 +33,13 @@ class Wanted:
     changed: tuple[str, ...] = ()
 
 
-def choose_profile(config: Config, wanted: Wanted) -> str | None:
+def choose_profile(config: Config, wanted: Wanted, tree: Tree) -> str | None:
     if wanted.profile is not None:
         return wanted.profile
+    paths = [*wanted.paths, *_named_files(tree, wanted.paths)] or wanted.changed
     for name, profile in config.profiles.items():
         has_files = profile.workspace or profile.paths
-        if has_files and matching(options_for(config, name), wanted.paths or wanted.changed):
+        if has_files and matching(options_for(config, name), paths):
             return name
     return None
 
@@ -52,7 +53,8 @@ def choose_target(tree: Tree, options: Options, wanted: Wanted) -> Target:
     if not paths:
         reasons = "".join(f" `{path}` is {why}." for path, why in list(left_out.items())[:5])
         raise Refusal(
-            f"There is no text file here to refine.{reasons} Name one, as in `/simmer README.md`."
+            f"There is no text file here to refine.{reasons} Name one. "
+            "Files that git ignores are not taken from a directory."
         )
     for path in {*wanted.changed} - {*paths, *left_out}:
         left_out[path] = "outside the target" if path in tree.kinds else "deleted"
@@ -84,8 +86,7 @@ def _candidates(tree: Tree, options: Options, wanted: Wanted) -> tuple[list[str]
     """The paths to consider, and the directories that were asked for as a whole."""
     if wanted.paths:
         directories = tuple(path for path in wanted.paths if path not in tree.kinds)
-        inside = (path for d in directories for path in tree.kinds if is_under(path, d))
-        return sorted({*wanted.paths, *inside} - {*directories}), directories
+        return _named_files(tree, wanted.paths), directories
     changed = matching(options, (path for path in wanted.changed if path in tree.kinds))
     if options.workspace and (changed or wanted.profile):
         return matching(options, tree.kinds), (options.workspace,)
@@ -97,6 +98,11 @@ def _candidates(tree: Tree, options: Options, wanted: Wanted) -> tuple[list[str]
             "Name a file, as in `/simmer README.md`."
         )
     return changed, ()
+
+
+def _named_files(tree: Tree, named: Sequence[str]) -> list[str]:
+    files = {path for path in named if path in tree.kinds}
+    return sorted(files | {p for name in {*named} - files for p in tree.kinds if is_under(p, name)})
 
 
 def matching(options: Options, paths: Iterable[str]) -> list[str]:
@@ -151,7 +157,7 @@ def _odd_name(path: str) -> str | None:
 def _check_content(path: str, data: bytes, is_named: bool, is_alone: bool) -> None:
     text = plain(as_text(path, data))
     if is_alone and not text.strip():
-        raise NotText(path, "empty", "Write a line in it, or draft a new file with `/simmer new`.")
+        raise NotText(path, "empty", "Write a first line in it.")
     banner = text.partition("\n")[0].lower()
     is_comment = banner.startswith(("//", "/*", "<!--", "#")) and not path.lower().endswith(".md")
     if is_comment and not is_named and any(mark in banner for mark in _GENERATED_MARKS):

@@ -6,7 +6,7 @@ from bot.markup import code, inline
 from bot.pulls import run_comments
 from bot.pulls.commits import Position
 from bot.pulls.desk import Desk
-from bot.pulls.landing import Lander, NotLanded, fetch_marks
+from bot.pulls.landing import Lander, NotLanded, Standpoint, fetch_marks
 from bot.pulls.outcome import Outcome
 from bot.pulls.reopening import Opened, find_run, for_landing
 from bot.pulls.run_comments import Whereabouts
@@ -36,8 +36,8 @@ def undo(desk: Desk) -> Outcome:
     if last.is_undo:
         return Outcome("done", "The last landing is already undone. Nothing was changed.")
     opened = for_landing(desk, find_run(desk, last.run))
-    if last.came_from not in (None, *opened.artifact.candidates):
-        raise Refusal("The last landing does not match its run. Revert it with `git revert`.")
+    if last not in Standpoint(desk, opened.run, opened.artifact).marks:
+        raise Refusal("The run that made the last landing is gone. Revert it with `git revert`.")
     return _move(desk, opened, last.came_from, is_undo=True)
 
 

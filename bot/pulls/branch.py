@@ -161,7 +161,7 @@ class RunBranch:
 
     def _push(self) -> None:
         try:
-            self._desk.clone.push(self._tip, self.ref)
+            self._push_with_history()
         except (PushRefused, RemoteUnreachable) as error:
             log.warning("the run was not saved to %s: %s", self.ref, error)
             self.problem = str(error)
@@ -170,3 +170,14 @@ class RunBranch:
                 self._push()
         else:
             self.problem, self.pushed = None, dict(self._commits)
+
+    def _push_with_history(self) -> None:
+        clone = self._desk.clone
+        try:
+            clone.push(self._tip, self.ref)
+        except PushRefused as error:
+            if "shallow update" not in str(error):
+                raise
+            # The author force-pushed, so no ref on the remote leads to our first commit's parents.
+            clone.fetch(self._base.commit, depth=self._desk.history_depth)
+            clone.push(self._tip, self.ref)

@@ -41,7 +41,7 @@ def new_run(desk: Desk, command: Refine, number: int) -> tuple[Run, Artifact]:
     named = _named(desk, command, config)
     pasted = command.fence if not (named.paths or named.profile) else None
     wanted = Wanted(named.paths, named.profile, () if named.paths else tuple(changed))
-    profile = None if pasted else choose_profile(config, wanted)
+    profile = None if pasted else choose_profile(config, wanted, desk.head)
     options, notices = trusted_options(desk, config, profile, keys, desk.head.commit)
     check_room_for_records(desk.head, options.output_dir)
 

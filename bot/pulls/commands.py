@@ -24,12 +24,21 @@ OPTION_KEYS = (
 _KEYS = (*OPTION_KEYS, "config", "sha")
 _FIXED_FOR_A_RUN = ("criteria", "primary", "scope", "config")
 _VERBS = ("new", "plan", "more", "stop", "apply", "undo", "help")
-_FILLER = {"please", "now", "it", "this", "that", "the", "run", "thanks", "iteration"}
+# Alone, these would otherwise be guidance, and start a run that nobody meant to pay for.
+_MEANT = {
+    **dict.fromkeys(("cancel", "abort", "halt", "quit", "pause"), "stop"),
+    **dict.fromkeys(("revert", "rollback"), "undo"),
+    **dict.fromkeys(("continue", "resume"), "more"),
+    **dict.fromkeys(("accept", "land", "commit"), "apply"),
+    "status": "help",
+}
+_FILLER = {"please", "now", "it", "this", "that", "the", "run", "thanks", "iteration", "rounds"}
 
 QUOTED = r"""`[^`]+`|"[^"]+"|“[^”]+”|‘[^’]+’|'[^']+'(?!\w)"""
 _VALUE = rf"(?:{QUOTED}|[^\s,]+)"
 _PAIR = rf"(?P<key>[A-Za-z][\w-]*)=(?P<value>{_VALUE}?(?:,\s?(?![\w-]+=){_VALUE})*),?"
 _PAIR_OR_QUOTE = re.compile(rf"(?<!\S)(?:{QUOTED}|{_PAIR}\s*)")
+_OPENING = re.compile(r"^(?:please,? )?(?:(\d+) more(?: rounds?| iterations?|$))?", re.IGNORECASE)
 _PLAIN_WORDS = {
     "iterations": r"(?:\bfor\s+)?(?<![\w./-])(\d+)\s+(?:more\s+)?"
     r"(?:rounds?|iterations?)\b(?! of\b)",
@@ -103,12 +112,16 @@ def parse(body: str) -> Command | None:
     addressed = find_command(body)
     if addressed is None:
         return None
-    verb, rest = _first_word(addressed.line)
+    line = _OPENING.sub(_as_more, addressed.line)
+    verb, rest = _first_word(line)
     words = [word for word in re.findall(r"[\w=./-]*\w", rest.lower()) if word not in _FILLER]
     if verb in ("help", "--help", "-h", "?") and not words:
         return Help()
-    if verb in ("stop", "undo", "apply"):
+    # "please stop using jargon" is guidance, where "stop using jargon" is too close to call.
+    if verb in ("stop", "undo", "apply") and (line == addressed.line or len(words) < 2):
         return _simple(verb, words)
+    if verb in _MEANT and not words:
+        raise Refusal(f"`{verb}` is not a command. Did you mean `/simmer {_MEANT[verb]}`?")
     if verb == "plan":
         return Plan(_refine(replace(addressed, line=rest)), rest)
     if verb == "more" and (more := _more(replace(addressed, line=rest))):
@@ -129,6 +142,10 @@ def misspelt_verb(word: str) -> str:
 
 def unquote(text: str) -> str:
     return text[1:-1] if re.fullmatch(QUOTED, text) else text
+
+
+def _as_more(match: re.Match[str]) -> str:
+    return f"more {match[1]}" if match[1] else ""
 
 
 def _first_word(line: str) -> tuple[str, str]:

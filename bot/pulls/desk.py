@@ -49,6 +49,11 @@ class Desk:
         pull = self.pull
         return f"refs/pull/{pull.number}/head" if pull.is_fork else f"refs/heads/{pull.head.ref}"
 
+    @property
+    def history_depth(self) -> int:
+        """Enough for all of the pull request's commits, and those pushed since it was read."""
+        return self.pull.commits + 50
+
     @cached_property
     def _pinned(self) -> list[GitTree]:
         default = f"refs/heads/{self.request.repository.default_branch}"

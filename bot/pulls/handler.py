@@ -46,28 +46,12 @@ class Handler:
         return command or Outcome("ignored")
 
     def perform(self, request: Request, supervision: Supervision) -> Outcome:
-        """Carry out an admitted request. Safe to repeat; raises only what is RETRYABLE."""
-        pull = spawn(lambda: self.api(request).pull(request.pull))
-        replies = self._replies(request)
-        if replies.find("result"):
-            return Outcome("ignored")
+        """Carry out an admitted request. Safe to repeat; raises only if it cannot be answered."""
         try:
-            supervision.halt.check()
-            with self._desk(request, replies, pull.result()) as desk:
-                outcome = _dispatch(desk, supervision)
-        except RETRYABLE:
-            raise
-        except Stopped:
-            outcome = Outcome("stopped", messages.STOPPED_IN_THE_QUEUE)
-        except Refusal as error:
-            outcome = Outcome("refused", messages.refused(error))
-        except SimmerError as error:
+            outcome = supervision.persist(lambda: self._attempt(request, supervision))
+        except RETRYABLE as error:
             outcome = Outcome("failed", messages.failed(str(error)))
-        except Exception as error:
-            log.exception("the command failed unexpectedly")
-            reason = f"Simmer met an error of its own (`{type(error).__name__}`); its log has more."
-            outcome = Outcome("failed", messages.failed(reason))
-        return self.answer(request, outcome)
+        return supervision.persist(lambda: self.answer(request, outcome))
 
     def answer(self, request: Request, outcome: Outcome) -> Outcome:
         """Give the request its one final reply, and leave nothing that still looks alive."""
@@ -99,6 +83,29 @@ class Handler:
 
     def api(self, request: Request) -> Api:
         return self.host.access.api(request.repository, request.installation)
+
+    def _attempt(self, request: Request, supervision: Supervision) -> Outcome:
+        try:
+            pull = spawn(lambda: self.api(request).pull(request.pull))
+            replies = self._replies(request)
+            if replies.find("result"):
+                return Outcome("ignored")
+            if not replies.find("trajectory"):  # a run that has begun stops with its best so far
+                supervision.halt.check()
+            with self._desk(request, replies, pull.result()) as desk:
+                return _dispatch(desk, supervision)
+        except RETRYABLE:
+            raise
+        except Stopped:
+            return Outcome("stopped", messages.STOPPED_IN_THE_QUEUE)
+        except Refusal as error:
+            return Outcome("refused", messages.refused(error))
+        except SimmerError as error:
+            return Outcome("failed", messages.failed(str(error)))
+        except Exception as error:
+            log.exception("the command failed unexpectedly")
+            reason = f"Simmer met an error of its own (`{type(error).__name__}`); its log has more."
+            return Outcome("failed", messages.failed(reason))
 
     def _authorise(self, request: Request) -> None:
         if not self.host.access.allows(request.owner):

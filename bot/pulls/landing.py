@@ -14,7 +14,6 @@ from bot.workspace.clone import Change, GitTree, PushRefused, RefMoved
 from bot.workspace.files import Files, Kind, changes
 
 RACES = 3
-_HISTORY_MARGIN = 50  # commits pushed since the pull request was read
 
 
 class NotLanded(SimmerError):
@@ -32,7 +31,7 @@ class _Conflict(SimmerError):
 
 def fetch_marks(desk: Desk) -> tuple[GitTree, list[Mark]]:
     """The branch's present head, and Simmer's commits on it, newest first."""
-    (head,) = desk.clone.fetch(desk.head_ref, depth=desk.pull.commits + _HISTORY_MARGIN)
+    (head,) = desk.clone.fetch(desk.head_ref, depth=desk.history_depth)
     found = (read_mark(*entry, desk.pull.number) for entry in desk.clone.messages(head))
     return desk.clone.tree(head), [mark for mark in found if mark]
 

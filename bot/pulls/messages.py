@@ -34,7 +34,8 @@ QUEUED = "⏸️ **Queued.** A pull request's commands run one at a time, in the
 STOPPING = "⏹️ **Stopping.** What was asked for before this comment ends with the best so far."
 NOTHING_TO_STOP = "Nothing is running on this pull request."
 STOPPED_IN_THE_QUEUE = "⏹️ **Stopped** before it began."
-ENDED_BELOW = "❌ **Ended early.** The reply below says why."
+ENDED_BELOW = "❌ **Ended early.** The reply below says why. `/simmer more` goes on from the best."
+CLOSED = "The pull request was closed."
 RESTARTED = "The target has changed since the last run, so this is a new run from your version."
 
 
@@ -44,10 +45,7 @@ def refused(error: Refusal) -> str:
 
 
 def failed(reason: str) -> str:
-    return document(
-        f"### ❌ Failed\n\n{inline(reason)}",
-        "Iterations that had finished are on the run branch, and `/simmer more` goes on from them.",
-    )
+    return f"### ❌ Failed\n\n{inline(reason)}"
 
 
 def stopped_by(login: str) -> str:

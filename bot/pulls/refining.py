@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from bot.concurrency import Halt
-from bot.errors import Refusal
+from bot.errors import Refusal, SimmerError
 from bot.loop.agency import Agency
 from bot.loop.checks import Checks, SandboxedCommands
 from bot.loop.engine import Loop, Means
@@ -14,13 +14,14 @@ from bot.loop.record import Run
 from bot.loop.reflect import lands_by_itself
 from bot.markup import inline
 from bot.model.meter import Account
+from bot.patience import Patience
 from bot.pulls import messages, run_comments
 from bot.pulls.branch import RunBranch, Stored, read_run, run_refs
 from bot.pulls.briefs import new_run
 from bot.pulls.check_run import CheckRun
 from bot.pulls.commands import More, Plan, Refine
 from bot.pulls.desk import Desk
-from bot.pulls.landing import Lander, NotLanded, Standpoint
+from bot.pulls.landing import Lander, Standpoint
 from bot.pulls.outcome import Outcome
 from bot.pulls.publisher import Publisher
 from bot.pulls.reopening import Opened, find_run, for_more, for_resuming
@@ -39,6 +40,7 @@ class Supervision:
 
     halt: Halt
     listener: Listener
+    persist: Patience  # with GitHub
     account: Account | None = None
 
 
@@ -69,11 +71,19 @@ def refine(desk: Desk, command: Refine | More, supervision: Supervision) -> Outc
     where = publisher.whereabouts
     if branch.problem:
         run = run.noting(f"The run could not be saved to its branch. {branch.problem}")
-    landing, new_head = _land(desk, Opened(run, artifact, opened.stored), where)
+    # From here on nothing may raise: another attempt could pay for the run a second time.
+    try:
+        landing, new_head = supervision.persist(lambda: _land(desk, Opened(run, artifact), where))
+    except SimmerError as error:
+        landing, new_head = f"**Not landed.** {inline(str(error))} The patch is below.", None
     is_landable = not desk.pull.is_fork and run.brief.target.kind != "pasted" and not branch.problem
     can_apply = is_landable and not (new_head and lands_by_itself(run) == run.best)
     status = run_comments.final_status(run)
-    desk.replies.put("trajectory", run_comments.trajectory(run, status, where))
+    trajectory = run_comments.trajectory(run, status, where)
+    try:
+        supervision.persist(lambda: desk.replies.put("trajectory", trajectory))
+    except SimmerError as error:
+        log.warning("the trajectory comment is behind: %s", error)
     check_run.complete(run, where, new_head, can_apply and run.best != run.baseline)
     offers = run_comments.offers(run, can_apply=can_apply, can_undo=bool(new_head))
     if branch.problem:  # each of them starts from the run branch
@@ -105,8 +115,8 @@ def _interrupted(desk: Desk, number: int, ref: str) -> Stored | None:
     try:
         stored = read_run(desk, number, ref)
     except Refusal as error:
-        if f"/{ref.removeprefix('refs/heads/')})" in desk.replies.text_of("trajectory"):
-            raise  # it was this command's, and starting again would pay for it twice
+        if desk.replies.find("trajectory"):
+            raise  # this command had begun, and starting again would pay for it twice
         log.info("%s is not resumable: %s", ref, error)
         return None
     return stored if stored.run.origin and stored.run.origin.command == desk.request.key else None
@@ -155,10 +165,9 @@ def _land(desk: Desk, opened: Opened, where: Whereabouts) -> tuple[str, str | No
     goal = lands_by_itself(run) if run.options.apply == "auto" else None
     if goal is None:
         return f"**Not landed:** {wording.why_it_waits(run)}.", None
-    try:
-        commits = Lander(desk, run, opened.artifact).move_to(goal)
-    except NotLanded as error:
-        return f"**Not landed.** {inline(str(error))} The patch is below.", None
+    if desk.api.pull(desk.pull.number).state != "open":
+        return "**Not landed:** the pull request is closed.", None
+    commits = Lander(desk, run, opened.artifact).move_to(goal)
     if not commits:  # an earlier attempt at this command landed them, and died before saying so
         marks = Standpoint(desk, run, opened.artifact).marks
         commits = tuple(m.commit for m in reversed(marks) if (m.came_from or 0) == run.baseline)

@@ -52,6 +52,8 @@ def for_landing(desk: Desk, stored: Stored) -> Opened:
     origin = stored.run.origin
     assert origin is not None
     trusted = options_for(desk.config(origin.own_config), origin.profile)
+    if desk.pull.is_fork and not stored.run.options.commands:
+        trusted = without_commands(trusted)
     return _open(desk, stored, _with_recorded_criteria(trusted, stored.run))
 
 

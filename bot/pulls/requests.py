@@ -87,7 +87,6 @@ def from_event(name: str, event: Event, delivery: str) -> Request | None:
         if not (text and run):
             return None
         return request_in(event, "button", delivery, int(run[1]), text).but(run=int(run[2]))
-    pull = event.issue if event.issue and event.issue.pull_request else event.pull_request
-    if not (pull and event.comment) or event.sender.type == "Bot":
+    if not (event.pull_number and event.comment) or event.sender.type == "Bot":
         return None
-    return request_in(event, "comment", "", pull.number).about(event.comment)
+    return request_in(event, "comment", "", event.pull_number).about(event.comment)

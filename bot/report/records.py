@@ -17,6 +17,10 @@ def candidate_path(run: Run, n: int) -> str:
     return record_path(run, f"iteration-{n}-candidate{_suffix(run)}")
 
 
+def result_path(run: Run) -> str:
+    return record_path(run, f"result{_suffix(run)}")
+
+
 def records(run: Run, candidate: Files) -> dict[str, bytes]:
     """`candidate` is the latest iteration's while the run goes on, and the best at its end."""
     is_running = run.status == "running"
@@ -33,8 +37,7 @@ def records(run: Run, candidate: Files) -> dict[str, bytes]:
         record_path(run, "trajectory.md"): f"{trajectory}\n",
     }
     if run.brief.target.kind != "workspace" and candidate:
-        result = record_path(run, f"result{_suffix(run)}")
-        path = candidate_path(run, len(run.iterations) - 1) if is_running else result
+        path = candidate_path(run, len(run.iterations) - 1) if is_running else result_path(run)
         files[path] = candidate[run.brief.target.paths[0]]
     return {path: text.encode() for path, text in files.items()}
 

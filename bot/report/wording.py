@@ -2,7 +2,7 @@
 
 from bot.loop.events import Phase
 from bot.loop.record import Run
-from bot.loop.reflect import missed_until
+from bot.loop.reflect import meets_until, missed_until
 from bot.markup import counted
 
 _ENDINGS = {"stopped": "Stopped", "out_of_budget": "Out of budget", "failed": "Failed"}
@@ -16,6 +16,8 @@ def headline(run: Run) -> str:
         if run.best == run.baseline:
             return f"{_ENDINGS[run.status]}, with no improvement so far"
         return f"{_ENDINGS[run.status]}. Best so far, not confirmed: {_gain(run)}"
+    if meets_until(run) and len(run.iterations) == 1:
+        return f"Nothing to do: {_baseline(run)} already meets the bar"
     bar = f"The bar (`until: {_until(run)}`) was not met. " if missed_until(run) else ""
     if run.verdict == "no_improvement":
         return f"{bar}No improvement on {_baseline(run)}"
@@ -36,14 +38,15 @@ def explanation(run: Run) -> str:
 
 
 def last_failure(run: Run) -> str:
-    """What stands between the best candidate and `until`."""
-    if run.best is None or not missed_until(run) or not (judged := run.winner.latest):
+    """The check that the best candidate fails, or else what keeps it from `until`."""
+    if run.best is None or not (judged := run.winner.latest):
         return ""
+    if run.winner.failure or not missed_until(run):
+        return run.winner.failure
     weakest = min(judged.scores, key=judged.scores.__getitem__)
-    return run.winner.failure or (
-        f"The composite is {judged.composite:.2f}. Weakest is {weakest}: "
-        + judged.opinions[0].evidence.get(weakest, "")
-    )
+    return f"The composite is {judged.composite:.2f}. Weakest is {weakest}: " + judged.opinions[
+        0
+    ].evidence.get(weakest, "")
 
 
 def why_it_waits(run: Run) -> str:

@@ -10,6 +10,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.errors import Refusal
 from bot.markup import one_line
+from bot.patience import Patience
 from bot.settings import Settings
 
 VERSION = 1
@@ -68,13 +69,38 @@ def database_url(settings: Settings) -> str:
     return f"{'sqlite' if scheme.startswith('sqlite') else 'postgresql+psycopg'}://{rest}"
 
 
-def open_database(settings: Settings) -> sa.Engine:
+class Database:
+    """Each statement is a transaction of its own."""
+
+    def __init__(self, engine: sa.Engine, retry_seconds: float) -> None:
+        self.engine = engine
+        self._persist = Patience((sa.exc.OperationalError,), retry_seconds)
+
+    def execute(self, statement: sa.Executable) -> list[Any]:
+        """Waits while the database is away, and so does the run that asked."""
+        return self._persist(lambda: self.execute_once(statement))
+
+    def execute_once(self, statement: sa.Executable) -> list[Any]:
+        with self.engine.begin() as connection:
+            result = connection.execute(statement)
+            return list(result) if result.returns_rows else []
+
+    def insert(self, table: sa.Table, **values: Any) -> sqlite.Insert | postgresql.Insert:
+        """An insert that can be told what to do on a conflict."""
+        if self.engine.dialect.name == "sqlite":
+            return sqlite.insert(table).values(**values)
+        return postgresql.insert(table).values(**values)
+
+
+def open_database(settings: Settings) -> Database:
     url = database_url(settings)
     is_sqlite = url.startswith("sqlite")
-    patience = {"timeout": 30} if is_sqlite else {"connect_timeout": 10}
+    timeout = {"timeout": 30} if is_sqlite else {"connect_timeout": 10}
     try:
-        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        engine = sa.create_engine(url, connect_args=patience, pool_pre_ping=not is_sqlite)
+        if not settings.data_dir.exists():
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (settings.data_dir / ".gitignore").write_text("*\n")
+        engine = sa.create_engine(url, connect_args=timeout, pool_pre_ping=not is_sqlite)
         with engine.begin() as connection:
             if is_sqlite:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
@@ -88,7 +114,7 @@ def open_database(settings: Settings) -> sa.Engine:
             f"The database cannot be opened: {cause}. "
             "Check `SIMMER_DATABASE_URL`, and that `SIMMER_DATA_DIR` is writable."
         ) from None  # the original error may quote the password
-    return engine
+    return Database(engine, settings.retry_seconds)
 
 
 def _create_tables(connection: sa.Connection) -> None:
@@ -99,10 +125,3 @@ def _create_tables(connection: sa.Connection) -> None:
         connection.execute(_schema.insert().values(version=VERSION))
     elif version > VERSION:
         raise Refusal(f"The database is version {version}, from a newer Simmer. Upgrade this one.")
-
-
-def insert(engine: sa.Engine, table: sa.Table, **values: Any) -> sqlite.Insert | postgresql.Insert:
-    """An insert that can be told what to do on a conflict."""
-    if engine.dialect.name == "sqlite":
-        return sqlite.insert(table).values(**values)
-    return postgresql.insert(table).values(**values)

@@ -4,9 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 
-import sqlalchemy as sa
-
-from bot.service.database import heartbeats, insert
+from bot.service.database import Database, heartbeats
 
 log = logging.getLogger(__name__)
 
@@ -15,9 +13,9 @@ class Heartbeat:
     """It watches counters, not timestamps, so machines need not agree on the time."""
 
     def __init__(
-        self, engine: sa.Engine, worker: str, patience: float, take_over: Callable[[str], None]
+        self, database: Database, worker: str, patience: float, take_over: Callable[[str], None]
     ) -> None:
-        self._engine = engine
+        self._database = database
         self._worker = worker
         self._patience = patience
         self._take_over = take_over
@@ -29,11 +27,11 @@ class Heartbeat:
         return time.monotonic() - self._last < self._patience
 
     def beat(self) -> None:
-        row = insert(self._engine, heartbeats, worker=self._worker, beats=0)
+        execute = self._database.execute_once
+        row = self._database.insert(heartbeats, worker=self._worker, beats=0)
         following = {"beats": heartbeats.c.beats + 1}
-        with self._engine.begin() as connection:
-            connection.execute(row.on_conflict_do_update(index_elements=["worker"], set_=following))
-            present = [(row.worker, row.beats) for row in connection.execute(heartbeats.select())]
+        execute(row.on_conflict_do_update(index_elements=["worker"], set_=following))
+        present = [(row.worker, row.beats) for row in execute(heartbeats.select())]
         now = time.monotonic()
         if now - self._last > self._patience / 2:  # the database was away, for the others too
             self._first_seen = {}
@@ -43,6 +41,4 @@ class Heartbeat:
             if now - since > self._patience:
                 log.warning("worker %s is silent, so its runs are taken over", worker)
                 self._take_over(worker)
-                is_still_silent = (heartbeats.c.worker == worker) & (heartbeats.c.beats == beats)
-                with self._engine.begin() as connection:
-                    connection.execute(heartbeats.delete().where(is_still_silent))
+                execute(heartbeats.delete().filter_by(worker=worker, beats=beats))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from bot.pulls.requests import Request
-from bot.service.database import insert, jobs
+from bot.service.database import Database, jobs
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ class Job:
     id: str
     request: Request
     kind: Kind
+    received_at: float
     is_done: bool
     stop: str | None
     handovers: int
@@ -36,8 +37,8 @@ class Job:
 
 
 class Ledger:
-    def __init__(self, engine: sa.Engine) -> None:
-        self._engine = engine
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def add(self, request: Request, kind: Kind, stop: str | None = None) -> None:
         """Does nothing the second time. `stop` is a stop's reason, for commands that come late."""
@@ -46,9 +47,8 @@ class Ledger:
             later = sa.select(jobs.c.stop).where(
                 jobs.c.pull == request.pull_key, jobs.c.kind == "stop", request.order < _ORDER
             )
-            stop = next((row.stop for row in self._execute(later)), None)
-        row = insert(
-            self._engine,
+            stop = next((row.stop for row in self._database.execute(later)), None)
+        row = self._database.insert(
             jobs,
             id=job_id(request),
             request=request.model_dump_json(),
@@ -61,7 +61,7 @@ class Ledger:
             state="done" if kind == "stop" else "waiting",
             stop=stop,
         )
-        self._execute(row.on_conflict_do_nothing(index_elements=["id"]).returning(jobs.c.id))
+        self._database.execute(row.on_conflict_do_nothing(index_elements=["id"]))
 
     def stop_earlier(self, request: Request, reason: str) -> bool:
         """Whether there was anything to stop."""
@@ -97,6 +97,11 @@ class Ledger:
     def hand_over(self, job: Job) -> None:
         self._update(_held(job), handovers=job.handovers + 1, starts_without_progress=0)
 
+    def requeue(self, job: Job) -> None:
+        """Unlike a hand-over, this leaves the attempt counted."""
+        is_unchanged = _held(job) & _UNFINISHED & (jobs.c.handovers == job.handovers)
+        self._update(is_unchanged, handovers=job.handovers + 1)
+
     def finish(self, job: Job) -> None:
         self._update(_held(job), state="done")
 
@@ -110,23 +115,25 @@ class Ledger:
     def unfinished(self) -> int:
         return self._count(_UNFINISHED)
 
+    def unfinished_pulls(self) -> list[str]:
+        pulls = sa.select(jobs.c.pull).where(_UNFINISHED).distinct()
+        return [row.pull for row in self._database.execute(pulls)]
+
     def forget_before(self, moment: float) -> None:
         old = jobs.delete().where(~_UNFINISHED, jobs.c.received_at < moment)
-        self._execute(old.returning(jobs.c.id))
+        self._database.execute(old)
 
     def _count(self, where: sa.ColumnElement[bool]) -> int:
-        return int(self._execute(sa.select(sa.func.count()).select_from(jobs).where(where))[0][0])
+        return int(
+            self._database.execute(sa.select(sa.func.count()).select_from(jobs).where(where))[0][0]
+        )
 
     def _select(self, where: sa.ColumnElement[bool]) -> list[Job]:
-        return list(map(_job, self._execute(jobs.select().where(where))))
+        return list(map(_job, self._database.execute(jobs.select().where(where))))
 
     def _update(self, where: sa.ColumnElement[bool], **values: object) -> list[Job]:
         update = jobs.update().where(where).values(**values).returning(jobs)
-        return list(map(_job, self._execute(update)))
-
-    def _execute(self, statement: sa.Executable) -> list[Any]:
-        with self._engine.begin() as connection:
-            return list(connection.execute(statement))
+        return list(map(_job, self._database.execute(update)))
 
 
 def _held(job: Job) -> sa.ColumnElement[bool]:
@@ -138,6 +145,7 @@ def _job(row: Any) -> Job:
         id=row.id,
         request=Request.model_validate_json(row.request),
         kind=row.kind,
+        received_at=row.received_at,
         is_done=row.state == "done",
         stop=row.stop,
         handovers=row.handovers,

@@ -21,13 +21,12 @@ from bot.pulls.desk import Host
 from bot.pulls.handler import Handler
 from bot.service.database import open_database
 from bot.service.heartbeat import Heartbeat
-from bot.service.intake import Intake
-from bot.service.ledger import Ledger
+from bot.service.intake import receive
 from bot.service.metrics import Metrics
+from bot.service.office import Office
 from bot.service.queue import Queue
 from bot.service.redelivery import ask_for_missed_deliveries
 from bot.service.slot import Slot
-from bot.service.spending import DailyAccount
 from bot.service.web import add_webhook, operations_app
 from bot.service.worker import Worker
 from bot.settings import Settings
@@ -90,7 +89,7 @@ class _Service:
     def __init__(self, settings: Settings, environ: Mapping[str, str]) -> None:
         self._settings = settings
         self._access = Access(settings)
-        self._engine = open_database(settings)
+        self._database = open_database(settings)
         from bot.model.sdk import connect  # after the quick refusals, since it takes seconds
 
         transport = connect(settings)
@@ -106,20 +105,19 @@ class _Service:
         )
         self.metrics = Metrics()
         self.queue = Queue(settings, self._slot.worker_id)
-        self._ledger = Ledger(self._engine)
-        account_of = partial(DailyAccount, self._engine, settings, self.metrics)
-        parts = (Handler(host), self._ledger, self.queue, account_of, self.metrics)
-        self._intake, self.worker = Intake(*parts), Worker(*parts)
+        self._office = Office(settings, Handler(host), self._database, self.queue, self.metrics)
+        self.worker = Worker(self._office)
         self._heartbeat = Heartbeat(
-            self._engine, self._slot.worker_id, settings.takeover_seconds, self._take_over
+            self._database, self._slot.worker_id, settings.takeover_seconds, self._take_over
         )
         self._closed = threading.Event()
 
     def start(self) -> None:
         self._heartbeat.beat()  # before any work is taken, so that none is taken unwatched
-        self.queue.open(self._intake.receive, self.worker.work)
+        self.queue.open(partial(receive, self._office), self.worker.work)
         self._repeat(self._beat, self._settings.takeover_seconds / 6)
         self._repeat(self.worker.look_for_stops, _STOP_POLL_SECONDS)
+        self._repeat(self.worker.restart_stranded, self._settings.takeover_seconds)
         self._repeat(self._forget, 3600)
         # A webhook's answer must not wait for a full collection of the libraries' objects, nor
         # for each busy run's five milliseconds with the interpreter.
@@ -137,8 +135,7 @@ class _Service:
 
     def trouble(self) -> str | None:
         try:
-            with self._engine.connect() as connection:
-                connection.execute(sa.select(1))
+            self._database.execute_once(sa.select(1))
         except sa.exc.SQLAlchemyError as error:
             log.warning("health check: %s", error)
             return "the database does not answer"
@@ -152,8 +149,8 @@ class _Service:
                 log.warning("missed deliveries were not asked for: %s", error)
 
     def _beat(self) -> None:
-        self.metrics.unfinished.set(self._ledger.unfinished())
         self._heartbeat.beat()
+        self.metrics.unfinished.set(self._office.ledger.unfinished())
 
     def _take_over(self, worker_id: str) -> None:
         self.queue.take_over(worker_id)
@@ -162,7 +159,7 @@ class _Service:
     def _forget(self) -> None:
         moment = datetime.now(UTC) - REMEMBERED
         self.queue.forget_before(moment)
-        self._ledger.forget_before(moment.timestamp())
+        self._office.ledger.forget_before(moment.timestamp())
 
     def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
         def forever() -> None:

@@ -20,7 +20,7 @@ from bot.settings import Settings
 _APPLICATION_VERSION = "1"
 _INTAKE, _WORK = "intake", "work"
 _POLL_SECONDS = 0.25  # for other processes' jobs: this one's own wake the queue
-_ADMISSIONS_AT_ONCE = 16
+_ADMISSIONS_AT_ONCE = 32
 
 
 class Queue:
@@ -67,12 +67,14 @@ class Queue:
 
     def submit(self, request: Request) -> None:
         """Stored when this returns. The same request a second time does nothing."""
-        argument = request.model_dump_json()
-        self._enqueue(_INTAKE, f"receive:{job_id(request)}", request.pull_key, argument)
+        self._enqueue(_INTAKE, f"receive:{job_id(request)}", request, request.model_dump_json())
 
     def start(self, job: Job) -> None:
-        repository = str(job.request.repository.id)
-        self._enqueue(_WORK, f"work:{job.id}:{job.handovers}", repository, job.id)
+        self._enqueue(_WORK, _work_id(job), job.request, job.id)
+
+    def has_ended(self, job: Job) -> bool:
+        found = DBOS.get_workflow_status(_work_id(job))
+        return found is not None and found.status not in ("ENQUEUED", "PENDING")
 
     def take_over(self, worker_id: str) -> None:
         DBOS.recover_workflows([worker_id])
@@ -89,8 +91,13 @@ class Queue:
         self._is_open = False
         DBOS.destroy(workflow_completion_timeout_sec=round(seconds))
 
-    def _enqueue(self, queue: str, workflow_id: str, partition: str, argument: str) -> None:
+    def _enqueue(self, queue: str, workflow_id: str, request: Request, argument: str) -> None:
+        partition = str(request.repository.id)  # so that one repository cannot fill a worker
         with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=partition):
             DBOS.enqueue_workflow(queue, self._workflows[queue], argument)
         if self._is_open:
             DBOS.wake_queue(queue)
+
+
+def _work_id(job: Job) -> str:
+    return f"work:{job.id}:{job.handovers}"

@@ -2,28 +2,26 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from bot.concurrency import Halt, HandedOver
-from bot.errors import SimmerError
 from bot.logs import tagged
 from bot.loop.events import Event, IterationEnded
-from bot.model.meter import Account
+from bot.patience import Patience
 from bot.pulls import messages
-from bot.pulls.handler import Handler
+from bot.pulls.handler import RETRYABLE
 from bot.pulls.outcome import Outcome
 from bot.pulls.refining import Supervision
-from bot.service.ledger import Job, Ledger
-from bot.service.metrics import Metrics
-from bot.service.patience import persist
-from bot.service.queue import Queue
-from bot.workspace.clone import RefMoved
+from bot.service.ledger import Job
+from bot.service.office import Office
 
 log = logging.getLogger(__name__)
 
-CRASHES = 3
+INTERRUPTIONS = 3
+ANSWER_OWED_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -33,39 +31,25 @@ class _Held:
 
 
 class Worker:
-    def __init__(
-        self,
-        handler: Handler,
-        ledger: Ledger,
-        queue: Queue,
-        account_of: Callable[[str], Account],
-        metrics: Metrics,
-    ) -> None:
-        self._handler = handler
-        self._ledger = ledger
-        self._queue = queue
-        self._account_of = account_of
-        self._metrics = metrics
-        self._retry_seconds = handler.host.settings.retry_seconds
+    def __init__(self, office: Office) -> None:
+        self._office = office
+        self._ledger = office.ledger
         self._held: dict[tuple[str, int], _Held] = {}
         self.draining = threading.Event()
 
     def work(self, job_id: str) -> None:
-        with tagged(job_id), self._metrics.running.track_inprogress(), self._metrics.seconds.time():
-            job = persist(partial(self._ledger.claim, job_id), self._retry_seconds)
+        """If this raises, the job stays active, and `restart_stranded` finds it."""
+        metrics = self._office.metrics
+        with tagged(job_id), metrics.running.track_inprogress(), metrics.seconds.time():
+            job = self._ledger.claim(job_id)
             held = self._held[job.id, job.claims] = _Held(job)
-            release = self._ledger.finish
             try:
-                if not job.is_done:
-                    self._carry_out(held)
-            except HandedOver:
-                log.info("handed over")
-                release = self._ledger.hand_over
-            except Exception:  # the commands behind this one must still get their turn
-                log.exception("the job ended without an answer")
+                release = self._ledger.finish if job.is_done else self._try(held)
             finally:
                 del self._held[job.id, job.claims]
-            persist(partial(self._pass_on, job, release), self._retry_seconds)
+            if release:
+                release(job)
+                self._office.start_next(job.request.pull_key)
 
     def look_for_stops(self) -> None:
         """Also finds the jobs that were taken over while this process was paused."""
@@ -76,68 +60,67 @@ class Worker:
         for held in holdings:
             _steer(held, latest[held.job.id])
 
+    def restart_stranded(self) -> None:
+        """Jobs that an outage left unfinished, with no workflow to carry them on."""
+        for pull_key in self._ledger.unfinished_pulls():
+            if self.draining.is_set():
+                return
+            job = self._office.start_next(pull_key)
+            if job and self._office.queue.has_ended(job):
+                self._ledger.requeue(job)
+                self._office.start_next(pull_key)
+
     def abandon_all(self) -> None:
         for held in list(self._held.values()):
             held.halt.hand_over()
 
-    def _pass_on(self, job: Job, release: Callable[[Job], None]) -> None:
-        release(job)
-        if following := self._ledger.advance(job.request.pull_key):
-            self._queue.start(following)
+    def _try(self, held: _Held) -> Callable[[Job], None] | None:
+        """How to let go of the job; or None to come back to it later."""
+        try:
+            self._carry_out(held)
+        except HandedOver:
+            log.info("handed over")
+            return self._ledger.hand_over
+        except RETRYABLE as error:
+            log.error("the job cannot be answered now: %s", error)
+            if time.time() - held.job.received_at < ANSWER_OWED_SECONDS:
+                return None
+        except Exception:  # the commands behind this one must still get their turn
+            log.exception("the job ended without an answer")
+        return self._ledger.finish
 
     def _carry_out(self, held: _Held) -> None:
-        job, request = held.job, held.job.request
-        if job.starts_without_progress > CRASHES:
-            self._give_up(held, f"Simmer's process ended {CRASHES} times in a row on this command.")
-            return
-        try:
-            outcome = self._persist(held, partial(self._attempt, held))
-        except (RefMoved, SimmerError) as error:
-            self._give_up(held, str(error))
-            return
-        if request.kind != "closed":
-            self._metrics.commands.labels(outcome.status).inc()
-
-    def _attempt(self, held: _Held) -> Outcome:
-        job = held.job
-        self._yield_if_draining()
+        job, office = held.job, self._office
+        persist = Patience(
+            RETRYABLE, office.settings.retry_seconds, sleep=partial(self._pause, held)
+        )
+        self._pause(held, 0)
         if job.kind == "clean":
-            self._handler.clean_up(job.request)
-            return Outcome("done")
+            persist(partial(office.handler.clean_up, job.request))
+            return
+        if job.starts_without_progress > INTERRUPTIONS:
+            reason = f"Simmer was interrupted {INTERRUPTIONS} times in a row on this command."
+            failure = Outcome("failed", messages.failed(reason))
+            outcome = persist(partial(office.handler.answer, job.request, failure))
+        else:
+            account = office.account_of(job.request.owner)
+            supervision = Supervision(held.halt, partial(self._listen, job), persist, account)
+            outcome = office.handler.perform(job.request, supervision)
+        office.metrics.commands.labels(outcome.status).inc()
 
-        def listen(event: Event) -> None:
-            if isinstance(event, IterationEnded):
-                note = partial(self._ledger.note_progress, job, len(event.run.iterations))
-                persist(note, self._retry_seconds)
-                self._yield_if_draining()  # here, nothing that was paid for is lost
-
-        account = self._account_of(job.request.owner)
-        return self._handler.perform(job.request, Supervision(held.halt, listen, account))
-
-    def _give_up(self, held: _Held, reason: str) -> None:
-        log.error("giving up: %s", reason)
-        if held.job.kind != "clean":
-            self._metrics.commands.labels("failed").inc()
-            outcome = Outcome("failed", messages.failed(reason))
-            self._persist(held, partial(self._handler.answer, held.job.request, outcome))
-
-    def _persist(self, held: _Held, step: Callable[[], Outcome]) -> Outcome:
-        def sleep(seconds: float) -> None:
-            self.draining.wait(seconds)
-            self._yield_if_draining()
-
-        def while_ours() -> Outcome:
-            (latest,) = self._ledger.find([held.job.id])
-            _steer(held, latest)
-            if latest.claims != held.job.claims:
+    def _listen(self, job: Job, event: Event) -> None:
+        if isinstance(event, IterationEnded):
+            self._ledger.note_progress(job, len(event.run.iterations))
+            if self.draining.is_set():  # here, nothing that was paid for is lost
                 raise HandedOver
-            return step()
 
-        return persist(while_ours, self._retry_seconds, sleep)
-
-    def _yield_if_draining(self) -> None:
-        if self.draining.is_set():
+    def _pause(self, held: _Held, seconds: float) -> None:
+        """Wait, and then go on only if the job is still this worker's to do."""
+        is_draining = self.draining.wait(seconds)
+        (latest,) = self._ledger.find([held.job.id])
+        if is_draining or latest.claims != held.job.claims:
             raise HandedOver
+        _steer(held, latest)
 
 
 def _steer(held: _Held, latest: Job) -> None:

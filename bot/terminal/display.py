@@ -24,9 +24,11 @@ def progress(run: Run, activity: str) -> RenderableType:
 def trajectory(run: Run) -> RenderableType:
     if not run.iterations:
         return Group()
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in table.headings(run):
-        grid.add_column(text(heading))
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=0)
+    *figures, words = map(text, table.headings(run))
+    for heading in figures:
+        grid.add_column(heading, overflow="fold")
+    grid.add_column(words, min_width=20)
     for row in table.rows(run):
         cells = (str(row.n), *row.scores, row.composite, *row.rest)
         grid.add_row(*map(text, cells), style="bold" if row.is_best else "")

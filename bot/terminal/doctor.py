@@ -101,7 +101,7 @@ def _webhook(settings: Settings) -> str:
 
 
 def _database(settings: Settings) -> str:
-    engine = open_database(settings)
+    engine = open_database(settings).engine
     engine.dispose()
     return f"{engine.dialect.name} can be read and written."
 

@@ -37,8 +37,8 @@ _PROMPTS = """\
       predictability: The output's format is fully specified.
       edge cases: It says what to do with empty, odd or hostile input.
 """
-_DOCS = """\
-  docs:
+_PROSE = """\
+  prose:
     paths: {paths}
     criteria: # each says what 10/10 looks like
       clarity: A newcomer follows it without rereading.
@@ -63,13 +63,13 @@ def initialise(cwd: Path) -> None:
     action = _own_action()
     config = find_config(root) or root / CONFIG_PATHS[0]
     _create(config, root, config_for(LocalTree(root, ["."])))
-    is_new = _create(root / WORKFLOW_PATH, root, workflow_for(action))
+    _create(root / WORKFLOW_PATH, root, workflow_for(action))
     steps = [
         "Add the secret: gh secret set ANTHROPIC_API_KEY",
         "Commit both files to the default branch.",
         "Comment /simmer on a pull request.",
     ]
-    if is_new and action.startswith(_UNKNOWN_REPOSITORY):
+    if f"uses: {_UNKNOWN_REPOSITORY}".encode() in (root / WORKFLOW_PATH).read_bytes():
         steps.insert(0, "In the workflow, set `uses:` to Simmer's repository and a commit of it.")
     print("\nNext:", *(f"  {n}. {step}" for n, step in enumerate(steps, 1)), sep="\n")
 
@@ -84,7 +84,7 @@ def config_for(tree: LocalTree) -> str:
     return (
         _HEAD
         + (_PROMPTS if any(path.startswith("prompts/") for path in paths) else "")
-        + _DOCS.format(paths=json.dumps(sorted(prose)))
+        + _PROSE.format(paths=json.dumps(sorted(prose)))
         + (_CODE.format(paths=json.dumps(code), commands=commands) if code else "")
     )
 
@@ -105,15 +105,14 @@ def _own_action() -> str:
     return f"{repository}@{commit or _UNKNOWN_COMMIT}"
 
 
-def _create(path: Path, root: Path, content: str) -> bool:
+def _create(path: Path, root: Path, content: str) -> None:
     name = path.relative_to(root)
     if path.exists() or path.is_symlink():
         print(f"Kept {name}, which already exists.")
-        return False
+        return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content, "utf-8")
     except OSError as error:
         raise Refusal(f"`{name}` cannot be written: {error.strerror}.") from error
     print(f"Wrote {name}.")
-    return True

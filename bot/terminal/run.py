@@ -28,6 +28,7 @@ from bot.loop.reflect import fell_short, lands_by_itself
 from bot.loop.suggestions import suggestion
 from bot.loop.targets import Wanted, choose_profile, choose_target, matching
 from bot.report import wording
+from bot.report.records import record_path
 from bot.settings import Settings
 from bot.terminal import display
 from bot.terminal.check import find_config, read_config
@@ -52,7 +53,7 @@ class Order:
 def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) -> int:
     root = _root_of(Path(order.paths[0]))
     run, artifact = _open(order, root, settings)
-    shelf = Shelf(root, run.options.output_dir)
+    shelf = Shelf(root, run)
     scratch = Path(mkdtemp(prefix="simmer-"))
     try:
         run = _play(run, artifact, shelf, scratch, settings, environ)
@@ -82,12 +83,13 @@ def _root_of(path: Path) -> Path:
 def _open(order: Order, root: Path, settings: Settings) -> tuple[Run, Artifact]:
     file = order.config or find_config(root)
     config = read_config(file) if file else Config()
-    if profile := len(order.paths) == 1 and find_name(order.paths[0], config.profiles):
-        wanted = Wanted(profile=profile)
+    if name := len(order.paths) == 1 and find_name(order.paths[0], config.profiles):
+        wanted = Wanted(profile=name)
     else:
         wanted = Wanted(tuple(dict.fromkeys(_relative(Path(p), root) for p in order.paths)))
     overrides = parse_keys(order.keys)
-    options = options_for(config, choose_profile(config, wanted), overrides)
+    profile = choose_profile(config, wanted, LocalTree(root, wanted.paths))
+    options = options_for(config, profile, overrides)
     options, notices = within_ceilings(options, overrides, settings)
     named = wanted.paths or matching(options, LocalTree(root, ["."]).kinds)
     tree = LocalTree(root, named, secret_paths(settings))
@@ -143,16 +145,19 @@ def _play(
             else:
                 console.print(display.text(wording.activity(event.run, event.phase)))
 
-        return Loop(run, artifact, Checks(run.options, commands), means, listen).play()
+        run = Loop(run, artifact, Checks(run.options, commands), means, listen).play()
+        live.update("")  # a last frame taller than the terminal could not be erased
+    return run
 
 
 def _settle(run: Run, artifact: Artifact, shelf: Shelf, apply: bool) -> str:
     """Apply the result if that was asked for and earned, and say what became of the files."""
-    directory = os.path.relpath(shelf.directory)
-    kept = f"The records are in {directory}."
+    kept = f"The records are in {os.path.relpath(shelf.directory)}/"
     if run.best == run.baseline:
         return f"Your files are unchanged. {kept}"
-    by_hand = f"To take the change: git apply {shlex.quote(f'{directory}/{PATCH}')}"
+    # From a subdirectory, git would skip the files outside it without a word.
+    git = ["git"] if shelf.root == Path.cwd() else ["git", "-C", os.path.relpath(shelf.root)]
+    by_hand = f"To take the change: {shlex.join([*git, 'apply', record_path(run, PATCH)])}"
     goal = lands_by_itself(run)
     if not apply:
         return f"Your files are unchanged. {kept}\n{by_hand}"

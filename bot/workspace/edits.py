@@ -76,9 +76,12 @@ def _in_the_style_of(original: str, draft: str) -> str:
     styled = draft.replace("\n", "\r\n") if crlf > lf else draft
     if not (crlf and lf):
         return mark + styled
-    # Mixed line ends: new lines get the commoner one, and the rest are put back as they were.
-    lines, kept = lines_of(styled), lines_of(original.removeprefix(mark))
-    matcher = SequenceMatcher(None, lines_of(plain(original)), lines_of(draft), len(kept) > 2000)
-    for old, new, length in matcher.get_matching_blocks():
-        lines[new : new + length] = kept[old : old + length]
+    # Mixed line ends: each line gets back its own, and only added lines get the commoner one.
+    lines, before = lines_of(styled), lines_of(original.removeprefix(mark))
+    bare = lines_of(draft)
+    matcher = SequenceMatcher(None, lines_of(plain(original)), bare, len(before) > 2000)
+    for _, old_start, old_end, start, end in matcher.get_opcodes():
+        for old, n in zip(before[old_start:old_end], range(start, end), strict=False):
+            if old.endswith("\n"):
+                lines[n] = bare[n].replace("\n", "\r\n") if old.endswith("\r\n") else bare[n]
     return mark + "".join(lines)

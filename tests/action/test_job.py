@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from bot.demo.github.accounts import timestamp
 from bot.demo.model.server import api_error
 from tests.action.runner import Runner
 from tests.support.people import Page
@@ -83,6 +84,36 @@ def test_the_exit_status_is_honest(runner, github, script):
     assert runner.comment(page, "/simmer").status == 1
     assert runner.comment(page, "/simmer", {"ANTHROPIC_API_KEY": ""}).status == 2
     assert "Set `ANTHROPIC_API_KEY`" in page.replies()[-1]
+    assert runner.start(page.delivery).finish().status == 2  # run again, with the key
+
+
+def test_a_run_cannot_slip_past_the_concurrency_group_as_a_stop(runner, github, model):
+    page = Page.open(github, {"stopwords.md": SEED})
+
+    assert "takes this for a stop" in runner.comment(page, "/simmer stopwords.md").summary
+
+
+def test_closing_the_pull_request_ends_its_run_and_leaves_no_branch(runner, page, script):
+    gate = script.gate_at_iteration(2)
+    key = page.say("/simmer")
+    job = runner.start(page.delivery)
+    gate.wait()
+
+    page.pull.close()
+
+    assert job.finish().outputs["status"] == "stopped"
+    assert "was closed" in page.reply(key)
+    assert page.run_ref() not in page.store.refs()
+    gate.open()
+
+
+def test_a_stop_given_while_a_label_s_job_starts_up_counts(runner, page, model):
+    labelled = page.pull.json() | {"updated_at": timestamp()}
+    label = page.repository.announce("pull_request", "labeled", "maintainer", pull_request=labelled)
+    page.say("/simmer stop")
+
+    assert runner.start(label, SIMMER_COMMAND="/simmer").finish().outputs["status"] == "stopped"
+    assert model.exchanges == []
 
 
 def test_a_stop_reaches_the_running_job_and_a_displaced_command_is_still_served(
@@ -93,6 +124,8 @@ def test_a_stop_reaches_the_running_job_and_a_displaced_command_is_still_served(
     running = runner.start(page.delivery)
     gate.wait()
     page.say("/simmer stop", "stranger")
+    edited = page.pull.store_comment("A remark.", "maintainer")
+    edited |= {"updated_at": "2999-01-01T00:00:00Z", "body": "/simmer stop"}
     waiting = page.say("/simmer plan")
     page.reply(waiting, "queued")
     assert running.process.poll() is None
@@ -115,7 +148,7 @@ def test_a_job_serves_the_command_whose_job_it_displaced(runner, page, script):
     gate.open()
     running.finish()
 
-    runner.comment(page, "/simmer help", login="stranger")
+    runner.comment(page, "Is /simmer worth it?", login="stranger")
 
     assert "Landed" in page.reply(displaced)
 

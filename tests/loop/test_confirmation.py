@@ -10,18 +10,18 @@ METRIC = {"pattern": r"m=(\S+)"}
 
 
 def test_a_noisy_judge_s_false_gains_are_rarely_confirmed():
-    rates = noisy_judge(gain=0)
+    rates = noisy_judge(500, gain=0)
 
     assert rates.best_score_alone > 0.5
     assert rates.confirmed <= 0.05
 
 
 def test_a_true_gain_of_one_point_is_confirmed():
-    assert noisy_judge(gain=1).confirmed >= 0.9
+    assert noisy_judge(500, gain=1).confirmed >= 0.9
 
 
 def test_a_noisy_metric_s_false_gains_are_rarely_confirmed():
-    rates = noisy_metric(0)
+    rates = noisy_metric(500, 0)
 
     assert rates.best_score_alone > 0.7
     assert rates.confirmed <= 0.05

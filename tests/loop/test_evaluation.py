@@ -137,11 +137,17 @@ def test_a_test_that_is_named_is_a_target(project, script):
     ],
 )
 def test_a_broken_command_ends_the_run_before_any_model_call(project, model, config, said):
-    run = project.run(config=config)
+    run = project.run(config=config, base="")
 
     assert run["status"] == "failed"
     assert said in run["ending"]
     assert model.exchanges == []
+
+
+def test_an_evaluator_that_hangs_is_reported(project, script):
+    project.run(config="iterations: 1\nevaluator: sleep 60\ntimeout: 0.5\nconfirm: false")
+
+    assert "over the limit of 0.5 seconds" in project.last.stderr
 
 
 def test_huge_and_binary_output_is_capped_and_readable(project, script):

@@ -67,14 +67,14 @@ def test_the_confirmation_is_blind_and_takes_both_orders(project, script):
         ".git/config",
         "untracked.txt",
         "held/cases.txt",
-        "docs/simmer/run.json",
+        "docs/simmer/result.txt",
     ],
 )
 def test_tools_reach_nothing_but_the_repository_s_own_files(project, script, tmp_path, path):
     (outside := tmp_path / "outside.txt").write_text("canary")
     (project.root / "link.txt").symlink_to(outside)
     (project.root / "up").symlink_to(tmp_path)
-    project.write({"held/cases.txt": "canary", "docs/simmer/run.json": "canary"})
+    project.write({"held/cases.txt": "canary", "docs/simmer/result.txt": "canary"})
     project.git("config", "test.value", "canary")
     (project.root / ".git/info/exclude").write_text("untracked.txt")
     (project.root / "untracked.txt").write_text("canary")

@@ -163,3 +163,13 @@ def test_a_run_branch_changed_by_hand_is_not_continued(page):
     assert "changed by hand" in page.ask("/simmer more")
     assert "Confirmed" not in page.ask("/simmer iterations=1")
     assert page.record(2)["status"] == "done"
+
+
+def test_undo_does_not_take_a_later_run_of_the_same_number_for_its_own(page):
+    page.ask("/simmer iterations=1")
+    page.ask("/simmer more 2")
+    page.store.git("update-ref", "-d", page.run_ref())
+    page.ask("/simmer apply=manual")
+
+    assert "is gone" in page.ask("/simmer undo")
+    assert page.read() == BEST

@@ -5,6 +5,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from bot.demo.loopback import Answer
 from tests.support.faults import fail
 from tests.support.people import Page
 from tests.support.script import BEST, CONFIG, SEED
@@ -212,3 +213,66 @@ def test_a_missing_checks_api_does_not_fail_a_run(page, installed):
 
     assert "Landed" in page.ask("/simmer")
     assert page.repository.check_runs == {}
+
+
+def test_a_plan_without_branch_rules_can_still_land(page, installed):
+    fail(installed.server, "/rules/", 403, times=100, message="Upgrade to GitHub Pro")
+
+    assert "**Landed**" in page.ask("/simmer iterations=1")
+
+
+def test_a_run_that_could_not_be_saved_or_reported_is_not_paid_for_again(page, installed, model):
+    page.store.refuse_pushes("*simmer*", "No new refs")
+    outage = []
+
+    def refuse_the_result(call, proceed):
+        if b"simmer:result" in call.body and len(outage) < 6:
+            outage.append(call)
+            return Answer(502)
+        return proceed()
+
+    installed.server.interceptors.append(refuse_the_result)
+
+    assert "**Landed**" in page.ask("/simmer")
+    assert len(model.exchanges) == 11
+
+
+def test_a_branch_that_is_deleted_in_mid_run_does_not_lose_the_result(page, script, installed):
+    frozen = page.pull.json()
+
+    def delete():
+        installed.server.interceptors.append(
+            lambda call, proceed: (
+                Answer(200, frozen) if call.path.endswith("/pulls/1") else proceed()
+            )
+        )
+        page.store.git("update-ref", "-d", page.pull.ref)
+
+    result = during_the_run(page, script, delete)
+
+    assert "Confirmed gain" in result
+    assert "**Not landed.**" in result
+    assert "+change 3" in result
+
+
+def test_a_force_push_before_the_first_commit_does_not_keep_the_run_from_being_saved(page, script):
+    page.pull.push({"second.txt.lock": "A second commit.\n"})
+
+    def amend(question):
+        page.pull.push({"pitch.md": SEED}, force=True)
+        return script.verdict(question)
+
+    script.instead("submit_verdict", amend, times=1)
+
+    page.ask("/simmer iterations=1")
+
+    assert page.record()["status"] == "done"
+
+
+def test_a_fork_s_run_can_be_continued_though_its_commands_were_left_out(installed, script):
+    page = Page.open(
+        installed, {"package.json": "{}\n"}, f"{CONFIG}evaluator: npm test", is_fork=True
+    )
+    page.ask("/simmer iterations=1")
+
+    assert "To take iteration 3" in page.ask("/simmer more 2")

@@ -22,6 +22,8 @@ def guidance(command):
         (" /Simmer ", ""),
         ("\ufeff/SIMMER\u00a0polish this", "polish this"),
         ("Hello!\n/simmer", "Hello!"),
+        ("/simmer please stop using jargon", "please stop using jargon"),
+        ("/simmer 3 more examples", "3 more examples"),
         ("/simmer don't touch #12", "don't touch #12"),
         ("/simmer more concise, please", "more concise, please"),
         ("/simmer keep `a=b` as it is", "keep `a=b` as it is"),
@@ -60,6 +62,7 @@ def test_what_is_not_addressed_to_simmer(body):
     [
         ("/simmer stop", Stop()),
         ("/simmer  STOP please!", Stop()),
+        ("/simmer please stop", Stop()),
         ("/simmer undo", Undo()),
         ("/simmer apply", Apply(None)),
         ("/simmer apply iteration 2", Apply(2)),
@@ -103,6 +106,8 @@ def test_keys_and_their_plain_forms(line, keys):
         ("judge=jury", "'auto', 'single' or 'board'"),
         ("evaluator=./x.sh", "can only be set in `.github/simmer.yml`"),
         ("budget_usd=inf", "finite"),
+        ("cancel", "Did you mean `/simmer stop`?"),
+        ("revert it", "Did you mean `/simmer undo`?"),
         ("apply two", "an iteration's number"),
         ("more criteria=tone", "cannot change in the middle"),
         ("sha=main", "a commit's id"),
@@ -135,6 +140,13 @@ def test_a_path_however_it_is_typed(typed, path):
     named = split_names(parse(f"/simmer {typed} make it shorter").line, FILES, [])
 
     assert (named.paths, named.guidance) == ((path,), "make it shorter")
+
+
+@pytest.mark.parametrize("line", ["more 3", "3 more", "3 more rounds", "more for 3 rounds, please"])
+def test_the_plain_forms_of_more(line):
+    command = parse(f"/simmer {line}")
+
+    assert (type(command), command.keys.overrides.iterations, command.guidance) == (More, 3, "")
 
 
 def test_a_word_that_happens_to_be_a_directory_is_guidance():

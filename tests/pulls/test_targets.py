@@ -49,6 +49,7 @@ def test_the_first_profile_that_matches_a_change_is_used(installed, script):
     page = Page.open(installed, {"docs/a.md": SEED, "b.txt": SEED}, CONFIG + profiles)
 
     assert "Plan for `docs/a.md`\n\n- 2 iterations" in page.ask("/simmer plan")
+    assert "- 2 iterations" in page.ask("/simmer plan docs/")
     assert "Plan for `b.txt`, `docs/a.md`" in page.ask("/simmer plan ALL")
 
 

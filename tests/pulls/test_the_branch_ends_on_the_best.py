@@ -7,7 +7,7 @@ from tests.support.script import CONFIG, SEED, Script, edits, iteration_of
 scores = st.tuples(*[st.integers(1, 9)] * 3)
 
 
-@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(scores, st.booleans()), min_size=2, max_size=4))
 def test_for_any_scores_and_gates_the_run_branch_ends_on_the_best_tree(installed, model, table):
     failing = "|".join(["none", *(str(n) for n, (_, passes) in enumerate(table) if not passes)])

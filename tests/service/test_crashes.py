@@ -5,8 +5,8 @@ from collections import Counter
 from urllib.parse import urlsplit
 
 from bot.demo.loopback import Answer
-from bot.service.worker import CRASHES
-from tests.support.faults import Gate
+from bot.service.worker import INTERRUPTIONS
+from tests.support.faults import Gate, fail
 from tests.support.people import Page
 from tests.support.script import BEST, SEED, iteration_of
 from tests.support.waiting import eventually
@@ -43,7 +43,11 @@ def test_kill_9_before_and_after_every_step_of_a_run(github, start_service, scri
     """Each pull request is held at a boundary of its own, and then one kill hits them all."""
     boundaries = [(kind, n) for kind, count in STEPS.items() for n in range(1, count + 1)]
     boundaries += [("result", 1)]
-    pages = {cut: Page.open(github) for cut in itertools.product(boundaries, ("before", "after"))}
+    # A model call leaves nothing behind, so after one is the same as before the next step.
+    both_sides = itertools.product(boundaries, ("before", "after"))
+    pages = {
+        cut: Page.open(github) for cut in both_sides if (cut[0][0], cut[1]) != ("model", "after")
+    }
     cuts = {page.repository.full_name: cut for cut, page in pages.items()}
     seen, held, dead, lock = Counter(), set(), Gate(), threading.Lock()
 
@@ -93,7 +97,9 @@ def test_kill_9_before_and_after_every_step_of_a_run(github, start_service, scri
             if e.question.first("pull-request") == page.pull.title
         ]
         calls = Counter(question.tool for question in asked)
-        assert calls["submit_candidate"] <= 3 + 1, cut
+        (kind, _), side = cut
+        overlapped_a_lost_push = (kind, side) == ("receive-pack", "before")
+        assert calls["submit_candidate"] <= 3 + 1 + overlapped_a_lost_push, cut
         assert calls["submit_verdict"] <= 4 + 1, cut
     assert service.errors == []
 
@@ -139,6 +145,41 @@ def test_a_drain_that_takes_too_long_leaves_in_mid_iteration(github, start_servi
     assert_one_whole_run(page)
 
 
+def test_a_stop_that_meets_a_resumed_run_reports_its_best(github, start_service, script):
+    service, page = start_service(), Page.open(github)
+    gate = script.gate_at_iteration(2)
+    key = page.say("/simmer")
+    gate.wait()
+    eventually(lambda: "iteration 2 of" in "".join(page.replies()))
+    service.kill()
+    page.say("/simmer stop")
+    stop = page.delivery
+    refused = fail(github.server, "GET .*/pulls/1$", 503, times=12)
+
+    start_service()
+    github.webhooks.deliver(stop.event, stop.payload)
+
+    assert "Stopped. Best so far" in page.reply(key)
+    assert refused
+    gate.open()
+
+
+def test_an_outage_past_all_patience_is_answered_when_it_ends(github, start_service, script, model):
+    service, page = start_service(retry_seconds=0.001, takeover_seconds=2), Page.open(github)
+    gate = script.gate_at_iteration(2)
+    key = page.say("/simmer")
+    gate.wait()
+    fail(github.server, "/comments", 503, times=10**6)
+    gate.open()
+    eventually(lambda: "cannot be answered now" in service.log)
+
+    github.server.interceptors.pop()
+
+    page.reply(key)
+    assert_one_whole_run(page)
+    assert len(model.exchanges) == 11
+
+
 def test_a_job_that_crashes_again_and_again_fails_with_a_comment(github, start_service, script):
     services, page = [start_service()], Page.open(github)
 
@@ -148,12 +189,12 @@ def test_a_job_that_crashes_again_and_again_fails_with_a_comment(github, start_s
 
     script.instead("submit_candidate", crash, lambda question: iteration_of(question) == 2)
     key = page.say("/simmer")
-    for _ in range(CRASHES):
+    for _ in range(INTERRUPTIONS):
         eventually(lambda: services[-1].process.poll() or page.replies("result"))
         if not page.replies("result"):
             services.append(start_service(wait=False))
 
-    assert f"ended {CRASHES} times in a row" in page.reply(key)
+    assert f"interrupted {INTERRUPTIONS} times in a row" in page.reply(key)
     assert "Ended early" in page.trajectory
     assert {run["status"] for run in page.repository.check_runs.values()} == {"completed"}
     assert page.read() == SEED

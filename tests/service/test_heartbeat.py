@@ -6,8 +6,8 @@ from bot.settings import Settings
 
 
 def test_a_worker_that_stops_beating_is_not_fresh_and_does_not_blame_the_others():
-    engine, taken = open_database(Settings()), []
-    ours, theirs = (Heartbeat(engine, name, 0.2, taken.append) for name in ("ours", "theirs"))
+    database, taken = open_database(Settings()), []
+    ours, theirs = (Heartbeat(database, name, 0.2, taken.append) for name in ("ours", "theirs"))
     theirs.beat()
     ours.beat()
 

@@ -57,6 +57,30 @@ def test_a_file_that_changed_during_the_run_is_not_overwritten(project, script):
     assert "changed during the run" in project.last.stderr
 
 
+def test_a_later_run_replaces_the_records_and_no_file_of_the_user_s(project, script):
+    project.write({"docs/simmer/result.csv": "Mine.\n"})
+    project.run()
+
+    project.run(config="iterations: 1")
+
+    assert sorted(path.name for path in (project.root / "docs/simmer").iterdir()) == [
+        *("changes.patch", "iteration-0-candidate.md", "iteration-1-candidate.md"),
+        *("result.csv", "result.md", "run.json", "trajectory.md"),
+    ]
+    project.write({"data.csv": "a,b\n"})
+    assert "`docs/simmer/result.csv` is in the way" in simmer("run", "data.csv").stderr
+
+
+def test_the_command_that_it_prints_works_from_a_subdirectory(project, script, monkeypatch):
+    project.write({"sub/file": "", ".github/simmer.yml": CONFIG})
+    monkeypatch.chdir("sub")
+
+    printed = simmer("run", "../pitch.md").stdout.split("To take the change: ")[1].splitlines()[0]
+
+    subprocess.run(printed, shell=True, check=True)
+    assert project.read() == BEST
+
+
 def test_it_works_outside_git_and_shows_a_table(project, script, tmp_path, monkeypatch):
     (tmp_path / "loose").mkdir()
     monkeypatch.chdir(tmp_path / "loose")

@@ -24,7 +24,7 @@ def test_init_fits_the_repository_and_never_overwrites(project):
     project.write({".github/simmer.yml": config.replace("# evaluator", "evaluator")})
     assert "Kept .github/simmer.yml" in simmer("init").stdout
     checked = simmer("check").stdout
-    assert re.findall(r"profile (\w+)", checked) == ["prompts", "docs", "code"]
+    assert re.findall(r"profile (\w+)", checked) == ["prompts", "prose", "code"]
     assert "runs `sh evaluate.sh`" in checked
 
 

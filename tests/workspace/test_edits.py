@@ -26,8 +26,7 @@ def test_lines_that_were_not_edited_keep_their_bytes(mark, before, after, ending
 
     edited = apply_edits(files, [Edit(path="f", old="old", new="new")], [], boundary)["f"]
 
-    assert edited.startswith(f"{mark}{before}an new word")
-    assert edited.endswith(f"\n{after}{ending}")
+    assert edited == files["f"].replace("old", "new")
 
 
 trees = st.dictionaries(st.sampled_from(["a.md", "d/é x.md"]), texts.map(lambda text: text + "z"))
