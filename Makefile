@@ -9,6 +9,7 @@ demo: .venv/.installed
 	$(BIN)/simmer demo
 
 test: lint $(OPENAPI)
+	$(BIN)/python -m compileall -q -x examples bot
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: .venv/.installed-dev

@@ -150,6 +150,7 @@ class Origin(Frozen):
     number: int
     base: str  # the pull request's head when the run started
     command: str  # the comment or event now being served, so that its retry resumes
+    head: str = ""  # the pull request's head when that command began, if it is not `base`
     profile: str | None = None
     overrides: dict[str, object] = {}
     own_config: bool = False

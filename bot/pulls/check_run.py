@@ -25,7 +25,7 @@ class CheckRun:
         assert run.origin is not None
         self._desk = desk
         self._external_id = f"{run.origin.name}:{desk.request.key}"
-        self._commit = desk.head.commit
+        self._commit = run.origin.head or run.origin.base  # the same after a crash
         self._ids: dict[str, int] = {}
         self._is_available = True
 

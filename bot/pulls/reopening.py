@@ -95,7 +95,7 @@ def for_more(desk: Desk, stored: Stored, command: More) -> Opened | Refine:
         baseline=baseline,
         spent_before=run.usage.cost_usd,
         brief=run.brief.but(guidance=guidance),
-        origin=origin.but(command=desk.request.key, overrides=overrides),
+        origin=origin.but(command=desk.request.key, head=desk.head.commit, overrides=overrides),
     )
     return replace(opened, run=run)
 

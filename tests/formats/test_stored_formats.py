@@ -15,7 +15,9 @@ from tests.support.script import SEED
 from tests.support.waiting import eventually
 
 
-@pytest.mark.parametrize("stored", Path(__file__).parent.glob("[0-9]*"), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "stored", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name
+)
 def test_today_s_service_finishes_what_a_release_left(
     github, start_service, script, stored, tmp_path
 ):
