@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Compiling only what is imported, when it is, shortens the set-up.
+unexport PYTHONDONTWRITEBYTECODE
+INSTALL := $(BIN)/pip install -q --no-compile --disable-pip-version-check -c constraints.txt
 OPENAPI := .venv/github-openapi.json
 
 .PHONY: demo test lint bench
@@ -9,8 +11,7 @@ demo: .venv/.installed
 	$(BIN)/simmer demo
 
 test: lint $(OPENAPI)
-	$(BIN)/python -m compileall -q -x examples bot
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check
