@@ -57,7 +57,6 @@ class Comment(Frozen):
     user: User | None = None
     created_at: datetime
     updated_at: datetime | None = None
-    html_url: str = ""
     # Review comments only.
     path: str | None = None
     line: int | None = None

@@ -44,9 +44,8 @@ class Meter:
     @contextmanager
     def reserve(self, model: str, characters: int) -> Iterator[int]:
         """Hold the most that a call can cost while it runs. Yields its limit on output tokens."""
-        prompt = priced(
-            model, Tokens(cache_write=round(characters / CHARACTERS_PER_TOKEN))
-        ).cost_usd
+        prompt_tokens = Tokens(cache_write=round(characters / CHARACTERS_PER_TOKEN))
+        prompt = priced(model, prompt_tokens).cost_usd
         per_token = priced(model, Tokens(output=1_000_000)).cost_usd / 1_000_000
         if self._account:
             self._account.check(prompt + USUAL_OUTPUT_TOKENS * per_token)

@@ -4,29 +4,25 @@ import logging
 from dataclasses import dataclass
 
 from bot.concurrency import Halt
-from bot.errors import Refusal, SimmerError
+from bot.errors import Refusal
 from bot.loop.agency import Agency
 from bot.loop.checks import Checks, SandboxedCommands
 from bot.loop.engine import Loop, Means
 from bot.loop.estimate import estimate
 from bot.loop.events import Event, Listener
 from bot.loop.record import Run
-from bot.loop.reflect import lands_by_itself
-from bot.markup import inline
 from bot.model.meter import Account
 from bot.patience import Patience
-from bot.pulls import messages, run_comments
+from bot.pulls import messages
 from bot.pulls.branch import RunBranch, Stored, read_run, run_refs
 from bot.pulls.briefs import new_run
 from bot.pulls.check_run import CheckRun
 from bot.pulls.commands import More, Plan, Refine
+from bot.pulls.concluding import Ended, conclude
 from bot.pulls.desk import Desk
-from bot.pulls.landing import Lander, Standpoint
 from bot.pulls.outcome import Outcome
 from bot.pulls.publisher import Publisher
 from bot.pulls.reopening import Opened, find_run, for_more, for_resuming
-from bot.pulls.run_comments import Whereabouts
-from bot.report import wording
 from bot.workspace.sandbox import Sandbox
 
 log = logging.getLogger(__name__)
@@ -49,9 +45,8 @@ def plan(desk: Desk, command: Plan, supervision: Supervision) -> Outcome:
     checks, means = Checks(run.options, None), _means(desk, supervision)
     run = Loop(run, artifact, checks, means, supervision.listener).plan()
     size = sum(map(len, artifact.original.values())) or _UNKNOWN_DRAFT_CHARACTERS
-    return Outcome(
-        "done", messages.plan(run, command, estimate(run, size)), cost_usd=run.usage.cost_usd
-    )
+    reply = messages.plan(run, command, estimate(run, size))
+    return Outcome("done", reply, cost_usd=run.usage.cost_usd)
 
 
 def refine(desk: Desk, command: Refine | More, supervision: Supervision) -> Outcome:
@@ -68,29 +63,8 @@ def refine(desk: Desk, command: Refine | More, supervision: Supervision) -> Outc
                 branch.close(run, artifact.candidates[run.best])
         finally:
             publisher.close()
-    where = publisher.whereabouts
-    if branch.problem:
-        run = run.noting(f"The run could not be saved to its branch. {branch.problem}")
-    # From here on nothing may raise: another attempt could pay for the run a second time.
-    try:
-        landing, new_head = supervision.persist(lambda: _land(desk, Opened(run, artifact), where))
-    except SimmerError as error:
-        landing, new_head = f"**Not landed.** {inline(str(error))} The patch is below.", None
-    is_landable = not desk.pull.is_fork and run.brief.target.kind != "pasted" and not branch.problem
-    can_apply = is_landable and not (new_head and lands_by_itself(run) == run.best)
-    status = run_comments.final_status(run)
-    trajectory = run_comments.trajectory(run, status, where)
-    try:
-        supervision.persist(lambda: desk.replies.put("trajectory", trajectory))
-    except SimmerError as error:
-        log.warning("the trajectory comment is behind: %s", error)
-    check_run.complete(run, where, new_head, can_apply and run.best != run.baseline)
-    offers = run_comments.offers(run, can_apply=can_apply, can_undo=bool(new_head))
-    if branch.problem:  # each of them starts from the run branch
-        offers = []
-    reply = run_comments.result(run, artifact, landing, offers)
-    cost = run.usage.cost_usd - run.spent_before
-    return Outcome(run.status, reply, run, where.ref if where.commits else None, cost)
+    ended = Ended(run, artifact, publisher.whereabouts, branch.problem)
+    return conclude(desk, ended, check_run, supervision.persist)
 
 
 def _open(desk: Desk, command: Refine | More) -> Opened:
@@ -150,29 +124,3 @@ def _means(desk: Desk, supervision: Supervision) -> Means:
     agency = Agency(host.settings.agency_command, host.environ)
     retry_seconds = host.settings.retry_seconds
     return Means(host.transport(), supervision.halt, agency, retry_seconds, supervision.account)
-
-
-def _land(desk: Desk, opened: Opened, where: Whereabouts) -> tuple[str, str | None]:
-    """What to say about the pull request's branch, and its new head if it moved."""
-    run, kind = opened.run, opened.run.brief.target.kind
-    if run.best is None or kind == "pasted":
-        return "", None
-    has_news = run.best != run.baseline or (kind == "seedless" and run.baseline == 0)
-    if not has_news:
-        return "Nothing was changed.", None
-    if desk.pull.is_fork:
-        return run_comments.fork_instructions(run, run.best, where), None
-    goal = lands_by_itself(run) if run.options.apply == "auto" else None
-    if goal is None:
-        return f"**Not landed:** {wording.why_it_waits(run)}.", None
-    if desk.api.pull(desk.pull.number).state != "open":
-        return "**Not landed:** the pull request is closed.", None
-    commits = Lander(desk, run, opened.artifact).move_to(goal)
-    if not commits:  # an earlier attempt at this command landed them, and died before saying so
-        marks = Standpoint(desk, run, opened.artifact).marks
-        commits = tuple(m.commit for m in reversed(marks) if (m.came_from or 0) == run.baseline)
-    if not commits:
-        return "The branch already has this version.", None
-    said = run_comments.landed(desk.pull.head.ref, commits, where)
-    rest = " That is the first draft; the later changes wait." if goal != run.best else ""
-    return said + rest, commits[-1]

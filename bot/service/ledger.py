@@ -85,10 +85,9 @@ class Ledger:
         return next(iter(self._select(of_pull & (jobs.c.state == "active"))), None)
 
     def claim(self, job: str) -> Job:
-        starts = jobs.c.starts_without_progress + 1
-        return self._update(
-            jobs.c.id == job, claims=jobs.c.claims + 1, starts_without_progress=starts
-        )[0]
+        claims, starts = jobs.c.claims + 1, jobs.c.starts_without_progress + 1
+        (claimed,) = self._update(jobs.c.id == job, claims=claims, starts_without_progress=starts)
+        return claimed
 
     def note_progress(self, job: Job, iterations: int) -> None:
         is_further = _held(job) & (jobs.c.iterations < iterations)
@@ -124,9 +123,8 @@ class Ledger:
         self._database.execute(old)
 
     def _count(self, where: sa.ColumnElement[bool]) -> int:
-        return int(
-            self._database.execute(sa.select(sa.func.count()).select_from(jobs).where(where))[0][0]
-        )
+        (row,) = self._database.execute(sa.select(sa.func.count()).select_from(jobs).where(where))
+        return int(row[0])
 
     def _select(self, where: sa.ColumnElement[bool]) -> list[Job]:
         return list(map(_job, self._database.execute(jobs.select().where(where))))

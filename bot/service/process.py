@@ -14,7 +14,7 @@ import sqlalchemy as sa
 import uvicorn
 
 from bot.concurrency import spawn
-from bot.errors import Refusal, SimmerError
+from bot.errors import Refusal
 from bot.github.access import Access
 from bot.logs import log_as_json
 from bot.pulls.desk import Host
@@ -62,7 +62,8 @@ def run_service(
     web = uvicorn.Server(
         uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
     )
-    serving = spawn(lambda: web.run([listener]) if listener else None)
+    serving = spawn(lambda: web.run([listener]) if listener else leaving.wait())
+    serving.add_done_callback(lambda _: leaving.set())
     log.info("ready on %s", f"http://{host}:{listener.getsockname()[1]}" if listener else "no port")
     if takes_webhooks:
         spawn(service.recover_deliveries)
@@ -145,8 +146,8 @@ class _Service:
         if self._access.app:
             try:
                 ask_for_missed_deliveries(self._access.app)
-            except SimmerError as error:
-                log.warning("missed deliveries were not asked for: %s", error)
+            except Exception:  # nobody waits for this thread's result
+                log.exception("missed deliveries were not asked for")
 
     def _beat(self) -> None:
         self._heartbeat.beat()
