@@ -1,7 +1,8 @@
 """The real loop, with a simulated judge or evaluator of known noise in place of the real one."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,18 +10,20 @@ from bot.concurrency import Halt
 from bot.config.schema import Metric, Options
 from bot.demo.model.question import Question
 from bot.demo.model.server import tool_use
-from bot.loop.agency import Agency
-from bot.loop.artifact import Artifact, protection_for
-from bot.loop.brief import Brief, Target
-from bot.loop.checks import Checks
+from bot.evaluate.checks import Checks
+from bot.git.files import Files
+from bot.git.local_tree import LocalTree
 from bot.loop.engine import Loop, Means
-from bot.loop.record import Run
 from bot.model.transport import Json, Reply
 from bot.model.usage import Tokens
-from bot.workspace.boundary import Boundary
-from bot.workspace.files import Files
-from bot.workspace.local import LocalTree
-from bot.workspace.sandbox import Finished
+from bot.roles.agency import Agency
+from bot.run.artifact import Artifact
+from bot.run.brief import Brief
+from bot.run.state import Run
+from bot.sandbox.confinement import Finished
+from bot.target.boundary import Boundary
+from bot.target.definition import Target
+from bot.target.protection import protection_for
 
 NOISE = 0.5
 POSITION_BIAS = 0.3
@@ -47,8 +50,11 @@ class World:
         on_progress(Tokens())
         return Reply([tool_use(question.tool, answer)], "tool_use")
 
-    def run(self, command: str, candidate: Files, n: int, holdout: bool = False) -> Finished:
-        return self.execute(command, version(candidate[PATH]))
+    @contextmanager
+    def check_out(
+        self, candidate: Files, iteration: int, with_holdout: bool = False
+    ) -> Iterator["_Checkout"]:
+        yield _Checkout(self, version(candidate[PATH]))
 
     def _answer(self, question: Question) -> Json:
         if question.tool == "submit_candidate":
@@ -63,6 +69,15 @@ class World:
     def _scores(self, text: str, bias: float) -> Json:
         scores = {name: self.score(version(text), name, bias) for name in CRITERIA}
         return {"scores": {name: {"evidence": "-", "score": n} for name, n in scores.items()}}
+
+
+@dataclass(frozen=True)
+class _Checkout:
+    world: World
+    version: int
+
+    def run(self, command: str) -> Finished:
+        return self.world.execute(command, self.version)
 
 
 def play(world: World, **keys: object) -> Run:

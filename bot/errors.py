@@ -16,6 +16,14 @@ class Refusal(SimmerError):
         self.snippet = snippet
 
 
+class TransientError(SimmerError):
+    """A failure that may pass: an overload, a rate limit, a cut connection."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence, with a leading space, that offers the nearest known word; or nothing."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

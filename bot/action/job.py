@@ -6,15 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.action.lookout import Backlog, Lookout
+from bot.action.comment_poller import Backlog, CommentPoller
 from bot.action.runner import commands_suspended, read_request, report
 from bot.concurrency import Halt
 from bot.errors import Refusal, SimmerError
 from bot.github.access import Access
 from bot.logs import log_as_json, tagged
-from bot.loop.reflect import fell_short
 from bot.model.transport import Transport
-from bot.patience import Patience
 from bot.pulls import messages
 from bot.pulls.commands import Command, Stop
 from bot.pulls.desk import Host
@@ -23,6 +21,8 @@ from bot.pulls.outcome import Outcome
 from bot.pulls.refining import Supervision
 from bot.pulls.requests import Request
 from bot.report import markdown
+from bot.retry import Retry
+from bot.run.ranking import fell_short
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,9 @@ def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
 
 def _host(settings: Settings, environ: Mapping[str, str], scratch: Path) -> Host:
     def transport() -> Transport:
-        from bot.model.sdk import connect  # seconds that `apply`, `undo` and `stop` need not wait
+        from bot.model.anthropic_transport import (
+            connect,  # seconds that `apply`, `undo` and `stop` need not wait
+        )
 
         return connect(settings)
 
@@ -78,7 +80,9 @@ def _host(settings: Settings, environ: Mapping[str, str], scratch: Path) -> Host
 class _Job:
     def __init__(self, handler: Handler) -> None:
         self._handler = handler
-        self._persist = Patience(RETRYABLE, handler.host.settings.retry_seconds, ATTEMPTS)
+        self._retry = Retry(
+            first_pause=2 * handler.host.settings.retry_seconds, attempts=ATTEMPTS, errors=RETRYABLE
+        )
         self._halt = Halt()
         self._is_cancelled = False
         # A cancelled job has about ten seconds between the first of these and being killed.
@@ -97,7 +101,9 @@ class _Job:
                 return self._refuse_to_jump(request, command)
             self._serve(Backlog(self._handler, request))
             if isinstance(command, Outcome):
-                Lookout(self._handler, request, Halt()).look()  # so that none behind it is lost
+                CommentPoller(
+                    self._handler, request, Halt()
+                ).look()  # so that none behind it is lost
                 return command
             outcome = self._carry_out(request)
         if outcome.status == "ignored":  # a job that was run again must not turn green by that
@@ -130,11 +136,11 @@ class _Job:
         self._halt = Halt()
         if self._is_cancelled:
             self._cancel()
-        lookout = Lookout(self._handler, request, self._halt)
-        supervision = Supervision(self._halt, lambda _: lookout.nudge(), self._persist)
-        with lookout.watching():
+        poller = CommentPoller(self._handler, request, self._halt)
+        supervision = Supervision(self._halt, lambda _: poller.nudge(), self._retry)
+        with poller.watching():
             outcome = self._handler.perform(request, supervision)
-        if lookout.saw_it_closed:  # the job for that event may have come before our last push
+        if poller.saw_it_closed:  # the job for that event may have come before our last push
             self._handler.clean_up(request)
         return outcome
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bot import limits
 from bot.errors import Refusal, did_you_mean
-from bot.workspace.files import as_text
+from bot.git.files import as_text
 
 EXAMPLES = Path(__file__).with_name("examples")
 CONFIG = ".github/simmer.yml"

@@ -1,9 +1,11 @@
 """HTTP to GitHub, with bounded waits. githubkit's own retries would post a comment four times."""
 
+import itertools
 import logging
 import ssl
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -11,8 +13,9 @@ import httpx
 from githubkit import GitHub
 from githubkit.exception import RequestError, RequestFailed, RequestTimeout
 
-from bot.errors import SimmerError
+from bot.errors import SimmerError, TransientError
 from bot.markup import one_line
+from bot.retry import Retry
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +33,13 @@ class Denied(SimmerError):
         self.status = status
 
 
-class GitHubUnavailable(SimmerError):
+class GitHubUnavailable(TransientError):
     """No answer now. A write may or may not have happened."""
 
 
 class RateLimited(GitHubUnavailable):
     def __init__(self, seconds: float) -> None:
-        super().__init__(f"GitHub's rate limit lasts another {seconds:.0f} seconds.")
-        self.seconds = seconds
+        super().__init__(f"GitHub's rate limit lasts another {seconds:.0f} seconds.", seconds)
 
 
 @cache
@@ -56,10 +58,15 @@ class Client:
     ) -> None:
         """`token(renew)` gives the bearer token, or nothing for a call that needs none."""
         self.token = token
-        self.pause: Callable[[int], None] = lambda attempt: sleep(retry_seconds * 2**attempt / 2)
+        self.retry = Retry(
+            first_pause=retry_seconds,
+            attempts=ATTEMPTS,
+            longest_pause=LONGEST_WAIT_SECONDS,
+            errors=(GitHubUnavailable,),
+            sleep=sleep,
+        )
         self._api_url = api_url
         self._retry_seconds = retry_seconds
-        self._sleep = sleep
         self._limited_until = 0.0
         self._github: GitHub[Any] = GitHub(
             base_url=api_url,
@@ -93,32 +100,25 @@ class Client:
     def _send(self, method: str, url: str, body: object, repeatable: bool) -> httpx.Response:
         # Calling on while limited can get an App banned, so each thread waits out what any met.
         self._wait_out(self._limited_until - time.monotonic())
-        renew = False
-        for attempt in range(1, ATTEMPTS + 1):
-            response = self._once(method, url, body, renew)
-            status = response.status_code if response else 0
-            is_last = attempt == ATTEMPTS
-            if response and status < 300:
-                return response
-            if response and (limit := self._limit_seconds(response, attempt)) is not None:
-                self._limited_until = time.monotonic() + limit
-                if is_last:
-                    raise RateLimited(limit)
-                self._wait_out(limit)
-            elif status == 401 and not renew:
-                renew = True
-            elif response and status < 500:
-                raise Denied(status, _message(response))
-            elif is_last or not repeatable:
-                break
-            else:
-                log.warning("%s %s answered %s on attempt %d", method, url, status, attempt)
-                self.pause(attempt)
-        raise GitHubUnavailable(
-            f"GitHub answered {status}." if status else "GitHub did not answer."
-        )
+        attempts = itertools.count(1)
+        errors = (GitHubUnavailable if repeatable else RateLimited,)
+        retry = replace(self.retry, errors=errors)
+        return retry(lambda: self._attempt(method, url, body, next(attempts)))
 
-    def _once(self, method: str, url: str, body: object, renew: bool) -> httpx.Response | None:
+    def _attempt(self, method: str, url: str, body: object, attempt: int) -> httpx.Response:
+        response = self._once(method, url, body, renew=False)
+        if response.status_code == 401:
+            response = self._once(method, url, body, renew=True)
+        if response.status_code < 300:
+            return response
+        if (limit := self._limit_seconds(response, attempt)) is not None:
+            self._limited_until = time.monotonic() + limit
+            raise RateLimited(limit)
+        if response.status_code < 500:
+            raise Denied(response.status_code, _message(response))
+        raise GitHubUnavailable(f"GitHub answered {response.status_code}.")
+
+    def _once(self, method: str, url: str, body: object, renew: bool) -> httpx.Response:
         headers = {"X-GitHub-Api-Version": API_VERSION}
         if token := self.token(renew):
             headers["Authorization"] = f"Bearer {token}"
@@ -128,7 +128,7 @@ class Client:
             return error.response.raw_response
         except (RequestError, RequestTimeout) as error:
             log.warning("%s %s: %r", method, url, error)
-            return None
+            raise GitHubUnavailable("GitHub did not answer.") from error
 
     def _limit_seconds(self, response: httpx.Response, attempt: int) -> float | None:
         headers = response.headers
@@ -147,7 +147,7 @@ class Client:
             raise RateLimited(seconds)
         if seconds > 0:
             log.warning("waiting %.0f s for GitHub's rate limit", seconds)
-            self._sleep(seconds)
+            self.retry.sleep(seconds)
 
 
 def _message(response: httpx.Response) -> str:

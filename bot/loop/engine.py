@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt, Stopped, spawn
 from bot.errors import SimmerError
-from bot.loop.agency import Agency, AgencyFailed
-from bot.loop.artifact import Artifact
-from bot.loop.board import distil, judge, judged_by, without_clerk
-from bot.loop.checks import Checks
-from bot.loop.confirm import Confirmer
-from bot.loop.contest import Contest, Entry
+from bot.evaluate.checks import Checks
+from bot.loop.confirmation import Confirmer
 from bot.loop.events import IterationEnded, Listener, Phase, PhaseBegan
-from bot.loop.judge import Case
-from bot.loop.record import Iteration, Judgement, Run, Status, Verdict
-from bot.loop.reflect import reason_to_stop
-from bot.loop.setup import choose_judging, compose_lenses, infer_criteria
+from bot.loop.iteration import Contest, Entry
 from bot.model.caller import Caller
 from bot.model.conversation import BadReply
 from bot.model.meter import Account, Meter, OutOfBudget
 from bot.model.transport import Transport
+from bot.roles.agency import Agency, AgencyFailed
+from bot.roles.board import distil, judge, judged_by, without_clerk
+from bot.roles.judge import Case
+from bot.roles.setup import choose_judging, compose_lenses, infer_criteria
+from bot.run.artifact import Artifact
+from bot.run.ranking import reason_to_stop
+from bot.run.state import Iteration, Judgement, Run, Status, Verdict
 
 log = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from bot.loop.confirm import CALLS_PER_ORDER, CALLS_PER_ORDER_ON_PRIMARY
-from bot.loop.record import Run
+from bot.loop.confirmation import CALLS_PER_ORDER, CALLS_PER_ORDER_ON_PRIMARY
 from bot.model.meter import CHARACTERS_PER_TOKEN, USUAL_OUTPUT_TOKENS
 from bot.model.usage import Tokens, Usage, priced
+from bot.run.state import Run
 
 _PROMPT_TOKENS = 1_200
 

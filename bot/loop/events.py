@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.loop.record import Run
-from bot.workspace.files import Files
+from bot.git.files import Files
+from bot.run.state import Run
 
 Phase = Literal["setting up", "generating", "evaluating", "judging", "confirming"]
 

@@ -1,8 +1,6 @@
 """Makes one model call: within the budget, with bounded retries, and open to a stop."""
 
 import json
-import logging
-import random
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -11,11 +9,12 @@ from functools import partial
 from typing import TypeVar
 
 from bot.concurrency import Halt, spawn
+from bot.errors import TransientError
 from bot.model.meter import Meter
-from bot.model.transport import Hiccup, Json, ModelUnavailable, Reply, Transport
+from bot.model.transport import Json, ModelUnavailable, Reply, Transport
 from bot.model.usage import Tokens
+from bot.retry import Retry
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 ATTEMPTS = 6
@@ -36,24 +35,22 @@ class Caller:
         request = {**request, "model": self.model}
         if self.effort and "haiku-4" not in self.model:  # which has no such setting
             request["output_config"] = {"effort": self.effort}
-        attempt = 1
-        while True:
-            try:
-                return self._attempt(request, answering)
-            except Hiccup as hiccup:
-                self.halt.sleep(self._pause(hiccup, attempt))
-                attempt += 1
-
-    def _pause(self, hiccup: Hiccup, attempt: int) -> float:
-        if hiccup.retry_after > LONGEST_WAIT_SECONDS:
+        retry = Retry(
+            first_pause=2 * self.retry_seconds,
+            attempts=ATTEMPTS,
+            longest_pause=LONGEST_WAIT_SECONDS,
+            sleep=self.halt.sleep,
+        )
+        try:
+            return retry(lambda: self._attempt(request, answering))
+        except TransientError as error:
+            if error.retry_after > LONGEST_WAIT_SECONDS:
+                raise ModelUnavailable(
+                    f"The model API asks for a wait of {error.retry_after:.0f} seconds: {error}."
+                ) from error
             raise ModelUnavailable(
-                f"The model API asks for a wait of {hiccup.retry_after:.0f} seconds: {hiccup}."
-            ) from hiccup
-        if attempt == ATTEMPTS:
-            raise ModelUnavailable(f"The model failed {attempt} times in a row: {hiccup}.")
-        log.warning("model call failed on attempt %d: %s", attempt, hiccup)
-        backoff = self.retry_seconds * 2.0**attempt * random.uniform(0.5, 1)
-        return max(hiccup.retry_after, backoff)
+                f"The model failed {ATTEMPTS} times in a row: {error}."
+            ) from error
 
     def _attempt(self, request: Json, answering: threading.Event | None) -> Reply:
         self.halt.check()

@@ -17,14 +17,6 @@ class ModelUnavailable(SimmerError):
     """The provider will not answer, and asking again will not help."""
 
 
-class Hiccup(Exception):
-    """A failure that may pass: an overload, a rate limit, a cut stream."""
-
-    def __init__(self, message: str, retry_after: float = 0) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
-
-
 @dataclass(frozen=True)
 class Reply:
     content: list[Json]

@@ -6,10 +6,10 @@ from bot.markup import code, inline
 from bot.pulls import run_comments
 from bot.pulls.commits import Position
 from bot.pulls.desk import Desk
-from bot.pulls.landing import Lander, NotLanded, Standpoint, fetch_marks
+from bot.pulls.landing import BranchState, Lander, NotLanded, fetch_marks
 from bot.pulls.outcome import Outcome
 from bot.pulls.reopening import Opened, find_run, for_landing
-from bot.pulls.run_comments import Whereabouts
+from bot.pulls.run_comments import RunLinks
 from bot.report import markdown
 
 
@@ -36,7 +36,7 @@ def undo(desk: Desk) -> Outcome:
     if last.is_undo:
         return Outcome("done", "The last landing is already undone. Nothing was changed.")
     opened = for_landing(desk, find_run(desk, last.run))
-    if last not in Standpoint(desk, opened.run, opened.artifact).marks:
+    if last not in BranchState(desk, opened.run, opened.artifact).marks:
         raise Refusal("The run that made the last landing is gone. Revert it with `git revert`.")
     return _move(desk, opened, last.came_from, is_undo=True)
 
@@ -63,6 +63,6 @@ def _move(desk: Desk, opened: Opened, goal: Position, is_undo: bool) -> Outcome:
     return Outcome("done", reply, ref=where.ref)
 
 
-def _where(desk: Desk, opened: Opened) -> Whereabouts:
+def _where(desk: Desk, opened: Opened) -> RunLinks:
     assert opened.stored and opened.run.origin
-    return Whereabouts(desk.api.web_url, opened.stored.ref, opened.run.origin.commits)
+    return RunLinks(desk.api.web_url, opened.stored.ref, opened.run.origin.commits)

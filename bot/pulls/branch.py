@@ -7,15 +7,15 @@ from pathlib import PurePosixPath
 
 from bot import limits
 from bot.errors import Refusal
-from bot.loop.artifact import Artifact, digest, open_artifact
-from bot.loop.record import Run, parse_run
+from bot.git.clone import Change, Clone, GitTree, PushRefused, RemoteUnreachable
+from bot.git.files import EntryType, Files, as_text, changes
 from bot.pulls.commits import closing_message, iteration_message, records_directory
 from bot.pulls.desk import Desk
 from bot.report.records import candidate_path, records
-from bot.workspace.boundary import OutOfBounds
-from bot.workspace.clone import Change, Clone, GitTree, PushRefused, RemoteUnreachable
-from bot.workspace.files import Files, Kind, as_text, changes
-from bot.workspace.protection import is_record
+from bot.run.artifact import Artifact, digest, open_artifact
+from bot.run.state import Run, parse_run
+from bot.target.boundary import OutOfBounds
+from bot.target.protection import is_record
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def run_refs(clone: Clone, pull: int) -> list[tuple[int, str]]:
 def check_room_for_records(tree: GitTree, output_dir: str) -> None:
     directory = PurePosixPath(output_dir)
     in_the_way = [str(p) for p in (directory, *directory.parents) if str(p) in tree.kinds]
-    in_the_way += [p for p in _records_in(tree, output_dir) if tree.kinds[p] is not Kind.FILE]
+    in_the_way += [p for p in _records_in(tree, output_dir) if tree.kinds[p] is not EntryType.FILE]
     if in_the_way:
         raise Refusal(
             f"`{in_the_way[0]}` is a {tree.kinds[in_the_way[0]].value}, so Simmer cannot keep its "

@@ -3,26 +3,28 @@
 import logging
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from bot.concurrency import spawn
 from bot.config.schema import Config, Options
 from bot.errors import Refusal
+from bot.evaluate.detect_evaluator import needs_a_command, suggestion
+from bot.git.files import NotText, lines_of, plain
 from bot.github.client import Denied
 from bot.github.payloads import ChangedFile, Comment
-from bot.loop.artifact import Artifact, open_artifact
-from bot.loop.brief import Brief, ReviewThread, Target
-from bot.loop.record import Origin, Run
-from bot.loop.suggestions import needs_a_command, suggestion
-from bot.loop.targets import Wanted, choose_profile, choose_target, seedless_target
 from bot.pulls.branch import check_room_for_records
 from bot.pulls.commands import Named, Refine
-from bot.pulls.comment import find_command, without_html_comments
 from bot.pulls.desk import Desk
 from bot.pulls.naming import first_token, split_names
+from bot.pulls.parse.command_line import find_command, without_html_comments
 from bot.pulls.trust import FORK_NOTICE, trusted_options, without_commands
-from bot.workspace.files import NotText, lines_of, plain
-from bot.workspace.scope import enclosing_sections, is_prose, touched_lines
+from bot.run.artifact import Artifact, open_artifact
+from bot.run.brief import Brief, ReviewThread
+from bot.run.state import Origin, Run
+from bot.target.definition import Target
+from bot.target.sections import enclosing_sections, is_prose, touched_lines
+from bot.target.selection import Wanted, choose_profile, choose_target, seedless_target
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +57,7 @@ def new_run(desk: Desk, command: Refine, number: int) -> tuple[Run, Artifact]:
         target = seedless_target(desk.head, options, named.paths[0])
     else:
         target = choose_target(desk.head, options, wanted)
-        target = target.but(left_out=_left_out(target, changed))
+        target = replace(target, left_out=_left_out(target, changed))
 
     is_own = "criteria" in keys.overrides.model_fields_set
     brief = Brief(
@@ -145,7 +147,7 @@ def _scoped(
         found = tuple(enclosing_sections(path, text, touched))
         if found and found != ((0, len(lines_of(plain(text)))),):
             sections[path] = found
-    return target.but(sections=sections), notices[:5]
+    return replace(target, sections=sections), notices[:5]
 
 
 def _open_threads(desk: Desk) -> list[ReviewThread]:

@@ -5,12 +5,12 @@ import logging
 from bot.errors import SimmerError
 from bot.github.api import Api
 from bot.github.client import Denied
-from bot.loop.record import Run
-from bot.loop.reflect import missed_until
 from bot.markup import one_line
 from bot.pulls.desk import Desk
-from bot.pulls.run_comments import Whereabouts
+from bot.pulls.run_comments import RunLinks
 from bot.report import markdown, wording
+from bot.run.ranking import missed_until
+from bot.run.state import Run
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +29,10 @@ class CheckRun:
         self._ids: dict[str, int] = {}
         self._is_available = True
 
-    def progress(self, run: Run, activity: str, where: Whereabouts) -> None:
+    def progress(self, run: Run, activity: str, where: RunLinks) -> None:
         self._put(self._commit, {"status": "in_progress", "output": _output(run, activity, where)})
 
-    def complete(self, run: Run, where: Whereabouts, new_head: str | None, can_apply: bool) -> None:
+    def complete(self, run: Run, where: RunLinks, new_head: str | None, can_apply: bool) -> None:
         # Any conclusion but these two blocks a merge where the check is required.
         harmless = "success" if run.verdict == "confirmed" else "neutral"
         fields: dict[str, object] = {
@@ -61,7 +61,7 @@ class CheckRun:
             log.info("no check run: %s", error)
 
 
-def _output(run: Run, title: str, where: Whereabouts) -> dict[str, str]:
+def _output(run: Run, title: str, where: RunLinks) -> dict[str, str]:
     summary = markdown.document(markdown.trajectory_table(run, where.links), markdown.criteria(run))
     return {
         "title": one_line(title.replace("`", ""), 250),

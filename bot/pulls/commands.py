@@ -8,7 +8,7 @@ from functools import partial
 from bot.config.loader import key_names, parse_keys
 from bot.config.schema import Options
 from bot.errors import Refusal, did_you_mean
-from bot.pulls.comment import Addressed, Fence, find_command, without_html_comments
+from bot.pulls.parse.command_line import Addressed, Fence, find_command, without_html_comments
 
 # A comment can set these config keys and no others: never a shell command or an endpoint.
 OPTION_KEYS = (

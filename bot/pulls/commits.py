@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from bot.loop.record import Iteration, Run
 from bot.markup import commit_line
+from bot.run.state import Iteration, Run
 
 # Where the target stands: an iteration, or None before a new file's first draft.
 Position = int | None

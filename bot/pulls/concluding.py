@@ -7,18 +7,18 @@ import logging
 from dataclasses import dataclass
 
 from bot.errors import SimmerError
-from bot.loop.artifact import Artifact
-from bot.loop.record import Run
-from bot.loop.reflect import lands_by_itself
 from bot.markup import inline
-from bot.patience import Patience
 from bot.pulls import run_comments
 from bot.pulls.check_run import CheckRun
 from bot.pulls.desk import Desk
-from bot.pulls.landing import Lander, Standpoint
+from bot.pulls.landing import BranchState, Lander
 from bot.pulls.outcome import Outcome
-from bot.pulls.run_comments import Whereabouts
+from bot.pulls.run_comments import RunLinks
 from bot.report import wording
+from bot.retry import Retry
+from bot.run.artifact import Artifact
+from bot.run.ranking import lands_by_itself
+from bot.run.state import Run
 
 log = logging.getLogger(__name__)
 
@@ -27,14 +27,14 @@ log = logging.getLogger(__name__)
 class Ended:
     run: Run
     artifact: Artifact
-    where: Whereabouts
+    where: RunLinks
     unsaved_because: str | None
 
 
-def conclude(desk: Desk, ended: Ended, check_run: CheckRun, persist: Patience) -> Outcome:
+def conclude(desk: Desk, ended: Ended, check_run: CheckRun, retry: Retry) -> Outcome:
     run, artifact, where = ended.run, ended.artifact, ended.where
     try:
-        landing, new_head = persist(lambda: _land(desk, run, artifact, where))
+        landing, new_head = retry(lambda: _land(desk, run, artifact, where))
     except SimmerError as error:
         landing, new_head = f"**Not landed.** {inline(str(error))} The patch is below.", None
     is_landable = not desk.pull.is_fork and run.brief.target.kind != "pasted"
@@ -45,7 +45,7 @@ def conclude(desk: Desk, ended: Ended, check_run: CheckRun, persist: Patience) -
         can_apply, offers = False, []
     trajectory = run_comments.trajectory(run, run_comments.final_status(run), where)
     try:
-        persist(lambda: desk.replies.put("trajectory", trajectory))
+        retry(lambda: desk.replies.put("trajectory", trajectory))
     except SimmerError as error:
         log.warning("the trajectory comment is behind: %s", error)
     check_run.complete(run, where, new_head, can_apply and run.best != run.baseline)
@@ -54,7 +54,7 @@ def conclude(desk: Desk, ended: Ended, check_run: CheckRun, persist: Patience) -
     return Outcome(run.status, reply, run, where.ref if where.commits else None, cost)
 
 
-def _land(desk: Desk, run: Run, artifact: Artifact, where: Whereabouts) -> tuple[str, str | None]:
+def _land(desk: Desk, run: Run, artifact: Artifact, where: RunLinks) -> tuple[str, str | None]:
     """What to say about the pull request's branch, and its new head if it moved."""
     kind = run.brief.target.kind
     if run.best is None or kind == "pasted":
@@ -71,7 +71,7 @@ def _land(desk: Desk, run: Run, artifact: Artifact, where: Whereabouts) -> tuple
         return "**Not landed:** the pull request is closed.", None
     commits = Lander(desk, run, artifact).move_to(goal)
     if not commits:  # an earlier attempt at this command landed them, and died before saying so
-        marks = Standpoint(desk, run, artifact).marks
+        marks = BranchState(desk, run, artifact).marks
         commits = tuple(m.commit for m in reversed(marks) if (m.came_from or 0) == run.baseline)
     if not commits:
         return "The branch already has this version.", None

@@ -8,6 +8,8 @@ from pathlib import Path
 from bot.config.loader import config_among, parse_config
 from bot.config.schema import Config
 from bot.errors import Refusal
+from bot.git.clone import Author, Clone, GitTree
+from bot.git.files import EntryType
 from bot.github.access import Access
 from bot.github.api import Api
 from bot.github.payloads import Pull
@@ -15,8 +17,6 @@ from bot.model.transport import Transport
 from bot.pulls.replies import Replies
 from bot.pulls.requests import Request
 from bot.settings import SandboxMode, Settings
-from bot.workspace.clone import Author, Clone, GitTree
-from bot.workspace.files import Kind
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,6 @@ def _config_in(tree: GitTree) -> Config | None:
     path = config_among(tree.kinds)
     if path is None:
         return None
-    if tree.kinds[path] is not Kind.FILE:
+    if tree.kinds[path] is not EntryType.FILE:
         raise Refusal(f"`{path}` is a {tree.kinds[path].value}. Make it a regular file.")
     return parse_config(tree.read([path])[path], path)

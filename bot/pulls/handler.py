@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
 
-from bot.concurrency import Stopped, spawn
+from bot.concurrency import Halt, Stopped, spawn
 from bot.errors import Refusal, SimmerError
+from bot.git.clone import Author, Clone, RefMoved, RemoteUnreachable
 from bot.github.api import Api
 from bot.github.client import GitHubUnavailable
 from bot.github.payloads import Pull
@@ -20,8 +21,7 @@ from bot.pulls.outcome import Outcome
 from bot.pulls.refining import Supervision
 from bot.pulls.replies import Replies
 from bot.pulls.requests import Request
-from bot.workspace.clone import Author, Clone, RefMoved, RemoteUnreachable
-from bot.workspace.scratch import remove
+from bot.sandbox.working_copy import remove
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +48,10 @@ class Handler:
     def perform(self, request: Request, supervision: Supervision) -> Outcome:
         """Carry out an admitted request. Safe to repeat; raises only if it cannot be answered."""
         try:
-            outcome = supervision.persist(lambda: self._attempt(request, supervision))
+            outcome = supervision.retry(lambda: self._attempt(request, supervision))
         except RETRYABLE as error:
             outcome = Outcome("failed", messages.failed(str(error)))
-        return supervision.persist(lambda: self.answer(request, outcome))
+        return supervision.retry(lambda: self.answer(request, outcome))
 
     def answer(self, request: Request, outcome: Outcome) -> Outcome:
         """Give the request its one final reply, and leave nothing that still looks alive."""
@@ -76,7 +76,7 @@ class Handler:
         api = self.api(request)
         if not self.host.access.allows(request.owner) or api.pull(request.pull).state == "open":
             return
-        with self._clone(api) as (clone, _):
+        with self._clone(api, Halt()) as (clone, _):
             for _, ref in run_refs(clone, request.pull):
                 clone.push("", ref)
                 log.info("deleted %s", ref)
@@ -92,7 +92,7 @@ class Handler:
                 return Outcome("ignored")
             if not replies.find("trajectory"):  # a run that has begun stops with its best so far
                 supervision.halt.check()
-            with self._desk(request, replies, pull.result()) as desk:
+            with self._desk(request, replies, pull.result(), supervision.halt) as desk:
                 return _dispatch(desk, supervision)
         except RETRYABLE:
             raise
@@ -132,21 +132,24 @@ class Handler:
         return Replies(api, request, login, self.host.settings.redactor())
 
     @contextmanager
-    def _desk(self, request: Request, replies: Replies, pull: Pull) -> Iterator[Desk]:
+    def _desk(self, request: Request, replies: Replies, pull: Pull, halt: Halt) -> Iterator[Desk]:
         if pull.state != "open":
             raise Refusal("This pull request is closed. Reopen it to use Simmer.")
         api, access = self.api(request), self.host.access
         user = access.user(api.client)
         author = Author(user.login, access.email(user))
-        with self._clone(api) as (clone, directory):
+        with self._clone(api, halt) as (clone, directory):
             yield Desk(self.host, request, api, pull, replies, clone, author, directory)
 
     @contextmanager
-    def _clone(self, api: Api) -> Iterator[tuple[Clone, Path]]:
+    def _clone(self, api: Api, halt: Halt) -> Iterator[tuple[Clone, Path]]:
         directory = Path(mkdtemp(dir=self.host.scratch))
         url, retry_seconds = f"{api.web_url}.git", self.host.settings.retry_seconds
         try:
-            yield Clone(directory / "clone.git", url, api.client.token, retry_seconds), directory
+            yield (
+                Clone(directory / "clone.git", url, api.client.token, retry_seconds, halt),
+                directory,
+            )
         finally:
             remove(directory)
 

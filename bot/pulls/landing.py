@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from bot.errors import SimmerError
+from bot.git.clone import Change, GitTree, PushRefused, RefMoved
+from bot.git.files import EntryType, Files, changes
 from bot.github.client import Denied
-from bot.loop.artifact import Artifact
-from bot.loop.record import Run
 from bot.pulls.commits import Mark, Position, landing_message, read_mark
 from bot.pulls.desk import Desk
-from bot.workspace.boundary import OutOfBounds, check_vacant
-from bot.workspace.clone import Change, GitTree, PushRefused, RefMoved
-from bot.workspace.files import Files, Kind, changes
+from bot.run.artifact import Artifact
+from bot.run.state import Run
+from bot.target.boundary import OutOfBounds, check_vacant
 
 RACES = 3
 
@@ -36,7 +36,7 @@ def fetch_marks(desk: Desk) -> tuple[GitTree, list[Mark]]:
     return desk.clone.tree(head), [mark for mark in found if mark]
 
 
-class Standpoint:
+class BranchState:
     """Where one run's target stands on the pull request's branch right now."""
 
     def __init__(self, desk: Desk, run: Run, artifact: Artifact) -> None:
@@ -84,7 +84,7 @@ class Lander:
     def move_to(self, goal: Position, is_undo: bool = False) -> tuple[str, ...]:
         """The new commits; none if the target is there already."""
         for _ in range(RACES):
-            here = Standpoint(self._desk, self._run, self._artifact)
+            here = BranchState(self._desk, self._run, self._artifact)
             steps = [goal] if is_undo else self._steps(here.position, goal)
             try:
                 return self._publish(here.head.commit, self._replay(here, steps, is_undo))
@@ -106,7 +106,7 @@ class Lander:
             position = self._run.iterations[position].parent
         return steps[::-1]
 
-    def _replay(self, here: Standpoint, steps: Sequence[Position], is_undo: bool) -> list[Change]:
+    def _replay(self, here: BranchState, steps: Sequence[Position], is_undo: bool) -> list[Change]:
         contents: dict[str, bytes | None] = dict(here.contents)
         was_executable = self._desk.clone.tree(self._base).within(*self._run.brief.target.paths)
         replayed, before = [], here.files_at(here.position)
@@ -126,10 +126,10 @@ class Lander:
         return replayed
 
     def _merge(
-        self, here: Standpoint, path: str, old: str | None, theirs: bytes | None, new: bytes | None
+        self, here: BranchState, path: str, old: str | None, theirs: bytes | None, new: bytes | None
     ) -> bytes | None:
         base = None if old is None else old.encode()
-        if here.target.kinds.get(path, Kind.FILE) is not Kind.FILE or (
+        if here.target.kinds.get(path, EntryType.FILE) is not EntryType.FILE or (
             new is not None and theirs is None and _is_obstructed(here.head, path)
         ):
             raise _Conflict(f"Something other than a regular file is now at `{path}`.")

@@ -2,11 +2,11 @@
 
 from bot.errors import Refusal
 from bot.loop.estimate import Estimate
-from bot.loop.record import Run
 from bot.markup import code, counted, fenced, inline
 from bot.pulls.commands import Plan
 from bot.report import markdown, wording
 from bot.report.markdown import bullets, document
+from bot.run.state import Run
 
 HELP = """\
 ### Simmer

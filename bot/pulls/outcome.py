@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.loop.record import Run, Status
+from bot.run.state import Run, Status
 
 
 @dataclass(frozen=True)

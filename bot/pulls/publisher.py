@@ -8,14 +8,14 @@ from functools import partial
 
 from bot.errors import SimmerError
 from bot.loop.events import Event, IterationEnded
-from bot.loop.record import Run
-from bot.loop.reflect import reason_to_stop
 from bot.pulls import run_comments
 from bot.pulls.branch import RunBranch
 from bot.pulls.check_run import CheckRun
 from bot.pulls.desk import Desk
-from bot.pulls.run_comments import Whereabouts
+from bot.pulls.run_comments import RunLinks
 from bot.report import wording
+from bot.run.ranking import reason_to_stop
+from bot.run.state import Run
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +33,8 @@ class Publisher:
         self._latest: Run | None = None
 
     @property
-    def whereabouts(self) -> Whereabouts:
-        return Whereabouts(self._desk.api.web_url, self._branch.ref, self._branch.pushed)
+    def links(self) -> RunLinks:
+        return RunLinks(self._desk.api.web_url, self._branch.ref, self._branch.pushed)
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, IterationEnded):
@@ -65,7 +65,7 @@ class Publisher:
     def _show(self, run: Run, activity: str) -> None:
         if run is not self._latest and self._desk.replies.find("trajectory"):
             return  # a newer state is waiting behind this one
-        where, status = self.whereabouts, run_comments.running_status(activity)
+        where, status = self.links, run_comments.running_status(activity)
         try:
             self._desk.replies.put("trajectory", run_comments.trajectory(run, status, where))
         except SimmerError as error:

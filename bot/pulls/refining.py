@@ -5,14 +5,11 @@ from dataclasses import dataclass
 
 from bot.concurrency import Halt
 from bot.errors import Refusal
-from bot.loop.agency import Agency
-from bot.loop.checks import Checks, SandboxedCommands
+from bot.evaluate.checks import Checks
 from bot.loop.engine import Loop, Means
 from bot.loop.estimate import estimate
 from bot.loop.events import Event, Listener
-from bot.loop.record import Run
 from bot.model.meter import Account
-from bot.patience import Patience
 from bot.pulls import messages
 from bot.pulls.branch import RunBranch, Stored, read_run, run_refs
 from bot.pulls.briefs import new_run
@@ -23,7 +20,11 @@ from bot.pulls.desk import Desk
 from bot.pulls.outcome import Outcome
 from bot.pulls.publisher import Publisher
 from bot.pulls.reopening import Opened, find_run, for_more, for_resuming
-from bot.workspace.sandbox import Sandbox
+from bot.retry import Retry
+from bot.roles.agency import Agency
+from bot.run.state import Run
+from bot.sandbox.confinement import Sandbox
+from bot.sandbox.runner import SandboxedRunner
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class Supervision:
 
     halt: Halt
     listener: Listener
-    persist: Patience  # with GitHub
+    retry: Retry  # with GitHub
     account: Account | None = None
 
 
@@ -63,8 +64,8 @@ def refine(desk: Desk, command: Refine | More, supervision: Supervision) -> Outc
                 branch.close(run, artifact.candidates[run.best])
         finally:
             publisher.close()
-    ended = Ended(run, artifact, publisher.whereabouts, branch.problem)
-    return conclude(desk, ended, check_run, supervision.persist)
+    ended = Ended(run, artifact, publisher.links, branch.problem)
+    return conclude(desk, ended, check_run, supervision.retry)
 
 
 def _open(desk: Desk, command: Refine | More) -> Opened:
@@ -108,7 +109,9 @@ def _play(desk: Desk, opened: Opened, publisher: Publisher, supervision: Supervi
             [host.scratch.resolve()],
         )
         directory = desk.directory / "scratch"
-        commands = SandboxedCommands(sandbox, directory, artifact, run.options, supervision.halt)
+        commands = SandboxedRunner(
+            sandbox, directory, artifact.boundary, run.options, supervision.halt
+        )
         run = run.noting(sandbox.warning)
 
     def listen(event: Event) -> None:

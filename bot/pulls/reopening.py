@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from bot.config.layers import options_for
 from bot.config.schema import Options
 from bot.errors import Refusal
-from bot.loop.artifact import Artifact
-from bot.loop.record import Run
 from bot.pulls.branch import Stored, read_candidates, read_run, run_refs
 from bot.pulls.commands import Keys, More, Named, Refine, overrides_from
 from bot.pulls.desk import Desk
-from bot.pulls.landing import Standpoint
+from bot.pulls.landing import BranchState
 from bot.pulls.trust import FORK_NOTICE, trusted_options, without_commands
+from bot.run.artifact import Artifact
+from bot.run.state import Run
 
 EXTRA_ITERATIONS_FOR_A_BOARD = 2
 
@@ -76,7 +76,7 @@ def for_more(desk: Desk, stored: Stored, command: More) -> Opened | Refine:
     baseline = 0
     if brief.target.kind != "pasted":
         landed = for_landing(desk, stored)
-        here = Standpoint(desk, landed.run, landed.artifact)
+        here = BranchState(desk, landed.run, landed.artifact)
         if not here.matches(here.position):
             return _afresh(desk, stored.run, keys, guidance)
         baseline = here.position or 0

@@ -1,18 +1,19 @@
 """Simmer's comments on one request: at most one of each kind, however often it is retried."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from typing import Literal
 
 from bot import limits
 from bot.github.api import Api
-from bot.github.client import ATTEMPTS, Denied, GitHubUnavailable, RateLimited
+from bot.github.client import Denied
 from bot.github.payloads import Comment
-from bot.pulls.comment import MARKER_PREFIX
+from bot.pulls.parse.command_line import MARKER_PREFIX
 from bot.pulls.requests import Request
 from bot.redaction import Redactor
 
-Kind = Literal["queued", "trajectory", "result"]
+CommentKind = Literal["queued", "trajectory", "result"]
 
 _MARKER = re.compile(rf"{MARKER_PREFIX}(\w+):([\w-]+) -->")
 
@@ -40,14 +41,14 @@ class Replies:
         since = None if request.kind in ("label", "dispatch") else request.at
         self._known = marked(self._api.comments(request.pull, since), self._login)
 
-    def find(self, kind: Kind) -> Comment | None:
+    def find(self, kind: CommentKind) -> Comment | None:
         return self._known.get((kind, self._request.key))
 
-    def text_of(self, kind: Kind) -> str:
+    def text_of(self, kind: CommentKind) -> str:
         comment = self.find(kind)
         return comment.body.partition("\n")[2] if comment else ""
 
-    def put(self, kind: Kind, text: str) -> None:
+    def put(self, kind: CommentKind, text: str) -> None:
         """Edit the comment of this kind, or post it if there is none or it was deleted."""
         marker = f"{MARKER_PREFIX}{kind}:{self._request.key} -->"
         body = f"{marker}\n{self._redact(text)}"[: limits.COMMENT_CHARACTERS - 1]
@@ -66,18 +67,12 @@ class Replies:
                 raise
             return None
 
-    def _post(self, kind: Kind, body: str) -> Comment:
-        attempt = 1
-        while True:
-            try:
-                return self._api.post_comment(self._request.pull, body)
-            except GitHubUnavailable as error:
-                if isinstance(error, RateLimited):
-                    raise
-                self._api.client.pause(attempt)
-                self.refresh()  # GitHub may have stored it and failed afterwards
-                if stored := self.find(kind):
-                    return stored
-                if attempt == ATTEMPTS:
-                    raise
-                attempt += 1
+    def _post(self, kind: CommentKind, body: str) -> Comment:
+        attempts = itertools.count()
+
+        def post_unless_stored() -> Comment:
+            if next(attempts):  # GitHub may have stored it and failed afterwards
+                self.refresh()
+            return self.find(kind) or self._api.post_comment(self._request.pull, body)
+
+        return self._api.client.retry(post_unless_stored)

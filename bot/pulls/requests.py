@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.frozen import Frozen
 from bot.github.payloads import Comment, Event, Repository
-from bot.pulls.comment import find_command
+from bot.pulls.parse.command_line import find_command
 
 # The webhook events that Simmer acts on, each with the one action that counts.
 EVENTS = {

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bot import limits
-from bot.loop.artifact import Artifact
-from bot.loop.record import Run
-from bot.loop.reflect import missed_until, on_plateau
 from bot.markup import code, counted, fenced, folded, inline
 from bot.report import markdown, wording
 from bot.report.markdown import bullets, document
+from bot.run.artifact import Artifact
+from bot.run.ranking import missed_until, on_plateau
+from bot.run.state import Run
 
 _HEADROOM = 1_000
 _OPEN_DIFF_LINES = 80
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class RunLinks:
     """Where a run can be looked at."""
 
     web_url: str
@@ -51,7 +51,7 @@ def with_status(trajectory_text: str, status: str) -> str:
     return document(title, status, *rest)
 
 
-def trajectory(run: Run, status: str, where: Whereabouts) -> str:
+def trajectory(run: Run, status: str, where: RunLinks) -> str:
     assert run.origin is not None
     judged = f", judged by {inline(wording.judges(run))}" if run.judging else ""
     return document(
@@ -130,7 +130,7 @@ def offers(run: Run, *, can_apply: bool, can_undo: bool) -> list[str]:
     return [text for text, is_offered in offered.items() if is_offered]
 
 
-def fork_instructions(run: Run, n: int, where: Whereabouts) -> str:
+def fork_instructions(run: Run, n: int, where: RunLinks) -> str:
     assert run.origin is not None
     told = "Simmer does not push to a fork."
     if n not in where.commits:
@@ -147,7 +147,7 @@ def fork_instructions(run: Run, n: int, where: Whereabouts) -> str:
     return document(f"{told} To take iteration {n}, run this on your branch:", fenced(script, "sh"))
 
 
-def landed(branch: str, commits: tuple[str, ...], where: Whereabouts) -> str:
+def landed(branch: str, commits: tuple[str, ...], where: RunLinks) -> str:
     links = ", ".join(map(where.commit_link, commits))
     return f"**Landed** on {code(branch)}: {links}."
 

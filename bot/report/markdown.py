@@ -5,11 +5,11 @@ from pathlib import PurePosixPath
 
 import yaml
 
-from bot.loop.record import Run
+from bot.git.files import Files, lines_of
+from bot.git.patch import patch
 from bot.markup import cell, code, counted, fenced, folded, inline
 from bot.report import table
-from bot.workspace.files import Files, lines_of
-from bot.workspace.patch import patch
+from bot.run.state import Run
 
 _SOURCES = {
     "config": "from the config",

@@ -3,10 +3,10 @@
 import posixpath
 from pathlib import PurePosixPath
 
-from bot.loop.record import Run
+from bot.git.files import Files
 from bot.markup import inline
 from bot.report import markdown, wording
-from bot.workspace.files import Files
+from bot.run.state import Run
 
 
 def record_path(run: Run, name: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.loop.record import Iteration, Run
+from bot.run.state import Iteration, Run
 
 SHOWN_ITERATIONS = 40
 

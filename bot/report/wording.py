@@ -1,9 +1,9 @@
 """What is said about a run, in plain text. Backticks mark code."""
 
 from bot.loop.events import Phase
-from bot.loop.record import Run
-from bot.loop.reflect import meets_until, missed_until
 from bot.markup import counted
+from bot.run.ranking import meets_until, missed_until
+from bot.run.state import Run
 
 _ENDINGS = {"stopped": "Stopped", "out_of_budget": "Out of budget", "failed": "Failed"}
 

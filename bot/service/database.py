@@ -10,7 +10,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.errors import Refusal
 from bot.markup import one_line
-from bot.patience import Patience
+from bot.retry import Retry
 from bot.settings import Settings
 
 VERSION = 1
@@ -74,11 +74,11 @@ class Database:
 
     def __init__(self, engine: sa.Engine, retry_seconds: float) -> None:
         self.engine = engine
-        self._persist = Patience((sa.exc.OperationalError,), retry_seconds)
+        self._retry = Retry(first_pause=2 * retry_seconds, errors=(sa.exc.OperationalError,))
 
     def execute(self, statement: sa.Executable) -> list[Any]:
         """Waits while the database is away, and so does the run that asked."""
-        return self._persist(lambda: self.execute_once(statement))
+        return self._retry(lambda: self.execute_once(statement))
 
     def execute_once(self, statement: sa.Executable) -> list[Any]:
         with self.engine.begin() as connection:

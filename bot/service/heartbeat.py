@@ -13,18 +13,18 @@ class Heartbeat:
     """It watches counters, not timestamps, so machines need not agree on the time."""
 
     def __init__(
-        self, database: Database, worker: str, patience: float, take_over: Callable[[str], None]
+        self, database: Database, worker: str, timeout: float, take_over: Callable[[str], None]
     ) -> None:
         self._database = database
         self._worker = worker
-        self._patience = patience
+        self._timeout = timeout
         self._take_over = take_over
         self._first_seen: dict[tuple[str, int], float] = {}
         self._last = time.monotonic()
 
     @property
     def is_fresh(self) -> bool:
-        return time.monotonic() - self._last < self._patience
+        return time.monotonic() - self._last < self._timeout
 
     def beat(self) -> None:
         execute = self._database.execute_once
@@ -33,12 +33,12 @@ class Heartbeat:
         execute(row.on_conflict_do_update(index_elements=["worker"], set_=following))
         present = [(row.worker, row.beats) for row in execute(heartbeats.select())]
         now = time.monotonic()
-        if now - self._last > self._patience / 2:  # the database was away, for the others too
+        if now - self._last > self._timeout / 2:  # the database was away, for the others too
             self._first_seen = {}
         self._last = now
         self._first_seen = {state: self._first_seen.get(state, now) for state in present}
         for (worker, beats), since in self._first_seen.items():
-            if now - since > self._patience:
+            if now - since > self._timeout:
                 log.warning("worker %s is silent, so its runs are taken over", worker)
                 self._take_over(worker)
                 execute(heartbeats.delete().filter_by(worker=worker, beats=beats))

@@ -13,7 +13,7 @@ from bot.service.database import Database, jobs
 
 log = logging.getLogger(__name__)
 
-Kind = Literal["run", "edit", "stop", "clean"]
+JobKind = Literal["run", "edit", "stop", "clean"]
 
 _ORDER = sa.tuple_(jobs.c.asked_at, jobs.c.comment)
 _UNFINISHED = jobs.c.state != "done"
@@ -27,7 +27,7 @@ def job_id(request: Request) -> str:
 class Job:
     id: str
     request: Request
-    kind: Kind
+    kind: JobKind
     received_at: float
     is_done: bool
     stop: str | None
@@ -40,7 +40,7 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, request: Request, kind: Kind, stop: str | None = None) -> None:
+    def add(self, request: Request, kind: JobKind, stop: str | None = None) -> None:
         """Does nothing the second time. `stop` is a stop's reason, for commands that come late."""
         asked_at, comment = request.order
         if kind in ("run", "edit") and request.comment:  # deliveries can arrive out of order

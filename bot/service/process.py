@@ -19,16 +19,16 @@ from bot.github.access import Access
 from bot.logs import log_as_json
 from bot.pulls.desk import Host
 from bot.pulls.handler import Handler
+from bot.service.context import ServiceContext
 from bot.service.database import open_database
 from bot.service.heartbeat import Heartbeat
 from bot.service.intake import receive
 from bot.service.metrics import Metrics
-from bot.service.office import Office
 from bot.service.queue import Queue
 from bot.service.redelivery import ask_for_missed_deliveries
-from bot.service.slot import Slot
 from bot.service.web import add_webhook, operations_app
 from bot.service.worker import Worker
+from bot.service.worker_directory import WorkerDirectory
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -91,31 +91,35 @@ class _Service:
         self._settings = settings
         self._access = Access(settings)
         self._database = open_database(settings)
-        from bot.model.sdk import connect  # after the quick refusals, since it takes seconds
+        from bot.model.anthropic_transport import (
+            connect,  # after the quick refusals, since it takes seconds
+        )
 
         transport = connect(settings)
-        self._slot = Slot(settings.data_dir)
+        self._directory = WorkerDirectory(settings.data_dir)
         host = Host(
             settings,
             environ,
             self._access,
             lambda: transport,
-            self._slot.scratch,
+            self._directory.scratch,
             sandbox_mode="on",
             may_run_fork_code=settings.allow_fork_commands,
         )
         self.metrics = Metrics()
-        self.queue = Queue(settings, self._slot.worker_id)
-        self._office = Office(settings, Handler(host), self._database, self.queue, self.metrics)
-        self.worker = Worker(self._office)
+        self.queue = Queue(settings, self._directory.worker_id)
+        self._service = ServiceContext(
+            settings, Handler(host), self._database, self.queue, self.metrics
+        )
+        self.worker = Worker(self._service)
         self._heartbeat = Heartbeat(
-            self._database, self._slot.worker_id, settings.takeover_seconds, self._take_over
+            self._database, self._directory.worker_id, settings.takeover_seconds, self._take_over
         )
         self._closed = threading.Event()
 
     def start(self) -> None:
         self._heartbeat.beat()  # before any work is taken, so that none is taken unwatched
-        self.queue.open(partial(receive, self._office), self.worker.work)
+        self.queue.open(partial(receive, self._service), self.worker.work)
         self._repeat(self._beat, self._settings.takeover_seconds / 6)
         self._repeat(self.worker.look_for_stops, _STOP_POLL_SECONDS)
         self._repeat(self.worker.restart_stranded, self._settings.takeover_seconds)
@@ -151,16 +155,16 @@ class _Service:
 
     def _beat(self) -> None:
         self._heartbeat.beat()
-        self.metrics.unfinished.set(self._office.ledger.unfinished())
+        self.metrics.unfinished.set(self._service.ledger.unfinished())
 
     def _take_over(self, worker_id: str) -> None:
         self.queue.take_over(worker_id)
-        self._slot.sweep()
+        self._directory.sweep()
 
     def _forget(self) -> None:
         moment = datetime.now(UTC) - REMEMBERED
         self.queue.forget_before(moment)
-        self._office.ledger.forget_before(moment.timestamp())
+        self._service.ledger.forget_before(moment.timestamp())
 
     def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
         def forever() -> None:

@@ -10,13 +10,13 @@ from functools import partial
 from bot.concurrency import Halt, HandedOver
 from bot.logs import tagged
 from bot.loop.events import Event, IterationEnded
-from bot.patience import Patience
 from bot.pulls import messages
 from bot.pulls.handler import RETRYABLE
 from bot.pulls.outcome import Outcome
 from bot.pulls.refining import Supervision
+from bot.retry import Retry
+from bot.service.context import ServiceContext
 from bot.service.ledger import Job
-from bot.service.office import Office
 
 log = logging.getLogger(__name__)
 
@@ -31,15 +31,15 @@ class _Held:
 
 
 class Worker:
-    def __init__(self, office: Office) -> None:
-        self._office = office
-        self._ledger = office.ledger
+    def __init__(self, service: ServiceContext) -> None:
+        self._service = service
+        self._ledger = service.ledger
         self._held: dict[tuple[str, int], _Held] = {}
         self.draining = threading.Event()
 
     def work(self, job_id: str) -> None:
         """If this raises, the job stays active, and `restart_stranded` finds it."""
-        metrics = self._office.metrics
+        metrics = self._service.metrics
         with tagged(job_id), metrics.running.track_inprogress(), metrics.seconds.time():
             job = self._ledger.claim(job_id)
             held = self._held[job.id, job.claims] = _Held(job)
@@ -49,7 +49,7 @@ class Worker:
                 del self._held[job.id, job.claims]
             if release:
                 release(job)
-                self._office.start_next(job.request.pull_key)
+                self._service.start_next(job.request.pull_key)
 
     def look_for_stops(self) -> None:
         """Also finds the jobs that were taken over while this process was paused."""
@@ -65,10 +65,10 @@ class Worker:
         for pull_key in self._ledger.unfinished_pulls():
             if self.draining.is_set():
                 return
-            job = self._office.start_next(pull_key)
-            if job and self._office.queue.has_ended(job):
+            job = self._service.start_next(pull_key)
+            if job and self._service.queue.has_ended(job):
                 self._ledger.requeue(job)
-                self._office.start_next(pull_key)
+                self._service.start_next(pull_key)
 
     def abandon_all(self) -> None:
         for held in list(self._held.values()):
@@ -90,23 +90,25 @@ class Worker:
         return self._ledger.finish
 
     def _carry_out(self, held: _Held) -> None:
-        job, office = held.job, self._office
-        persist = Patience(
-            RETRYABLE, office.settings.retry_seconds, sleep=partial(self._pause, held)
+        job, service = held.job, self._service
+        retry = Retry(
+            first_pause=2 * service.settings.retry_seconds,
+            errors=RETRYABLE,
+            sleep=partial(self._pause, held),
         )
         self._pause(held, 0)
         if job.kind == "clean":
-            persist(partial(office.handler.clean_up, job.request))
+            retry(partial(service.handler.clean_up, job.request))
             return
         if job.starts_without_progress > INTERRUPTIONS:
             reason = f"Simmer was interrupted {INTERRUPTIONS} times in a row on this command."
             failure = Outcome("failed", messages.failed(reason))
-            outcome = persist(partial(office.handler.answer, job.request, failure))
+            outcome = retry(partial(service.handler.answer, job.request, failure))
         else:
-            account = office.account_of(job.request.owner)
-            supervision = Supervision(held.halt, partial(self._listen, job), persist, account)
-            outcome = office.handler.perform(job.request, supervision)
-        office.metrics.commands.labels(outcome.status).inc()
+            account = service.account_of(job.request.owner)
+            supervision = Supervision(held.halt, partial(self._listen, job), retry, account)
+            outcome = service.handler.perform(job.request, supervision)
+        service.metrics.commands.labels(outcome.status).inc()
 
     def _listen(self, job: Job, event: Event) -> None:
         if isinstance(event, IterationEnded):

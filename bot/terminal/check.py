@@ -8,8 +8,8 @@ from bot.config.layers import options_for
 from bot.config.loader import CONFIG_PATHS, config_among, parse_config
 from bot.config.schema import Config, Options
 from bot.errors import Refusal
+from bot.git.local_tree import git_root
 from bot.markup import counted, printable
-from bot.workspace.local import git_root
 
 
 def find_config(root: Path) -> Path | None:

@@ -6,9 +6,9 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from bot.loop.record import Run
 from bot.markup import printable
 from bot.report import table, wording
+from bot.run.state import Run
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 

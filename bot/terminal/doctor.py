@@ -9,16 +9,15 @@ from tempfile import TemporaryDirectory
 
 from bot.concurrency import Halt
 from bot.config.schema import DEFAULT_MODEL
-from bot.errors import SimmerError
+from bot.errors import SimmerError, TransientError
 from bot.github import manifest
 from bot.github.access import Access, App
 from bot.github.client import Denied
 from bot.markup import one_line
-from bot.model.sdk import connect
-from bot.model.transport import Hiccup
+from bot.model.anthropic_transport import connect
+from bot.sandbox.confinement import Sandbox, sandbox_gap
 from bot.service.database import open_database
 from bot.settings import Settings
-from bot.workspace.sandbox import Sandbox, sandbox_gap
 
 OLDEST_GIT = (2, 31)  # for config in the environment, which keeps tokens off the disk
 
@@ -57,7 +56,7 @@ def _model(settings: Settings) -> str:
     request = {"model": model, "max_tokens": 16, "messages": [{"role": "user", "content": "Hi"}]}
     try:
         connect(settings).send(request, lambda _: None)
-    except Hiccup as error:
+    except TransientError as error:
         raise SimmerError(f"No answer: {error}. Check `ANTHROPIC_BASE_URL`, or wait.") from error
     return f"{model} answered a request of a few tokens."
 

@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 
 from bot.config.loader import CONFIG_PATHS
 from bot.errors import Refusal
-from bot.loop.suggestions import as_config, found_commands
+from bot.evaluate.detect_evaluator import as_config, found_commands
+from bot.git.local_tree import LocalTree, git_root
+from bot.target.sections import is_prose
 from bot.terminal.check import find_config
-from bot.workspace.local import LocalTree, git_root
-from bot.workspace.scope import is_prose
 
 WORKFLOW_PATH = ".github/workflows/simmer.yml"
 _UNKNOWN_REPOSITORY, _UNKNOWN_COMMIT = "OWNER/simmer", "0" * 40

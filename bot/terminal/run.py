@@ -17,27 +17,28 @@ from bot.config.layers import options_for
 from bot.config.loader import parse_keys
 from bot.config.schema import Config, find_name
 from bot.errors import Refusal, did_you_mean
-from bot.loop.agency import Agency
-from bot.loop.artifact import Artifact, open_artifact
-from bot.loop.brief import Brief
-from bot.loop.checks import Checks, SandboxedCommands
+from bot.evaluate.checks import Checks
+from bot.evaluate.detect_evaluator import suggestion
+from bot.git.local_tree import LocalTree, git_root
+from bot.git.patch import patch
 from bot.loop.engine import Loop, Means
 from bot.loop.events import Event, IterationEnded
-from bot.loop.record import Run
-from bot.loop.reflect import fell_short, lands_by_itself
-from bot.loop.suggestions import suggestion
-from bot.loop.targets import Wanted, choose_profile, choose_target, matching
 from bot.report import wording
 from bot.report.records import record_path
+from bot.roles.agency import Agency
+from bot.run.artifact import Artifact, open_artifact
+from bot.run.brief import Brief
+from bot.run.ranking import fell_short, lands_by_itself
+from bot.run.state import Run
+from bot.sandbox.confinement import Sandbox
+from bot.sandbox.paths import secret_paths
+from bot.sandbox.runner import SandboxedRunner
+from bot.sandbox.working_copy import remove
 from bot.settings import Settings
+from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.terminal import display
 from bot.terminal.check import find_config, read_config
-from bot.terminal.shelf import PATCH, Shelf
-from bot.workspace.local import LocalTree, git_root
-from bot.workspace.patch import patch
-from bot.workspace.reach import secret_paths
-from bot.workspace.sandbox import Sandbox
-from bot.workspace.scratch import remove
+from bot.terminal.local_store import PATCH, LocalStore
 
 
 @dataclass(frozen=True)
@@ -53,18 +54,18 @@ class Order:
 def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) -> int:
     root = _root_of(Path(order.paths[0]))
     run, artifact = _open(order, root, settings)
-    shelf = Shelf(root, run)
+    store = LocalStore(root, run)
     scratch = Path(mkdtemp(prefix="simmer-"))
     try:
-        run = _play(run, artifact, shelf, scratch, settings, environ)
+        run = _play(run, artifact, store, scratch, settings, environ)
     finally:
         remove(scratch)
     difference = fate = ""
     if run.best is not None:
         best = artifact.candidates[run.best]
         difference = patch(artifact.original, best)
-        shelf.record(run, best, difference)
-        fate = _settle(run, artifact, shelf, order.apply)
+        store.record(run, best, difference)
+        fate = _settle(run, artifact, store, order.apply)
     if order.as_json:
         print(run.to_json(), end="")
     Console(stderr=order.as_json, highlight=False).print(display.result(run, difference, fate))
@@ -117,17 +118,19 @@ def _relative(path: Path, root: Path) -> str:
 def _play(
     run: Run,
     artifact: Artifact,
-    shelf: Shelf,
+    store: LocalStore,
     scratch: Path,
     settings: Settings,
     environ: Mapping[str, str],
 ) -> Run:
-    from bot.model.sdk import connect  # after the quick refusals, since it takes seconds
+    from bot.model.anthropic_transport import (
+        connect,  # after the quick refusals, since it takes seconds
+    )
 
     console, halt, commands = Console(stderr=True, highlight=False), Halt(), None
     if run.options.commands:
         sandbox = Sandbox(settings, environ, "warn", run.options.env)
-        commands = SandboxedCommands(sandbox, scratch, artifact, run.options, halt)
+        commands = SandboxedRunner(sandbox, scratch, artifact.boundary, run.options, halt)
         if sandbox.warning:
             console.print(display.text(f"Warning: {sandbox.warning}", "yellow"))
         run = run.noting(sandbox.warning)
@@ -139,7 +142,7 @@ def _play(
 
         def listen(event: Event) -> None:
             if isinstance(event, IterationEnded):
-                shelf.record(event.run, event.candidate)
+                store.record(event.run, event.candidate)
             elif console.is_terminal:
                 live.update(display.progress(event.run, wording.activity(event.run, event.phase)))
             else:
@@ -150,19 +153,19 @@ def _play(
     return run
 
 
-def _settle(run: Run, artifact: Artifact, shelf: Shelf, apply: bool) -> str:
+def _settle(run: Run, artifact: Artifact, store: LocalStore, apply: bool) -> str:
     """Apply the result if that was asked for and earned, and say what became of the files."""
-    kept = f"The records are in {os.path.relpath(shelf.directory)}/"
+    kept = f"The records are in {os.path.relpath(store.directory)}/"
     if run.best == run.baseline:
         return f"Your files are unchanged. {kept}"
     # From a subdirectory, git would skip the files outside it without a word.
-    git = ["git"] if shelf.root == Path.cwd() else ["git", "-C", os.path.relpath(shelf.root)]
+    git = ["git"] if store.root == Path.cwd() else ["git", "-C", os.path.relpath(store.root)]
     by_hand = f"To take the change: {shlex.join([*git, 'apply', record_path(run, PATCH)])}"
     goal = lands_by_itself(run)
     if not apply:
         return f"Your files are unchanged. {kept}\n{by_hand}"
     if goal is None:
         return f"Not applied: {wording.why_it_waits(run)}. {kept}\n{by_hand}"
-    if moved := shelf.apply(artifact.original, artifact.candidates[goal]):
+    if moved := store.apply(artifact.original, artifact.candidates[goal]):
         return f"Not applied: `{moved}` changed during the run. {kept}\n{by_hand}"
     return f"Applied to your files. {kept}"

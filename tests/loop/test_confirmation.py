@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.simulation import CRITERIA, World, noisy_judge, noisy_metric, play
-from bot.loop.reflect import compare_iterations, lands_by_itself
-from bot.workspace.sandbox import Finished
+from bot.run.ranking import compare_iterations, lands_by_itself
+from bot.sandbox.confinement import Finished
 from tests.support.script import prose
 
 METRIC = {"pattern": r"m=(\S+)"}

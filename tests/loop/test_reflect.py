@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.config.schema import Metric, Options
-from bot.loop.reflect import PLATEAU, Standing, compare
-from bot.loop.scrub import scrub
+from bot.roles.score_removal import scrub
+from bot.run.ranking import PLATEAU, Standing, compare
 
 TRAJECTORIES = json.loads(Path(__file__).with_name("trajectories.json").read_text())
 

@@ -9,7 +9,7 @@ import httpx
 import httpx2
 import pytest
 
-from bot.model.sdk import connect
+from bot.model.anthropic_transport import connect
 from bot.model.usage import Tokens, priced
 from bot.settings import Settings
 

@@ -1,0 +1,1 @@
+"""What is measured and not judged: checks, test results, metrics, cases and contracts."""

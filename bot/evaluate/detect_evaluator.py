@@ -1,0 +1,74 @@
+"""Finds scripts that could serve as an evaluator. Simmer suggests them and never runs them."""
+
+import json
+import posixpath
+import re
+import shlex
+
+from bot.errors import Refusal
+from bot.git.files import Tree
+from bot.run.brief import Brief
+from bot.target.sections import is_prose
+
+_SCRIPTS = {
+    "evaluator": ("evaluate", "eval", "benchmark", "run_tests", "test"),
+    "validate": ("validate", "check"),
+}
+_RUNNERS = {".sh": "sh", ".py": "python3", ".js": "node"}
+_TEST_SUITES = {
+    "pytest.ini": "python3 -m pytest -q",
+    "conftest.py": "python3 -m pytest -q",
+    "package.json": "npm test",
+    "Cargo.toml": "cargo test",
+    "go.mod": "go test ./...",
+    "Makefile": "make test",
+    "pyproject.toml": "python3 -m pytest -q",
+}
+_NEEDS_A_COMMAND = re.compile(
+    r"\b(?:(?:make|get|until)\b[\w ]{0,25}\b(?:tests?|specs|build|ci)\b (?:to |are |is )?"
+    r"(?:pass(?:es|ing)?|green)"
+    r"|fix (?:the |all |my )*(?:failing|broken|red) (?:tests?|specs|build))\b",
+    re.IGNORECASE,
+)
+
+
+def found_commands(tree: Tree, directories: list[str], suites: bool) -> dict[str, str]:
+    """By config key. With `suites`, a project's usual test command counts too."""
+    found: dict[str, str] = {}
+    for directory in dict.fromkeys([*directories, "", "scripts"]):
+        for key, stems in _SCRIPTS.items():
+            for stem, (suffix, runner) in ((s, r) for s in stems for r in _RUNNERS.items()):
+                if (path := posixpath.join(directory, stem + suffix)) in tree.kinds:
+                    found.setdefault(key, f"{runner} {shlex.quote(path)}")
+    for marker, command in _TEST_SUITES.items():
+        if suites and marker in tree.kinds:
+            found.setdefault("evaluator", command)
+    return found
+
+
+def needs_a_command(guidance: str) -> bool:
+    return bool(_NEEDS_A_COMMAND.search(guidance))
+
+
+def as_config(commands: dict[str, str]) -> str:
+    return "\n".join(f"{key}: {json.dumps(command)}" for key, command in commands.items())
+
+
+def suggestion(brief: Brief, tree: Tree) -> str | None:
+    """A notice about unused scripts. Raises if the request cannot be met without one."""
+    options, paths = brief.options, brief.target.paths
+    if options.evaluator or options.validator or brief.target.kind == "pasted":
+        return None
+    is_needed = needs_a_command(brief.guidance)
+    directories = [posixpath.dirname(path) for path in paths]
+    found = found_commands(tree, directories, suites=is_needed or not all(map(is_prose, paths)))
+    if is_needed:
+        raise Refusal(
+            "That takes running the tests, and no `evaluator` is configured. Simmer runs only "
+            "commands from `.github/simmer.yml` on the default branch. Add something like this:",
+            snippet=as_config({"evaluator": "./your-test-command", **found}) + "\nuntil: pass",
+        )
+    if not found:
+        return None
+    keys = " and ".join(f"`{line}`" for line in as_config(found).splitlines())
+    return f"Nothing was run to check the candidates. To change that, configure {keys}."

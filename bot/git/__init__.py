@@ -1,0 +1,1 @@
+"""Repositories and their files: a private clone, a local directory, and patches."""

@@ -1,0 +1,257 @@
+"""A private, bare, shallow clone that fetches a file's contents only when they are read."""
+
+import os
+import time
+from base64 import b64encode
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bot import limits
+from bot.concurrency import Halt
+from bot.errors import SimmerError, TransientError
+from bot.git.files import EntryType
+from bot.git.process import GitFailed, quote_path, run_git, split_paths
+from bot.markup import one_line
+from bot.retry import Retry
+
+NETWORK_ATTEMPTS = 4
+_KINDS = {"120000": EntryType.SYMLINK, "160000": EntryType.SUBMODULE}
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none")
+
+
+class PushRefused(SimmerError):
+    """The remote will not take it: a rule, a missing permission, a missing signature."""
+
+
+class RefMoved(Exception):
+    """Someone else pushed to the ref first. Not a failure to report: the caller starts over."""
+
+
+class RemoteUnreachable(TransientError):
+    """Git could not talk to the remote."""
+
+
+@dataclass(frozen=True)
+class Author:
+    name: str
+    email: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """A commit that is yet to be made. In `files`, None deletes."""
+
+    message: str
+    files: Mapping[str, bytes | None]
+    executable: Collection[str] = ()
+
+    def mode(self, path: str) -> str:
+        return "100755" if path in self.executable else "100644"
+
+
+class Clone:
+    def __init__(
+        self,
+        directory: Path,
+        url: str,
+        token: Callable[[bool], str],
+        retry_seconds: float,
+        halt: Halt,
+    ) -> None:
+        """`token(renew)` is asked before each git call, because tokens expire during long runs."""
+        self._directory = directory
+        self._url = url
+        self._token = token
+        self._retry_seconds = retry_seconds
+        self._halt = halt
+        self._fetched_blobs: set[str] = set()
+        directory.mkdir(parents=True)
+        self.git("init", "--quiet", "--bare", "--template=")
+
+    def git(self, *arguments: str, stdin: bytes = b"", **env: str) -> bytes:
+        credentials = b64encode(f"x-access-token:{self._token(False)}".encode()).decode()
+        # Set through the environment, the token is in no argument list and no file.
+        config = {
+            f"http.{self._url}.extraheader": f"Authorization: basic {credentials}",
+            "http.lowSpeedLimit": "1",
+            "http.lowSpeedTime": "60",
+            "remote.origin.url": self._url,
+            "remote.origin.promisor": "true",
+            "remote.origin.partialclonefilter": "blob:none",
+            "fetch.negotiationAlgorithm": "noop",
+        }
+        for index, (key, value) in enumerate(config.items()):
+            env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        env |= {
+            "GIT_CONFIG_COUNT": str(len(config)),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_DIR": str(self._directory),
+        }
+        return run_git(self._directory, *arguments, stdin=stdin, env=env)
+
+    def remote_refs(self, *patterns: str) -> list[str]:
+        listing = self._over_network("ls-remote", "--refs", "origin", *patterns)
+        return [line.split("\t")[1] for line in listing.decode(errors="replace").splitlines()]
+
+    def fetch(self, *refs: str, depth: int = 1) -> list[str]:
+        """Fetch refs or commit ids, and return the commits they name."""
+        local = [f"refs/fetched/{index}" for index in range(len(refs))]
+        specs = (f"+{ref}:{name}" for ref, name in zip(refs, local, strict=True))
+        self._over_network(*_FETCH, f"--depth={depth}", "origin", *specs)
+        return self.git("rev-parse", *local).decode().split()
+
+    def fetch_blobs(self, blobs: Iterable[str]) -> None:
+        """In one round trip; left to itself, git would make one for each."""
+        if wanted := set(blobs) - self._fetched_blobs:
+            self._over_network(*_FETCH, "--stdin", "origin", stdin="\n".join(wanted).encode())
+            self._fetched_blobs |= wanted
+
+    def tree(self, commit: str) -> "GitTree":
+        return GitTree(self, commit)
+
+    def messages(self, *revisions: str) -> list[tuple[str, str]]:
+        """The fetched history, newest first, as commit ids with their messages."""
+        listing = self.git("log", "-z", "--topo-order", "--format=%H%n%B", *revisions)
+        entries = listing.decode(errors="replace").split("\0")[:-1]
+        return [(sha, message) for sha, _, message in (e.partition("\n") for e in entries)]
+
+    def commit(self, parent: str, change: Change, author: Author) -> str:
+        """With no index and no work tree, the cost does not grow with the repository."""
+
+        def data(content: bytes) -> bytes:
+            return b"data %d\n%b\n" % (len(content), content)
+
+        committer = f"committer {author.name} <{author.email}> {int(time.time())} +0000"
+        stream = [f"commit refs/made\nmark :1\n{committer}\n".encode()]
+        stream += [data(change.message.encode()), f"from {parent}\n".encode()]
+        for path, content in change.files.items():
+            if content is None:
+                stream.append(f"D {quote_path(path)}\n".encode())
+            else:
+                stream += [f"M {change.mode(path)} inline {quote_path(path)}\n".encode()]
+                stream += [data(content)]
+        stream.append(b"\nget-mark :1\n")
+        made = self.git("fast-import", "--quiet", "--force", stdin=b"".join(stream))
+        return made.decode().strip()
+
+    def push(self, commit: str, ref: str, only_from: str | None = None) -> None:
+        """Adds to `ref`, and never rewrites it. An empty `commit` deletes it.
+
+        With `only_from`, an ancestor of `commit`, the ref must be exactly there. A plain push
+        would also succeed on a branch that was rewound or deleted, and so bring back what is gone.
+        """
+        lease = []
+        if only_from:
+            self.git("merge-base", "--is-ancestor", only_from, commit)
+            lease = [f"--force-with-lease={ref}:{only_from}"]
+        self._over_network("push", "--porcelain", "--no-thin", *lease, "origin", f"{commit}:{ref}")
+
+    def merge(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        """A three-way merge of one file, or None on a conflict."""
+        with TemporaryDirectory(dir=self._directory) as directory:
+            sides = [Path(directory, name) for name in ("ours", "base", "theirs")]
+            for side, content in zip(sides, (ours, base, theirs), strict=True):
+                side.write_bytes(content)
+            try:
+                return self.git("merge-file", "--stdout", *map(str, sides))
+            except GitFailed:  # the status counts conflicts, or says that a side is binary
+                return None
+
+    def _over_network(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        def attempt() -> bytes:
+            try:
+                return self.git(*arguments, stdin=stdin)
+            except GitFailed as error:
+                _raise_if_final(error, pushing=is_push)
+                if "could not read Username" in error.stderr or "Authentication" in error.stderr:
+                    self._token(True)
+                raise RemoteUnreachable(str(error)) from error
+
+        is_push = arguments[0] == "push"
+        # A stopped run needs nothing more fetched, but what it paid for must still be saved.
+        sleep = time.sleep if is_push else self._halt.sleep
+        return Retry(
+            first_pause=self._retry_seconds,
+            attempts=NETWORK_ATTEMPTS,
+            errors=(RemoteUnreachable,),
+            sleep=sleep,
+        )(attempt)
+
+
+def _raise_if_final(error: GitFailed, pushing: bool) -> None:
+    said = error.stdout + error.stderr
+    if "[rejected]" in said or (pushing and "cannot lock ref" in said and "expected" in said):
+        raise RefMoved("Someone else pushed to the branch first.") from error
+    if "[remote rejected]" in said or (pushing and "error: 403" in said):
+        remote = [line[7:] for line in error.stderr.splitlines() if line.startswith("remote:")]
+        verdict = error.stdout.partition("[remote rejected]")[2].partition("\n")[0]
+        reason = one_line(" ".join([*remote, verdict]), 500) or "403, no write access"
+        raise PushRefused(f"GitHub refused the push: `{reason.replace('`', '')}`") from error
+    if "couldn't find remote ref" in said or "not our ref" in said:
+        raise error
+
+
+class GitTree:
+    """One commit's files."""
+
+    def __init__(self, clone: Clone, commit: str, only: Sequence[str] = ()) -> None:
+        self._clone = clone
+        self.commit = commit
+        self._only = only
+
+    def within(self, *paths: str) -> "GitTree":
+        """A few files or directories of it, listed without listing the rest."""
+        return GitTree(self._clone, self.commit, paths)
+
+    @cached_property
+    def _entries(self) -> dict[str, str]:
+        """Path to `MODE TYPE ID`, left unparsed: most of a large repository is never looked at."""
+        rows = split_paths(self._clone.git("ls-tree", "-r", "-z", self.commit, "--", *self._only))
+        return {path: entry for entry, _, path in (row.partition("\t") for row in rows)}
+
+    @cached_property
+    def kinds(self) -> Mapping[str, EntryType]:
+        file = EntryType.FILE
+        return {path: _KINDS.get(entry[:6], file) for path, entry in self._entries.items()}
+
+    def exists(self, path: str) -> bool:
+        return path in self._entries
+
+    def blob(self, path: str) -> str:
+        return self._entries[path].rpartition(" ")[2]
+
+    def executable(self, paths: Iterable[str]) -> set[str]:
+        return {path for path in paths if self._entries.get(path, "").startswith("100755")}
+
+    def read(self, paths: Iterable[str], limit: int = limits.FILE_BYTES) -> dict[str, bytes]:
+        blobs = {path: self.blob(path) for path in paths if self.kinds.get(path) is EntryType.FILE}
+        if not blobs:
+            return {}
+        self._clone.fetch_blobs(blobs.values())
+        listing = self._clone.git("cat-file", "--batch-check", stdin=_one_per_line(blobs.values()))
+        sizes = dict(zip(blobs, map(int, listing.split()[2::3]), strict=True))
+        small = [path for path in blobs if sizes[path] <= limit]
+        batch = self._clone.git("cat-file", "--batch", stdin=_one_per_line(map(blobs.get, small)))
+        # An oversized file is never loaded. Filler of the length that marks it takes its place.
+        contents = dict.fromkeys(blobs, bytes(limit + 1) if len(small) < len(blobs) else b"")
+        position = 0
+        for path in small:
+            start = batch.index(b"\n", position) + 1
+            position = start + sizes[path] + 1
+            contents[path] = batch[start : position - 1]
+        return contents
+
+    def export(self, destination: Path) -> None:
+        stored = (path for path, kind in self.kinds.items() if kind is not EntryType.SUBMODULE)
+        self._clone.fetch_blobs(map(self.blob, stored))
+        with TemporaryDirectory(dir=destination.parent) as directory:
+            env = {"GIT_INDEX_FILE": f"{directory}/index", "GIT_WORK_TREE": str(destination)}
+            self._clone.git("read-tree", "--reset", "-u", self.commit, stdin=b"", **env)
+
+
+def _one_per_line(blobs: Iterable[str | None]) -> bytes:
+    return "".join(f"{blob}\n" for blob in blobs).encode()

@@ -1,0 +1,1 @@
+"""What is asked of a model: set-up, the generator, judges, the board and blind readers."""

@@ -1,0 +1,34 @@
+"""What intake and the worker share."""
+
+from dataclasses import dataclass
+
+from bot.pulls.handler import Handler
+from bot.service.database import Database
+from bot.service.ledger import Job, Ledger
+from bot.service.metrics import Metrics
+from bot.service.queue import Queue
+from bot.service.spending import DailyAccount
+from bot.settings import Settings
+
+
+@dataclass(frozen=True)
+class ServiceContext:
+    settings: Settings
+    handler: Handler
+    database: Database
+    queue: Queue
+    metrics: Metrics
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self.database)
+
+    def account_of(self, owner: str) -> DailyAccount:
+        return DailyAccount(self.database, owner, self.settings.max_daily_usd, self.metrics)
+
+    def start_next(self, pull_key: str) -> Job | None:
+        """Make sure that the job whose turn it is has been queued, and return it."""
+        job = self.ledger.advance(pull_key)
+        if job:
+            self.queue.start(job)
+        return job

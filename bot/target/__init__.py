@@ -1,0 +1,1 @@
+"""What a run may change: selection, sections, protection and edits."""

@@ -1,0 +1,108 @@
+"""The edge of a target: what a candidate may change, add and delete."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from bot import limits
+from bot.errors import SimmerError
+from bot.git.files import Files, Tree, changed_paths, plain
+from bot.markup import printable
+from bot.target.protection import Protection
+from bot.target.sections import Sections, open_parts
+
+# Also the spellings that Windows and macOS take for `.git`.
+_GIT_DIRECTORY = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
+_IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u206a-\u206f\ufeff]")
+
+
+class OutOfBounds(SimmerError):
+    """A path or a change that is not the target's."""
+
+
+def normalise(path: str) -> str:
+    pure = PurePosixPath(path)
+    if (
+        pure.is_absolute()
+        or not pure.parts
+        or printable(path) != path
+        or re.search(r"[\n\\]", path)
+        or any(part == ".." or len(part.encode()) > 255 for part in pure.parts)
+        or any(_GIT_DIRECTORY.fullmatch(_IGNORED_BY_HFS.sub("", part)) for part in pure.parts)
+    ):
+        raise OutOfBounds(f"`{path}` is not a relative path inside the repository")
+    return str(pure)
+
+
+def is_under(path: str, directory: str) -> bool:
+    return directory == "." or path.startswith(f"{directory}/")
+
+
+@dataclass(frozen=True)
+class Boundary:
+    tree: Tree
+    protection: Protection
+    original: Files
+    paths: Sequence[str]
+    directories: Sequence[str]  # where files may be added; none for a single file
+    patterns: Sequence[str]  # if there are any, an added file must match one
+    sections: Mapping[str, Sections]
+    may_nest: bool = True
+
+    def check_write(self, path: str) -> None:
+        if reason := self.protection.reason(path):
+            raise OutOfBounds(f"`{path}` may not change: it is {reason}")
+        if path not in self.paths:
+            self._check_addition(path)
+
+    def check_delete(self, path: str) -> None:
+        self.check_write(path)
+        if not self.directories or path in self.sections:
+            raise OutOfBounds(f"`{path}` may be edited but not deleted")
+
+    def check_whole(self, candidate: Files) -> None:
+        """Also the check on a candidate that is read back from a run branch."""
+        for path in changed_paths(self.original, candidate):
+            (self.check_write if path in candidate else self.check_delete)(normalise(path))
+            if any(str(parent) in candidate for parent in PurePosixPath(path).parents):
+                raise OutOfBounds(f"`{path}` would lie inside a file")
+        for path in self.sections:
+            if self.in_scope(path, candidate[path]) is None:
+                raise OutOfBounds(f"only the open sections of `{path}` may change")
+        if not any(plain(text).strip() for text in candidate.values()):
+            raise OutOfBounds("nothing would be left of the artifact")
+        size = sum(len(text.encode()) for text in candidate.values())
+        if len(candidate) > limits.TARGET_FILES or size > limits.TARGET_BYTES:
+            raise OutOfBounds("the workspace would be over its size limit")
+
+    def in_scope(self, path: str, text: str) -> list[str] | None:
+        if path not in self.sections:
+            return [plain(text)]
+        return open_parts(self.original[path], self.sections[path], text)
+
+    def size(self, candidate: Files) -> int:
+        """In characters, of the part that may change."""
+        parts = (self.in_scope(path, text) or [] for path, text in candidate.items())
+        return sum(len(part) for of_file in parts for part in of_file)
+
+    def _check_addition(self, path: str) -> None:
+        parents = list(map(str, PurePosixPath(path).parents))
+        inside = any(
+            parent in self.directories for parent in parents[: None if self.may_nest else 1]
+        )
+        matches = not self.patterns or GitIgnoreSpec.from_lines(self.patterns).match_file(path)
+        if not (inside and matches) or PurePosixPath(path).name.lower().startswith(".git"):
+            raise OutOfBounds(f"`{path}` is outside the target")
+        check_vacant(self.tree, path)
+
+
+def check_vacant(tree: Tree, path: str) -> None:
+    """A new file can be made at `path` without replacing anything or following a link."""
+    if tree.exists(path) or any(is_under(other, path) for other in tree.kinds):
+        raise OutOfBounds(f"`{path}` already exists")
+    for parent in map(str, PurePosixPath(path).parents):
+        if kind := tree.kinds.get(parent):
+            raise OutOfBounds(f"`{path}` would lie inside `{parent}`, which is a {kind.value}")

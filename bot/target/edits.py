@@ -1,0 +1,87 @@
+"""Applies a model's edits so that the lines it left alone keep their bytes."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from bot import limits
+from bot.errors import SimmerError
+from bot.frozen import Frozen
+from bot.git.files import Files, lines_of, plain
+from bot.target.boundary import Boundary, normalise
+
+
+class BadEdit(SimmerError):
+    """The message tells the model how to correct it."""
+
+
+class Edit(Frozen):
+    path: str
+    old: str
+    new: str
+
+
+def apply_edits(
+    files: Files, edits: Sequence[Edit], deletions: Sequence[str], boundary: Boundary
+) -> Files:
+    """All of the edits or, by raising, none."""
+    drafts: dict[str, str] = {}
+    for edit in edits:
+        path = normalise(edit.path)
+        boundary.check_write(path)
+        if path not in drafts and path in files:
+            drafts[path] = plain(files[path])
+        drafts[path] = _edited(path, drafts.get(path), plain(edit.old), plain(edit.new))
+    result = dict(files)
+    for path, draft in drafts.items():
+        if "\0" in draft or _size(draft, path) > limits.FILE_BYTES:
+            raise BadEdit(f"`{path}` must be text of at most {limits.FILE_BYTES:,} bytes")
+        result[path] = _in_the_style_of(files.get(path, ""), draft)
+    for path in map(normalise, deletions):
+        boundary.check_delete(path)
+        if result.pop(path, None) is None:
+            raise BadEdit(f"`{path}` cannot be deleted: it does not exist")
+    boundary.check_whole(result)
+    return result
+
+
+def _edited(path: str, text: str | None, old: str, new: str) -> str:
+    if not old:
+        if not text or not new:
+            return new
+        return new.removesuffix("\n") + ("\n" if text.endswith("\n") else "")
+    if text is None:
+        raise BadEdit(f"`{path}` does not exist; to create it, leave `old` empty")
+    # A model may copy the line breaks that set the file apart in its prompt.
+    if old.startswith("\n") and old not in text and old in f"\n{text}":
+        return _edited(path, f"\n{text}", old, new).removeprefix("\n")
+    start = text.find(old)
+    if start < 0:
+        raise BadEdit(f"`old` was not found in `{path}`; copy it exactly. It began {old[:80]!r}")
+    if text.find(old, start + 1) >= 0:
+        raise BadEdit(f"`old` occurs more than once in `{path}`; add context to {old[:80]!r}")
+    return text[:start] + new + text[start + len(old) :]
+
+
+def _size(text: str, path: str) -> int:
+    try:
+        return len(text.encode())
+    except UnicodeEncodeError as error:
+        raise BadEdit(f"the new text of `{path}` is not valid Unicode") from error
+
+
+def _in_the_style_of(original: str, draft: str) -> str:
+    mark = "\ufeff" if original.startswith("\ufeff") else ""
+    crlf = original.count("\r\n")
+    lf = original.count("\n") - crlf
+    styled = draft.replace("\n", "\r\n") if crlf > lf else draft
+    if not (crlf and lf):
+        return mark + styled
+    # Mixed line ends: each line gets back its own, and only added lines get the commoner one.
+    lines, before = lines_of(styled), lines_of(original.removeprefix(mark))
+    bare = lines_of(draft)
+    matcher = SequenceMatcher(None, lines_of(plain(original)), bare, len(before) > 2000)
+    for _, old_start, old_end, start, end in matcher.get_opcodes():
+        for old, n in zip(before[old_start:old_end], range(start, end), strict=False):
+            if old.endswith("\n"):
+                lines[n] = bare[n].replace("\n", "\r\n") if old.endswith("\r\n") else bare[n]
+    return mark + "".join(lines)

@@ -1,0 +1,105 @@
+"""Which files the generator may not touch, and which no role may see."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+from pathlib import PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from bot.config.schema import Options
+from bot.target.scripts import scripts_of
+
+_RECORD = re.compile(
+    r"trajectory\.md|run\.json|changes\.patch|result(\.[^/]*)?|iteration-\d+-candidate(\.[^/]*)?"
+)
+
+# What decides whether an evaluator passes. Editing these would make a gain meaningless.
+_HARNESS = GitIgnoreSpec.from_lines(
+    """
+    test/ tests/ __tests__/ spec/ testdata/ test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.*
+    test.* tests.* *test.java fixtures/ __fixtures__/ __mocks__/ snapshots/ __snapshots__/ *.snap
+    golden/ *.golden expected/ expected.* *.expected
+    conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py .coveragerc *.pth
+    sitecustomize.py usercustomize.py pytest.py pytest/ unittest.py unittest/
+    pyproject.toml setup.py setup.cfg requirements*.txt constraints*.txt pipfile *.lock
+    package.json package-lock.json pnpm-*.yaml .npmrc tsconfig*.json .mocharc* .babelrc
+    jest.config.* vitest.config.* vite.config.* babel.config.* playwright.config.*
+    makefile gnumakefile *.mk justfile cmakelists.txt cargo.toml build.rs .cargo/ go.mod go.sum
+    pom.xml build.gradle* gemfile rakefile .rspec composer.json phpunit.xml*
+    ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc .shellcheckrc
+    eslint.config.* .eslintrc* .eslintignore biome.json* karma.conf.* .golangci.* .rubocop.yml
+    .markdownlint* .vale.ini .yamllint*
+    eval.* evaluate.* evaluator.* score.* scorer.* grade.* grader.* validate.* benchmark.*
+    """.split()  # noqa: SIM905
+)
+
+
+def is_record(path: str, output_dir: str) -> bool:
+    directory, name = posixpath.split(path)
+    return (directory or ".") == output_dir and bool(_RECORD.fullmatch(name))
+
+
+class Protection:
+    def __init__(
+        self,
+        *,
+        protect: Iterable[str],
+        holdout_paths: Iterable[str],
+        output_dir: str,
+        scripts: Collection[str],
+        holdout_scripts: Collection[str],
+        guards_tests: bool,
+        named: Collection[str],
+    ) -> None:
+        self._protect = GitIgnoreSpec.from_lines(protect)
+        self._holdout = GitIgnoreSpec.from_lines(holdout_paths)
+        self._output_dir = output_dir
+        self._scripts = scripts
+        self._holdout_scripts = holdout_scripts
+        self._guards_tests = guards_tests
+        self._named = named
+
+    def is_holdout(self, path: str) -> bool:
+        return self._holdout.match_file(path)
+
+    def hides(self, path: str) -> bool:
+        is_held_out = self.is_holdout(path) or path in self._holdout_scripts
+        return is_held_out or is_record(path, self._output_dir)
+
+    def reason(self, path: str) -> str | None:
+        """Why `path` may not change, worded to follow "it is"; or None."""
+        if path.lower().startswith(".github/"):
+            return "under `.github/`"
+        if self.hides(path):
+            return "one of Simmer's records" if is_record(path, self._output_dir) else "held out"
+        if self._protect.match_file(path):
+            return "listed in `protect`"
+        if path in self._scripts:
+            return "run by one of the config's commands, and not spelled out in `paths`"
+        if self._guards_tests and _HARNESS.match_file(path.lower()) and not self._is_named(path):
+            return "part of the tests or their set-up"
+        return None
+
+    def _is_named(self, path: str) -> bool:
+        """Naming a test, or a directory of tests, makes it a target. Naming `src` does not."""
+        directories = (str(parent) for parent in PurePosixPath(path).parents)
+        return path in self._named or any(
+            name in self._named and _HARNESS.match_file(f"{name.lower()}/") for name in directories
+        )
+
+
+def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
+    # Only the config can say that a script is the thing to tune, and not what checks it.
+    scripts = scripts_of(options.commands, options.workspace)
+    scripts -= {pattern.lstrip("/") for pattern in options.paths}
+    shared = (options.setup, options.validator, options.evaluator)
+    return Protection(
+        protect=options.protect,
+        holdout_paths=options.holdout_paths,
+        output_dir=options.output_dir,
+        scripts=scripts,
+        holdout_scripts=scripts - scripts_of(shared, options.workspace),
+        guards_tests=bool(options.evaluator or options.validator),
+        named=named,
+    )

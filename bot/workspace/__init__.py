@@ -1,1 +1,0 @@
-"""The files under refinement: git, edits, look-up tools and the sandbox."""
