@@ -8,14 +8,13 @@ from pathlib import Path
 
 from bot.concurrency import Halt
 from bot.config.schema import Metric, Options
+from bot.demo.model.in_process import InProcessModel
 from bot.demo.model.question import Question
-from bot.demo.model.server import tool_use
 from bot.evaluate.checks import Checks
 from bot.git.files import Files
 from bot.git.local_tree import LocalTree
 from bot.loop.engine import Loop, Means
-from bot.model.transport import Json, Reply
-from bot.model.usage import Tokens
+from bot.model.transport import Json
 from bot.roles.agency import Agency
 from bot.run.artifact import Artifact
 from bot.run.brief import Brief
@@ -44,19 +43,13 @@ class World:
     execute: Callable[[str, int], Finished] = lambda command, version: Finished(0, "", "")
     drafts: int = field(default=0, init=False)
 
-    def send(self, request: Json, on_progress: Callable[[Tokens], None]) -> Reply:
-        question = Question(request)
-        answer = self._answer(question)
-        on_progress(Tokens())
-        return Reply([tool_use(question.tool, answer)], "tool_use")
-
     @contextmanager
     def check_out(
         self, candidate: Files, iteration: int, with_holdout: bool = False
     ) -> Iterator["_Checkout"]:
         yield _Checkout(self, version(candidate[PATH]))
 
-    def _answer(self, question: Question) -> Json:
+    def answer(self, question: Question) -> Json:
         if question.tool == "submit_candidate":
             self.drafts += 1
             return {"edits": [{"path": PATH, "old": "", "new": f"version {self.drafts}"}]}
@@ -87,7 +80,7 @@ def play(world: World, **keys: object) -> Run:
     )
     seed = {PATH: "version 0"}
     artifact = Artifact(Boundary(_NO_FILES, protection_for(options, ()), seed, [PATH], (), (), {}))
-    means = Means(world, Halt(), Agency(None, {}), retry_seconds=0)
+    means = Means(InProcessModel(world.answer), Halt(), Agency(None, {}), retry_seconds=0)
     run = Run(brief=brief, planned=options.iterations)
     return Loop(run, artifact, Checks(options, world), means, lambda _: None).play()
 

@@ -12,6 +12,7 @@ from bot.concurrency import Halt
 from bot.errors import Refusal, SimmerError
 from bot.github.access import Access
 from bot.logs import log_as_json, tagged
+from bot.model.providers import connect
 from bot.model.transport import Transport
 from bot.pulls import messages
 from bot.pulls.commands import Command, Stop
@@ -53,10 +54,6 @@ def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
 
 def _host(settings: Settings, environ: Mapping[str, str], scratch: Path) -> Host:
     def transport() -> Transport:
-        from bot.model.anthropic_transport import (
-            connect,  # seconds that `apply`, `undo` and `stop` need not wait
-        )
-
         return connect(settings)
 
     from_runner = {

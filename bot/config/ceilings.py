@@ -29,9 +29,9 @@ def within_ceilings(
             raise Refusal(f"`{key}={asked:g}` is above {limit}. Ask for {ceiling:g} or less.")
         if key in options.model_fields_set:
             notices.append(f"`{key}` was lowered from {asked:g} to {limit}.")
-        options = options.but(**{key: ceiling})
+        options = options.overlaid(Options.model_validate({key: ceiling}))
     if settings.model and "model" not in options.model_fields_set:
-        options = options.but(model=settings.model)
+        options = options.overlaid(Options(model=settings.model))
     if options.commands:
         _check_consent(options, settings)
     return options, notices
@@ -43,7 +43,7 @@ def _check_consent(options: Options, settings: Settings) -> None:
             "The config asks for `network`, which the operator has not allowed. "
             "Remove the key, or set `SIMMER_ALLOW_NETWORK=true` (the Action's `allow-network`)."
         )
-    for name in options.env:
+    for name in options.passed_env:
         if name not in settings.allow_env:
             raise Refusal(
                 f"The config asks for the variable `{name}`, which the operator has not allowed. "

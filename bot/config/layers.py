@@ -8,19 +8,14 @@ from bot.errors import Refusal, did_you_mean
 
 
 def options_for(config: Config, profile: str | None, overrides: Options | None = None) -> Options:
-    values = _given(config)
+    values = config.given
     if profile is not None:
         if profile not in config.profiles:
             raise Refusal(f"The config has no profile `{profile}`.")
-        values = _stack(values, _given(config.profiles[profile]))
+        values = _stack(values, config.profiles[profile].given)
     if overrides is not None:
-        values = _stack(values, _given(overrides))
-    return _coherent(Options().but(**values))
-
-
-def _given(options: Options) -> dict[str, Any]:
-    names = options.model_fields_set & Options.model_fields.keys()
-    return {name: getattr(options, name) for name in names}
+        values = _stack(values, overrides.given)
+    return _coherent(Options.model_validate(values, by_name=True))
 
 
 def _stack(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,10 +47,9 @@ def _coherent(options: Options) -> Options:
         raise Refusal("`output_dir` cannot be under `.github/`, where records could be workflows.")
     if len(options.panel) == 1:
         raise Refusal("`panel` needs two to five judges.")
-    return options.but(
-        primary=options.primary and _criterion("primary", options.primary, options),
-        floors={_criterion("floors", name, options): low for name, low in options.floors.items()},
-    )
+    primary = options.primary and _criterion("primary", options.primary, options)
+    floors = {_criterion("floors", name, options): low for name, low in options.floors.items()}
+    return options.overlaid(Options(primary=primary, floors=floors))
 
 
 def _criterion(key: str, name: str, options: Options) -> str:

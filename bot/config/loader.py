@@ -9,14 +9,19 @@ from pydantic import BaseModel, ValidationError
 
 from bot import limits
 from bot.config.layers import options_for
-from bot.config.schema import Config, Lens, Metric, Options, loosely
+from bot.config.schema import CaseSettings, Config, Lens, Metric, Options, loosely
 from bot.errors import Refusal, did_you_mean
 
 CONFIG_PATHS = (".github/simmer.yml", ".github/simmer.yaml")
 
 Location = tuple[str | int, ...]
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
-_USER_NAMED = ("criteria", "floors", "profiles", "background", "search_space")
+_SECTIONS: dict[str, type[BaseModel]] = {
+    "metric": Metric,
+    "panel": Lens,
+    "case_settings": CaseSettings,
+}
+_USER_NAMED = ("criteria", "floors", "profiles", "background", "search_space", "env")
 
 
 def config_among(paths: Iterable[str]) -> str | None:
@@ -75,7 +80,7 @@ def _explain(error: ValidationError) -> Iterator[tuple[Location, str]]:
             known = key_names(_section_at(where[:-1]))
             yield where, f"unknown key `{where[-1]}`.{did_you_mean(str(where[-1]), known)}"
             continue
-        if len(where) > 1 and where[-2] in ("until", "network", "output_contract"):
+        if len(where) > 1 and where[-2] in ("until", "network", "output_contract", "env"):
             where = where[:-1]
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
         reasons.setdefault(where, []).append(reason.split(", unable to")[0])
@@ -91,7 +96,7 @@ def _section_at(where: Location) -> type[BaseModel]:
     if not where:
         return Config
     inner = where[2:] if where[0] == "profiles" else where
-    return Options if not inner else Metric if inner[0] == "metric" else Lens
+    return _SECTIONS[str(inner[0])] if inner else Options
 
 
 class _Document:

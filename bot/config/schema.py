@@ -37,14 +37,17 @@ def _listed(value: Any) -> Any:
 
 def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
     anchored = tuple(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns)
-    GitIgnoreSpec.from_lines(anchored)  # raises ValueError on a malformed pattern
+    try:
+        GitIgnoreSpec.from_lines(anchored)  # raises ValueError on most malformed patterns
+    except re.error as error:
+        raise ValueError(f"is not a valid pattern: {error.msg}") from error
     return anchored
 
 
-def _directory(value: str) -> str:
+def _inside_the_repository(value: str) -> str:
     path = PurePosixPath(value)
     if path.is_absolute() or {"..", ".git"} & {part.lower() for part in path.parts}:
-        raise ValueError("must be a directory inside the repository")
+        raise ValueError("must be a path inside the repository")
     return str(path)
 
 
@@ -105,7 +108,8 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pat
 FreeText = Annotated[str, BeforeValidator(_free_text, json_schema_input_type=Any)]
 Listed = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 Patterns = Annotated[tuple[Text, ...], Listed, AfterValidator(_patterns)]
-Directory = Annotated[Text, AfterValidator(_directory)]
+Directory = Annotated[Text, AfterValidator(_inside_the_repository)]
+FilePath = Annotated[Text, AfterValidator(_inside_the_repository)]
 Score = Annotated[float, Field(ge=1, le=10)]
 Criteria = Annotated[
     dict[str, str],
@@ -114,6 +118,10 @@ Criteria = Annotated[
     ),
 ]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Variables = Annotated[
+    tuple[VariableName, ...] | dict[VariableName, str],
+    BeforeValidator(_listed, json_schema_input_type=str | list[str] | dict[str, Any]),
+]
 
 
 class _Section(Frozen):
@@ -125,6 +133,12 @@ class Metric(_Section):
     goal: Annotated[Literal["max", "min"], Word] = "max"
     min_delta: float = Field(0, ge=0)
     repeats: int = Field(3, ge=1, le=20)
+    max_repeats: int = Field(30, ge=1, le=1000)
+
+
+class CaseSettings(_Section):
+    max_tokens: int | None = Field(None, ge=1)
+    temperature: float | None = Field(None, ge=0, le=2)
 
 
 class Lens(_Section):
@@ -165,9 +179,16 @@ class Options(_Section):
     holdout_paths: Patterns = ()
     evaluation: Annotated[Literal["judge", "runnable", "hybrid"] | None, Word] = None
     metric: Metric | None = None
+    report: FilePath | None = None
+    preflight: bool = True
     timeout: float = Field(600, gt=0)
     network: Annotated[Literal["setup"] | bool, Word] = False
-    env: Annotated[tuple[VariableName, ...], Listed] = ()
+    env: Variables = ()
+
+    cases: FilePath | None = None
+    case_model: Text | None = None
+    case_settings: CaseSettings | None = None
+    held_back: float | None = Field(None, ge=0, le=0.9)
 
     model: Text = DEFAULT_MODEL
     judge_model: Text | None = None
@@ -177,9 +198,28 @@ class Options(_Section):
     apply: Annotated[Literal["auto", "manual"], Word] = "auto"
     output_dir: Directory = "docs/simmer"
 
+    def overlaid(self, changes: "Options") -> "Options":
+        """A copy with the keys that `changes` was given, so that mypy and pydantic check them."""
+        return self.model_copy(update=changes.given)
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The keys that were set, and not left to their defaults."""
+        names = self.model_fields_set & Options.model_fields.keys()
+        return {name: getattr(self, name) for name in names}
+
     @property
     def commands(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.setup, self.validator, self.evaluator, self.holdout)))
+
+    @property
+    def passed_env(self) -> tuple[str, ...]:
+        """The names of Simmer's own variables that commands get. These need consent."""
+        return () if isinstance(self.env, dict) else self.env
+
+    @property
+    def plain_env(self) -> dict[str, str]:
+        return self.env if isinstance(self.env, dict) else {}
 
     @property
     def mode(self) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from bot.errors import SimmerError
 from bot.model.caller import Caller
+from bot.model.tools import Tool
 from bot.model.transport import ANSWERED_TWICE, Json, Reply
 
 log = logging.getLogger(__name__)
@@ -31,38 +32,6 @@ _DISCARDED = {
 
 class BadReply(SimmerError):
     """The model was given its chances and did not produce a usable answer."""
-
-
-@dataclass(frozen=True)
-class Tool(Generic[T]):
-    """`run` raises a SimmerError or a ValidationError to have the model correct its input."""
-
-    name: str
-    description: str
-    schema: Json
-    run: Callable[[Json], T]
-    could_be_split: bool = False  # over several calls, so that the first is not the whole answer
-
-    def definition(self) -> Json:
-        return {"name": self.name, "description": self.description, "input_schema": self.schema}
-
-
-def record(**properties: Json) -> Json:
-    """An object schema in the form that strict tools need."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
-def string(description: str = "") -> Json:
-    return {"type": "string", **({"description": description} if description else {})}
-
-
-def array(items: Json) -> Json:
-    return {"type": "array", "items": items}
 
 
 def block(*parts: str, cached: bool = False) -> Json:
@@ -123,7 +92,7 @@ class Conversation(Generic[T]):
             try:
                 if call["name"] == self._submit.name:
                     self._open_calls = calls
-                    return _Accepted(self._submit.run(call["input"]))
+                    return _Accepted(self._submit.call(call["input"]))
                 results.append(_result(call, self._look_up(call, may_look)))
             except (SimmerError, ValidationError) as error:
                 results.append(_result(call, _explain(error), is_error=True))
@@ -137,7 +106,7 @@ class Conversation(Generic[T]):
             raise BadReply(f"there is no such tool; answer with {self._submit.name}")
         if not may_look:
             raise BadReply(f"no look-ups are left; answer with {self._submit.name}")
-        return self._lookups[call["name"]].run(call["input"])
+        return self._lookups[call["name"]].call(call["input"])
 
     def _say(self, content: list[Json]) -> None:
         self._messages.append({"role": "user", "content": content})
@@ -147,10 +116,10 @@ class Conversation(Generic[T]):
         if cache_turns:  # a model that has begun to look things up tends to go on
             *earlier, last = messages[-1]["content"]
             messages[-1] = {"role": "user", "content": [*earlier, last | _CACHED]}
-        tools = [tool.definition() for tool in self._lookups.values()]
+        tools = [_definition(tool) for tool in self._lookups.values()]
         return {
             "system": self._system,
-            "tools": [*tools, self._submit.definition() | {"strict": True}],
+            "tools": [*tools, _definition(self._submit) | {"strict": True}],
             "messages": messages,
         }
 
@@ -158,6 +127,10 @@ class Conversation(Generic[T]):
 @dataclass(frozen=True)
 class _Accepted(Generic[T]):
     answer: T
+
+
+def _definition(tool: Tool[Any]) -> Json:
+    return {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
 
 
 def _result(call: Json, text: str, **flags: Any) -> Json:

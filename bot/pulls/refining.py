@@ -105,7 +105,7 @@ def _play(desk: Desk, opened: Opened, publisher: Publisher, supervision: Supervi
             host.settings,
             host.environ,
             host.sandbox_mode,
-            run.options.env,
+            run.options.passed_env,
             [host.scratch.resolve()],
         )
         directory = desk.directory / "scratch"

@@ -8,7 +8,8 @@ from bot.concurrency import settle, spawn
 from bot.frozen import Frozen
 from bot.markup import printable
 from bot.model.caller import Caller, sharing_a_prefix
-from bot.model.conversation import BadReply, Conversation, Tool, block, record, string
+from bot.model.conversation import BadReply, Conversation, block
+from bot.model.tools import Tool, record, string
 from bot.roles.judge import Case, Judge
 from bot.roles.prompt_parts import prompt, section, task
 from bot.roles.scorecard import Prose

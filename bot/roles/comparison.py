@@ -12,7 +12,8 @@ from bot.concurrency import settle, spawn
 from bot.frozen import Frozen
 from bot.git.files import changed_paths
 from bot.model.caller import Caller, sharing_a_prefix
-from bot.model.conversation import Conversation, Tool, block, record
+from bot.model.conversation import Conversation, block
+from bot.model.tools import Tool, record
 from bot.model.transport import Json
 from bot.roles.prompt_parts import paragraphs, prompt, show_facts, show_files, task
 from bot.roles.scorecard import Scorecard, Scored

@@ -7,7 +7,8 @@ from bot.frozen import Frozen
 from bot.git.files import Files
 from bot.markup import one_line
 from bot.model.caller import Caller
-from bot.model.conversation import Conversation, Tool, array, block, record, string
+from bot.model.conversation import Conversation, block
+from bot.model.tools import Tool, array, record, string
 from bot.model.transport import Json
 from bot.roles.lookups import lookup_tools
 from bot.roles.prompt_parts import paragraphs, prompt, section, show_files, task

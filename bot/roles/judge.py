@@ -12,7 +12,8 @@ from bot.git.files import Files
 from bot.git.patch import patch
 from bot.markup import head_and_tail, one_line, printable, quoted
 from bot.model.caller import Caller
-from bot.model.conversation import Conversation, Tool, array, block, record, string
+from bot.model.conversation import Conversation, block
+from bot.model.tools import Tool, array, record, string
 from bot.model.transport import Json
 from bot.roles.lookups import lookup_tools
 from bot.roles.prompt_parts import (

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bot.frozen import Frozen
 from bot.markup import quoted
-from bot.model.conversation import Tool, string
+from bot.model.tools import Tool, string
 from bot.model.transport import Json
 from bot.target.view import View
 

@@ -8,7 +8,8 @@ from pydantic import Field, StringConstraints
 
 from bot.config.schema import loosely
 from bot.frozen import Frozen
-from bot.model.conversation import BadReply, record, string
+from bot.model.conversation import BadReply
+from bot.model.tools import record, string
 from bot.model.transport import Json
 
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

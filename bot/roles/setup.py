@@ -8,7 +8,8 @@ from bot.config.schema import Lens, Options
 from bot.frozen import Frozen
 from bot.markup import one_line
 from bot.model.caller import Caller
-from bot.model.conversation import Conversation, Tool, array, block, record, string
+from bot.model.conversation import Conversation, block
+from bot.model.tools import Tool, array, record, string
 from bot.model.transport import Json
 from bot.roles.prompt_parts import prompt, section, show_files, task
 from bot.roles.scorecard import Prose

@@ -17,6 +17,7 @@ from bot.concurrency import spawn
 from bot.errors import Refusal
 from bot.github.access import Access
 from bot.logs import log_as_json
+from bot.model.providers import connect
 from bot.pulls.desk import Host
 from bot.pulls.handler import Handler
 from bot.service.context import ServiceContext
@@ -91,10 +92,6 @@ class _Service:
         self._settings = settings
         self._access = Access(settings)
         self._database = open_database(settings)
-        from bot.model.anthropic_transport import (
-            connect,  # after the quick refusals, since it takes seconds
-        )
-
         transport = connect(settings)
         self._directory = WorkerDirectory(settings.data_dir)
         host = Host(

@@ -23,6 +23,7 @@ from bot.git.local_tree import LocalTree, git_root
 from bot.git.patch import patch
 from bot.loop.engine import Loop, Means
 from bot.loop.events import Event, IterationEnded
+from bot.model.providers import connect
 from bot.report import wording
 from bot.report.records import record_path
 from bot.roles.agency import Agency
@@ -123,13 +124,9 @@ def _play(
     settings: Settings,
     environ: Mapping[str, str],
 ) -> Run:
-    from bot.model.anthropic_transport import (
-        connect,  # after the quick refusals, since it takes seconds
-    )
-
     console, halt, commands = Console(stderr=True, highlight=False), Halt(), None
     if run.options.commands:
-        sandbox = Sandbox(settings, environ, "warn", run.options.env)
+        sandbox = Sandbox(settings, environ, "warn", run.options.passed_env)
         commands = SandboxedRunner(sandbox, scratch, artifact.boundary, run.options, halt)
         if sandbox.warning:
             console.print(display.text(f"Warning: {sandbox.warning}", "yellow"))
