@@ -1,0 +1,49 @@
+import re
+import threading
+import time
+
+import pytest
+
+from bot.patterns import PatternTooSlow, matches, search
+
+ENDLESS = (r"^(a|aa)+\1$", "a" * 80 + "b")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "flags"),
+    [
+        (r"accuracy: ([\d.]+)", "accuracy: 0.91", 0),
+        (r"(?i)^LOSS (?P<value>\S+)$", "x\nloss 3\ny", re.MULTILINE),
+        (r"\w+", "été", re.ASCII),
+        (r"a.b", "A\nb", re.DOTALL | re.IGNORECASE),
+        (r'{"score": (\d{1,3})}', '{"score": 12}', 0),
+        (r"time{s} (\d+)", "time 1, time{s} 2", 0),
+        (r"time\{s} (\d+)", "time 1, time{s} 2", 0),
+        (r"straße", "STRASSE", re.IGNORECASE),
+    ],
+)
+def test_a_pattern_means_what_it_means_to_re(pattern, text, flags):
+    expected = [found.span() for found in re.finditer(pattern, text, flags)]
+    assert [found.span() for found in matches(pattern, text, flags)] == expected
+    first = search(pattern, text, flags)
+    assert ([first.span()] if first else []) == expected[:1]
+
+
+def test_a_pattern_that_would_never_end_is_named():
+    with pytest.raises(PatternTooSlow, match=re.escape(ENDLESS[0])):
+        search(*ENDLESS, seconds=0.05)
+    with pytest.raises(PatternTooSlow):
+        list(matches(*ENDLESS, seconds=0.05))
+
+
+def test_other_threads_run_during_a_match():
+    def match():
+        with pytest.raises(PatternTooSlow):
+            search(*ENDLESS, seconds=0.4)
+
+    thread, turns = threading.Thread(target=match), 0
+    thread.start()
+    while thread.is_alive():
+        time.sleep(0.001)
+        turns += 1
+    assert turns > 5
