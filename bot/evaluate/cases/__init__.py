@@ -1,0 +1,1 @@
+"""Running a prompt on cases: reading them, checking replies, and comparing prompts."""

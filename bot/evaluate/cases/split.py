@@ -1,0 +1,29 @@
+"""Which cases are held back. Only a case's own input decides, so no other case can move it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+
+FEWEST_TO_SPLIT = 45
+
+
+def default_share(count: int) -> float:
+    """The share that is held back where `held_back` is not set."""
+    return 1 / 3 if count >= FEWEST_TO_SPLIT else 0.0
+
+
+def canonical_input(variables: Mapping[str, str]) -> str:
+    """One text for a case's variables, whatever their order. A lone variable is just its text."""
+    texts = {name.casefold(): _plain(text) for name, text in variables.items()}
+    if len(texts) == 1:
+        return next(iter(texts.values()))
+    return json.dumps(texts, sort_keys=True, ensure_ascii=False)
+
+
+def is_held_back(input_text: str, share: float) -> bool:
+    digest = hashlib.sha256(_plain(input_text).encode()).digest()
+    return int.from_bytes(digest[:8]) < share * 2**64
+
+
+def _plain(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
