@@ -8,11 +8,13 @@ from pathlib import PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from bot import limits
-from bot.errors import SimmerError
-from bot.git.files import Files, Tree, changed_paths, plain
+from bot.config.schema import Options
+from bot.errors import Refusal, SimmerError
+from bot.git.files import Files, Tree, as_text, changed_paths, is_json, lines_of, plain
 from bot.markup import printable
-from bot.target.protection import Protection
-from bot.target.sections import Sections, open_parts
+from bot.target.definition import Target
+from bot.target.protection import Protection, protection_for
+from bot.target.sections import Sections, open_parts, open_ranges
 
 # Also the spellings that Windows and macOS take for `.git`.
 _GIT_DIRECTORY = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
@@ -83,6 +85,12 @@ class Boundary:
             return [plain(text)]
         return open_parts(self.original[path], self.sections[path], text)
 
+    def open_ranges(self, path: str, text: str) -> list[tuple[int, int]]:
+        """The lines of a candidate's `text` that may change: half-open, counted from zero."""
+        if path not in self.sections:
+            return [(0, len(lines_of(plain(text))))]
+        return open_ranges(self.original[path], self.sections[path], text)
+
     def size(self, candidate: Files) -> int:
         """In characters, of the part that may change."""
         parts = (self.in_scope(path, text) or [] for path, text in candidate.items())
@@ -97,6 +105,29 @@ class Boundary:
         if not (inside and matches) or PurePosixPath(path).name.lower().startswith(".git"):
             raise OutOfBounds(f"`{path}` is outside the target")
         check_vacant(self.tree, path)
+
+
+def open_boundary(target: Target, options: Options, tree: Tree, pasted: str = "") -> Boundary:
+    has_json = options.evaluator or options.validator or any(map(is_json, target.paths))
+    if isinstance(options.output_contract, dict) and not has_json:
+        raise Refusal(
+            "`output_contract` is a JSON Schema, but the target has no `.json` file and no script "
+            "prints JSON. Add `validate` or `evaluator`, or describe the contract in words."
+        )
+    if target.kind == "pasted":
+        original = {target.paths[0]: pasted}
+    else:
+        original = {path: as_text(path, data) for path, data in tree.read(target.paths).items()}
+    return Boundary(
+        tree=tree,
+        protection=protection_for(options, target.named),
+        original=original,
+        paths=target.paths,
+        directories=target.directories,
+        patterns=() if target.named else options.paths,
+        sections=target.sections,
+        may_nest=target.may_nest,
+    )
 
 
 def check_vacant(tree: Tree, path: str) -> None:

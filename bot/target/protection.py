@@ -11,7 +11,8 @@ from bot.config.schema import Options
 from bot.target.scripts import scripts_of
 
 _RECORD = re.compile(
-    r"trajectory\.md|run\.json|changes\.patch|result(\.[^/]*)?|iteration-\d+-candidate(\.[^/]*)?"
+    r"trajectory\.md|run\.json|changes\.patch|drafted-cases\.json|result(\.[^/]*)?"
+    r"|iteration-\d+-(candidate(\.[^/]*)?|evidence\.json|rivals\.json)"
 )
 
 # What decides whether an evaluator passes. Editing these would make a gain meaningless.
@@ -51,6 +52,7 @@ class Protection:
         holdout_scripts: Collection[str],
         guards_tests: bool,
         named: Collection[str],
+        cases: str | None = None,
     ) -> None:
         self._protect = GitIgnoreSpec.from_lines(protect)
         self._holdout = GitIgnoreSpec.from_lines(holdout_paths)
@@ -59,18 +61,25 @@ class Protection:
         self._holdout_scripts = holdout_scripts
         self._guards_tests = guards_tests
         self._named = named
+        self._cases = cases
+
+    def is_cases(self, path: str) -> bool:
+        # On macOS, the config's spelling opens the file even where git's has other capitals.
+        return self._cases is not None and path.casefold() == self._cases.casefold()
 
     def is_holdout(self, path: str) -> bool:
         return self._holdout.match_file(path)
 
     def hides(self, path: str) -> bool:
         is_held_out = self.is_holdout(path) or path in self._holdout_scripts
-        return is_held_out or is_record(path, self._output_dir)
+        return is_held_out or self.is_cases(path) or is_record(path, self._output_dir)
 
     def reason(self, path: str) -> str | None:
         """Why `path` may not change, worded to follow "it is"; or None."""
         if path.lower().startswith(".github/"):
             return "under `.github/`"
+        if self.is_cases(path):
+            return "the `cases` file"
         if self.hides(path):
             return "one of Simmer's records" if is_record(path, self._output_dir) else "held out"
         if self._protect.match_file(path):
@@ -102,4 +111,5 @@ def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
         holdout_scripts=scripts - scripts_of(shared, options.workspace),
         guards_tests=bool(options.evaluator or options.validator),
         named=named,
+        cases=options.cases,
     )

@@ -79,6 +79,16 @@ def open_parts(seed: str, sections: Sections, candidate: str) -> list[str] | Non
     return parts if all(part.endswith("\n") for part in closed if part) else None
 
 
+def open_ranges(seed: str, sections: Sections, candidate: str) -> list[tuple[int, int]]:
+    """Where the seed's `sections` lie in `candidate`. Empty if anything else changed."""
+    ranges, shift = [], 0
+    for (start, end), part in zip(sections, open_parts(seed, sections, candidate) or []):  # noqa: B905
+        length = len(lines_of(part))
+        ranges.append((start + shift, start + shift + length))
+        shift += length - (end - start)
+    return ranges
+
+
 def _headings(path: str, lines: list[str]) -> list[int]:
     suffix = PurePosixPath(path.lower()).suffix
     if suffix in (".adoc", ".asciidoc"):
