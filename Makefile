@@ -5,7 +5,7 @@ unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/pip install -q --no-compile --disable-pip-version-check -c constraints.txt
 OPENAPI := .venv/github-openapi.json
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench race
 
 demo: .venv/.installed
 	$(BIN)/simmer demo
@@ -21,6 +21,15 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed
 	$(BIN)/python -m bench
+
+# `make race TASKS=FOLDER OPTIMISER_MODEL=NAME CASE_MODEL=NAME`. Each variable that is set becomes
+# a flag, as CASE_URL becomes --case-url; `python -m bench.race --help` explains them.
+RACE_VARIABLES := TASKS ONLY ARMS STORE FINAL GEPA_RUNS ITERATIONS CASE_CONTEXT \
+	$(foreach model,OPTIMISER CASE,$(addprefix $(model)_,MODEL API URL KEY_ENV))
+flag = $(if $($(1)),--$(shell echo $(1) | tr A-Z_ a-z-) "$($(1))")
+
+race: .venv/.installed-dev
+	$(BIN)/python -m bench.race $(strip $(foreach name,$(RACE_VARIABLES),$(call flag,$(name))))
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
