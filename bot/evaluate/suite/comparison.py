@@ -1,0 +1,84 @@
+"""Whether one run of the tests is worse than another, or better."""
+
+from collections.abc import Collection, Iterator
+from itertools import accumulate
+from pathlib import PurePosixPath
+
+from bot.evaluate.suite.results import Suite
+from bot.markup import code, counted
+
+NAMES_SHOWN = 3
+
+
+def regression(new: Suite | None, old: Suite | None, exempt_paths: Collection[str] = ()) -> str:
+    """Why `new` is worse, without a full stop; or nothing. Tests in `exempt_paths` may change."""
+    if old is None:
+        return ""
+    if new is None:
+        return f"no test ran, where {old.total:,} did before" if old.total else ""
+    prefixes = tuple(prefix for path in exempt_paths for prefix in _name_prefixes(path))
+    worse = [it for it in _worse_tests(new, old) if not f"{it[0]} ".startswith(prefixes)]
+    if worse:
+        reasons = [f"{code(name)} {change}" for name, change in worse[:NAMES_SHOWN]]
+        if rest := worse[NAMES_SHOWN:]:
+            reasons.append(f"and {counted(len(rest), 'more test')} got worse")
+        return "; ".join(reasons)
+    return "" if new.all_named and old.all_named else _worse_totals(new, old)
+
+
+def progress(new: Suite | None, old: Suite | None) -> int:
+    """Positive if `new` is further on, and negative if `old` is. Ask `regression` first."""
+    if new is None or old is None:
+        return (new.passed if new else 0) - (old.passed if old else 0)
+    if new.incomplete or old.incomplete:  # one error may stand for any number of failures
+        return new.passed - old.passed or len(old.errors) - len(new.errors)
+    return old.failed - new.failed
+
+
+def _worse_tests(new: Suite, old: Suite) -> Iterator[tuple[str, str]]:
+    absent = "is not reached" if new.incomplete else "is gone"
+    names_passes = new.passed > 0 and new.names_every("passed")
+    errors = set(old.errors)
+    # A test that failed early may turn out to be a group of tests.
+    groups = {
+        group
+        for name in new.results
+        for group in accumulate(name.split(" > ")[:-1], "{} > {}".format)
+    }
+    for name, before in old.results.items():
+        now = new.results.get(name)
+        if before == "skipped" or name in errors or now in (before, "passed"):
+            continue
+        if now:
+            yield name, f"{before} before and now {'fails' if now == 'failed' else 'is skipped'}"
+        elif new.all_named and name not in groups:
+            yield name, f"{before} before and now {absent}"
+        elif names_passes and name not in groups:
+            yield name, f"{before} before and now is skipped or gone"
+    if not old.incomplete and old.names_every("failed"):
+        for name, now in new.results.items():
+            if now == "failed" and name not in old.results:
+                yield name, "fails, and did not before"
+
+
+def _worse_totals(new: Suite, old: Suite) -> str:
+    if new.total < old.total:
+        return f"the number of tests fell from {old.total:,} to {new.total:,}"
+    if not old.incomplete and new.skipped > old.skipped:
+        return f"skipped tests rose from {old.skipped:,} to {new.skipped:,}"
+    if not old.incomplete and new.failed > old.failed:
+        return f"failing tests rose from {old.failed:,} to {new.failed:,}"
+    if new.passed < old.passed:
+        return f"passing tests fell from {old.passed:,} to {new.passed:,}"
+    return ""
+
+
+def _name_prefixes(path: str) -> Iterator[str]:
+    """How a file's tests may be named, by a runner started in any directory above it."""
+    parts = PurePosixPath(path).parts
+    for start in range(len(parts)):
+        tail = "/".join(parts[start:])
+        yield from (f"{tail}::", f"{tail} ")
+        if tail.endswith(".py"):
+            module = tail.removesuffix(".py").replace("/", ".")
+            yield from (f"{module}.", f"{module}::")

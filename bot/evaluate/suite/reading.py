@@ -1,0 +1,77 @@
+"""Adds up every runner's results, under names that are the same from run to run."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from bot.evaluate.suite import compiled, javascript, junit, python, tap
+from bot.evaluate.suite.results import Status, Suite, Tally
+from bot.evaluate.terminal_text import plain_output
+from bot.markup import one_line
+
+NAME_CHARACTERS = 500
+
+# A reader goes through the lines only if the output has its sign.
+_READERS: list[tuple[str, Callable[[list[str]], Iterator[Tally]]]] = [
+    (r" in \d+\.\d+ ?s", python.read_pytest),
+    (r"\nRan \d", python.read_unittest),
+    (r"\nrunning \d", compiled.read_cargo),
+    (r"\n(?:ok  |FAIL)\t", compiled.read_go),
+    (r"\n(?:1\.\.\d|TAP version)", tap.read_tap),
+    (r"\n\u2139 tests \d", tap.read_node_spec),
+    (r"\nTests: ", javascript.read_jest),
+    (r" Test Files ", javascript.read_vitest),
+    (r" passing \(", javascript.read_mocha),
+]
+_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)/[^\s\]:'\")]*|(?<= at )0x[0-9a-f]+")
+
+
+def read_suite(
+    output: str, report: bytes | None = None, redact: Callable[[str], str] = str
+) -> Suite | None:
+    """The report's results if there is one, or else the output's. None if it shows no tests."""
+    text = "\n" + plain_output(output)
+    lines = list(filter(None, map(str.rstrip, text.split("\n"))))
+    tallies = [tally for sign, read in _READERS if re.search(sign, text) for tally in read(lines)]
+    if report is not None:
+        suite = _added_up([junit.read_junit(report)], redact)
+        # A report does not say that the runner stopped early.
+        return replace(suite, incomplete=suite.incomplete or any(t.incomplete for t in tallies))
+    tallies += compiled.read_bare_totals(text)
+    return _added_up(tallies, redact) if tallies else None
+
+
+def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
+    results: dict[str, Status] = {}
+    uses: Counter[str] = Counter()
+    totals: Counter[Status] = Counter()
+    errors: list[str] = []
+
+    def record(printed: str, status: Status) -> str:
+        name = stem = one_line(_TEMPORARY.sub("…", redact(printed)), NAME_CHARACTERS)
+        while name in results:
+            uses[stem] += 1
+            name = f"{stem} ({uses[stem] + 1})"
+        results[name] = status
+        return name
+
+    for tally in tallies:
+        named = Counter(status for _, status in tally.tests)
+        counts = named if tally.totals is None else +tally.totals
+        for name, status in tally.tests:
+            # More names than tests: some are the tests' own output, and there is no telling which.
+            if named[status] <= counts[status]:
+                record(name, status)
+        errors += [record(name, "failed") for name in tally.errors]
+        totals.update(counts)
+        totals["failed"] += len(tally.errors)
+    return Suite(
+        results=results,
+        passed=totals["passed"],
+        failed=totals["failed"],
+        skipped=totals["skipped"],
+        all_named=len(results) == totals.total() and not any(t.hides_tests for t in tallies),
+        errors=tuple(errors),
+        incomplete=any(tally.incomplete for tally in tallies),
+    )

@@ -1,0 +1,199 @@
+"""The files in runner_output/ are real runners' output on tiny projects, less paths and stacks."""
+
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import TypeAdapter
+
+from bot import limits
+from bot.evaluate.suite import BadReport, Suite, progress, read_suite, regression
+
+OUTPUT = {
+    path.stem: path.read_text() for path in Path(__file__).with_name("runner_output").glob("*.txt")
+}
+REPORT = (Path(__file__).with_name("runner_output") / "pytest.xml").read_bytes()
+# Passed, failed, skipped, whether all are named, and one failure.
+EXPECTED = {
+    "cargo": (5, 1, 1, True, "tests/outer.rs::carries"),
+    "cargo-q": (5, 1, 1, False, "carries"),
+    "cargo-stopped": (3, 1, 1, True, "tests/outer.rs::carries"),
+    "go": (1, 4, 0, False, "example.com/sums/a.TestSigns/minus"),
+    "go-v": (3, 3, 1, True, "example.com/sums/a.TestSigns/minus"),
+    "jest": (5, 2, 1, False, "j/sums.test.js > sums > carries"),
+    "jest-verbose": (5, 2, 1, True, "j/sums.test.js > sums > carries"),
+    "mocha": (4, 1, 1, True, "carries"),
+    "node-spec": (5, 1, 2, True, "sums > carries"),
+    "node-tap": (5, 1, 2, True, "sums > carries"),
+    "pytest": (2, 3, 2, False, "test_sums.py::TestSigns::test_reads[1 - 2]"),
+    "pytest-q": (2, 3, 2, False, "test_sums.py::test_carries"),
+    "pytest-rA": (2, 3, 2, False, "test_sums.py::test_leaks"),
+    "pytest-uncollected": (0, 1, 0, True, "test_broken.py"),
+    "pytest-v": (2, 3, 2, True, "test_sums.py::test_leaks"),
+    "pytest-x": (1, 1, 0, True, "test_sums.py::test_carries"),
+    "pytest-xdist": (2, 3, 2, True, "test_sums.py::test_leaks"),
+    "tape": (2, 1, 0, True, "should be strictly equal (2)"),
+    "unittest": (2, 2, 2, False, "test_sums.Sums.test_each"),
+    "unittest-v": (2, 2, 2, True, "test_sums.Sums.test_each"),
+    "vitest": (5, 2, 1, False, "v/broken.test.js"),
+    "vitest-verbose": (5, 2, 1, True, "v/sums.test.js > sums > carries"),
+}
+
+
+def totals(suite):
+    return suite.passed, suite.failed, suite.skipped
+
+
+def named(**results):
+    statuses = list(results.values())
+    return Suite(results, *map(statuses.count, ("passed", "failed", "skipped")), all_named=True)
+
+
+@pytest.mark.parametrize("runner", EXPECTED)
+def test_a_runner_is_read(runner):
+    *counts, failure = EXPECTED[runner]
+    suite = read_suite(OUTPUT[runner])
+    assert [*totals(suite), suite.all_named] == counts
+    assert suite.results[failure] == "failed"
+    assert regression(suite, suite) == ""
+    stored = TypeAdapter(Suite)
+    assert stored.validate_json(stored.dump_json(suite)) == suite
+    assert read_suite(OUTPUT[runner].replace("\n", "\x1b[0m\r\n")) == suite
+
+
+def test_several_runners_add_up():
+    for first, one in EXPECTED.items():
+        for second, other in EXPECTED.items():
+            if first.split("-")[0] != second.split("-")[0]:
+                suite = read_suite(OUTPUT[first] + OUTPUT[second])
+                assert totals(suite) == tuple(one[n] + other[n] for n in range(3)), (first, second)
+
+
+@pytest.mark.parametrize(
+    ("runner", "old", "new"),
+    [
+        ("cargo", "(line 1)", "(line 3)"),
+        ("cargo", "ecd90ae6", "01234567"),
+        ("jest-verbose", " (1 ms)", ""),
+        ("mocha", "✔ ends", "✔ ends (40ms)"),
+        ("node-spec", "ms)", "1ms)"),
+        ("vitest-verbose", " 0ms", " 12ms"),
+    ],
+)
+def test_names_are_the_same_from_run_to_run(runner, old, new):
+    assert old in OUTPUT[runner]
+    assert read_suite(OUTPUT[runner].replace(old, new)) == read_suite(OUTPUT[runner])
+
+
+def test_a_name_loses_its_secret_and_its_temporary_path():
+    suite = read_suite(
+        "ok 1 - hunter2 in /tmp/x1/y\n1..1", None, lambda t: t.replace("hunter2", "*")
+    )
+    assert suite.results == {"* in …": "passed"}
+
+
+def test_bare_totals_add_up_and_other_output_is_no_suite():
+    assert totals(read_suite("PASSED: 16\nFAILED: 0\n./strict\nPASSED: 15\nFAILED: 1")) == (
+        31,
+        1,
+        0,
+    )
+    assert read_suite("ok\naccuracy: 0.9\nrunning 3 tests\ndone in 1.5s") is None
+
+
+def test_a_report_is_read_in_place_of_the_output():
+    suite = read_suite(OUTPUT["mocha"], b"\xef\xbb\xbf" + REPORT)
+    assert (*totals(suite), suite.all_named) == (2, 3, 2, True)
+    assert suite.results["test_sums::test_leaks"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("report", "cause"),
+    [
+        (b" ", "is empty"),
+        (REPORT[:200], "is not XML"),
+        (b"<html/>", "is not JUnit XML"),
+        (b'<!DOCTYPE a [<!ENTITY b "c">]><testsuite>&b;</testsuite>', "entities"),
+        (b'<?xml version="1.0" encoding="none"?><testsuite/>', "encoding"),
+        (b" " * (limits.TEST_REPORT_BYTES + 1), "over the limit"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_report_is_refused_with_the_cause(report, cause):
+    with pytest.raises(BadReport, match=cause):
+        read_suite("", report)
+
+
+@pytest.mark.parametrize(
+    ("new", "reason"),
+    [
+        (named(a="passed", b="passed"), ""),
+        (named(a="failed", b="passed"), "`a` passed before and now fails"),
+        (named(a="skipped", b="passed"), "`a` passed before and now is skipped"),
+        (named(c="passed", b="passed"), "`a` passed before and now is gone"),
+        (named(a="passed", b="skipped"), "`b` failed before and now is skipped"),
+        (named(a="passed"), "`b` failed before and now is gone"),
+        (named(a="passed", b="passed", c="failed"), "`c` fails, and did not before"),
+        (None, "no test ran, where 2 did before"),
+        (Suite(passed=2), ""),
+        (Suite(passed=1), "the number of tests fell from 2 to 1"),
+        (Suite(passed=1, skipped=1), "skipped tests rose from 0 to 1"),
+        (Suite(failed=2), "failing tests rose from 1 to 2"),
+    ],
+)
+def test_a_regression_is_named(new, reason):
+    assert regression(new, named(a="passed", b="failed")) == reason
+
+
+def test_one_fix_does_not_hide_one_break_where_only_failures_are_named():
+    new = read_suite(OUTPUT["pytest-q"].replace("test_carries", "test_adds"))
+    reason = regression(new, read_suite(OUTPUT["pytest-q"]))
+    assert reason == "`test_sums.py::test_adds` fails, and did not before"
+
+
+@pytest.mark.parametrize("name", ["tests/test_a.py::x", "tests.test_a::x", "test_a.Case.x"])
+def test_tests_in_a_named_file_are_exempt(name):
+    old, new = named(**{name: "passed"}), named()
+    assert regression(new, old, ["api/tests/test_a.py"]) == ""
+    assert name in regression(new, old, ["api/tests/test_ab.py"])
+
+
+@pytest.mark.parametrize(
+    ("seed", "mended"),
+    [("pytest-uncollected", "pytest"), ("pytest-x", "pytest-v"), ("cargo-stopped", "cargo")],
+)
+def test_reaching_more_tests_is_progress_even_if_some_of_them_fail(seed, mended):
+    old, new = read_suite(OUTPUT[seed]), read_suite(OUTPUT[mended])
+    assert regression(new, old) == regression(new, None) == ""
+    assert regression(old, new)
+    assert progress(new, old) > 0 > progress(None, new)
+
+
+def test_fewer_failures_is_progress_and_more_tests_is_not():
+    assert progress(Suite(passed=2), Suite(passed=1, failed=1)) > 0
+    assert progress(Suite(passed=3), Suite(passed=2)) == 0
+
+
+LINES = sorted({line for output in OUTPUT.values() for line in output.split("\n")})
+SUMMARIES = "\n1 passed in 0.1s\nRan 1 test in 0s\nok  \tp\n1..1\n\u2139 tests 1\n Test Files \n"
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.lists(st.sampled_from(LINES) | st.text(max_size=20), max_size=40))
+def test_any_mixture_of_lines_gives_a_consistent_suite(lines):
+    suite = read_suite("\n".join(lines) + SUMMARIES)
+    assert min(totals(suite)) >= 0
+    assert len(suite.results) <= sum(totals(suite))
+    assert regression(suite, suite) == ""
+
+
+@pytest.mark.parametrize("piece", [" ", "1", "a::", "[", "[]", " ... ", "/a", " (1", "1 passed, "])
+def test_a_long_line_is_read_in_linear_time(piece):
+    starts = ["", "FAILED ", "ok 1 - ", "test ", "  Running ", "✔ ", "SUBFAILED("]
+    lines = [start + piece * 30_000 + "x" for start in starts]
+    text = "\n".join(["running 1 test", "= short test summary info =", *lines, SUMMARIES])
+    started = time.process_time()
+    assert read_suite(text)
+    assert time.process_time() - started < 3
