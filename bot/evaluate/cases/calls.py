@@ -1,0 +1,74 @@
+"""Runs a prompt on cases, in parallel, and keeps each result from the moment that it arrives."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from bot.concurrency import Halt, spawn
+from bot.evaluate.cases.case import Case, CaseError
+from bot.evaluate.cases.grading import Grade, why_it_fails
+from bot.evaluate.cases.placeholders import system_and_message
+from bot.evaluate.cases.results import CaseResult
+from bot.markup import head_and_tail
+
+Ask = Callable[[str, str], str]
+"""Gives the reply of the model under test to a system prompt, which may be empty, and a message."""
+
+_REPLY_CHARACTERS = 2000
+_WHY_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class CaseCalls:
+    ask: Ask
+    grade: Grade
+    criteria: str
+    halt: Halt
+    parallel: int
+
+    def run(
+        self, prompt: str, cases: Sequence[Case], keep: Callable[[Case, CaseResult], None]
+    ) -> None:
+        """After an error no call starts, and those under way are kept. A stop waits for none."""
+        waiting = deque(cases)
+        lock = threading.Lock()
+
+        def next_case() -> Case | None:
+            with lock:
+                return waiting.popleft() if waiting else None
+
+        def work() -> BaseException | None:
+            try:
+                while case := next_case():
+                    self.halt.check()
+                    keep(case, self._result(prompt, case))
+            except BaseException as error:  # noqa: BLE001 - raised below, once the others are done
+                with lock:
+                    waiting.clear()
+                return error
+            return None
+
+        workers = [spawn(work) for _ in range(min(self.parallel, len(cases)))]
+        _raise_first([self.halt.result(worker) for worker in workers])
+
+    def _result(self, prompt: str, case: Case) -> CaseResult:
+        result = CaseResult("errored")
+        try:
+            reply = self.ask(*system_and_message(prompt, case))
+            result = replace(result, reply=_storable(reply, _REPLY_CHARACTERS))
+            why = why_it_fails(case, reply, self.grade, self.criteria)
+            result = replace(result, status="failed" if why else "passed")
+        except CaseError as error:
+            why = str(error)
+        return replace(result, why=_storable(why, _WHY_CHARACTERS))
+
+
+def _raise_first(errors: Iterable[BaseException | None]) -> None:
+    for error in errors:
+        if error:
+            raise error
+
+
+def _storable(text: str, limit: int) -> str:
+    return head_and_tail(text, limit).encode(errors="replace").decode()

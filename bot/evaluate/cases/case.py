@@ -1,0 +1,46 @@
+"""A case: what the prompt is given, and what the reply must be like."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.errors import SimmerError
+
+
+class CaseError(SimmerError):
+    """One case could not be run or graded. It is neither a pass nor a gain, and the rest go on."""
+
+
+class BadCase(SimmerError):
+    """Something wrong in a cases file. The reader adds the file's name and the line."""
+
+    def __init__(self, problem: str, line: int = 0) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+@dataclass(frozen=True)
+class Assertion:
+    kind: str
+    values: tuple[str, ...] = ()
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Case:
+    input: str  # one text for the variables that the prompt uses
+    variables: Mapping[str, str]  # by lower-case name
+    assertions: tuple[Assertion, ...] = ()  # with none, the reply is graded on the criteria
+    line: int = 0
+
+    @cached_property
+    def id(self) -> str:
+        """Changes with the input or an assertion, so a stored result is never for an older row."""
+        assertions = [(each.kind, each.values, each.negated) for each in self.assertions]
+        return digest(self.input, assertions)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]

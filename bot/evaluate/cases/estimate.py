@@ -1,0 +1,125 @@
+"""How far a prompt is ahead of another, when it has run on only some of the other's cases.
+
+Any change fixes some of a prompt's failures by chance, and breaks some of its passes. Counting on a
+sample that favours the failures would therefore flatter every challenger. So the older prompt's
+cases are put in groups, and each group's sample speaks for the whole group and no more.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from math import sqrt
+from statistics import NormalDist
+
+from bot.evaluate.cases.results import CaseResults, difference
+
+# The share of each group that an edit is expected to flip, and how many cases that belief is worth.
+_USUAL_FLIPS = {"fixable": 0.45, "flips": 0.25, "always passes": 0.08, "never passes": 0.15}
+_PRIOR_CASES = 3
+
+
+@dataclass(frozen=True)
+class Lead:
+    fixed: int
+    broken: int
+    compared: int  # the shown cases that both prompts ran
+    gain: float  # the estimated change in the share of passes, on the older prompt's cases
+
+
+@dataclass
+class _Group:
+    direction: int
+    usual: float
+    tried: int = 0
+    flipped: int = 0
+    untried: list[str] = field(default_factory=list)
+
+    @property
+    def rate(self) -> float:
+        return (self.flipped + _PRIOR_CASES * self.usual) / (self.tried + _PRIOR_CASES)
+
+    @property
+    def expected_flips(self) -> float:
+        return self.flipped + self.rate * len(self.untried)
+
+    def variance(self, after: int = 0) -> float:
+        """Of the flips among the untried cases, `after` more were run: a beta-binomial's."""
+        left, weight = len(self.untried) - after, self.tried + after + _PRIOR_CASES
+        return left * self.rate * (1 - self.rate) * (weight + left) / (weight + 1)
+
+
+class Estimate:
+    def __init__(self, new: CaseResults, old: CaseResults, history: Iterable[CaseResults]) -> None:
+        passes, failures = _tallies(old, (r for r in history if r.key not in (new.key, old.key)))
+        groups = {
+            name: _Group(1 if name in ("fixable", "never passes") else -1, usual)
+            for name, usual in _USUAL_FLIPS.items()
+        }
+        # An id is a hash, so this order is a random one that every process agrees on.
+        for case_id, result in sorted(old.shown.items()):
+            if result.status == "errored":
+                continue
+            if result.status == "passed":
+                group = groups["flips" if failures[case_id] else "always passes"]
+            else:
+                group = groups[
+                    "fixable" if passes[case_id] or failures[case_id] < 2 else "never passes"
+                ]
+            if case_id in new.shown:
+                group.tried += 1
+                group.flipped += abs(difference(new.status(case_id), result.status))
+            else:
+                group.untried.append(case_id)
+        self._groups = list(groups.values())
+        self._size = max(1, sum(group.tried + len(group.untried) for group in self._groups))
+
+    @property
+    def lead(self) -> Lead:
+        fixed = sum(group.flipped for group in self._groups if group.direction > 0)
+        broken = sum(group.flipped for group in self._groups if group.direction < 0)
+        compared = sum(group.tried for group in self._groups)
+        return Lead(fixed, broken, compared, self._gain if fixed else min(self._gain, 0.0))
+
+    @property
+    def _gain(self) -> float:
+        return sum(group.direction * group.expected_flips for group in self._groups) / self._size
+
+    def risk(self, shown: int) -> float:
+        """The share of passes that deciding now is expected to lose, against running all cases."""
+        flips = (sum(group.expected_flips for group in self._groups) + 1) / (self._size + 1)
+        variance = sum(group.variance() for group in self._groups) / self._size**2
+        variance += flips * max(0.0, 1 / self._size - 1 / shown)
+        if not variance:
+            return 0.0
+        margin, normal = abs(self._gain) / sqrt(variance), NormalDist()
+        return sqrt(variance) * (normal.pdf(margin) - margin * normal.cdf(-margin))
+
+    def most_telling(self, count: int) -> list[str]:
+        """The untried cases that narrow the estimate most."""
+        taken = [0] * len(self._groups)
+
+        def narrowing(index: int) -> float:
+            group = self._groups[index]
+            return group.variance(taken[index]) - group.variance(taken[index] + 1)
+
+        for _ in range(count):
+            if left := [i for i, group in enumerate(self._groups) if taken[i] < len(group.untried)]:
+                taken[max(left, key=narrowing)] += 1
+        pairs = zip(self._groups, taken, strict=True)
+        return [case_id for group, number in pairs for case_id in group.untried[:number]]
+
+
+def lead(new: CaseResults, old: CaseResults, history: Iterable[CaseResults] = ()) -> Lead:
+    return Estimate(new, old, history).lead
+
+
+def _tallies(old: CaseResults, others: Iterable[CaseResults]) -> tuple[Counter[str], Counter[str]]:
+    """How many other prompts passed and failed each case. A far worse one tells nothing."""
+    passes: Counter[str] = Counter()
+    failures: Counter[str] = Counter()
+    for other in others:
+        kept = [r.status == "passed" for i, r in other.shown.items() if old.status(i) == "passed"]
+        passes.update(i for i, result in other.shown.items() if result.status == "passed")
+        if 2 * sum(kept) >= len(kept):
+            failures.update(i for i, result in other.shown.items() if result.status == "failed")
+    return passes, failures

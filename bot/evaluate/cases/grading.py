@@ -1,0 +1,112 @@
+"""Whether a reply passes a case."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any, NoReturn
+
+from jsonschema import Draft7Validator, ValidationError, validators
+
+from bot import patterns
+from bot.evaluate.cases.case import Assertion, Case, CaseError
+
+Grade = Callable[[str, str, str], tuple[bool, str]]
+"""Asks a judge about an input, a reply and a rubric. Gives whether it is met, and why."""
+
+RUBRIC = "llm-rubric"
+_NOT_JSON = object()
+
+
+def why_it_fails(case: Case, reply: str, grade: Grade, criteria: str) -> str:
+    """Nothing if the reply passes. A judge is paid only once the free assertions hold."""
+    assertions = case.assertions or (Assertion(RUBRIC, (criteria,)),)
+    for assertion in sorted(assertions, key=lambda each: each.kind == RUBRIC):
+        if assertion.kind == RUBRIC:
+            holds, reason = grade(case.input, reply, assertion.values[0])
+        else:
+            holds, reason = _holds(assertion, reply), ""
+        if holds == assertion.negated:
+            return reason or _requirement(assertion)
+    return ""
+
+
+def wanted(case: Case) -> str:
+    """What a reply must be like, in words for a role or the user."""
+    if [each.kind for each in case.assertions] == ["expected"]:
+        return case.assertions[0].values[0]
+    return "\n".join(map(_requirement, case.assertions)) or "The reply must meet the criteria."
+
+
+def matches_expected(reply: str, expected: str) -> bool:
+    if _folded(reply) == _folded(expected):
+        return True
+    return _same_json(reply, expected)
+
+
+def _folded(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\N{NO-BREAK SPACE}", " ").strip().casefold()
+
+
+def _json_value(text: str) -> Any:
+    """Numbers become tagged decimals, so that 1 equals 1.0 but not `true`."""
+
+    def number(digits: str) -> tuple[Decimal]:
+        return (Decimal(digits),)
+
+    try:
+        return json.loads(text, parse_int=number, parse_float=number, parse_constant=_refuse)
+    except (ValueError, ArithmeticError, RecursionError):
+        return _NOT_JSON
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")
+
+
+def _same_json(reply: str, expected: str) -> bool:
+    value = _json_value(expected)
+    return value is not _NOT_JSON and bool(value == _json_value(reply))
+
+
+def _pattern(_: Any, pattern: str, value: object, __: Any) -> Iterator[ValidationError]:
+    if isinstance(value, str) and not patterns.search(pattern, value):
+        yield ValidationError(f"does not match {pattern}")
+
+
+_TimedValidator = validators.extend(Draft7Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+
+
+def _is_json(reply: str, schema: str = "{}") -> bool:
+    if _json_value(reply) is _NOT_JSON:
+        return False
+    return bool(_TimedValidator(json.loads(schema)).is_valid(json.loads(reply)))
+
+
+# For each kind: how it is said, and its test of a reply against the assertion's values.
+_KINDS: dict[str, tuple[str, Callable[..., object]]] = {
+    "expected": ("be", matches_expected),
+    "equals": ("be exactly", lambda reply, text: reply == text),
+    "equals-json": ("be JSON equal to", _same_json),
+    "contains": ("contain", lambda reply, text: text in reply),
+    "icontains": ("contain, in any letter case,", lambda reply, x: x.lower() in reply.lower()),
+    "contains-any": ("contain one of", lambda reply, *texts: any(x in reply for x in texts)),
+    "contains-all": ("contain all of", lambda reply, *texts: all(x in reply for x in texts)),
+    "starts-with": ("start with", lambda reply, text: reply.startswith(text)),
+    # In JavaScript, and so in promptfoo, `\d` and `\w` are ASCII.
+    "regex": ("match the pattern", lambda reply, x: patterns.search(x, reply, re.ASCII)),
+    "is-json": ("be JSON", _is_json),
+}
+
+
+def _holds(assertion: Assertion, reply: str) -> bool:
+    try:
+        return bool(_KINDS[assertion.kind][1](reply, *assertion.values))
+    except (patterns.PatternTooSlow, ValueError, ArithmeticError, RecursionError) as error:
+        raise CaseError(f"The reply could not be checked: {error}") from error
+
+
+def _requirement(assertion: Assertion) -> str:
+    verb = "meet the rubric" if assertion.kind == RUBRIC else _KINDS[assertion.kind][0]
+    values = ", ".join(f"“{value}”" for value in assertion.values)
+    return f"The reply must {'not ' if assertion.negated else ''}{verb} {values}".rstrip() + "."

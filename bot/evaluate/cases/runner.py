@@ -1,0 +1,180 @@
+"""Decides which cases a prompt runs on. docs/cases.md gives the rules and what they cost."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+
+from bot.concurrency import Halt
+from bot.errors import Refusal, SimmerError
+from bot.evaluate.cases.calls import Ask, CaseCalls
+from bot.evaluate.cases.case import Case, digest
+from bot.evaluate.cases.confirmation import CaseConfirmation, PairedCounts, conclude, paired_counts
+from bot.evaluate.cases.estimate import Estimate, Lead, lead
+from bot.evaluate.cases.grading import Grade
+from bot.evaluate.cases.results import CaseResult, CaseResults
+from bot.evaluate.cases.split import default_share
+from bot.evaluate.cases.store import ResultStore
+
+_BATCH = 8
+_FEWEST_RUNS = 16
+# Each prompt adds the larger of these to the runs that the search may spend on shown cases.
+_RUNS_PER_PROMPT = 32
+_SHARE_PER_PROMPT = 0.47
+# A head runs until it has enough failures to learn from, and past the allowance for the fewest.
+_ENOUGH_FAILURES = 12
+_FEWEST_FAILURES = 3
+# A decision may be expected to lose this many passes, and this share of all passes.
+_RISKED_CASES = 0.1
+_RISKED_SHARE = 0.0005
+
+
+class CaseRunner:
+    """Measures prompts. `history()` has all that was paid for, also after an error or a stop.
+
+    `earlier` is what former runners gave. `setup` names whatever else a result depends on, such as
+    the models and their settings. `on_progress` is told this runner's count of case runs.
+    """
+
+    def __init__(
+        self,
+        cases: Sequence[Case],
+        ask: Ask,
+        grade: Grade,
+        halt: Halt,
+        on_progress: Callable[[int], None] = lambda runs: None,
+        *,
+        earlier: Iterable[CaseResults] = (),
+        share: float | None = None,
+        criteria: str = "",
+        setup: str = "",
+        parallel: int = _BATCH,
+    ) -> None:
+        unchecked = [case for case in cases if not case.assertions]
+        if unchecked and not criteria.strip():
+            raise Refusal(
+                f"The case on line {unchecked[0].line} has nothing to be graded on. "
+                "Give it an `expected` or a `rubric`, or set `criteria`."
+            )
+        share = default_share(len(cases)) if share is None else share
+        self._store = ResultStore(cases, share, earlier)
+        self.shown = tuple(self._store.shown.values())
+        self.held_back = tuple(self._store.held_back.values())
+        if not self.shown:
+            raise Refusal("Every case is held back. Lower `held_back`, or add cases.")
+        self._setup = (setup, criteria if unchecked else "")
+        self._calls = CaseCalls(ask, grade, criteria, halt, parallel)
+        self._on_progress = on_progress
+        self._runs = count(1)
+        self._progress = threading.Lock()
+        self._turn = threading.Lock()  # rivals share their head's results, so they take turns
+
+    def results(self, prompt: str) -> CaseResults:
+        return self._store.get(self._key(prompt))
+
+    def history(self) -> tuple[CaseResults, ...]:
+        return self._store.history()
+
+    def measure(self, prompt: str) -> CaseResults:
+        """Runs the seed, or any head, until enough of its failures are known."""
+        with self._turn:
+            self._find_failures(prompt)
+            return self.results(prompt)
+
+    def challenge(self, prompt: str, head: str) -> Lead:
+        """Runs a prompt until it is clear enough whether it beats the head: `gain` is above 0."""
+        with self._turn:
+            if not self.results(head).shown:
+                self._find_failures(head)
+            self._narrow(prompt, head)
+            if self._lead(prompt, head).gain > 0:
+                self._find_failures(prompt)
+            outcome, results = self._lead(prompt, head), self.results(prompt)
+            is_abandoned = outcome.gain <= 0 and len(results.shown) < len(self.shown)
+            self._store.set_abandoned(results.key, is_abandoned and prompt != head)
+            return outcome
+
+    def confirm(self, old: str, new: str, *, is_drafted: bool = False) -> CaseConfirmation:
+        """Both prompts meet every held-back case, so that the two rates are of the same cases."""
+        counts = self._compare(old, new, self.held_back or self.shown)
+        share = len(self.held_back) / (len(self.held_back) + len(self.shown))
+        uses = sum(bool(each.held_back) and each.key != self._key(old) for each in self.history())
+        return conclude(counts, share, uses, is_drafted)
+
+    def compare_on_all(self, old: str, new: str) -> PairedCounts:
+        """To measure one prompt, give it twice."""
+        return self._compare(old, new, self.shown + self.held_back)
+
+    def _compare(self, old: str, new: str, cases: Sequence[Case]) -> PairedCounts:
+        with self._turn:
+            self._run(new, cases)
+            self._run(old, cases)
+            return paired_counts(cases, self.results(old), self.results(new))
+
+    def _narrow(self, prompt: str, head: str) -> None:
+        tolerance = _RISKED_CASES / len(self.shown) + _RISKED_SHARE
+        is_small = len(self.shown) <= _RUNS_PER_PROMPT
+        while True:
+            estimate = Estimate(self.results(prompt), self.results(head), self.history())
+            so_far = estimate.lead
+            size = max(_BATCH, so_far.compared // 2)
+            if so_far.compared >= _FEWEST_RUNS:
+                size = min(size, self._allowance(prompt))
+                is_clear = estimate.risk(len(self.shown)) < tolerance
+                if size <= 0 or (is_clear and not (is_small and so_far.gain > 0)):
+                    return
+            cases = [self._store.shown[case_id] for case_id in estimate.most_telling(size)]
+            if not cases:
+                cases = self._unmet(head)[: size // 2]
+                self._run(head, cases)
+            if not cases:
+                return
+            self._run(prompt, cases)
+
+    def _find_failures(self, prompt: str) -> None:
+        is_small = len(self.shown) <= _RUNS_PER_PROMPT
+        while unmet := self._unmet(prompt):
+            results = self.results(prompt)
+            size = max(_BATCH, len(results.shown) // 4)
+            if results.failures >= _FEWEST_FAILURES and not is_small:
+                size = min(size, self._allowance(prompt))
+                if size <= 0 or results.failures >= _ENOUGH_FAILURES:
+                    return
+            self._run(prompt, unmet[:size])
+            tried = list(self.results(prompt).shown.values())
+            if all(result.status == "errored" for result in tried):
+                raise SimmerError(f"Every case that was run ended in an error: {tried[0].why}")
+
+    def _unmet(self, prompt: str) -> list[Case]:
+        """The shown cases that a prompt has not run, those that others passed least often first."""
+        passes = Counter(
+            case_id
+            for each in self.history()
+            for case_id, result in each.shown.items()
+            if result.status == "passed"
+        )
+        met = self.results(prompt).shown
+        return sorted((c for c in self.shown if c.id not in met), key=lambda c: passes[c.id])
+
+    def _allowance(self, prompt: str) -> int:
+        """What an abandoned prompt did not spend is there for a later one."""
+        history = self.history()
+        prompts = len({each.key for each in history} | {self._key(prompt)})
+        earned = prompts * max(_RUNS_PER_PROMPT, int(_SHARE_PER_PROMPT * len(self.shown)))
+        return earned - sum(len(each.shown) for each in history)
+
+    def _lead(self, prompt: str, head: str) -> Lead:
+        return lead(self.results(prompt), self.results(head), self.history())
+
+    def _key(self, prompt: str) -> str:
+        return digest(prompt, self._setup)
+
+    def _run(self, prompt: str, cases: Iterable[Case]) -> None:
+        known = self.results(prompt)
+
+        def keep(case: Case, result: CaseResult) -> None:
+            self._store.keep(known.key, case, result)
+            with self._progress:
+                self._on_progress(next(self._runs))
+
+        self._calls.run(prompt, [case for case in cases if not known.status(case.id)], keep)

@@ -1,0 +1,55 @@
+"""The results of every prompt in a run, so that none meets a case twice."""
+
+import threading
+from collections.abc import Iterable
+
+from bot.evaluate.cases.case import Case
+from bot.evaluate.cases.results import CaseResult, CaseResults
+from bot.evaluate.cases.split import is_held_back
+
+
+class ResultStore:
+    """Safe to use from several threads. It hands out copies, in the order of case ids."""
+
+    def __init__(self, cases: Iterable[Case], share: float, earlier: Iterable[CaseResults]) -> None:
+        by_id = {case.id: case for case in sorted(cases, key=lambda case: case.id)}
+        earlier = list(earlier)
+        # A case keeps its side when the share changes: a role may have seen it, or must never.
+        sides = {by_id[i].input: True for each in earlier for i in each.held_back if i in by_id}
+        sides |= {by_id[i].input: False for each in earlier for i in each.shown if i in by_id}
+        self.shown: dict[str, Case] = {}
+        self.held_back: dict[str, Case] = {}
+        for case in by_id.values():
+            is_hidden = sides.get(case.input, is_held_back(case.input, share))
+            (self.held_back if is_hidden else self.shown)[case.id] = case
+        self._lock = threading.Lock()
+        self._results: dict[str, CaseResults] = {}
+        for each in earlier:
+            own = self._own(each.key)
+            own.shown.update((i, r) for i, r in each.shown.items() if i in self.shown)
+            own.held_back.update((i, s) for i, s in each.held_back.items() if i in self.held_back)
+        self._abandoned = {each.key: each.abandoned for each in earlier}
+
+    def keep(self, key: str, case: Case, result: CaseResult) -> None:
+        with self._lock:
+            if case.id in self.held_back:
+                self._own(key).held_back[case.id] = result.status
+            else:
+                self._own(key).shown[case.id] = result
+
+    def set_abandoned(self, key: str, abandoned: bool) -> None:
+        self._abandoned[key] = abandoned
+
+    def get(self, key: str) -> CaseResults:
+        with self._lock:
+            own = self._results.get(key) or CaseResults(key)
+            shown, held_back = dict(sorted(own.shown.items())), dict(sorted(own.held_back.items()))
+        return CaseResults(key, shown, held_back, self._abandoned.get(key, False))
+
+    def history(self) -> tuple[CaseResults, ...]:
+        with self._lock:
+            keys = list(self._results)
+        return tuple(map(self.get, keys))
+
+    def _own(self, key: str) -> CaseResults:
+        return self._results.setdefault(key, CaseResults(key))

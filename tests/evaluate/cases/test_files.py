@@ -1,0 +1,158 @@
+import csv
+import io
+import json
+import random
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot import limits
+from bot.errors import Refusal
+from bot.evaluate.cases.files import drafted_case, read_cases, write_cases
+from bot.evaluate.cases.grading import wanted
+
+CSV = 'input,expected\n"Où, then?",no\n"two\nlines",1.10\n'
+SAME = {
+    "a.csv": CSV,
+    "bom.CSV": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "excel.csv": 'sep=;\n Input ;EXPECTED;\n;;\nOù, then?;no;\n"two\nlines";1.10;\n\n',
+    "notes.csv": 'id,expected,input\n1,no,"Où, then?"\n2,1.10, "two\nlines"\n3,no,"Où, then?"',
+    "a.tsv": 'input\texpected\nOù, then?\tno\n"two\nlines"\t1.10\n',
+    "a.json": '[{"input":"Où, then?","expected":"no"},\n{"input":"two\\nlines","expected":1.10}]',
+    "a.jsonl": '{"input":"Où, then?","expected":"no"}\n\n{"input":"two\\nlines","expected":1.10}',
+    "a.yaml": "- input: Où, then?\n  expected: no\n- input: |\n   two\n   lines\n  expected: 1.10",
+    "a.yml": '- &a {input: "Où, then?", expected: no}\n'
+    '- {<<: *a, input: "two\\nlines", expected: 1.10}',
+}
+
+
+def read(name, text, prompt="Answer."):
+    return read_cases(name, text if isinstance(text, bytes) else text.encode(), prompt)
+
+
+@pytest.mark.parametrize("name", SAME)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_every_format_gives_the_same_cases(name, encoding):
+    text = SAME[name] if encoding == "utf-8" else SAME[name].removeprefix("\ufeff")
+    cases = read(name, text.encode(encoding))
+
+    assert [(c.input, wanted(c)) for c in cases] == [("Où, then?", "no"), ("two\nlines", "1.10")]
+    assert [case.id for case in cases] == [case.id for case in read("a.csv", CSV)]
+
+
+def entry(text):
+    return f"- vars: {{input: a}}\n- vars: {{input: b}}\n  {text}"
+
+
+BOMB = "- input: &a0 [x, x]\n" + "".join(f"  k{n}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+REFUSED = [
+    ("a.txt", "", "must end in one of"),
+    ("a.csv", "input,expected\n", "has no cases"),
+    ("a.csv", "input\ncafé".encode("cp1252"), "Save it as UTF-8"),
+    ("a.csv", CSV + "a,b,c\n", "line 5: the header has 2 cells, but this row has 3"),
+    ("a.csv", CSV + "a\n", "line 5: the header has 2 cells, but this row has 1"),
+    ("a.csv", CSV + '"a,b\nc,d\n', "line 5: the row cannot be read"),
+    ("a.csv", CSV + ",b\n", "line 5: `input` is empty"),
+    ("a.csv", "question,expected\na,b", "needs `input` as an input, but the case has `question`"),
+    ("a.csv", "input,Input\na,b", "line 1: `input` is given twice"),
+    ("a.csv", "input,expcted\na,b", "Did you mean `expected`"),
+    ("a.csv", "input,label\na,b", "name it `expected`"),
+    ("a.csv", "input,__expected\na,fn:output.length", "line 2: the assertion type `fn`"),
+    ("a.csv", "input,__expected\na,similar(0.8):b", "`similar` is not supported"),
+    ("a.csv", "input,__expected\na,not-contains-json", "`not-contains-json` is not"),
+    ("a.csv", "input,__expected\na,contians: b", "Did you mean `contains`"),
+    ("a.csv", "input,__expected\na,file://check.py", "`file://` is not"),
+    ("a.csv", "input,__expected\na,regex:(", "not a usable pattern"),
+    ("a.csv", "input,__expected\na,contains:", "needs a value"),
+    ("a.csv", "input,__prefix\na,b", "`__prefix` is not"),
+    ("a.json", '[\n{"input": "a"},\n{"input":\n}]', "line 4: not valid JSON"),
+    ("a.json", '[\n{"input": "a"},\n\n7]', "line 4: a case must be a mapping"),
+    ("a.json", '{"tests": []}', "must be a list of cases"),
+    ("a.json", "[" * 100_000, "nests deeper"),
+    ("a.jsonl", '{"input": "a"}\n{"input": "a", "input": "b"}', "line 2: `input` is given twice"),
+    ("a.jsonl", '{"input": "\\ud800"}', "not UTF-8"),
+    ("a.yaml", entry("assert: [{type: python, value: x}]"), "line 2: the assertion type `python`"),
+    ("a.yaml", entry("assert: [{type: is-json, transform: x}]"), "`transform` is not"),
+    ("a.yaml", entry("assert: [{type: is-json, value: {$ref: x}}]"), "`$ref` is not"),
+    ("a.yaml", entry("options: {transform: x}"), "`transform` under `options`"),
+    ("a.yaml", entry("provider: x"), "`provider` is not"),
+    ("a.yaml", "- vars: {input: 'file://a.txt'}", "`file://` is not"),
+    ("a.yaml", "- vars: {input: [a, b]}", "a list for `input`"),
+    ("a.yaml", "- input: a\n- input: b: c", "line 2: not valid YAML"),
+    ("a.yaml", "- &a {input: *a}", "alias `a` is not defined"),
+    ("a.yaml", "[" * 40, "nests deeper"),
+    ("a.yaml", "[" * 100_000, "nest"),
+    ("a.json", "[[" + "[]," * 600_000, "too many values"),
+    ("a.csv", f"input,__expected\n{'a' * 9000},{'{{input}}' * 9000}", "too long, once"),
+    ("a.yaml", BOMB, "holds too much"),
+    ("a.csv", "input\n" + "a\n" * (limits.CASES + 1), "limit of 10,000 cases"),
+]
+
+
+@pytest.mark.parametrize(("name", "text", "message"), REFUSED, ids=[row[2] for row in REFUSED])
+def test_a_bad_file_is_refused_by_name(name, text, message):
+    with pytest.raises(Refusal) as refusal:
+        read(name, text)
+
+    assert message in str(refusal.value)
+
+
+def test_a_file_past_the_size_limit_is_refused():
+    with pytest.raises(Refusal, match="larger than the limit"):
+        read("a.csv", bytes(limits.CASE_FILE_BYTES + 1))
+
+
+@pytest.mark.parametrize("prompt", ["Say {{expected}}", "Say {{ input | upper }}"])
+def test_a_prompt_gets_neither_the_answer_nor_a_filter(prompt):
+    with pytest.raises(Refusal, match=r"needs `expected`|takes no filter"):
+        read("a.csv", CSV, prompt)
+
+
+TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\r\0"), min_size=1)
+PLAIN = TEXT.map(lambda text: f"<{text}>")
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(st.dictionaries(PLAIN, PLAIN, min_size=1, max_size=4))
+def test_any_text_survives_every_format(answers):
+    rows = [{"input": text, "expected": answer} for text, answer in answers.items()]
+    table = io.StringIO()
+    csv.writer(table).writerows([("input", "expected"), *answers.items()])
+    files = {"a.csv": table.getvalue(), "a.json": json.dumps(rows), "a.yml": yaml.safe_dump(rows)}
+
+    for name, text in files.items():
+        assert {case.input: wanted(case) for case in read(name, text)} == answers
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(PLAIN, PLAIN)
+def test_drafted_cases_are_labelled_and_read_back(text, rubric):
+    drafted = drafted_case({"Topic": text, "tone": "no"}, rubric)
+    written = write_cases([drafted])
+
+    assert written.startswith("# These cases are model-written.")
+    assert [case.id for case in read("a.yaml", written, "{{topic}} {{tone}}")] == [drafted.id]
+
+
+def damaged_files(seed, count):
+    chance = random.Random(seed)
+    files = [*SAME.items(), *((name, text) for name, text, _ in REFUSED if 0 < len(text) < 200)]
+    for name, text in chance.choices(files, k=count):
+        data = bytearray(text if isinstance(text, bytes) else text.encode())
+        for _ in range(chance.randint(1, 3)):
+            at = chance.randrange(len(data) + 1)
+            data[at : at + chance.randint(0, 3)] = [chance.choice(b"[]{}:,\"'\n\t*&!?-\\ \0\xff")]
+        yield name, bytes(data)
+
+
+def test_a_damaged_file_is_read_or_refused():
+    outcomes = set()
+    for name, data in damaged_files(seed=0, count=2000):
+        try:
+            outcomes.add(bool(read(name, data)))
+        except Refusal as refusal:
+            outcomes.add(str(refusal).startswith(f"`{name}`"))
+
+    assert outcomes == {True}

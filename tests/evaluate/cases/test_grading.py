@@ -1,0 +1,102 @@
+import json
+
+import pytest
+
+from bot import patterns
+from bot.evaluate.cases.case import CaseError
+from bot.evaluate.cases.files import read_cases
+from bot.evaluate.cases.grading import why_it_fails
+from bot.evaluate.cases.placeholders import placeholder_failure, system_and_message
+from tests.evaluate.cases.simulation import no_judge
+
+
+def case_of(prompt="Answer.", **row):
+    return read_cases("a.json", json.dumps([{"input": "hi"} | row]).encode(), prompt)[0]
+
+
+def passes(case, reply):
+    return not why_it_fails(case, reply, no_judge, "")
+
+
+@pytest.mark.parametrize(
+    ("expected", "good", "bad"),
+    [
+        ("New\N{NO-BREAK SPACE}York", "new york", "NewYork"),
+        ("Billing", " billing\n", "billing."),
+        ({"a": 1, "b": [True]}, '{"b":[true],"a":1.0}', '{"a": true, "b": [1]}'),
+        ("12345678901234567890", "12345678901234567890.0", "12345678901234567891"),
+    ],
+)
+def test_expected_ignores_case_and_outer_space_and_compares_json_by_value(expected, good, bad):
+    assert passes(case_of(expected=expected), good)
+    assert not passes(case_of(expected=expected), bad)
+
+
+SCHEMA = {"required": ["a"], "properties": {"a": {"pattern": "^x"}}}
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "good", "bad"),
+    [
+        ("equals", "Yes", "Yes", "yes"),
+        ("equals", {"a": 1}, '{"a":1}', "a: 1"),
+        ("contains", "Par", "in Paris", "in paris"),
+        ("contains", "{{input}}", "hi there", "{{input}}"),
+        ("icontains", "PAR", "in paris", "Rome"),
+        ("contains-any", ["a", 2], "2", "b"),
+        ("contains-all", 'a, "b,c"', "b,c a", "a b c"),
+        ("starts-with", "Dear", "Dear Sir", " Dear Sir"),
+        ("regex", r"\d{3}", "a 123", "١٢٣"),
+        ("is-json", None, "[1]", "NaN"),
+        ("is-json", SCHEMA, '{"a": "xy"}', '{"a": "y"}'),
+    ],
+)
+def test_promptfoo_s_assertions_and_their_opposites(kind, value, good, bad):
+    plain = case_of(**{"assert": [{"type": kind, "value": value}]})
+    negated = case_of(**{"assert": [{"type": f"not-{kind}", "value": value}]})
+
+    assert (passes(plain, good), passes(plain, bad)) == (True, False)
+    assert (passes(negated, good), passes(negated, bad)) == (False, True)
+
+
+def test_every_expected_column_must_hold_and_a_cell_with_no_type_is_equalled():
+    case = case_of(__expected1="contains-any: a, b", __expected2="not-icontains: Z", __expected3="")
+
+    assert [passes(case, reply) for reply in ("b", "bz", "c")] == [True, False, False]
+    assert passes(case_of(__expected="note: 5"), "note: 5")
+
+
+def test_the_judge_gets_the_rubric_or_else_the_criteria_and_only_when_needed():
+    asked = []
+
+    def grade(*question):
+        asked.append(question)
+        return False, "Rude."
+
+    assert why_it_fails(case_of(rubric="Polite"), "Go", grade, "Brief") == "Rude."
+    assert why_it_fails(case_of(), "Go", grade, "Brief") == "Rude."
+    assert why_it_fails(case_of(__expected="not-llm-rubric: Sad"), "Go", grade, "") == ""
+    assert "contain" in why_it_fails(case_of(rubric="x", __expected="contains:y"), "Go", grade, "")
+    assert asked == [("hi", "Go", "Polite"), ("hi", "Go", "Brief"), ("hi", "Go", "Sad")]
+
+
+def test_a_pattern_that_is_too_slow_is_an_error_of_that_case(monkeypatch):
+    case, search = case_of(__expected="not-regex:^(a|aa)+$"), patterns.search
+    monkeypatch.setattr(patterns, "search", lambda *given: search(*given, seconds=0.05))
+
+    with pytest.raises(CaseError, match="took too long"):
+        passes(case, "a" * 80 + "!")
+
+
+def test_a_prompt_is_the_system_prompt_unless_it_has_placeholders_which_are_filled_once():
+    template = '{{ Input }} in {{tone}} as {{"a": 1}}'
+    case = case_of(template, input=r"{{tone}} \1", tone="verse")
+
+    assert system_and_message("Answer.", case_of()) == ("Answer.", "hi")
+    assert system_and_message(template, case) == ("", r'{{tone}} \1 in verse as {{"a": 1}}')
+
+
+def test_an_edit_keeps_the_placeholders_and_adds_none():
+    assert placeholder_failure("{{a}} {{b}}", "{{ b }} {{a}} {{a}}") == ""
+    assert placeholder_failure("{{a}} {{b}}", "{{a}}") == "The prompt must keep `{{b}}`."
+    assert "must not add `{{expected}}`" in placeholder_failure("Answer.", "{{expected}}")

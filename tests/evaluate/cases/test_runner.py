@@ -1,0 +1,208 @@
+import threading
+from dataclasses import replace
+
+import pytest
+from pydantic import TypeAdapter
+
+from bot.concurrency import Halt, Stopped
+from bot.errors import Refusal, SimmerError
+from bot.evaluate.cases.case import CaseError
+from bot.evaluate.cases.confirmation import sign_test
+from bot.evaluate.cases.results import CaseResults
+from bot.evaluate.cases.runner import CaseRunner
+from tests.evaluate.cases.simulation import World, make_cases, no_judge
+
+STORED = TypeAdapter(tuple[CaseResults, ...])
+
+
+def improved(count=120):
+    world = World(1, count)
+    world.add_pair(fixes=0.4, breaks=0.02)
+    return world
+
+
+def whole_run(runner):
+    runner.measure("old")
+    return runner.challenge("new", "old"), runner.confirm("old", "new")
+
+
+def test_stored_results_repeat_no_run_and_hold_no_held_back_text():
+    world = improved()
+
+    def echo(system, message):
+        return world.ask(system, message).replace("wrong", f"<{message}>")
+
+    first = CaseRunner(world.cases, echo, no_judge, Halt())
+    _, confirmation = whole_run(first)
+    stored, paid = STORED.dump_json(first.history()), len(world.calls)
+    later = world.runner(earlier=STORED.validate_json(stored))
+
+    assert confirmation.is_confirmed
+    assert later.confirm("old", "new") == confirmation
+    assert len(world.calls) == paid
+    later.compare_on_all("old", "new")
+    assert len(world.calls) == len(set(world.calls)) == 240
+    assert any(f"<{case.input}>" in stored.decode() for case in first.shown)
+    assert not any(f"<{case.input}>" in stored.decode() for case in first.held_back)
+
+
+def test_only_confirmation_runs_held_back_cases():
+    world = improved()
+    runner = world.runner()
+    runner.challenge("new", "old")
+
+    assert {message for _, message in world.calls} <= {case.input for case in runner.shown}
+
+
+def test_results_do_not_depend_on_threads_or_the_file_s_order():
+    world = improved()
+    one = world.runner()
+    world.cases.reverse()
+    many = world.runner(parallel=8)
+
+    assert whole_run(one) == whole_run(many)
+    assert STORED.dump_json(one.history()) == STORED.dump_json(many.history())
+
+
+def test_another_model_or_an_edited_row_is_run_again():
+    world = improved()
+    first = world.runner(setup="small")
+    first.compare_on_all("old", "old")
+    world.cases[0] = replace(world.cases[0], assertions=world.cases[0].assertions * 2)
+
+    assert world.runner(earlier=first.history(), setup="large").results("old").runs == 0
+    assert world.runner(earlier=first.history(), setup="small").results("old").runs == 119
+
+
+@pytest.mark.parametrize("share", [0, 0.9])
+def test_a_case_that_was_run_keeps_its_side_when_the_share_changes(share):
+    world = improved()
+    first = world.runner()
+    first.compare_on_all("old", "old")
+
+    assert world.runner(earlier=first.history(), share=share).held_back == first.held_back
+
+
+def test_a_hopeless_seed_and_a_much_worse_challenger_cost_little():
+    world = improved()
+    world.passes["hopeless"] = set()
+    runner = world.runner()
+
+    assert runner.measure("hopeless").runs == 16
+    assert runner.challenge("new", "hopeless").gain > 0
+    world.passes["worse"] = set(world.inputs[::5])
+    assert runner.challenge("worse", "new").gain < 0
+    assert runner.results("worse").abandoned
+    assert runner.results("worse").runs <= 24
+
+
+def test_a_prompt_that_changes_no_outcome_does_not_win():
+    world = improved()
+    world.passes["new"] = world.passes["old"]
+
+    assert world.runner().challenge("new", "old").gain <= 0
+
+
+def test_an_error_is_neither_a_pass_nor_a_gain():
+    def ask(system, message):
+        if system == "old" and int(message.split()[-1]) % 2:
+            raise CaseError("Refused.")
+        return "right"
+
+    runner = CaseRunner(make_cases(20), ask, no_judge, Halt())
+    forward, back = runner.compare_on_all("old", "new"), runner.compare_on_all("new", "old")
+
+    assert (forward.before, forward.after, forward.fixed, forward.errored) == (10, 20, 0, 10)
+    assert back.broken == 10
+    assert runner.challenge("new", "old").gain == 0
+
+
+def test_a_seed_that_only_errors_ends_the_run_with_the_cause():
+    def ask(*_):
+        raise CaseError("Too long for the model.")
+
+    with pytest.raises(SimmerError, match="ended in an error: Too long"):
+        CaseRunner(make_cases(120), ask, no_judge, Halt()).measure("seed")
+
+
+def test_an_outage_ends_the_measuring_and_keeps_the_calls_under_way():
+    together, progress, calls = threading.Barrier(4, timeout=30), [], []
+
+    def ask(_, message):
+        calls.append(message)
+        if len(calls) > 4 or together.wait() == 0:
+            raise SimmerError("Down.")
+        return "right"
+
+    runner = CaseRunner(make_cases(500), ask, no_judge, Halt(), progress.append, parallel=4)
+    with pytest.raises(SimmerError, match="Down"):
+        runner.compare_on_all("seed", "seed")
+
+    assert (runner.results("seed").runs, progress) == (3, [1, 2, 3])
+    assert len(calls) <= 7
+
+
+def test_a_stop_does_not_wait_for_a_call():
+    halt, released, replies = Halt(), threading.Event(), ["right", "wrong"]
+
+    def ask(*_):
+        if replies:
+            return replies.pop()
+        halt.set("Stopped.")
+        released.wait(60)
+        return "right"
+
+    runner = CaseRunner(make_cases(20), ask, no_judge, halt, parallel=1)
+    with pytest.raises(Stopped):
+        runner.measure("seed")
+
+    assert runner.results("seed").runs == 2
+    released.set()
+
+
+def test_a_long_or_broken_reply_can_be_stored():
+    runner = CaseRunner(make_cases(1), lambda *_: "\ud800" + "x" * 99_999, no_judge, Halt())
+
+    assert len(STORED.dump_json((runner.measure("seed"),))) < 2500
+
+
+def test_a_case_with_nothing_to_grade_it_on_is_refused_before_any_call():
+    with pytest.raises(Refusal, match="line 2 has nothing to be graded on"):
+        CaseRunner([replace(make_cases(1)[0], assertions=())], no_judge, no_judge, Halt())
+
+
+def test_the_sign_test_is_exact():
+    assert [sign_test(0, 0), sign_test(4, 0), sign_test(5, 0)] == [1, 1 / 16, 1 / 32]
+    assert sign_test(8, 2) == 56 / 1024
+    assert sign_test(2000, 1999) == 0.5
+
+
+def test_rows_that_share_an_input_count_once_in_the_test():
+    world = improved()
+    world.cases = [
+        replace(case, assertions=case.assertions * n) for case in world.cases for n in (1, 2)
+    ]
+
+    twice = world.runner().confirm("old", "new").counts
+    once = improved().runner().confirm("old", "new").counts
+    assert (twice.fixed, twice.p) == (2 * once.fixed, once.p)
+
+
+def test_few_or_drafted_cases_confirm_nothing_and_say_how_many_would():
+    few = improved(30).runner().confirm("old", "new")
+    drafted = improved().runner().confirm("old", "new", is_drafted=True)
+
+    assert not few.is_confirmed and not few.on_held_back and few.cases_needed >= 45
+    assert f"would take about {few.cases_needed} real cases" in few.sentence
+    assert not drafted.is_confirmed and "model-written" in drafted.sentence
+
+
+def test_each_prompt_that_meets_the_held_back_cases_is_a_use_of_them():
+    world = improved()
+    world.passes["newer"] = world.passes["old"]
+    runner = world.runner()
+
+    assert runner.confirm("old", "new").uses == 1
+    assert runner.confirm("old", "newer").sentence.endswith(
+        "That is no gain. The held-back cases have been used 2 times."
+    )

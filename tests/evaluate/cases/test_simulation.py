@@ -1,0 +1,52 @@
+"""Seeded simulations of the search and its confirmation, on fresh cases each time."""
+
+from statistics import mean
+
+from tests.evaluate.cases.simulation import World, is_kept_and_confirmed, search
+
+
+def outcomes(count, fixes, breaks, memorises=False):
+    for seed in range(count):
+        world = World(seed)
+        world.add_pair(fixes, breaks)
+        if memorises:
+            world.passes["new"] |= {case.input for case in world.runner().shown}
+        yield is_kept_and_confirmed(world)
+
+
+def test_a_real_gain_is_kept_and_confirmed():
+    kept, confirmed = map(mean, zip(*outcomes(400, fixes=0.35, breaks=0.05), strict=True))
+
+    assert kept >= 0.99
+    assert confirmed >= 0.9
+
+
+def test_a_prompt_that_memorises_is_rarely_confirmed():
+    assert mean(confirmed for _, confirmed in outcomes(200, 0.15, 0.15, memorises=True)) <= 0.05
+
+
+def test_a_prompt_that_is_no_better_is_not_favoured_by_meeting_the_failures():
+    kept, confirmed = map(mean, zip(*outcomes(200, fixes=0.15, breaks=0.15), strict=True))
+
+    assert kept <= 0.55
+    assert confirmed <= 0.05
+
+
+def test_seven_candidates_take_under_400_runs_and_end_about_as_well_as_on_every_case():
+    partial, whole = [World(seed) for seed in range(40)], [World(seed) for seed in range(40)]
+    reached = mean(world.skill[search(world)] for world in partial)
+
+    assert reached >= mean(world.skill[search(world, on_all_shown=True)] for world in whole) - 0.02
+    assert mean(len(world.calls) for world in partial) < 390
+
+
+def test_among_10_000_cases_a_clear_difference_takes_few_runs():
+    world = World(0, 10_000)
+    world.add("head", 0.7)
+    world.add("better", 0.8)
+    world.add("worse", 0.7)
+    runner = world.runner()
+
+    assert runner.challenge("better", "head").gain > 0
+    assert runner.challenge("worse", "better").gain < 0
+    assert len(world.calls) < 1500
