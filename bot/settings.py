@@ -1,11 +1,23 @@
 """The operator's settings. Read once at start-up and passed down."""
 
 import binascii
+import json
 from base64 import b64decode
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    SecretStr,
+    ValidationError,
+    create_model,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import Refusal
@@ -22,19 +34,65 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _from_json(value: Any) -> Any:
+    try:
+        return json.loads(value or "{}") if isinstance(value, str) else value
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not JSON ({error})") from None
+
+
+def _web_address(url: str) -> str:
+    if not url.strip().startswith(("http://", "https://")):
+        raise ValueError("it must start with `http://` or `https://`")
+    return url.strip().rstrip("/")
+
+
 Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry"]
 SandboxMode = Literal["on", "warn", "off"]
+Api = Literal["anthropic", "openai"]
+EndpointName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
 
 
-class Settings(BaseSettings):
+class Endpoint(BaseModel):
+    """A server of models. Without a `url`, it is the one that the API's maker runs."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    api: Annotated[Api, BeforeValidator(_lower)]
+    url: Annotated[str, AfterValidator(_web_address)] | None = None
+    key_env: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
+
+    @property
+    def is_openai_itself(self) -> bool:
+        return self.api == "openai" and self.url in (None, "https://api.openai.com/v1")
+
+
+class ModelSettings(BaseModel):
+    """Prices are for a million tokens."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    input_usd: float | None = Field(None, ge=0)
+    output_usd: float | None = Field(None, ge=0)
+    context_tokens: int | None = Field(None, ge=256)
+    output_tokens: int | None = Field(None, ge=1)
+
+    @model_validator(mode="after")
+    def _has_both_prices(self) -> Self:
+        if (self.input_usd is None) != (self.output_usd is None):
+            raise ValueError("give both `input_usd` and `output_usd`")
+        return self
+
+
+class _Environment(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="SIMMER_",
-        env_file_encoding="utf-8-sig",
-        env_ignore_empty=True,
-        extra="ignore",
-        frozen=True,
+        env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", frozen=True
     )
+
+
+class Settings(_Environment):
+    model_config = SettingsConfigDict(env_prefix="SIMMER_")
 
     app_id: str | None = None
     private_key: SecretStr | None = None
@@ -46,8 +104,14 @@ class Settings(BaseSettings):
 
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
     anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")
+    anthropic_auth_token: SecretStr | None = Field(None, validation_alias="ANTHROPIC_AUTH_TOKEN")
+    anthropic_federation_rule_id: str | None = Field(
+        None, validation_alias="ANTHROPIC_FEDERATION_RULE_ID"
+    )
     provider: Annotated[Provider, BeforeValidator(_lower)] = "anthropic"
     model: str | None = None
+    endpoints: Annotated[dict[EndpointName, Endpoint], NoDecode, BeforeValidator(_from_json)] = {}
+    models: Annotated[dict[str, ModelSettings], NoDecode, BeforeValidator(_from_json)] = {}
     agency_command: str | None = None
 
     data_dir: Path = Path(".simmer")
@@ -73,6 +137,8 @@ class Settings(BaseSettings):
     allow_env: Words = ()
     allow_fork_commands: bool = False
 
+    _endpoint_keys: dict[str, SecretStr] = PrivateAttr(default_factory=dict)
+
     @model_validator(mode="before")
     @classmethod
     def _trim(cls, values: dict[str, Any]) -> dict[str, Any]:
@@ -83,6 +149,16 @@ class Settings(BaseSettings):
             else value
             for name, value in values.items()
         }
+
+    @property
+    def has_default_provider(self) -> bool:
+        keys = self.anthropic_api_key, self.anthropic_auth_token, self.anthropic_federation_rule_id
+        return self.provider != "anthropic" or any(keys)
+
+    @property
+    def endpoint_keys(self) -> dict[str, SecretStr]:
+        """By the name of their variable. Those that are not set are left out."""
+        return self._endpoint_keys
 
     def app_key(self) -> str:
         """The App's private key as PEM, from a file, PEM, PEM with `\\n` escapes, or base64."""
@@ -103,6 +179,7 @@ class Settings(BaseSettings):
 
     def redactor(self, *also: str) -> Redactor:
         values = [value for _, value in self if isinstance(value, SecretStr)]
+        values += self.endpoint_keys.values()
         # A placeholder such as "x" for a local model's key would blot out ordinary words.
         secrets = [text for value in values if len(text := value.get_secret_value()) >= 8]
         return Redactor([*secrets, *also])
@@ -110,9 +187,26 @@ class Settings(BaseSettings):
 
 def load_settings(env_file: Path | None = ENV_FILE) -> Settings:
     try:
-        return Settings(_env_file=env_file)
+        settings = Settings(_env_file=env_file)
     except UnicodeDecodeError as error:
         raise Refusal(f"`{env_file}` is not UTF-8 text. Save it as UTF-8.") from error
     except ValidationError as error:
-        problems = (f"`SIMMER_{str(e['loc'][0]).upper()}`: {e['msg']}." for e in error.errors())
+        problems = (
+            f"{_place(e['loc'])}: {e['msg'].removeprefix('Value error, ')}." for e in error.errors()
+        )
         raise Refusal(" ".join(problems)) from None  # the original error quotes the values
+    for name in {"OPENAI_API_KEY", *(endpoint.key_env for endpoint in settings.endpoints.values())}:
+        if name and (key := _variable(name, env_file).strip()):
+            settings.endpoint_keys[name] = SecretStr(key)
+    return settings
+
+
+def _variable(name: str, env_file: Path | None) -> str:
+    field = (str, Field("", validation_alias=name))
+    reader = create_model("Variable", __base__=_Environment, value=field)
+    return str(reader(_env_file=env_file).model_dump()["value"])
+
+
+def _place(location: tuple[int | str, ...]) -> str:
+    name, *path = map(str, location)
+    return f"`SIMMER_{name.upper()}`" + (f", at `{'.'.join(path)}`" if path else "")

@@ -1,1 +1,1 @@
-"""One conversation with Claude: tools, retries, caching and cost."""
+"""Calls to a language model: messages, tools, providers, retries, caching and cost."""

@@ -1,40 +1,147 @@
 """Makes one model call: within the budget, with bounded retries, and open to a stop."""
 
-import json
 import threading
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass
-from functools import partial
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from math import ceil
 from typing import TypeVar
 
 from bot.concurrency import Halt, spawn
-from bot.errors import TransientError
-from bot.model.meter import Meter
-from bot.model.transport import Json, ModelUnavailable, Reply, Transport
-from bot.model.usage import Tokens
+from bot.errors import Refusal, TransientError
+from bot.model.adjustments import Adjustments
+from bot.model.catalog import CHARACTERS_PER_TOKEN, ModelSpec
+from bot.model.messages import Message, Reply, Request, Text, is_cached
+from bot.model.meter import USUAL_OUTPUT_TOKENS, Claim, Meter, OutOfBudget
+from bot.model.progress import Progress
+from bot.model.transport import (
+    LONGEST_WAIT_SECONDS,
+    ModelUnavailable,
+    Rejected,
+    RequestTooLarge,
+    Transport,
+)
+from bot.model.usage import Tokens, Usage
 from bot.retry import Retry
 
 T = TypeVar("T")
 
 ATTEMPTS = 6
-LONGEST_WAIT_SECONDS = 120
+LONGEST_CALL_SECONDS = 3600
+AMPLE_OUTPUT_TOKENS = 8_000
+FIRST_OUTPUT_LIMIT = 32_000
+_ASSUMED_CONTEXT_TOKENS = 128_000
+_FRAMING_TOKENS, _TOOL_FRAMING_TOKENS = 20, 500  # what a provider adds to a request
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    is_cut_off: bool = False
+    is_refused: bool = False
 
 
 @dataclass(frozen=True)
 class Caller:
+    """Copy it with `replace` for another model: the copies share what they learn."""
+
     transport: Transport
     meter: Meter
     halt: Halt
     model: str
     effort: str | None
     retry_seconds: float
+    adjustments: Adjustments = field(default_factory=Adjustments)
 
-    def call(self, request: Json, answering: threading.Event | None = None) -> Reply:
-        """`answering` is set at the reply's first token, when the request's prefix is cached."""
-        request = {**request, "model": self.model}
-        if self.effort and "haiku-4" not in self.model:  # which has no such setting
-            request["output_config"] = {"effort": self.effort}
+    @cached_property
+    def spec(self) -> ModelSpec:
+        return self.transport.describe(self.model)
+
+    @property
+    def context_characters(self) -> int:
+        """How much a whole request may hold, with room for a reply. Count in bytes of UTF-8."""
+        context = self.spec.context_tokens or _ASSUMED_CONTEXT_TOKENS
+        return int((context - self._reply_room(context)) * self.spec.characters_per_token)
+
+    def check(self) -> None:
+        """Refuse a model that cannot be reached for lack of a key or a package."""
+        self.transport.check(self.model)
+
+    def check_temperature(self) -> None:
+        if not self.spec.has_temperature:
+            raise Refusal(
+                f"`{self.model}` has no `temperature` setting. Remove it from the config."
+            )
+
+    def price(self, tokens: Tokens) -> Usage:
+        return self.spec.price(tokens)
+
+    def complete(
+        self,
+        system: str,
+        text: str,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+    ) -> Completion:
+        """One reply to one message. Its length limit never depends on the budget that is left."""
+        if temperature is not None:
+            self.check_temperature()
+        messages = (Message("user", (Text(text),)),)
+        request = Request(system=system, messages=messages, temperature=temperature)
+        limit = self._fitted(request, max_tokens or AMPLE_OUTPUT_TOKENS)
+        reply, _ = self._send(request, Claim(limit, limit, limit), None)
+        return Completion(reply.text, reply.stop in ("length", "context"), reply.stop == "refusal")
+
+    def call(self, request: Request, answering: threading.Event | None = None) -> Reply:
+        """A reply that reaches its length limit is asked for again, while the limit can rise."""
+        ceiling = self._fitted(request, self.spec.output_tokens)
+        first = FIRST_OUTPUT_LIMIT * (2 if self.effort in ("xhigh", "max") else 1)
+        least, reached = min(USUAL_OUTPUT_TOKENS, ceiling), 0
+        while True:
+            ample = self.adjustments.ample_tokens.get(self.model, AMPLE_OUTPUT_TOKENS)
+            ample = max(ample, least)
+            output = Claim(least, min(ample, ceiling), min(max(ample, first), ceiling))
+            try:
+                reply, reached = self._send(request, output, answering)
+            except OutOfBudget as error:
+                if not reached:
+                    raise
+                raise OutOfBudget(f"A reply needs more than {reached:,} tokens. {error}") from error
+            if reply.stop != "length":
+                return reply
+            if reached >= ceiling:
+                self.meter.notify(
+                    f"A reply of `{self.model}` was cut off at the most that it can write. Ask for "
+                    "a smaller change or a lower `effort`, or correct its sizes in `SIMMER_MODELS`."
+                )
+                return reply
+            self.adjustments.ample_tokens[self.model] = 2 * reached
+            least = min(reached * 3 // 2, ceiling)
+
+    def _reply_room(self, context: int) -> int:
+        return min(self.spec.output_tokens, FIRST_OUTPUT_LIMIT, context // 4)
+
+    def _fitted(self, request: Request, output_tokens: int) -> int:
+        """As many of the output tokens as the model and its context window allow."""
+        context, wanted = self.spec.context_tokens, min(output_tokens, self.spec.output_tokens)
+        if context is None:
+            return wanted
+        room = context - ceil(request.size / self.spec.characters_per_token)
+        if room < min(wanted, self._reply_room(context)):
+            raise RequestTooLarge(
+                f"A request of {request.size:,} characters does not fit `{self.model}`, which "
+                f"takes about {self.context_characters:,}. Give it less, or use a larger model."
+            )
+        return min(wanted, room)
+
+    def _send(
+        self, request: Request, output: Claim, answering: threading.Event | None
+    ) -> tuple[Reply, int]:
+        """The reply, and the length limit that it had."""
+        effort = self.effort if self.spec.has_effort else None
+        request = replace(request, model=self.model, effort=effort)
         retry = Retry(
             first_pause=2 * self.retry_seconds,
             attempts=ATTEMPTS,
@@ -42,7 +149,7 @@ class Caller:
             sleep=self.halt.sleep,
         )
         try:
-            return retry(lambda: self._attempt(request, answering))
+            return retry(partial(self._negotiate, request, output, answering))
         except TransientError as error:
             if error.retry_after > LONGEST_WAIT_SECONDS:
                 raise ModelUnavailable(
@@ -52,25 +159,50 @@ class Caller:
                 f"The model failed {ATTEMPTS} times in a row: {error}."
             ) from error
 
-    def _attempt(self, request: Json, answering: threading.Event | None) -> Reply:
-        self.halt.check()
-        billed: Tokens | None = None
-
-        def on_progress(tokens: Tokens) -> None:
-            nonlocal billed
-            billed = tokens
-            if answering:
-                answering.set()
-            self.halt.check()
-
-        size = len(json.dumps(request, ensure_ascii=False))
-        with self.meter.reserve(self.model, size) as max_tokens:
-            send = partial(self.transport.send, {**request, "max_tokens": max_tokens}, on_progress)
+    def _negotiate(
+        self, wanted: Request, output: Claim, answering: threading.Event | None
+    ) -> tuple[Reply, int]:
+        while True:
+            request = self.adjustments.applied_to(wanted)
             try:
-                return self.halt.result(spawn(send))
+                answered = self._attempt(request, output, Progress(answering))
+            except Rejected as error:
+                if self.adjustments.learn_from(request, error.said):
+                    continue
+                raise
+            if request.effort != self.effort:
+                used = f"`{request.effort}`" if request.effort else "its default"
+                self.meter.notify(
+                    f"`{self.model}` does not take `effort: {self.effort}`, so it ran with {used}."
+                )
+            return answered
+
+    def _attempt(self, request: Request, output: Claim, progress: Progress) -> tuple[Reply, int]:
+        self.halt.check()
+        prompt = self._dearest_prompt(request)
+        with self.meter.paying_for(self.spec, prompt, output, progress, self.halt) as limit:
+            self.halt.check()
+            call = spawn(partial(self.transport.send, replace(request, max_tokens=limit), progress))
+            deadline = time.monotonic() + LONGEST_CALL_SECONDS
+            try:
+                while not wait([call], timeout=0.1).done:
+                    self.halt.check()
+                    if time.monotonic() > deadline:
+                        raise ModelUnavailable("The model did not finish a reply within an hour.")
+                return call.result(), limit
             finally:
-                if billed:  # a reply that was cut off is paid for too
-                    self.meter.charge(self.model, billed)
+                progress.abandon()
+
+    def _dearest_prompt(self, request: Request) -> Tokens:
+        framing = _TOOL_FRAMING_TOKENS if request.tools else _FRAMING_TOKENS
+        count = ceil(request.size / CHARACTERS_PER_TOKEN) + framing
+        if self.spec.api != "anthropic" or not any(map(is_cached, request.parts)):
+            return Tokens(input=count)
+        return (
+            Tokens(hour_cache_write=count)
+            if request.caches_for_an_hour
+            else Tokens(cache_write=count)
+        )
 
 
 def sharing_a_prefix(calls: Sequence[Callable[[threading.Event], T]]) -> list[Future[T]]:

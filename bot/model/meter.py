@@ -1,32 +1,65 @@
 """Counts what a run spends, and refuses the call that it cannot afford."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from math import inf
+from dataclasses import dataclass, replace
 from typing import Protocol
 
+from bot.concurrency import Halt
 from bot.errors import SimmerError
-from bot.model.usage import Tokens, Usage, priced
+from bot.model.catalog import CHARACTERS_PER_TOKEN, ModelSpec
+from bot.model.progress import Progress
+from bot.model.usage import UNKNOWN_RATE, Tokens, Usage
 
-MAX_OUTPUT_TOKENS = 32_000
-AMPLE_OUTPUT_TOKENS = 8_000
+__all__ = [
+    "CHARACTERS_PER_TOKEN",
+    "USUAL_OUTPUT_TOKENS",
+    "Account",
+    "Claim",
+    "Meter",
+    "OutOfBudget",
+    "Reservation",
+]
+
 USUAL_OUTPUT_TOKENS = 2_000
-CHARACTERS_PER_TOKEN = 3.5
 _SHARES = 3  # no call holds all that is left, since its siblings start a moment later
+_UNBILLED = (
+    "A model call ended before its bill came, so it is counted at the most that it could have "
+    "cost. The provider may charge less."
+)
 
 
 class OutOfBudget(SimmerError):
     """The next call would cost more than is left."""
 
 
+@dataclass(frozen=True)
+class Claim:
+    """What a call asks for, in output tokens or in dollars."""
+
+    least: float  # with less, it is not made
+    ample: float  # with less, it waits for the calls in flight, which hold more than they spend
+    most: float
+
+    def share_of(self, spare: float) -> float:
+        return min(spare, self.most, max(spare / _SHARES, self.ample))
+
+
+@dataclass(frozen=True)
+class Reservation:
+    usd: float
+    settle: Callable[[Usage], None]  # with what the call did cost
+
+
 class Account(Protocol):
-    """A spending limit that several runs share."""
+    """A spending limit that several runs share, and that outlives the process."""
 
-    def check(self, cost_usd: float) -> None:
-        """Raise OutOfBudget if that much is not left."""
+    def reserve(self, claim: Claim, halt: Halt) -> Reservation:
+        """Raise OutOfBudget if the claim's least is not left."""
 
-    def charge(self, usage: Usage) -> None: ...
+    def spent_by_command(self) -> float:
+        """In dollars, with what the command's interrupted attempts spent or had reserved."""
 
 
 class Meter:
@@ -35,46 +68,82 @@ class Meter:
     ) -> None:
         """`spent_before` is the part of `usage` that earlier commands' budgets paid for."""
         self.usage = usage
+        self.notices: tuple[str, ...] = ()
         self._budget = budget_usd
         self._limit = spent_before + budget_usd
         self._account = account
-        self._reserved: list[float] = []
+        self._held: list[float] = []
         self._changed = threading.Condition()
+        lost = account.spent_by_command() - (usage.cost_usd - spent_before) if account else 0
+        if lost > 1e-6:
+            self.usage += Usage(cost_usd=lost)
+            self.notify(f"The cost includes up to ${lost:.2f} for work that an interruption lost.")
+
+    def notify(self, notice: str) -> None:
+        with self._changed:
+            if notice not in self.notices:
+                self.notices += (notice,)
 
     @contextmanager
-    def reserve(self, model: str, characters: int) -> Iterator[int]:
-        """Hold the most that a call can cost while it runs. Yields its limit on output tokens."""
-        prompt_tokens = Tokens(cache_write=round(characters / CHARACTERS_PER_TOKEN))
-        prompt = priced(model, prompt_tokens).cost_usd
-        per_token = priced(model, Tokens(output=1_000_000)).cost_usd / 1_000_000
-        if self._account:
-            self._account.check(prompt + USUAL_OUTPUT_TOKENS * per_token)
+    def paying_for(
+        self, spec: ModelSpec, prompt: Tokens, output: Claim, progress: Progress, halt: Halt
+    ) -> Iterator[int]:
+        """Hold the most that a call can cost, then charge it. Yields its limit on output tokens."""
 
-        def affordable() -> float:
-            spare = self._limit - self.usage.cost_usd - sum(self._reserved) - prompt
-            return spare / per_token if per_token else inf
+        def cost(tokens: float) -> float:
+            return spec.price(replace(prompt, output=int(tokens))).cost_usd
 
+        claim = Claim(cost(output.least), cost(output.ample), cost(output.most))
+        with self._holding(claim, halt) as held:
+            claim = Claim(claim.least, min(claim.ample, held), held)
+            reservation = self._account.reserve(claim, halt) if self._account else None
+            granted, tokens = reservation.usd if reservation else held, output.most
+            if granted < cost(tokens):
+                per_token = (cost(tokens) - cost(0)) / tokens
+                tokens = max((granted - cost(0)) // per_token, output.least)
+            try:
+                yield int(tokens)
+            finally:
+                usage = self._charge(spec, replace(prompt, output=int(tokens)), progress)
+                if reservation:
+                    reservation.settle(usage)
+
+    @contextmanager
+    def _holding(self, claim: Claim, halt: Halt) -> Iterator[float]:
         with self._changed:
-            # Calls in flight hold more than they will spend, so near the limit they take turns.
-            self._changed.wait_for(
-                lambda: not self._reserved or affordable() >= AMPLE_OUTPUT_TOKENS
-            )
-            if (most := affordable()) < USUAL_OUTPUT_TOKENS:
+            while self._held and self._spare() < claim.ample:
+                halt.check()
+                self._changed.wait(0.1)
+            if claim.least and self._spare() < claim.least:
                 raise OutOfBudget(
                     f"The next model call would take the run past its budget of ${self._budget:g}."
                 )
-            tokens = int(min(most, MAX_OUTPUT_TOKENS, max(most / _SHARES, AMPLE_OUTPUT_TOKENS)))
-            self._reserved.append(held := prompt + tokens * per_token)
+            self._held.append(held := claim.share_of(self._spare()))
         try:
-            yield tokens
+            yield held
         finally:
             with self._changed:
-                self._reserved.remove(held)
+                self._held.remove(held)
                 self._changed.notify_all()
 
-    def charge(self, model: str, tokens: Tokens) -> None:
-        usage = priced(model, tokens)
+    def _spare(self) -> float:
+        return max(self._limit - self.usage.cost_usd - sum(self._held), 0)
+
+    def _charge(self, spec: ModelSpec, reserved: Tokens, progress: Progress) -> Usage:
+        billing, tokens = progress.bill
+        if billing == "free":
+            return Usage()
+        if billing != "final":  # thinking is billed but not streamed, so the text tells nothing
+            tokens = reserved if billing == "unknown" else replace(tokens, output=reserved.output)
+        usage = spec.price(tokens)
+        if billing != "final" and usage.cost_usd:
+            self.notify(_UNBILLED)
+        if not usage.price_known:
+            self.notify(
+                f"The price of `{spec.name}` is not known, so a million tokens count as "
+                f"${UNKNOWN_RATE.input:g} in and ${UNKNOWN_RATE.output:g} out. "
+                "`SIMMER_MODELS` can give its price."
+            )
         with self._changed:
             self.usage += usage
-        if self._account:
-            self._account.charge(usage)
+        return usage

@@ -1,10 +1,105 @@
-"""Connects to the model provider that the operator chose."""
+"""Sends each request to the provider or the endpoint that its model's name points to."""
 
-from bot.model.transport import Transport
-from bot.settings import Settings
+import random
+import threading
+import time
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Protocol
+
+from bot.errors import Refusal
+from bot.model.catalog import ModelSpec, describe
+from bot.model.http import Failures
+from bot.model.messages import Reply, Request
+from bot.model.progress import Progress
+from bot.model.transport import LONGEST_WAIT_SECONDS, RateLimited, Transport
+from bot.settings import Endpoint, Settings
+
+_DEFAULT_PROVIDER = ""  # in the place of an endpoint's name
 
 
-def connect(settings: Settings) -> Transport:
-    from bot.model import anthropic_transport  # its SDK takes seconds to import
+class Client(Protocol):
+    def send(self, request: Request, progress: Progress) -> Reply: ...
 
-    return anthropic_transport.connect(settings)
+
+def connect(settings: Settings, in_terminal: bool = False) -> Transport:
+    """Refuses if no model at all can be reached. In a terminal, `openai:` needs only its key."""
+    endpoints, keys = dict(settings.endpoints), settings.endpoint_keys
+    if in_terminal:
+        endpoints.setdefault("openai", Endpoint(api="openai", key_env="OPENAI_API_KEY"))
+    router = _Router(settings, endpoints)
+    if not settings.endpoints and not (in_terminal and "OPENAI_API_KEY" in keys):
+        router.client(_DEFAULT_PROVIDER)
+    return router
+
+
+class _Router:
+    def __init__(self, settings: Settings, endpoints: dict[str, Endpoint]) -> None:
+        self._settings = settings
+        self._endpoints = endpoints
+        self._clients: dict[str, Client] = {}
+        self._limited_until: dict[str, float] = {}
+        self._lock = threading.Lock()
+
+    def describe(self, model: str) -> ModelSpec:
+        endpoint = self._endpoints.get(self._split(model)[0])
+        return describe(model, endpoint, self._settings.models.get(model))
+
+    def check(self, model: str) -> None:
+        self.client(self._split(model)[0])
+
+    def send(self, request: Request, progress: Progress) -> Reply:
+        name, bare_model = self._split(request.model)
+        client, limits = self.client(name), self._limited_until
+        while (pause := limits.get(request.model, 0) - time.monotonic()) > 0:
+            if pause > LONGEST_WAIT_SECONDS:
+                raise RateLimited("its rate limit has been reached", pause)
+            progress.abandoned.sleep(pause * random.uniform(1, 1.25))  # not all at one moment
+        try:
+            return client.send(replace(request, model=bare_model), progress)
+        except RateLimited as error:
+            until = time.monotonic() + (error.retry_after or self._settings.retry_seconds)
+            limits[request.model] = max(until, limits.get(request.model, 0))
+            raise
+
+    def client(self, name: str) -> Client:
+        with self._lock:
+            if name not in self._clients:
+                self._clients[name] = self._to_endpoint(name) if name else self._to_provider()
+            return self._clients[name]
+
+    def _split(self, model: str) -> tuple[str, str]:
+        name, _, rest = model.partition(":")
+        return (name, rest) if rest and name in self._endpoints else (_DEFAULT_PROVIDER, model)
+
+    def _to_provider(self) -> Client:
+        if not self._settings.has_default_provider:
+            others = " or ".join(f"`{name}:MODEL`" for name in self._endpoints)
+            raise Refusal(
+                f"Set `ANTHROPIC_API_KEY`{others and f', or name every model as {others}'}. "
+                "To try Simmer without a key, run `simmer demo`."
+            )
+        from bot.model import anthropic_client
+
+        return anthropic_client.for_provider(self._settings)
+
+    def _to_endpoint(self, name: str) -> Client:
+        endpoint, settings = self._endpoints[name], self._settings
+        secret = settings.endpoint_keys.get(endpoint.key_env or "")
+        if endpoint.key_env and not secret:
+            raise Refusal(f"Set `{endpoint.key_env}`, the key for the endpoint `{name}`.")
+        key, place = (
+            secret.get_secret_value() if secret else None,
+            f"`{name}` in `SIMMER_ENDPOINTS`",
+        )
+        key_setting = f"`{endpoint.key_env}`" if key else f"the `key_env` of {place}"
+        failures = Failures(settings.redactor(), key_setting, f"the `url` of {place}")
+        if endpoint.api == "anthropic":
+            from bot.model import anthropic_client
+
+            return anthropic_client.for_endpoint(endpoint.url, key, failures)
+        if not find_spec("openai"):
+            raise Refusal(f"The endpoint `{name}` needs the extra `simmer-bot[openai]`.")
+        from bot.model.openai_client import OpenAIClient
+
+        return OpenAIClient(endpoint.url, key, failures)

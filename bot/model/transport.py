@@ -1,28 +1,49 @@
-"""What the rest of Simmer needs from a model provider: one request, one reply."""
+"""What the rest of Simmer needs from model providers: one request, one reply."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
-from bot.errors import SimmerError
-from bot.model.usage import Tokens
+from bot.errors import Refusal, SimmerError, TransientError
+from bot.model.catalog import ModelSpec
+from bot.model.messages import Json, Reply, Request
+from bot.model.progress import Progress
 
-Json = dict[str, Any]
+__all__ = [
+    "LONGEST_WAIT_SECONDS",
+    "Json",
+    "ModelUnavailable",
+    "RateLimited",
+    "Rejected",
+    "RequestTooLarge",
+    "Transport",
+]
 
-# A stop reason of our own: the stream was left when a strict tool was called a second time.
-ANSWERED_TWICE = "answered_twice"
+LONGEST_WAIT_SECONDS = 120
 
 
 class ModelUnavailable(SimmerError):
     """The provider will not answer, and asking again will not help."""
 
 
-@dataclass(frozen=True)
-class Reply:
-    content: list[Json]
-    stop_reason: str
+class Rejected(ModelUnavailable):
+    """The provider does not take the request as it is, and has `said` why."""
+
+    def __init__(self, message: str, said: str) -> None:
+        super().__init__(message)
+        self.said = said
+
+
+class RequestTooLarge(Refusal):
+    """The request does not fit the model's context window."""
+
+
+class RateLimited(TransientError):
+    """Every call to this model should wait."""
 
 
 class Transport(Protocol):
-    def send(self, request: Json, on_progress: Callable[[Tokens], None]) -> Reply:
-        """Call `on_progress` with the tokens billed so far, from the reply's first event on."""
+    def describe(self, model: str) -> ModelSpec: ...
+
+    def check(self, model: str) -> None:
+        """Raise a Refusal if a key or a package that the model needs is missing."""
+
+    def send(self, request: Request, progress: Progress) -> Reply: ...

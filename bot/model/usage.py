@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 import genai_prices
 
-from bot.frozen import Frozen
-
 
 @dataclass(frozen=True)
 class Tokens:
-    """As Anthropic counts them: `input` leaves out what was read from or written to the cache."""
+    """`input` leaves out what was read from or written to the cache."""
 
     input: int = 0
     output: int = 0
     cache_read: int = 0
-    cache_write: int = 0
+    cache_write: int = 0  # for five minutes
+    hour_cache_write: int = 0
 
 
-class Usage(Frozen):
+@dataclass(frozen=True)
+class Usage:
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -32,12 +32,19 @@ class Usage(Frozen):
         return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        sums = {name: value + getattr(other, name) for name, value in self}
-        return Usage(**{**sums, "price_known": self.price_known and other.price_known})
+        return Usage(
+            self.requests + other.requests,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cache_read_tokens + other.cache_read_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+            self.cost_usd + other.cost_usd,
+            self.price_known and other.price_known,
+        )
 
 
 @dataclass(frozen=True)
-class _Rate:
+class Rate:
     """Dollars per million tokens."""
 
     input: float
@@ -45,43 +52,66 @@ class _Rate:
     cache_read: float
 
     def cost(self, tokens: Tokens) -> float:
-        fresh = (tokens.input + 1.25 * tokens.cache_write) * self.input
-        return (fresh + tokens.cache_read * self.cache_read + tokens.output * self.output) / 1e6
+        fresh = tokens.input + 1.25 * tokens.cache_write + 2 * tokens.hour_cache_write
+        cached = tokens.cache_read * self.cache_read
+        return (fresh * self.input + cached + tokens.output * self.output) / 1e6
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A model in genai-prices, whose rates may depend on the request's size."""
+
+    provider: str
+    name: str
+    context_tokens: int | None
+
+    def cost(self, tokens: Tokens) -> float:
+        written = tokens.cache_write + tokens.hour_cache_write
+        usage = genai_prices.Usage(
+            input_tokens=tokens.input + tokens.cache_read + written,
+            cache_read_tokens=tokens.cache_read,
+            cache_write_tokens=written,
+            cache_write_1h_tokens=tokens.hour_cache_write,
+            output_tokens=tokens.output,
+        )
+        price = genai_prices.calc_price(usage, self.name, provider_id=self.provider)
+        return float(price.total_price)
 
 
 # Models that genai-prices does not list yet.
-_RATES = {"claude-sonnet-5-6": _Rate(2, 10, 0.1), "claude-opus-5-6": _Rate(4, 20, 0.2)}
+_RATES = {"claude-sonnet-5-6": Rate(2, 10, 0.1), "claude-opus-5-6": Rate(4, 20, 0.2)}
 # Above every current Claude model, so that a budget still binds a model of unknown price.
-_UNKNOWN = _Rate(15, 75, 1.5)
+UNKNOWN_RATE = Rate(15, 75, 1.5)
 
 
-def priced(model: str, tokens: Tokens) -> Usage:
-    cost, known = _cost(model, tokens)
+def claude_name(model: str) -> str | None:
+    """Clouds and gateways wrap the name, as in us.anthropic.claude-haiku-4-5-20251001-v1:0."""
+    found = re.search(r"claude-(\d(-\d)?-[a-z]+|[a-z]+([-.]\d{1,2}\b)+)", model)
+    return found[0].replace(".", "-") if found else None
+
+
+def list_price(provider: str, name: str) -> Rate | Listing | None:
+    if name in _RATES:
+        return _RATES[name]
+    try:
+        found = genai_prices.calc_price(genai_prices.Usage(), name, provider_id=provider)
+    except LookupError:
+        return None
+    return Listing(provider, name, found.model.context_window)
+
+
+def usage_at(price: Rate | Listing | None, tokens: Tokens, surcharge: float = 1) -> Usage:
     return Usage(
         requests=1,
         input_tokens=tokens.input,
         output_tokens=tokens.output,
         cache_read_tokens=tokens.cache_read,
-        cache_write_tokens=tokens.cache_write,
-        cost_usd=cost,
-        price_known=known,
+        cache_write_tokens=tokens.cache_write + tokens.hour_cache_write,
+        cost_usd=(price or UNKNOWN_RATE).cost(tokens) * surcharge,
+        price_known=price is not None,
     )
 
 
-def _cost(model: str, tokens: Tokens) -> tuple[float, bool]:
-    # Bedrock and Vertex wrap the name, as in us.anthropic.claude-haiku-4-5-20251001-v1:0.
-    found = re.search(r"claude-[a-z]+(-\d{1,2}\b)+", model)
-    name = found[0] if found else model
-    if name in _RATES:
-        return _RATES[name].cost(tokens), True
-    usage = genai_prices.Usage(
-        input_tokens=tokens.input + tokens.cache_read + tokens.cache_write,
-        cache_read_tokens=tokens.cache_read,
-        cache_write_tokens=tokens.cache_write,
-        output_tokens=tokens.output,
-    )
-    try:
-        price = genai_prices.calc_price(usage, name, provider_id="anthropic")
-    except LookupError:
-        return _UNKNOWN.cost(tokens), False
-    return float(price.total_price), True
+def priced(model: str, tokens: Tokens) -> Usage:
+    """At Anthropic's list price. `Caller.price` also knows the operator's prices."""
+    return usage_at(list_price("anthropic", claude_name(model) or model), tokens)

@@ -1,9 +1,12 @@
 """Simmer's own tables, which share a database with the DBOS queue.
 
-A released schema must keep opening: to change it, raise VERSION and migrate in `open_database`.
+A released schema must keep opening: to change it, add a step to `_MIGRATIONS`.
 """
 
-from typing import Any
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -13,7 +16,8 @@ from bot.markup import one_line
 from bot.retry import Retry
 from bot.settings import Settings
 
-VERSION = 1
+T = TypeVar("T")
+
 _MIGRATION_LOCK = 0x73696D6D6572
 
 _metadata = sa.MetaData()
@@ -52,12 +56,38 @@ spending = sa.Table(
     sa.Column("day", sa.Text, primary_key=True),
     sa.Column("usd", sa.Double, nullable=False),
 )
+job_spending = sa.Table(
+    "simmer_job_spending",
+    _metadata,
+    sa.Column("job", sa.Text, primary_key=True),
+    sa.Column("day", sa.Text, primary_key=True),
+    sa.Column("usd", sa.Double, nullable=False),
+)
+reservations = sa.Table(
+    "simmer_reservations",
+    _metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("day", sa.Text, nullable=False),
+    sa.Column("job", sa.Text, nullable=False),
+    sa.Column("usd", sa.Double, nullable=False),
+    sa.Column("made_at", sa.Double, nullable=False),
+)
 heartbeats = sa.Table(
     "simmer_heartbeats",
     _metadata,
     sa.Column("worker", sa.Text, primary_key=True),
     sa.Column("beats", sa.BigInteger, nullable=False),
 )
+
+
+def _add_reservations(connection: sa.Connection) -> None:
+    _metadata.create_all(connection, [job_spending, reservations])
+
+
+# Each step leads to the next version, from version 1 on.
+_MIGRATIONS = [_add_reservations]
+VERSION = 1 + len(_MIGRATIONS)
 
 
 def database_url(settings: Settings) -> str:
@@ -70,26 +100,40 @@ def database_url(settings: Settings) -> str:
 
 
 class Database:
-    """Each statement is a transaction of its own."""
+    """Each call is a transaction of its own."""
 
     def __init__(self, engine: sa.Engine, retry_seconds: float) -> None:
         self.engine = engine
         self._retry = Retry(first_pause=2 * retry_seconds, errors=(sa.exc.OperationalError,))
 
-    def execute(self, statement: sa.Executable) -> list[Any]:
-        """Waits while the database is away, and so does the run that asked."""
-        return self._retry(lambda: self.execute_once(statement))
+    def transact(
+        self, work: Callable[[sa.Connection], T], sleep: Callable[[float], None] = time.sleep
+    ) -> T:
+        """Waits while the database is away. With `Halt.sleep` as `sleep`, a stop ends the wait."""
+        return replace(self._retry, sleep=sleep)(lambda: self._transact_once(work))
+
+    def execute(
+        self, statement: sa.Executable, sleep: Callable[[float], None] = time.sleep
+    ) -> list[Any]:
+        return self.transact(lambda connection: _rows(connection, statement), sleep)
 
     def execute_once(self, statement: sa.Executable) -> list[Any]:
+        return self._transact_once(lambda connection: _rows(connection, statement))
+
+    def _transact_once(self, work: Callable[[sa.Connection], T]) -> T:
         with self.engine.begin() as connection:
-            result = connection.execute(statement)
-            return list(result) if result.returns_rows else []
+            return work(connection)
 
     def insert(self, table: sa.Table, **values: Any) -> sqlite.Insert | postgresql.Insert:
         """An insert that can be told what to do on a conflict."""
         if self.engine.dialect.name == "sqlite":
             return sqlite.insert(table).values(**values)
         return postgresql.insert(table).values(**values)
+
+
+def _rows(connection: sa.Connection, statement: sa.Executable) -> list[Any]:
+    result = connection.execute(statement)
+    return list(result) if result.returns_rows else []
 
 
 def open_database(settings: Settings) -> Database:
@@ -125,3 +169,7 @@ def _create_tables(connection: sa.Connection) -> None:
         connection.execute(_schema.insert().values(version=VERSION))
     elif version > VERSION:
         raise Refusal(f"The database is version {version}, from a newer Simmer. Upgrade this one.")
+    elif version < VERSION:
+        for migrate in _MIGRATIONS[version - 1 :]:
+            migrate(connection)
+        connection.execute(_schema.update().values(version=VERSION))

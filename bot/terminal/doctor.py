@@ -9,12 +9,15 @@ from tempfile import TemporaryDirectory
 
 from bot.concurrency import Halt
 from bot.config.schema import DEFAULT_MODEL
-from bot.errors import SimmerError, TransientError
+from bot.errors import SimmerError
 from bot.github import manifest
 from bot.github.access import Access, App
 from bot.github.client import Denied
 from bot.markup import one_line
-from bot.model.anthropic_transport import connect
+from bot.model.caller import Caller
+from bot.model.meter import Meter
+from bot.model.providers import connect
+from bot.model.usage import Usage
 from bot.sandbox.confinement import Sandbox, sandbox_gap
 from bot.service.database import open_database
 from bot.settings import Settings
@@ -53,11 +56,8 @@ def _git() -> str:
 
 def _model(settings: Settings) -> str:
     model = settings.model or DEFAULT_MODEL
-    request = {"model": model, "max_tokens": 16, "messages": [{"role": "user", "content": "Hi"}]}
-    try:
-        connect(settings).send(request, lambda _: None)
-    except TransientError as error:
-        raise SimmerError(f"No answer: {error}. Check `ANTHROPIC_BASE_URL`, or wait.") from error
+    meter = Meter(Usage(), 0, 1, None)
+    Caller(connect(settings), meter, Halt(), model, None, 0).complete("", "Hi", 16)
     return f"{model} answered a request of a few tokens."
 
 

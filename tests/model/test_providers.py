@@ -9,7 +9,9 @@ import httpx
 import httpx2
 import pytest
 
-from bot.model.anthropic_transport import connect
+from bot.model.anthropic_client import for_provider
+from bot.model.messages import Message, Request, Text
+from bot.model.progress import Progress
 from bot.model.usage import Tokens, priced
 from bot.settings import Settings
 
@@ -18,6 +20,10 @@ REQUEST = {
     "max_tokens": 9,
     "messages": [{"role": "user", "content": "Hi"}],
 }
+
+
+def hello(model):
+    return Request(model=model, max_tokens=9, system="", messages=(Message("user", (Text("Hi"),)),))
 
 
 def as_aws_events(sse):
@@ -40,7 +46,7 @@ def as_aws_events(sse):
         (
             "bedrock",
             {"aws_access_key": "dummy", "aws_secret_key": "dummy", "aws_region": "us-east-1"},
-            "/model/claude-sonnet-5-6/invoke-with-response-stream",
+            "/model/global.anthropic.claude-sonnet-5-6/invoke-with-response-stream",
             "Credential=dummy/",
         ),
         (
@@ -57,7 +63,7 @@ def test_a_cloud_provider_streams_through_its_own_client(
 ):
     url, key = f"{model.server.url}/v1/messages", {"Authorization": f"Bearer {model.key}"}
     stream = httpx.post(url, json=REQUEST | {"stream": True}, headers=key).content
-    sent, billed = [], []
+    sent, progress = [], Progress()
 
     def respond(request):
         sent.append(request)
@@ -66,12 +72,12 @@ def test_a_cloud_provider_streams_through_its_own_client(
         return httpx2.Response(200, content=stream, headers={"Content-Type": "text/event-stream"})
 
     mock = httpx2.Client(transport=httpx2.MockTransport(respond))
-    transport = connect(Settings(provider=provider), http_client=mock, **credentials)
+    client = for_provider(Settings(provider=provider), http_client=mock, **credentials)
 
-    reply = transport.send(REQUEST, billed.append)
+    reply = client.send(hello("claude-sonnet-5-6"), progress)
 
-    assert "a stand-in" in reply.content[-1]["text"]
-    assert billed[-1].output > 1
+    assert "a stand-in" in reply.text
+    assert progress.bill[1].output > 1
     assert place in sent[0].url.path
     assert proof in " ".join(sent[0].headers.values())
 

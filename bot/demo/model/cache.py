@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from bot.demo.model.rules import blocks_of, without_cache_control
-from bot.model.transport import Json
+from bot.model.messages import Json
 
 SMALLEST_TOKENS = 1024
 LOOK_BACK_BLOCKS = 20
-LIFE_SECONDS = 300
+LIFE_SECONDS = {"5m": 300, "1h": 3600}
 
 
 def tokens_in(value: object) -> int:
@@ -22,7 +22,8 @@ class Bill:
     fresh: int
     read: int
     written: int
-    entries: list[str]
+    written_for_an_hour: int  # a part of `written`
+    entries: dict[str, int]  # the seconds that each prefix is kept for
 
 
 class Cache:
@@ -30,7 +31,9 @@ class Cache:
         self._expiry: dict[str, float] = {}
 
     def bill(self, request: Json) -> Bill:
-        blocks = [{"start": [request["model"], request.get("tools"), request.get("system")]}]
+        blocks: list[Json] = [
+            {"start": [request["model"], request.get("tools"), request.get("system")]}
+        ]
         blocks += [block for message in request["messages"] for block in blocks_of(message)]
         hashed, total, prefixes = sha256(), 0, []
         for block in map(without_cache_control, blocks):
@@ -48,8 +51,11 @@ class Cache:
             (size for key, size in within_reach if self._expiry.get(key, 0) > now), default=0
         )
         stored = prefixes[marks[-1]][1] if marks else 0
-        return Bill(total - stored, read, stored - read, [prefixes[mark][0] for mark in marks])
+        lives = {mark: blocks[mark]["cache_control"].get("ttl", "5m") for mark in marks}
+        for_an_hour = max([read, *(prefixes[mark][1] for mark in marks if lives[mark] == "1h")])
+        entries = {prefixes[mark][0]: LIFE_SECONDS[lives[mark]] for mark in marks}
+        return Bill(total - stored, read, stored - read, for_an_hour - read, entries)
 
     def publish(self, bill: Bill) -> None:
         """At a reply's first token, and no sooner, its prefix can be read by other requests."""
-        self._expiry |= dict.fromkeys(bill.entries, time.monotonic() + LIFE_SECONDS)
+        self._expiry |= {key: time.monotonic() + life for key, life in bill.entries.items()}

@@ -1,20 +1,33 @@
 """A stand-in for a model that needs no server, for simulations of many runs."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.demo.model.question import Question
-from bot.demo.model.server import tool_use
-from bot.model.transport import Json, Reply
+from bot.model.anthropic_format import request_body
+from bot.model.catalog import ModelSpec, describe
+from bot.model.messages import Json, Reply, Request, Text, ToolCall
+from bot.model.progress import Progress
 from bot.model.usage import Tokens
 
 
 @dataclass(frozen=True)
 class InProcessModel:
-    answer: Callable[[Question], Json]
+    """`answer` gives a tool's arguments, or a text. Nothing is billed."""
 
-    def send(self, request: Json, on_progress: Callable[[Tokens], None]) -> Reply:
-        question = Question(request)
-        arguments = self.answer(question)
-        on_progress(Tokens())
-        return Reply([tool_use(question.tool, arguments)], "tool_use")
+    answer: Callable[[Question], Json | str]
+
+    def describe(self, model: str) -> ModelSpec:
+        return describe(model)
+
+    def check(self, model: str) -> None:
+        """It answers to every name."""
+
+    def send(self, request: Request, progress: Progress) -> Reply:
+        question = Question(request_body(request))
+        answer = self.answer(question)
+        progress.report("final", Tokens())
+        if isinstance(answer, str):
+            return Reply((Text(answer),), "finished")
+        return Reply((ToolCall(secrets.token_hex(8), question.tool, answer),), "finished")

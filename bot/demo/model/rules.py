@@ -6,10 +6,18 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
 
-from bot.model.transport import Json
+from bot.model.messages import Json
 
 _PARAMETERS = {"model", "max_tokens", "messages", "system", "tools", "stream", "output_config"}
-_STRICT_KEYWORDS = {"type", "properties", "required", "additionalProperties", "items", "enum"}
+_STRICT_KEYWORDS = {
+    "type",
+    "properties",
+    "required",
+    "additionalProperties",
+    "items",
+    "enum",
+    "anyOf",
+}
 _BREAKPOINTS = 4
 
 
@@ -30,8 +38,10 @@ def signature(request: Json, messages: list[Json]) -> str:
 
 
 def objections(request: Json) -> Iterator[str]:
-    for name in request.keys() - _PARAMETERS - {"tool_choice"}:
+    for name in request.keys() - _PARAMETERS - {"tool_choice", "temperature"}:
         yield f"{name}: not supported for this model"
+    if "temperature" in request and re.search(r"claude-[a-z]+-(4-[7-9]|[5-9])", request["model"]):
+        yield "temperature: not supported for this model"
     if request.get("tool_choice", {"type": "auto"})["type"] not in ("auto", "none"):
         yield "tool_choice: forcing a tool is not supported for this model"
     if not 1 <= request.get("max_tokens", 0) <= 128_000:
@@ -69,11 +79,13 @@ def _in_message(request: Json, index: int) -> Iterator[str]:
 def _in_schema(schema: dict[str, Any]) -> Iterator[str]:
     for keyword in schema.keys() - _STRICT_KEYWORDS - {"description"}:
         yield f"`{keyword}` is not supported in a strict schema"
-    if schema["type"] == "object" and schema.get("additionalProperties") is not False:
+    if schema.get("type") == "object" and schema.get("additionalProperties") is not False:
         yield "additionalProperties must be false"
     for name, child in schema.get("properties", {}).items():
         if not re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name):
             yield f"`{name}` is not a valid property name"
         yield from _in_schema(child)
+    for option in schema.get("anyOf", ()):
+        yield from _in_schema(option)
     if "items" in schema:
         yield from _in_schema(schema["items"])

@@ -1,4 +1,4 @@
-"""Speaks the streaming Messages protocol, and keeps every exchange for inspection."""
+"""Streams Anthropic's Messages and OpenAI's Chat Completions, and keeps every exchange."""
 
 import json
 import secrets
@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from bot.demo.loopback import Answer, Call, Loopback
+from bot.demo.model import chat_completions
 from bot.demo.model.cache import Bill, Cache, tokens_in
 from bot.demo.model.editor import ANSWERS
 from bot.demo.model.question import Question
 from bot.demo.model.rules import objections, signature
-from bot.model.transport import Json
+from bot.model.messages import Json
 
 FIRST_TOKEN_SHARE = 0.1  # of a call's time
 
@@ -23,6 +24,7 @@ class Turn:
     content: list[Json]
     stop_reason: str | None
     error: str | None = None  # the type of an error in mid-stream
+    thinking_tokens: int = 0  # billed, and not shown
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Exchange:
     bill: Bill
     began: float
     ended: float = 0
+    output_tokens: int = 0  # billed whether or not the caller stays to read them
 
 
 def tool_use(name: str, arguments: Json) -> Json:
@@ -51,7 +54,8 @@ class Model:
     def __init__(self) -> None:
         self.key = f"stand-in-{secrets.token_hex(8)}"
         self.seconds_per_call = 0.0
-        self.answers: dict[str, Callable[[Question], Json | Turn | Answer]] = dict(ANSWERS)
+        # By the name of the tool to answer with, which is "" in a request without tools.
+        self.answers: dict[str, Callable[[Question], Json | str | Turn | Answer]] = dict(ANSWERS)
         self.exchanges: list[Exchange] = []
         self.rejected: list[str] = []
         self._cache = Cache()
@@ -61,23 +65,46 @@ class Model:
     def settings(self) -> dict[str, str]:
         return {"ANTHROPIC_API_KEY": self.key, "ANTHROPIC_BASE_URL": self.server.url}
 
+    def endpoint(self, api: str, key_env: str = "STAND_IN_KEY") -> Json:
+        """An entry for `SIMMER_ENDPOINTS`. The variable `key_env` has to hold `self.key`."""
+        url = f"{self.server.url}/v1" if api == "openai" else self.server.url
+        return {"api": api, "url": url, "key_env": key_env}
+
     def _respond(self, call: Call) -> Answer:
         if call.headers.get("authorization") != f"Bearer {self.key}":
             return api_error(401, "authentication_error", "invalid API key")
-        if call.path != "/v1/messages" or not call.json.get("stream"):
-            return api_error(404, "not_found_error", "the stand-in only streams /v1/messages")
-        if objection := next(objections(call.json), None):
+        is_chat = call.path == "/v1/chat/completions"
+        if not (is_chat or call.path == "/v1/messages") or not call.json.get("stream"):
+            return api_error(404, "not_found_error", "the stand-in only streams its two APIs")
+        rules = chat_completions.chat_objections if is_chat else objections
+        if objection := next(rules(call.json), None):
             self.rejected.append(objection)
             return api_error(400, "invalid_request_error", objection)
-        question = Question(call.json)
-        exchange = Exchange(question, len(call.body), self._cache.bill(call.json), time.monotonic())
+        request = chat_completions.as_messages_request(call.json) if is_chat else call.json
+        question = Question(request)
+        exchange = Exchange(question, len(call.body), self._cache.bill(request), time.monotonic())
         self.exchanges.append(exchange)
         reply = self.answers.get(question.tool, _introduction)(question)
         if isinstance(reply, Answer):
             return reply
-        if not isinstance(reply, Turn):
+        if isinstance(reply, str):
+            reply = Turn([{"type": "text", "text": reply}], "end_turn")
+        elif not isinstance(reply, Turn):
             reply = Turn([tool_use(question.tool, reply)], "tool_use")
-        return Answer(200, self._stream(exchange, reply), {"Content-Type": "text/event-stream"})
+        written = tokens_in(reply.content) + reply.thinking_tokens
+        exchange.output_tokens = min(written, request["max_tokens"])
+        stream = self._stream_chat if is_chat else self._stream
+        return Answer(200, stream(exchange, reply), {"Content-Type": "text/event-stream"})
+
+    def _stream_chat(self, exchange: Exchange, turn: Turn) -> Iterator[bytes]:
+        time.sleep(self.seconds_per_call)
+        yield from chat_completions.text_chunks(turn.content)
+        exchange.ended = time.monotonic()
+        if turn.error:
+            yield chat_completions.error_chunk(turn.error)
+        elif turn.stop_reason:
+            tokens = exchange.bill.fresh, exchange.output_tokens
+            yield from chat_completions.last_chunks(turn.stop_reason, *tokens)
 
     def _stream(self, exchange: Exchange, turn: Turn) -> Iterator[bytes]:
         request, bill = exchange.question.request, exchange.bill
@@ -85,6 +112,10 @@ class Model:
             "input_tokens": bill.fresh,
             "cache_read_input_tokens": bill.read,
             "cache_creation_input_tokens": bill.written,
+            "cache_creation": {
+                "ephemeral_5m_input_tokens": bill.written - bill.written_for_an_hour,
+                "ephemeral_1h_input_tokens": bill.written_for_an_hour,
+            },
             "output_tokens": 1,
         }
         message = {"id": "msg_stand_in", "type": "message", "role": "assistant", "content": []}
@@ -100,13 +131,13 @@ class Model:
         if turn.error:
             yield _event("error", error={"type": turn.error, "message": turn.error})
         elif turn.stop_reason:
-            output = {"output_tokens": tokens_in(turn.content)}
+            output = {"output_tokens": exchange.output_tokens}
             yield _event("message_delta", delta={"stop_reason": turn.stop_reason}, usage=output)
             yield _event("message_stop")
 
 
-def _introduction(_: Question) -> Turn:
-    return Turn([{"type": "text", "text": "This is a stand-in, not a language model."}], "end_turn")
+def _introduction(_: Question) -> str:
+    return "This is a stand-in, not a language model."
 
 
 def _block_events(index: int, block: Json) -> Iterator[bytes]:

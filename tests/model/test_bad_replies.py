@@ -49,7 +49,8 @@ def test_a_judge_that_answers_over_and_over_is_cut_off_and_its_first_answer_stan
     run = project.run(config="iterations: 1")
 
     assert run["iterations"][0]["composite"] == 2
-    assert 100 < run["usage"]["output_tokens"] < 1000
+    limits = [question.request["max_tokens"] for question in script.asked("submit_verdict")]
+    assert run["usage"]["output_tokens"] >= sum(limits)  # the bill was never seen
 
 
 def test_an_unjudged_seed_fails_the_run(project, script):

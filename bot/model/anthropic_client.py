@@ -1,0 +1,129 @@
+"""Sends requests through Anthropic's SDK, which takes seconds to import: import this late."""
+
+import json
+import logging
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+import anthropic
+
+from bot.errors import Refusal
+from bot.model.anthropic_format import ReplyReader, request_body
+from bot.model.catalog import claude_version
+from bot.model.http import Failures, carrying_only
+from bot.model.messages import Json, Reply, Request
+from bot.model.progress import Progress
+from bot.model.transport import ModelUnavailable
+from bot.settings import Provider, Settings
+
+log = logging.getLogger(__name__)
+
+Sdk = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
+
+_SDKS: dict[Provider, Callable[..., Sdk]] = {
+    "anthropic": anthropic.Anthropic,
+    "bedrock": anthropic.AnthropicBedrock,
+    "vertex": anthropic.AnthropicVertex,
+    "foundry": anthropic.AnthropicFoundry,
+}
+_NEEDS = {"bedrock": "botocore", "vertex": "google"}
+_KEY_AND_URL_SETTINGS = {
+    "anthropic": ("`ANTHROPIC_API_KEY`", "`ANTHROPIC_BASE_URL`"),
+    "bedrock": ("the AWS credentials", "`AWS_REGION`"),
+    "vertex": ("the Google credentials and `ANTHROPIC_VERTEX_PROJECT_ID`", "`CLOUD_ML_REGION`"),
+    "foundry": ("`ANTHROPIC_FOUNDRY_API_KEY`", "`ANTHROPIC_FOUNDRY_RESOURCE`"),
+}
+
+
+class AnthropicClient:
+    """Keep one per process: it holds the connection pool."""
+
+    def __init__(self, sdk: Sdk, failures: Failures) -> None:
+        self._sdk = sdk
+        self._failures = failures
+
+    def send(self, request: Request, progress: Progress) -> Reply:
+        reader = ReplyReader(request, progress, self._failures.quote)
+        try:
+            with (
+                self._open(request, progress) as stream,
+                progress.reading(stream.response.extensions),
+            ):
+                for event in stream:
+                    reader.take(event.to_dict(exclude_none=True, warnings=False))
+                    if reader.is_runaway:
+                        break
+        except json.JSONDecodeError as error:  # some gateways end a stream with `[DONE]`
+            log.debug("the stream ended in something other than JSON: %s", error)
+        except anthropic.APIStatusError as error:
+            said, code = error.api_message or error.message, error.error_code or ""
+            raise self._failures.of_status(
+                error.status_code, said, code, error.response.headers, progress
+            ) from error
+        except anthropic.APIConnectionError as error:
+            raise self._failures.of_connection(error, progress) from error
+        except anthropic.AnthropicError as error:
+            said = self._failures.quote(str(error))
+            raise ModelUnavailable(f"The model call failed: {said}") from error
+        return reader.reply()
+
+    def _open(self, request: Request, progress: Progress) -> anthropic.Stream[Any]:
+        body = request_body(request)
+        if isinstance(self._sdk, anthropic.AnthropicBedrock):
+            body = _for_bedrock(body)
+        progress.sending()
+        try:
+            # As `extra_body`, the messages are not walked again, and a temperature is allowed.
+            return self._sdk.messages.create(
+                model=body.pop("model"),
+                max_tokens=body.pop("max_tokens"),
+                messages=[],
+                stream=True,
+                extra_body=body,
+            )
+        except (anthropic.APIError, UnicodeError):
+            raise
+        except Exception as error:  # each cloud's library for credentials has errors of its own
+            progress.turned_away()
+            raise ModelUnavailable(
+                f"The request could not be made: {self._failures.quote(str(error))}. "
+                f"Check {self._failures.key_setting}."
+            ) from error
+
+
+def _for_bedrock(body: Json) -> Json:
+    """Bedrock takes no bare name, and serves the SDK's API version only from Claude 4.7 on."""
+    model = body["model"]
+    if model.startswith("claude-"):
+        body = body | {"model": f"global.anthropic.{model}"}
+    if (version := claude_version(model)) and version < (4, 7):
+        body = body | {"anthropic_version": "bedrock-2023-05-31"}
+    return body
+
+
+def for_provider(settings: Settings, **options: Any) -> AnthropicClient:
+    """The SDK finds a cloud's region and credentials, or a workload's identity, by itself."""
+    provider = settings.provider
+    if provider == "anthropic":
+        options["base_url"] = settings.anthropic_base_url
+        if key := settings.anthropic_api_key or settings.anthropic_auth_token:
+            options["api_key"] = key.get_secret_value()
+    if provider in _NEEDS and not find_spec(_NEEDS[provider]):
+        raise Refusal(f"`SIMMER_PROVIDER={provider}` needs the extra `simmer-bot[{provider}]`.")
+    try:
+        # The SDK's own retries obey Retry-After without a bound and miss errors in mid-stream.
+        sdk = _SDKS[provider](max_retries=0, **options)
+    except (anthropic.AnthropicError, ValueError) as error:
+        raise Refusal(f"The {provider} client cannot start: {error}") from error
+    return AnthropicClient(sdk, Failures(settings.redactor(), *_KEY_AND_URL_SETTINGS[provider]))
+
+
+def for_endpoint(url: str | None, key: str | None, failures: Failures) -> AnthropicClient:
+    sdk = anthropic.Anthropic(
+        api_key=key or "none",  # without one, the SDK would look for credentials
+        base_url=url or "https://api.anthropic.com",
+        max_retries=0,
+        http_client=anthropic.DefaultHttpxClient(**carrying_only(key)),
+    )
+    return AnthropicClient(sdk, failures)

@@ -1,0 +1,147 @@
+"""Requests and replies as Anthropic's Messages API writes them. This needs no SDK."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from bot.errors import TransientError
+from bot.model.messages import (
+    Json,
+    Opaque,
+    Part,
+    Reply,
+    Request,
+    Stop,
+    Text,
+    ToolCall,
+    ToolResult,
+    is_cached,
+    json_object,
+    well_formed,
+)
+from bot.model.progress import Progress
+from bot.model.usage import Tokens
+
+# A weak model may repeat its answer until its tokens run out. A reply with fewer answers than
+# this is read to its end, where its bill is.
+_RUNAWAY_ANSWERS = 8
+_STOPS: dict[str, Stop] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "context",
+    "refusal": "refusal",
+    "schema_enforcement_failed": "malformed",
+}
+_DELTAS = ("text", "partial_json", "thinking", "signature")
+
+
+def request_body(request: Request) -> Json:
+    lifetime = {"ttl": "1h"} if request.caches_for_an_hour else {}
+    messages = []
+    for message in request.messages:
+        blocks = []
+        for part in message.parts:
+            if isinstance(part, Text) and not part.text.strip() and len(message.parts) > 1:
+                continue  # the API rejects blank text, even its own
+            blocks.append(_block(part))
+            if is_cached(part):
+                blocks[-1]["cache_control"], lifetime = {"type": "ephemeral", **lifetime}, {}
+        messages.append({"role": message.role, "content": blocks})
+    tools: list[Json] = [
+        {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
+        for tool in request.tools
+    ]
+    if request.submit and request.forces_schema:
+        tools[-1]["strict"] = True
+    body = {
+        "model": request.model,
+        "max_tokens": request.max_tokens,
+        "system": request.system if request.system.strip() else None,
+        "tools": tools or None,
+        "messages": messages,
+        "output_config": {"effort": request.effort} if request.effort else None,
+        "temperature": request.temperature,
+    }
+    return {name: value for name, value in body.items() if value is not None}
+
+
+def _block(part: Part) -> Json:
+    match part:
+        case Text():
+            return {"type": "text", "text": part.text}
+        case ToolCall():
+            return {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
+        case ToolResult():
+            result = {"type": "tool_result", "tool_use_id": part.call_id, "content": part.text}
+            return {**result, "is_error": True} if part.is_error else result
+        case Opaque():
+            return part.block
+
+
+class ReplyReader:
+    """Puts a stream's events together. The SDK's own reader fails on input that is not JSON."""
+
+    def __init__(self, request: Request, progress: Progress, quote: Callable[[str], str]) -> None:
+        self._submit = request.submit.name if request.submit else ""
+        self._progress = progress
+        self._quote = quote
+        self._blocks: dict[int, Json] = {}
+        self._pieces: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        self._usage: Json = {}
+        self._ending: Json = {}
+        self._answers = 0
+
+    @property
+    def is_runaway(self) -> bool:
+        return self._answers >= _RUNAWAY_ANSWERS
+
+    def take(self, event: Json) -> None:
+        match event.get("type"):
+            case "message_start":
+                self._usage = event["message"].get("usage", {})
+                self._progress.report("input" if self._usage else "unknown", self._tokens())
+            case "content_block_start":
+                self._answers += event["content_block"].get("name") == self._submit
+                if not self.is_runaway:
+                    self._blocks[event["index"]] = event["content_block"]
+            case "content_block_delta":
+                for name in event["delta"].keys() & _DELTAS:
+                    self._pieces[event["index"]][name].append(event["delta"][name])
+            case "message_delta":
+                self._ending = event["delta"]
+                if usage := event.get("usage"):
+                    self._usage |= usage
+                    self._progress.report("final", self._tokens())
+
+    def reply(self) -> Reply:
+        reason = "tool_use" if self.is_runaway else self._ending.get("stop_reason")
+        if not reason:
+            raise TransientError("the reply was cut off")
+        parts = [self._part(index) for index in self._blocks]
+        stop = _STOPS.get(reason, "malformed" if None in parts else "finished")
+        details = self._ending.get("stop_details") or {}
+        why = ": ".join(filter(None, [details.get("category"), details.get("explanation")]))
+        return Reply(tuple(filter(None, parts)), stop, why and f"({self._quote(why)})")
+
+    def _part(self, index: int) -> Part | None:
+        block = self._blocks[index]
+        streamed = {
+            name: block.get(name, "") + "".join(pieces)
+            for name, pieces in self._pieces[index].items()
+        }
+        if block["type"] == "text":
+            return Text(well_formed((block | streamed).get("text", "")))
+        if block["type"] != "tool_use":
+            return Opaque(block | streamed)
+        text = streamed.get("partial_json")
+        arguments = json_object(text) if text else block.get("input", {})
+        return None if arguments is None else ToolCall(block["id"], block["name"], arguments)
+
+    def _tokens(self) -> Tokens:
+        count = self._usage.get
+        for_an_hour = (count("cache_creation") or {}).get("ephemeral_1h_input_tokens", 0)
+        return Tokens(
+            input=count("input_tokens", 0),
+            output=count("output_tokens", 0),
+            cache_read=count("cache_read_input_tokens", 0),
+            cache_write=count("cache_creation_input_tokens", 0) - for_an_hour,
+            hour_cache_write=for_an_hour,
+        )

@@ -1,0 +1,87 @@
+"""What is known of a model before it is called: its price, its sizes and its settings."""
+
+import re
+from dataclasses import dataclass, replace
+
+from bot.model.usage import Listing, Rate, Tokens, Usage, claude_name, list_price, usage_at
+from bot.settings import Api, Endpoint, ModelSettings
+
+CHARACTERS_PER_TOKEN = 2.5  # of current Claude models, and so of every estimate of cost
+_OTHERS_CHARACTERS_PER_TOKEN = 3.5
+_REGIONAL_SURCHARGE = 1.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSpec:
+    name: str
+    api: Api = "anthropic"
+    rate: Rate | Listing | None = None
+    surcharge: float = 1
+    context_tokens: int | None = None
+    output_tokens: int = 32_000
+    characters_per_token: float = _OTHERS_CHARACTERS_PER_TOKEN  # to tell whether a request fits
+    has_temperature: bool = True
+    has_effort: bool = True
+
+    def price(self, tokens: Tokens) -> Usage:
+        return usage_at(self.rate, tokens, self.surcharge)
+
+
+def describe(
+    name: str, endpoint: Endpoint | None = None, given: ModelSettings | None = None
+) -> ModelSpec:
+    """What the operator has `given` stands above what is listed."""
+    bare = name.partition(":")[2] if endpoint else name
+    spec = ModelSpec(name=name)
+    if endpoint and endpoint.api == "openai":
+        spec = replace(spec, api="openai", output_tokens=16_000)
+    if claude := claude_name(bare):
+        spec = _as_claude(spec, claude)
+        if re.match(r"(?!global)[a-z-]+\.anthropic\.", bare):
+            spec = replace(spec, surcharge=_REGIONAL_SURCHARGE)
+    elif endpoint and endpoint.is_openai_itself:
+        spec = _as_openai(spec, bare)
+    return _overridden(spec, given) if given else spec
+
+
+def claude_version(model: str) -> tuple[int, ...] | None:
+    name = claude_name(model)
+    return tuple(map(int, re.findall(r"\d+", name))) if name else None
+
+
+def _as_claude(spec: ModelSpec, name: str) -> ModelSpec:
+    version, rate = claude_version(name) or (), list_price("anthropic", name)
+    is_current = version >= (4, 7)
+    return replace(
+        spec,
+        rate=rate,
+        context_tokens=rate.context_tokens if isinstance(rate, Listing) else 1_000_000,
+        output_tokens=128_000 if is_current else 64_000 if version >= (4, 5) else 32_000,
+        characters_per_token=CHARACTERS_PER_TOKEN if is_current else spec.characters_per_token,
+        has_temperature=not is_current,
+        has_effort="haiku-4" not in name,
+    )
+
+
+def _as_openai(spec: ModelSpec, name: str) -> ModelSpec:
+    rate = list_price("openai", name)
+    reasons = bool(re.match(r"o\d|gpt-[5-9](?!.*chat)", name))
+    return replace(
+        spec,
+        rate=rate,
+        context_tokens=rate.context_tokens if isinstance(rate, Listing) else None,
+        output_tokens=100_000 if reasons else spec.output_tokens,
+        has_temperature=not reasons,
+    )
+
+
+def _overridden(spec: ModelSpec, given: ModelSettings) -> ModelSpec:
+    if given.input_usd is not None and given.output_usd is not None:
+        # Servers of OpenAI's API differ in what they take off for the cache, so nothing is.
+        cache_read = given.input_usd * (0.1 if spec.api == "anthropic" else 1)
+        spec = replace(spec, rate=Rate(given.input_usd, given.output_usd, cache_read), surcharge=1)
+    return replace(
+        spec,
+        context_tokens=given.context_tokens or spec.context_tokens,
+        output_tokens=given.output_tokens or spec.output_tokens,
+    )

@@ -1,0 +1,131 @@
+"""Requests and replies in no provider's format. Each transport translates them."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+Json = dict[str, Any]
+
+Stop = Literal[
+    "finished",
+    "length",  # it reached `max_tokens`
+    "context",  # it reached the end of the model's context window
+    "refusal",
+    "malformed",  # a tool's input is not JSON, or does not fit its schema
+]
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    cached: bool = False  # all up to its end is stored for later calls
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    text: str
+    is_error: bool = False
+    cached: bool = False
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """A provider's own block, such as thinking, which it wants back unchanged."""
+
+    block: Json
+
+
+Part = Text | ToolCall | ToolResult | Opaque
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant"]
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True)
+class ToolDefinition:
+    name: str
+    description: str
+    schema: Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    system: str
+    messages: tuple[Message, ...]
+    lookups: tuple[ToolDefinition, ...] = ()
+    submit: ToolDefinition | None = None  # the tool that takes the answer
+    may_look: bool = True
+    temperature: float | None = None
+    # The caller fills in the rest.
+    model: str = ""
+    max_tokens: int = 0
+    effort: str | None = None
+    forces_schema: bool = True
+    caches_for_an_hour: bool = False  # up to the first cached part
+
+    @property
+    def tools(self) -> tuple[ToolDefinition, ...]:
+        return (*self.lookups, self.submit) if self.submit else self.lookups
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for message in self.messages for part in message.parts]
+
+    @cached_property
+    def size(self) -> int:
+        """In bytes of UTF-8, since a character outside ASCII takes more tokens too."""
+        texts = [
+            part.text if isinstance(part, Text | ToolResult) else _as_json(part)
+            for part in (*self.tools, *self.parts)
+        ]
+        return sum(len(text.encode(errors="replace")) for text in (self.system, *texts))
+
+
+@dataclass(frozen=True)
+class Reply:
+    parts: tuple[Part, ...]
+    stop: Stop
+    explanation: str = ""  # of a refusal, ready to be shown
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if isinstance(part, Text))
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+
+def is_cached(part: Part) -> bool:
+    return isinstance(part, Text | ToolResult) and part.cached
+
+
+def well_formed(text: str) -> str:
+    """Joins the halves of a character that a stream split, and replaces a half that is alone."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def json_object(text: str) -> Json | None:
+    """None for anything else, and for an object that could not be written to a file."""
+    try:
+        value = json.loads(text)
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _as_json(part: object) -> str:
+    return json.dumps(vars(part), ensure_ascii=False)

@@ -1,0 +1,68 @@
+"""Sends requests through OpenAI's SDK, which is an extra and slow to import: import this late."""
+
+import json
+from typing import Any
+
+import openai
+
+from bot.errors import TransientError
+from bot.model.http import Failures, carrying_only
+from bot.model.messages import Reply, Request
+from bot.model.openai_format import ReplyReader, request_body
+from bot.model.progress import Progress
+from bot.model.transport import Rejected
+
+_LIMIT, _OLDER_LIMIT = "max_completion_tokens", "max_tokens"
+
+
+class OpenAIClient:
+    """Keep one per process: it holds the connection pool."""
+
+    def __init__(self, url: str | None, key: str | None, failures: Failures) -> None:
+        self._sdk = openai.OpenAI(
+            api_key=key or "none",  # without one, the SDK would take the environment's
+            base_url=url or "https://api.openai.com/v1",
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(**carrying_only(key)),
+        )
+        self._failures = failures
+        # A server that does not know the newer name ignores it, and would write without a limit.
+        self._limit_name = _OLDER_LIMIT if url else _LIMIT
+
+    def send(self, request: Request, progress: Progress) -> Reply:
+        limit_name = self._limit_name
+        try:
+            return self._send(request, progress, limit_name)
+        except Rejected as error:
+            if limit_name == _LIMIT or f"'{_LIMIT}' instead" not in error.said:
+                raise
+        self._limit_name = _LIMIT
+        return self._send(request, progress, _LIMIT)
+
+    def _send(self, request: Request, progress: Progress, limit_name: str) -> Reply:
+        reader, failures = ReplyReader(request, progress, self._failures.quote), self._failures
+        body = request_body(request) | {limit_name: request.max_tokens}
+        progress.sending()
+        try:
+            stream = self._sdk.chat.completions.create(
+                model=request.model, messages=[], stream=True, extra_body=body
+            )
+            with stream, progress.reading(stream.response.extensions):
+                for chunk in stream:
+                    reader.take(chunk.to_dict(exclude_none=True, warnings=False))
+        except json.JSONDecodeError as error:
+            raise TransientError("the reply was not JSON") from error
+        except openai.APIStatusError as error:
+            raise failures.of_status(
+                error.status_code, _said(error), str(error.code), error.response.headers, progress
+            ) from error
+        except openai.APIConnectionError as error:
+            raise failures.of_connection(error, progress) from error
+        except openai.APIError as error:
+            raise failures.of_status(200, _said(error), str(error.code), {}, progress) from error
+        return reader.reply()
+
+
+def _said(error: openai.APIError) -> str:
+    body: Any = error.body
+    return str(body.get("message", error.message)) if isinstance(body, dict) else error.message

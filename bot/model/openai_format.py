@@ -1,0 +1,132 @@
+"""Requests and replies as OpenAI's Chat Completions API writes them. This needs no SDK.
+
+A tool call is a JSON reply under `response_format`, and not one of the API's own tool calls:
+servers of small models enforce the first, and let the model answer the second in prose.
+"""
+
+import json
+import secrets
+from collections.abc import Callable
+
+from bot.errors import TransientError
+from bot.model.messages import (
+    Json,
+    Part,
+    Reply,
+    Request,
+    Stop,
+    Text,
+    ToolCall,
+    ToolDefinition,
+    ToolResult,
+    json_object,
+    well_formed,
+)
+from bot.model.progress import Progress
+from bot.model.usage import Tokens
+
+TOOLS_LEAD_IN = (
+    "To call a tool, reply with this JSON object and nothing else: "
+    '{"call": {"tool": NAME, "arguments": {...}}}. Every reply is one call. The tools are:\n'
+)
+_STOPS: dict[str, Stop] = {"length": "length", "content_filter": "refusal"}
+
+
+def request_body(request: Request) -> Json:
+    """Without the length limit, which servers name in two ways."""
+    listed = "\n".join(json.dumps(vars(tool), ensure_ascii=False) for tool in request.tools)
+    system = f"{request.system}\n\n{TOOLS_LEAD_IN}{listed}" if listed else request.system
+    messages = [{"role": "system", "content": system}] if system else []
+    for message in request.messages:
+        text = "\n\n".join(map(_as_text, message.parts))
+        if messages and messages[-1]["role"] == message.role:  # many chat templates need turns
+            messages[-1]["content"] += f"\n\n{text}"
+        else:
+            messages.append({"role": message.role, "content": text})
+    body = {
+        "messages": messages,
+        "reasoning_effort": request.effort,
+        "temperature": request.temperature,
+        "response_format": _response_format(request),
+        "stream_options": {"include_usage": True},
+    }
+    return {name: value for name, value in body.items() if value is not None}
+
+
+def _as_text(part: Part) -> str:
+    if isinstance(part, ToolCall):
+        call = {"tool": part.name, "arguments": part.arguments}
+        return json.dumps({"call": call}, ensure_ascii=False)
+    if isinstance(part, ToolResult):
+        return f"The call {'failed' if part.is_error else 'gave'}:\n{part.text}"
+    return part.text if isinstance(part, Text) else ""
+
+
+def _response_format(request: Request) -> Json | None:
+    if not request.submit or not request.forces_schema:
+        return None
+    calls = list(map(_call_schema, request.tools if request.may_look else [request.submit]))
+    call = {"anyOf": calls} if len(calls) > 1 else calls[0]
+    schema = _closed({"type": "object", "properties": {"call": call}})
+    return {
+        "type": "json_schema",
+        "json_schema": {"name": "call", "strict": True, "schema": schema},
+    }
+
+
+def _call_schema(tool: ToolDefinition) -> Json:
+    name = {"type": "string", "enum": [tool.name]}
+    return {"type": "object", "properties": {"tool": name, "arguments": tool.schema}}
+
+
+def _closed(schema: Json) -> Json:
+    """In a strict schema, every property is required and no other is allowed."""
+    closed = {keyword: value for keyword, value in schema.items() if keyword != "default"}
+    if schema.get("type") == "object":
+        fields = {name: _closed(child) for name, child in schema.get("properties", {}).items()}
+        closed |= {"properties": fields, "required": list(fields), "additionalProperties": False}
+    if "items" in schema:
+        closed["items"] = _closed(schema["items"])
+    if "anyOf" in schema:
+        closed["anyOf"] = list(map(_closed, schema["anyOf"]))
+    return closed
+
+
+class ReplyReader:
+    """Puts a stream's chunks together."""
+
+    def __init__(self, request: Request, progress: Progress, quote: Callable[[str], str]) -> None:
+        self._has_tools = bool(request.tools)
+        self._progress = progress
+        self._quote = quote
+        self._text: list[str] = []
+        self._refusal: list[str] = []
+        self._reason: str | None = None
+        self._tokens: Tokens | None = None
+
+    def take(self, chunk: Json) -> None:
+        for choice in chunk.get("choices", ()):
+            delta = choice.get("delta", {})
+            self._text.append(delta.get("content", ""))
+            self._refusal.append(delta.get("refusal", ""))
+            self._reason = choice.get("finish_reason") or self._reason
+        if usage := chunk.get("usage"):
+            read = usage.get("prompt_tokens_details", {}).get("cached_tokens", 0)
+            fresh = usage.get("prompt_tokens", 0) - read
+            self._tokens = Tokens(fresh, usage.get("completion_tokens", 0), read)
+        is_final = self._reason and self._tokens
+        self._progress.report("final" if is_final else "unknown", self._tokens or Tokens())
+
+    def reply(self) -> Reply:
+        if self._reason in (None, "error"):
+            raise TransientError("the reply was cut off")
+        if refusal := well_formed("".join(self._refusal)):
+            return Reply((), "refusal", f"({self._quote(refusal)})")
+        text, stop = well_formed("".join(self._text)), _STOPS.get(str(self._reason), "finished")
+        if not self._has_tools or stop != "finished" or "{" not in text:
+            return Reply((Text(text),), stop)
+        # A model that is not forced tends to put a code fence or a sentence around the object.
+        match json_object(text[text.find("{") : text.rfind("}") + 1]):
+            case {"call": {"tool": str(name), "arguments": dict(arguments)}}:
+                return Reply((ToolCall(secrets.token_hex(8), name, arguments),), stop)
+        return Reply((), "malformed")

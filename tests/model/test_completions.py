@@ -1,0 +1,144 @@
+"""Running a prompt on one message, through both APIs."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from bot.concurrency import Stopped, spawn
+from bot.demo.loopback import Answer
+from bot.demo.model.in_process import InProcessModel
+from bot.demo.model.server import Turn, api_error
+from bot.errors import Refusal
+from bot.model.caller import Completion
+from bot.model.meter import OutOfBudget
+from bot.model.transport import ModelUnavailable
+from tests.support.waiting import eventually
+
+HALF = [{"type": "text", "text": "half"}]
+
+
+def in_turn(*replies):
+    left = iter(replies)
+    return lambda _: next(left)
+
+
+def test_the_prompt_and_the_message_arrive_and_the_text_comes_back(caller, model):
+    model.answers[""] = lambda question: f"{question.request['system']}|{question.text}"
+
+    assert caller.complete("Be brief.", "héllo", 50, None) == Completion("Be brief.|héllo")
+    assert model.exchanges[0].question.request["max_tokens"] == 50
+
+
+@pytest.mark.parametrize(
+    ("stop", "expected"),
+    [
+        ("max_tokens", Completion("half", is_cut_off=True)),
+        ("refusal", Completion("half", is_refused=True)),
+    ],
+)
+def test_a_reply_that_is_cut_off_or_refused_says_so_and_is_not_repeated(
+    caller, model, stop, expected
+):
+    model.answers[""] = in_turn(Turn(HALF, stop))
+
+    assert caller.complete("", "Hi", 5, None) == expected
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [Turn(HALF, None), Turn(HALF, None, "overloaded_error"), api_error(503, "api_error", "Away")],
+    ids=["cut", "mid-stream error", "503"],
+)
+def test_a_passing_failure_is_tried_again(caller, model, failure):
+    model.answers[""] = in_turn(failure, "whole")
+
+    assert caller.complete("", "Hi", 5, None).text == "whole"
+
+
+def test_half_a_character_does_not_spoil_the_text(caller, model):
+    model.answers[""] = lambda _: "a\ud83db"
+
+    assert caller.complete("", "Hi", 5, None).text == "a\ufffdb"
+
+
+def test_the_length_limit_does_not_shrink_to_fit_the_budget(caller_of, model):
+    with pytest.raises(OutOfBudget):
+        caller_of(budget_usd=0.009).complete("", "Hi", 1000, None)
+
+    assert model.exchanges == []
+
+
+@pytest.mark.parametrize("name", ["claude-haiku-4-5", "chat:small"])
+def test_a_temperature_is_sent_where_the_model_has_one(caller_of, model, name):
+    caller_of(name).complete("", "Hi", 5, 0)
+
+    assert model.exchanges[0].question.request["temperature"] == 0
+
+
+@pytest.mark.parametrize("name", ["claude-haiku-5-5", "chat:anthropic/claude-opus-4.7"])
+def test_a_temperature_is_refused_where_the_model_has_none(caller_of, calls, name):
+    with pytest.raises(Refusal, match="has no `temperature`"):
+        caller_of(name).complete("", "Hi", 5, 0.5)
+
+    assert calls == []
+
+
+def test_a_rate_limit_that_one_call_meets_holds_back_the_others(caller, model):
+    limit = api_error(429, "rate_limit_error", "Slow down", **{"retry-after": "0.5"})
+    model.answers[""] = in_turn(limit, *["ok"] * 4)
+    first = replace(caller, halt=type(caller.halt)())
+    first.halt.sleep = first.halt.set  # it gives up as soon as it has heard of the limit
+
+    with pytest.raises(Stopped):
+        first.complete("", "Hi", 5, None)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: caller.complete("", "Hi", 5, None), range(4)))
+
+    limited, *others = model.exchanges
+    assert min(exchange.began for exchange in others) >= limited.began + 0.5
+
+
+def test_a_long_rate_limit_fails_the_other_calls_without_sending_them(caller, model):
+    model.answers[""] = in_turn(api_error(429, "rate_limit_error", "No", **{"retry-after": "900"}))
+
+    for _ in range(2):
+        with pytest.raises(ModelUnavailable, match=r"a wait of \d{3} seconds"):
+            caller.complete("", "Hi", 5, None)
+
+    assert len(model.exchanges) == 1
+
+
+@pytest.mark.parametrize("seconds_between_pings", [0.02, 60], ids=["pings", "silence"])
+def test_a_stop_closes_a_stream_that_says_nothing(caller, model, seconds_between_pings):
+    began, over = threading.Event(), threading.Event()
+
+    def pings():
+        while not over.is_set():
+            yield b": ping\n\n"
+            began.set()
+            over.wait(seconds_between_pings)
+
+    def our_threads():
+        return [t for t in set(threading.enumerate()) - before if "process_request" not in t.name]
+
+    before = set(threading.enumerate())
+    model.answers[""] = lambda _: Answer(200, pings(), {"Content-Type": "text/event-stream"})
+    call = spawn(lambda: caller.complete("", "Hi", 1000, None))
+    assert began.wait(30)
+    time.sleep(0.1)
+
+    caller.halt.set("Stop.")
+
+    assert isinstance(call.exception(10), Stopped)
+    eventually(lambda: not our_threads(), 10)
+    over.set()
+    assert caller.meter.usage.output_tokens == 1000
+
+
+def test_the_stand_in_without_a_server_answers_in_text(caller_of):
+    caller = replace(caller_of(), transport=InProcessModel(lambda question: question.text.upper()))
+
+    assert caller.complete("", "hi", None, None).text == "HI"
