@@ -66,7 +66,7 @@ def why_not_started(command: str, status: int, output: str) -> str:
         return ""
     text = plain_output(head_and_tail(output, _EXAMINED_CHARACTERS))
     suite = read_suite(text)
-    if suite and suite.passed + suite.failed + suite.skipped:
+    if suite and suite.total:
         return ""  # any complaint is then a test's own
     if found := _MISSING_RUNNER.search(text):
         return f"{code(found[1] or found[2])} is not installed. {_INSTALL}"

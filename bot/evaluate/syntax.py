@@ -17,7 +17,8 @@ _PYTHON_NAME = "<candidate>"
 _YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # tomllib's time and memory grow with the square of a key's parts.
 _DEEP_TOML_KEY = re.compile(
-    rf"""(?m)^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{DEEPEST}}}"""
+    r"(?m)(?:^|[{,])[ \t\[]*+"
+    rf"""(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{DEEPEST}}}"""
 )
 
 

@@ -60,3 +60,7 @@ def test_deep_nesting_is_no_crash(path, piece):
 @given(st.sampled_from(list(VALID)), st.text("[]{}:=\"'\\\n\r\0 a1*&!%-\ud800", max_size=20))
 def test_any_text_gives_one_line_or_none(path, text):
     assert "\n" not in syntax_failure(VALID, {path: text})
+
+
+def test_a_deep_key_in_an_inline_table_is_refused_before_it_is_parsed():
+    assert "nested" in syntax_failure(VALID, {"a.toml": "x = {" + "a." * 100_000 + "a = 1}"})

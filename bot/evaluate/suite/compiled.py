@@ -70,7 +70,7 @@ def read_go(lines: list[str]) -> Iterator[Tally]:
             package, status = found[2], STATUSES[found[1].strip().lower()]
             named = [(f"{package}.{name}", result) for name, result in tests]
             failures = [name for name, result in named if result == "failed"]
-            if is_verbose:
+            if is_verbose or found[3].endswith(" failed]"):  # or it did not build
                 tally = Tally(named, incomplete=has_panicked)
                 if status == "failed" and not failures:
                     tally.add_error(package)
