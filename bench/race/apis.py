@@ -32,7 +32,7 @@ class Anthropic:
     name, path, length_field = "anthropic", "/v1/messages", "max_tokens"
 
     def headers(self, key: str) -> dict[str, str]:
-        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+        return {"anthropic-version": "2026-10-21"} | _bearer(key)
 
     def conversation(self, system: str, user: str) -> Json:
         messages = {"messages": [{"role": "user", "content": user}]}
@@ -61,7 +61,7 @@ class OpenAi:
     name, path, length_field = "openai", "/chat/completions", "max_completion_tokens"
 
     def headers(self, key: str) -> dict[str, str]:
-        return {"authorization": f"Bearer {key}"} if key else {}
+        return _bearer(key)
 
     def conversation(self, system: str, user: str) -> Json:
         turns = {"system": system, "user": user} if system else {"user": user}
@@ -102,3 +102,7 @@ def case_key(request: Json) -> Json:
 
 def _text(content: str | list[Json]) -> str:
     return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
+def _bearer(key: str) -> dict[str, str]:
+    return {"authorization": f"Bearer {key}"} if key else {}

@@ -114,3 +114,8 @@ def test_another_race_waits_for_a_pause_in_the_calls(tmp_path):
                 order.append("ours")
         thread.join()
     assert order == ["ours", "ours", "ours", "theirs"]
+
+
+def test_the_proxy_signs_a_request_as_anthropics_sdk_does():
+    theirs = {k.lower(): v for k, v in anthropic.Anthropic(api_key="k").default_headers.items()}
+    assert APIS["anthropic"].headers("k").items() <= theirs.items()

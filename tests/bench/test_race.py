@@ -99,11 +99,8 @@ def test_a_result_for_other_cases_or_models_is_not_shown(race, folder):
 
 def test_a_key_goes_only_where_it_is_named_and_is_not_stored(race, stand_in):
     race("--optimiser-key-env", "MINE", MINE="key-one", OPENAI_API_KEY="key-two")
-    sent = {
-        (call.json["model"], call.headers.get("x-api-key"), call.headers.get("authorization"))
-        for call in stand_in.calls
-    }
-    assert sent == {("big", "key-one", None), ("small", None, None)}
+    sent = {(call.json["model"], call.headers.get("authorization")) for call in stand_in.calls}
+    assert sent == {("big", "Bearer key-one"), ("small", None)}
     assert not any("key-one" in path.read_text() for path in Path(".simmer").rglob("*.json"))
 
 

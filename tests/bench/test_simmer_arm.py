@@ -43,3 +43,10 @@ def test_a_run_that_failed_leaves_no_result(race, monkeypatch):
     with pytest.raises(SimmerError, match="ended as `failed`"):
         race("--arms", "simmer")
     assert race("--arms", "none")[2:] == []
+
+
+def test_a_run_that_left_no_records_is_reported(race, monkeypatch):
+    command = (sys.executable, "-c", "print('{}'); raise SystemExit(1)")
+    monkeypatch.setattr("bench.race.arms.simmer_run.COMMAND", command)
+    with pytest.raises(SimmerError, match="status 1 and no result"):
+        race("--arms", "simmer")

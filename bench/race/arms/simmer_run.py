@@ -29,10 +29,11 @@ def improve(
         repository, environment = Path(name).resolve(), _environment(client.proxy, case_context)
         _create(repository, task, _config(task, client.proxy, iterations))
         ended = subprocess.run(COMMAND, cwd=repository, env=environment, stdout=subprocess.PIPE)
-        if not ended.stdout:
+        output = repository / "docs/simmer"
+        if not (ended.stdout and output.exists()):
             raise SimmerError(f"Simmer exited with status {ended.returncode} and no result.")
         shutil.rmtree(records, ignore_errors=True)
-        shutil.copytree(repository / "docs/simmer", records)
+        shutil.copytree(output, records)
     run = json.loads(ended.stdout)
     if run["status"] != "done":
         raise SimmerError(f"Simmer's run ended as `{run['status']}`. See `{records}`.")
