@@ -5,6 +5,8 @@ from hashlib import sha256
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
+_SPACE = re.compile(r"\s+")
+_BREAK = re.compile("[\t\n\u2028\u2029]")
 _WORD = re.compile(r"[^\s`]+")
 # GitHub finds mentions, references and links after it has undone escapes. Only code is exempt.
 _LIVE = re.compile(r"@\w|#\d|://|www\.|\bGH-\d", re.IGNORECASE)
@@ -19,8 +21,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 2000) -> str:
-    line = " ".join(printable(text[: limit * 4]).split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    return _shortened(" ".join(printable(text[: limit * 4]).split()), limit)
 
 
 def head_and_tail(text: str, limit: int) -> str:
@@ -35,7 +36,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def code(text: str) -> str:
-    line = one_line(text) or " "
+    line = _spaced_line(text, 2000).strip() or " "
     ticks = "`" * (_longest_backtick_run(line) + 1)
     pad = " " if "`" in line else ""
     return f"{ticks}{pad}{line}{pad}{ticks}"
@@ -49,11 +50,8 @@ def fenced(text: str, language: str = "") -> str:
 
 def inline(text: str, limit: int = 2000) -> str:
     """One line of Markdown that shows `text`, keeps its code spans and does nothing else."""
-    parts = _CODE_SPAN.split(one_line(text, limit))
-    shown = [
-        code(part) if index % 2 else _WORD.sub(_inert_word, part.replace("`", "'"))
-        for index, part in enumerate(parts)
-    ]
+    parts = _CODE_SPAN.split(_spaced_line(text.strip(), limit).strip())
+    shown = [code(part) if index % 2 else _as_prose(part) for index, part in enumerate(parts)]
     # Two code spans that touch would read as one run of backticks.
     joined = "".join(
         f" {part}" if part.startswith("`") and before.endswith("`") else part
@@ -81,8 +79,24 @@ def commit_line(text: str, limit: int) -> str:
 def quoted(kind: str, text: str, label: str = "") -> str:
     """A block for a prompt. The tag carries the text's hash, so the text cannot close it."""
     tag = f"{kind}-{sha256(text.encode(errors='replace')).hexdigest()[:10]}"
-    name = f' name="{one_line(label, 500).translate(_ATTRIBUTE)}"' if label else ""
+    name = f' name="{_spaced_line(label, 500).translate(_ATTRIBUTE)}"' if label else ""
     return f"<{tag}{name}>\n{text}\n</{tag}>"
+
+
+def _spaced_line(text: str, limit: int) -> str:
+    """One line that keeps its spaces as they are, since they may be part of a file's name."""
+    line = _SPACE.sub(
+        lambda space: " " if _BREAK.search(space[0]) else space[0], printable(text[: limit * 4])
+    )
+    return _shortened(line, limit)
+
+
+def _shortened(line: str, limit: int) -> str:
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def _as_prose(text: str) -> str:
+    return _WORD.sub(_inert_word, _SPACE.sub(" ", text).replace("`", "'"))
 
 
 def _inert_word(match: re.Match[str]) -> str:

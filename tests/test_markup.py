@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.markup import cell, commit_line, fenced, inline, quoted
+from bot.markup import cell, code, commit_line, fenced, inline, quoted
 from tests.support.rendering import Rendered
 
 PIECES = ["@a", "#1", "`", "``", "```", "|", "\\", "\n", " ", "<img src=x>", "</details>", "&#64;a"]
@@ -67,3 +67,11 @@ def test_quoted_text_cannot_close_its_own_block():
     closing = quoted("file", "text").splitlines()[-1]
 
     assert quoted("file", f"text\n{closing}").splitlines()[-1] != closing
+
+
+def test_a_name_keeps_its_spaces():
+    name = "my  notes\u202f1.md"
+
+    assert f'name="{name}"' in quoted("file", "text", name)
+    assert code(name) == f"`{name}`"
+    assert inline(f"see  `{name}`\n now") == f"see `{name}` now"

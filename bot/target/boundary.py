@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from bot import limits
 from bot.config.schema import Options
 from bot.errors import Refusal, SimmerError
 from bot.git.files import Files, Tree, as_text, changed_paths, is_json, lines_of, plain
 from bot.markup import printable
 from bot.target.definition import Target
+from bot.target.patterns import compile_patterns
 from bot.target.protection import Protection, protection_for
 from bot.target.sections import Sections, open_parts, open_ranges
 
@@ -101,7 +100,7 @@ class Boundary:
         inside = any(
             parent in self.directories for parent in parents[: None if self.may_nest else 1]
         )
-        matches = not self.patterns or GitIgnoreSpec.from_lines(self.patterns).match_file(path)
+        matches = not self.patterns or compile_patterns(self.patterns).match_file(path)
         if not (inside and matches) or PurePosixPath(path).name.lower().startswith(".git"):
             raise OutOfBounds(f"`{path}` is outside the target")
         check_vacant(self.tree, path)

@@ -1,13 +1,18 @@
 """Applies a model's edits so that the lines it left alone keep their bytes."""
 
+import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from bot import limits
 from bot.errors import SimmerError
 from bot.frozen import Frozen
 from bot.git.files import Files, lines_of, plain
+from bot.target import alignment
 from bot.target.boundary import Boundary, normalise
+
+# What a model tends to type for a character that it was shown. Each stays one character.
+_PLAIN_FORMS = str.maketrans("‘’“”\u00a0\u202f", "''\"\"  ")
+_TOKEN = re.compile(r"\w++(?:['‘’]\w++)*+|\W")
 
 
 class BadEdit(SimmerError):
@@ -54,12 +59,28 @@ def _edited(path: str, text: str | None, old: str, new: str) -> str:
     # A model may copy the line breaks that set the file apart in its prompt.
     if old.startswith("\n") and old not in text and old in f"\n{text}":
         return _edited(path, f"\n{text}", old, new).removeprefix("\n")
-    start = text.find(old)
+    searched, wanted = text, old
+    if old not in text:
+        searched, wanted = text.translate(_PLAIN_FORMS), old.translate(_PLAIN_FORMS)
+    start = searched.find(wanted)
     if start < 0:
         raise BadEdit(f"`old` was not found in `{path}`; copy it exactly. It began {old[:80]!r}")
-    if text.find(old, start + 1) >= 0:
+    if searched.find(wanted, start + 1) >= 0:
         raise BadEdit(f"`old` occurs more than once in `{path}`; add context to {old[:80]!r}")
-    return text[:start] + new + text[start + len(old) :]
+    end = start + len(old)
+    return text[:start] + _with_typography_of(text[start:end], old, new) + text[end:]
+
+
+def _with_typography_of(found: str, old: str, new: str) -> str:
+    """`new`, with the file's own quotes and spaces wherever it only repeats `old`."""
+    if found == old:
+        return new
+    in_file, before, after = map(_TOKEN.findall, (found, old, new))
+    # A quotation mark outlasts the words that it stood by. A no-break space does not.
+    repeated = alignment.repeated(before, after)
+    kept = {n: source for n, source in repeated.items() if not after[n].isspace()}
+    kept |= alignment.unchanged(before, after)
+    return "".join(in_file[kept[n]] if n in kept else token for n, token in enumerate(after))
 
 
 def _size(text: str, path: str) -> int:
@@ -79,9 +100,7 @@ def _in_the_style_of(original: str, draft: str) -> str:
     # Mixed line ends: each line gets back its own, and only added lines get the commoner one.
     lines, before = lines_of(styled), lines_of(original.removeprefix(mark))
     bare = lines_of(draft)
-    matcher = SequenceMatcher(None, lines_of(plain(original)), bare, len(before) > 2000)
-    for _, old_start, old_end, start, end in matcher.get_opcodes():
-        for old, n in zip(before[old_start:old_end], range(start, end), strict=False):
-            if old.endswith("\n"):
-                lines[n] = bare[n].replace("\n", "\r\n") if old.endswith("\r\n") else bare[n]
+    for n, old in alignment.origins(lines_of(plain(original)), bare).items():
+        if before[old].endswith("\n"):
+            lines[n] = bare[n].replace("\n", "\r\n") if before[old].endswith("\r\n") else bare[n]
     return mark + "".join(lines)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from bot.config.schema import Options
+from bot.target.definition import Target
+from bot.target.patterns import compile_patterns
 from bot.target.scripts import scripts_of
 
 _RECORD = re.compile(
@@ -15,12 +15,12 @@ _RECORD = re.compile(
     r"|iteration-\d+-(candidate(\.[^/]*)?|evidence\.json|rivals\.json)"
 )
 
-# What decides whether an evaluator passes. Editing these would make a gain meaningless.
-_HARNESS = GitIgnoreSpec.from_lines(
-    """
+_TEST_NAMES = """
     test/ tests/ __tests__/ spec/ testdata/ test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.*
     test.* tests.* *test.java fixtures/ __fixtures__/ __mocks__/ snapshots/ __snapshots__/ *.snap
     golden/ *.golden expected/ expected.* *.expected
+    """
+_SET_UP_NAMES = """
     conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py .coveragerc *.pth
     sitecustomize.py usercustomize.py pytest.py pytest/ unittest.py unittest/
     pyproject.toml setup.py setup.cfg requirements*.txt constraints*.txt pipfile *.lock
@@ -32,8 +32,21 @@ _HARNESS = GitIgnoreSpec.from_lines(
     eslint.config.* .eslintrc* .eslintignore biome.json* karma.conf.* .golangci.* .rubocop.yml
     .markdownlint* .vale.ini .yamllint*
     eval.* evaluate.* evaluator.* score.* scorer.* grade.* grader.* validate.* benchmark.*
-    """.split()  # noqa: SIM905
-)
+    """
+_TESTS = compile_patterns(_TEST_NAMES.split())
+# What decides whether an evaluator passes. Editing these would make a gain meaningless.
+_HARNESS = compile_patterns((_TEST_NAMES + _SET_UP_NAMES).split())
+
+
+def is_harness(path: str) -> bool:
+    """Whether `path` is, by its name, part of the tests or their set-up."""
+    return _HARNESS.match_file(path.lower())
+
+
+def exempt_tests(target: Target) -> tuple[str, ...]:
+    """The test files that the user named as targets. Their tests may change or go."""
+    tests = (path for path in target.paths if _TESTS.match_file(path.lower()))
+    return tuple(path for path in tests if _is_named(path, target.named))
 
 
 def is_record(path: str, output_dir: str) -> bool:
@@ -54,8 +67,8 @@ class Protection:
         named: Collection[str],
         cases: str | None = None,
     ) -> None:
-        self._protect = GitIgnoreSpec.from_lines(protect)
-        self._holdout = GitIgnoreSpec.from_lines(holdout_paths)
+        self._protect = compile_patterns(protect)
+        self._holdout = compile_patterns(holdout_paths)
         self._output_dir = output_dir
         self._scripts = scripts
         self._holdout_scripts = holdout_scripts
@@ -86,16 +99,15 @@ class Protection:
             return "listed in `protect`"
         if path in self._scripts:
             return "run by one of the config's commands, and not spelled out in `paths`"
-        if self._guards_tests and _HARNESS.match_file(path.lower()) and not self._is_named(path):
+        if self._guards_tests and is_harness(path) and not _is_named(path, self._named):
             return "part of the tests or their set-up"
         return None
 
-    def _is_named(self, path: str) -> bool:
-        """Naming a test, or a directory of tests, makes it a target. Naming `src` does not."""
-        directories = (str(parent) for parent in PurePosixPath(path).parents)
-        return path in self._named or any(
-            name in self._named and _HARNESS.match_file(f"{name.lower()}/") for name in directories
-        )
+
+def _is_named(path: str, named: Collection[str]) -> bool:
+    """Naming a test, or a directory of tests, makes it a target. Naming `src` does not."""
+    directories = (str(parent) for parent in PurePosixPath(path).parents)
+    return path in named or any(name in named and is_harness(f"{name}/") for name in directories)
 
 
 def protection_for(options: Options, named: tuple[str, ...]) -> Protection:

@@ -1,4 +1,5 @@
 import subprocess
+import time
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from bot.config.schema import Options
 from bot.git.patch import patch
 from bot.target.boundary import Boundary
-from bot.target.edits import Edit, apply_edits
+from bot.target.edits import BadEdit, Edit, apply_edits
 from bot.target.protection import protection_for
 from bot.target.scripts import scripts_run_by
 from bot.target.sections import enclosing_sections, open_parts, touched_lines
@@ -91,3 +92,41 @@ def test_the_script_that_a_command_runs_is_found(command, script):
 )
 def test_a_file_that_a_command_only_reads_is_not_its_script(command):
     assert "a.py" not in scripts_run_by(command, ".")
+
+
+def edited(text, old, new):
+    boundary = Boundary(None, OPEN, {"f": text}, ["f"], (), (), {})
+    return apply_edits({"f": text}, [Edit(path="f", old=old, new=new)], [], boundary)["f"]
+
+
+def test_plain_quotes_and_spaces_match_and_the_files_own_are_kept():
+    text = "It’s a “big” 5\u00a0km walk, isn’t it\r\n"
+
+    assert edited(text, 'It\'s a "big" 5 km walk', 'It\'s one "long" 5 km hike') == (
+        "It’s one “long” 5\u00a0km hike, isn’t it\r\n"
+    )
+
+
+def test_an_exact_match_wins_and_two_loose_ones_are_refused():
+    assert edited("it’s it's", "it's", "x") == "it’s x"
+    with pytest.raises(BadEdit, match="more than once"):
+        edited("it’s it‘s", "it's", "x")
+
+
+@settings(derandomize=True)
+@given(texts, texts, st.sampled_from(["", "new\n", "new\nlines\nhere\n"]))
+def test_lines_around_an_edit_of_any_length_keep_their_ends(before, after, new):
+    result = edited(f"{before}top\nold\r\nbottom\n{after}", "old\n", new)
+
+    assert result.startswith(f"{before}top\n")
+    assert result.endswith(f"bottom\n{after}")
+
+
+def test_mixed_line_ends_in_a_repetitive_file_take_no_time():
+    text = "".join(f"{n % 200}\n{n % 200}\r\n" for n in range(20_000))
+
+    started = time.process_time()
+    result = edited(f"{text}old\n{text}", "old", "new")
+
+    assert time.process_time() - started < 3
+    assert result == f"{text}new\n{text}"

@@ -3,16 +3,21 @@
 import re
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from bot.markdown_blocks import Block, read_blocks
 
 MARKER_PREFIX = "<!-- simmer:"
+# More lines and list markers than the longest comment that a person writes. See `read_blocks`.
+MAX_STEPS = 4_000
 
-_BLOCKS = MarkdownIt().disable("inline")
-_COMMAND = re.compile(r"[\s\ufeff]*/simmer(?:[,:.!]?(?:\s+|$))(.*)", re.IGNORECASE)
+_OPENING = r"^(?:[^\S\n]|\ufeff)*+/simmer[,:.!]?(?=\s|$)"
+_COMMAND = re.compile(_OPENING, re.IGNORECASE | re.MULTILINE)
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_CODE_OR_COMMENT = re.compile(r"(?<!`)(`{1,8})(?!`).*?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL)
-_CRITERION = re.compile(r"[*_`]*(\w[\w '/&-]{0,59}?)[*_`]*:[*_]*\s+(.+)", re.DOTALL)
+_CODE_SPAN = r"(?<!`)(`{1,8})(?!`)(?:[^`]++|`++)*?\1(?!`)"
+_CODE_COMMENT_OR_COMMAND = re.compile(
+    rf"{_CODE_SPAN}|{_HTML_COMMENT.pattern}|(?P<command>{_OPENING})",
+    re.DOTALL | re.IGNORECASE | re.MULTILINE,
+)
+_CRITERION = re.compile(r"[*_`]{0,8}(\w[\w '/&-]{0,59}?)[*_`]{0,8}:[*_]*+\s+(.+)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -33,25 +38,34 @@ class Addressed:
     fence: Fence | None
 
 
+def might_be_command(body: str) -> bool:
+    """A quick look, without parsing. It is true wherever `find_command` finds something."""
+    text = _unified(body)
+    return (
+        "/simmer" in text.lower()
+        and not body.startswith(MARKER_PREFIX)
+        and _COMMAND.search(text) is not None
+    )
+
+
 def find_command(body: str) -> Addressed | None:
     """Quotes, code and HTML comments address nobody, and nor do Simmer's own comments."""
-    if "/simmer" not in body.lower() or body.startswith(MARKER_PREFIX):
+    if not might_be_command(body):
         return None
-    lines = re.split(r"\r\n|\r|\n", body.replace("\0", ""))
-    tokens = _BLOCKS.parse("\n".join(lines))
-    at = _command_line(tokens, lines)
-    command = None if at is None else _COMMAND.match(_HTML_COMMENT.sub("", lines[at]))
-    if at is None or command is None:
+    lines = _unified(body).split("\n")
+    blocks = read_blocks(lines, MAX_STEPS)
+    at = _command_line(blocks, lines)
+    if at is None:
         return None
-    criteria, listed = _criteria(tokens, at)
-    after = (line for n, line in enumerate(lines) if n > at and n not in listed)
-    fences = (
-        Fence(t.info.strip(), t.content, "\n".join(lines[t.map[0] : t.map[1]]))
-        for t in tokens
-        if t.type == "fence" and t.level == 0 and t.map
-    )
+    criteria, listed = _criteria(blocks, lines, at)
+    after = lines[at + 1 : listed.start] + lines[listed.stop :] if listed else lines[at + 1 :]
+    fences = (_fence(b, lines) for b in blocks if b.kind == "fence" and not b.containers)
     return Addressed(
-        command[1].strip(), "\n".join(lines[:at]), "\n".join(after), criteria, next(fences, None)
+        line=without_html_comments(_COMMAND.sub("", lines[at], count=1)),
+        before="\n".join(lines[:at]),
+        after="\n".join(after),
+        criteria=criteria,
+        fence=next(fences, None),
     )
 
 
@@ -59,30 +73,47 @@ def without_html_comments(text: str) -> str:
     return _HTML_COMMENT.sub("", text).strip()
 
 
-def _command_line(tokens: list[Token], lines: list[str]) -> int | None:
-    quotes = 0
-    for token in tokens:
-        quotes += token.nesting if token.tag == "blockquote" else 0
-        if token.type == "inline" and token.map and not quotes:
-            start, end = token.map
-            # Code and comments can span lines; blank them out, keeping the line breaks.
-            visible = _CODE_OR_COMMENT.sub(
-                lambda match: re.sub(r"[^\n]", "`", match[0]), "\n".join(lines[start:end])
-            )
-            for offset, line in enumerate(visible.split("\n")):
-                if _COMMAND.match(line):
-                    return start + offset
+def _unified(body: str) -> str:
+    return body.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _command_line(blocks: list[Block], lines: list[str]) -> int | None:
+    for block in filter(_is_text, blocks):
+        text = "\n".join(lines[block.start : block.end])
+        if _COMMAND.search(text) and all(c.marker != ">" for c in block.containers):
+            # Code and comments can span lines, so they are matched too, and passed over.
+            for match in _CODE_COMMENT_OR_COMMAND.finditer(text):
+                if match["command"]:
+                    return block.start + text.count("\n", 0, match.start())
     return None
 
 
-def _criteria(tokens: list[Token], command_line: int) -> tuple[list[dict[str, str]], range]:
+def _criteria(
+    blocks: list[Block], lines: list[str], command_line: int
+) -> tuple[list[dict[str, str]], range]:
     """The first list below the command, if every item reads `name: description`."""
-    for index, token in enumerate(tokens):
-        if token.type == "bullet_list_open" and token.map and token.map[0] > command_line:
-            start, end = token.map
-            items = [t for t in tokens[index:] if t.type == "inline" and t.map and t.map[0] < end]
-            matches = [m for item in items if (m := _CRITERION.fullmatch(item.content))]
-            if len(matches) == len(items) and all(len(m[1].split()) <= 5 for m in matches):
-                return [{m[1]: " ".join(m[2].split())} for m in matches], range(start, end)
-            break
-    return [], range(0)
+    bullets = (c for block in blocks for c in block.containers if c.marker in "-+*")
+    first = next((item for item in bullets if item.start > command_line), None)
+    if first is None:
+        return [], range(0)
+    listed = [b for b in blocks if any(c.is_in_list_of(first) for c in b.containers)]
+    criteria = []
+    for block in filter(_is_text, listed):
+        match = _CRITERION.fullmatch("\n".join(block.text))
+        if not match or len(match[1].split()) > 5:
+            return [], range(0)
+        criteria.append({match[1]: " ".join(match[2].split())})
+    end = next((n for n in range(listed[-1].end, len(lines)) if lines[n].strip()), len(lines))
+    return criteria, range(first.start, end)
+
+
+def _is_text(block: Block) -> bool:
+    return block.kind in ("paragraph", "heading")
+
+
+def _fence(block: Block, lines: list[str]) -> Fence:
+    source = lines[block.start : block.end]
+    text = "\n".join([*source[1:-1], ""] if block.is_closed else source[1:])
+    if indent := len(source[0]) - len(source[0].lstrip(" ")):
+        text = re.sub(rf"(?m)^ {{1,{indent}}}", "", text)
+    return Fence(block.text[0], text, "\n".join(source))

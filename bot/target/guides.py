@@ -1,0 +1,32 @@
+"""Finds the repository's style guides."""
+
+import re
+from collections.abc import Sequence
+
+from bot.git.files import EntryType, Tree
+from bot.target.patterns import compile_patterns
+from bot.target.sections import is_prose
+
+GUIDES = 5
+
+_USUAL_NAME = re.compile(
+    r"(?:docs?/|\.github/)?"
+    r"(?:(?:(?:code|coding|docs?|writing|editorial)[-_ ]?)?style(?:[-_ ]?guide)?"
+    r"|writing(?:[-_ ]?guide(?:lines)?)?|voice[-_ ]and[-_ ]tone)(\.\w+)?",
+    re.IGNORECASE,
+)
+
+
+def guide_paths(tree: Tree, options_guides: Sequence[str]) -> list[str]:
+    """The files that the patterns match or, without patterns, those with a guide's usual name.
+
+    Read them through a `View`, since a pattern may also match a file that is hidden.
+    """
+    is_guide = compile_patterns(options_guides).match_file if options_guides else _has_usual_name
+    found = (path for path in filter(is_guide, tree.kinds) if tree.kinds[path] is EntryType.FILE)
+    return sorted(found, key=lambda path: (path.count("/"), path))[:GUIDES]
+
+
+def _has_usual_name(path: str) -> bool:
+    name = _USUAL_NAME.fullmatch(path)
+    return name is not None and (not name[1] or is_prose(path))
