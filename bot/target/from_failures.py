@@ -32,7 +32,8 @@ _DEFINITION = re.compile(
     r"\b(?:def|class|function|fn|struct|func(?: \([^()\n]*+\))?|export const) (\w{3,})"
 )
 _TEST_AFFIX = re.compile(r"^tests?_|[._-]?(?:tests?|spec)$")
-_SHOWN_LAST = re.compile(r"(?:^|/)(?:examples?|docs?|bench\w*|scripts|tools|fuzz)/")
+_FAILED_TEST = re.compile(r"(?:FAIL|ERROR):? (?:Test|test_)([A-Za-z\d]++)")
+_AUXILIARY = re.compile(r"(?:^|/)(?:examples?|docs?|bench\w*|scripts|tools|fuzz)/")
 
 
 def source_behind(
@@ -49,8 +50,7 @@ def source_behind(
     reached = _reached_from(start, output, tree, index, options)
     led_to, is_all = _bounded([*named, *reached[:3], *edited, *reached], tree, options)
     if is_all and (not led_to or len(index.paths) <= SMALL_PROJECT_PATHS):
-        rest = sorted(index.paths, key=lambda p: (bool(_SHOWN_LAST.search(p)), p.count("/"), p))
-        project, is_small = _bounded([*led_to, *rest], tree, options)
+        project, is_small = _bounded([*led_to, *_project_source(index, options)], tree, options)
         led_to = project if is_small or not led_to else led_to
     if not led_to:
         return None
@@ -68,6 +68,13 @@ def provisional_target(tree: Tree, options: Options, wanted: Wanted) -> Target:
         if source is None:
             raise
         return source
+
+
+def _project_source(index: SourceIndex, options: Options) -> list[str]:
+    """Nearest to the root first. Examples and benchmarks count only if there is nothing else."""
+    paths = sorted(matching(options, index.paths), key=lambda path: path.count("/"))
+    main = [path for path in paths if not _AUXILIARY.search(path)]
+    return paths if all(map(is_harness, main)) else main
 
 
 def _named_in(output: str, index: SourceIndex, workspace: str) -> list[str]:
@@ -102,6 +109,7 @@ def _reached_from(
     failing test, then those that define a name in the output, then the nearest."""
     hides = protection_for(options, ()).hides
     words, subjects = set(re.findall(r"\w+", output)), set(map(_subject, start))
+    subjects.update(name.lower() for name in _FAILED_TEST.findall(output))
     reached, defining = dict.fromkeys(start), set()
 
     def rank(path: str) -> tuple[bool, bool]:

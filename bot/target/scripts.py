@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 _INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|source|\.")
 _WRAPPER = re.compile(r"env|exec|time|timeout|uv|poetry|npx|run|\d+[smh]?|\w+=.*")
 _RUNS_NO_FILE = {"-c", "-n", "--check"}  # inline code, or a check of the syntax only
+_LONGEST_PATH = 1024  # or a long chain of `cd` would take quadratic time
 
 
 def scripts_of(commands: Iterable[str | None], workspace: str | None) -> set[str]:
@@ -17,7 +18,7 @@ def scripts_run_by(command: str, directory: str) -> Iterator[str]:
     for simple in re.split(r"&&|[|;\n()]", command):
         words = ["".join(w) for w in re.findall(r"""'([^']*)'|"([^"]*)"|(\S+)""", simple)]
         if words[:1] == ["cd"] and len(words) == 2:
-            directory = posixpath.join(directory, words[1])
+            directory = posixpath.join(directory, words[1])[:_LONGEST_PATH]
             continue
         for script in _program(words):
             script = re.sub(r"^\$\{?(SIMMER_CANDIDATE|PWD)\}?/", "", script)

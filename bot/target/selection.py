@@ -163,7 +163,7 @@ def fit_files(
         elif path in generated:
             unfit[path] = _GENERATED
         elif _BINARY.search(path) and path not in named:
-            unfit[path] = "binary"
+            unfit[path] = "not UTF-8 text"
         if path in unfit and path in insist:
             raise Refusal(f"`{path}` cannot be refined: it is {unfit[path]}.")
     readable = [path for path in paths if path not in unfit]

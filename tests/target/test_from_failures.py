@@ -46,12 +46,12 @@ PYTHON_SOURCE = ("src/shop/cart.py", "src/shop/__init__.py")
         ),
         (
             {
-                "p/b_test.go": 'import (\n\t"x.io/m/q"\n)',
+                "p/all_test.go": 'import (\n\t"x.io/m/q"\n)',
                 "p/a.go": "1",
                 "p/b.go": "1",
                 "q/c.go": "1",
             },
-            "--- FAIL: TestB\n    b_test.go:9: got 1",
+            "--- FAIL: TestB\n    all_test.go:9: got 1",
             ("p/b.go", "p/a.go", "q/c.go"),
         ),
         (
@@ -77,7 +77,9 @@ def test_changed_source_is_added_and_protected_files_never_are(tree_of):
 
 
 def test_a_small_project_is_taken_whole(tree_of):
-    target = source_behind("tests/test_a.py:3: total", tree_of(PYTHON), OPTIONS, ())
+    tree = tree_of(PYTHON | {"benches/speed.py": "x = 1\n"})
+
+    target = source_behind("tests/test_a.py:3: total", tree, OPTIONS, ())
 
     assert target.paths == (*PYTHON_SOURCE, "src/shop/json.py")
 
