@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable
 
+_SHORTEST_SECRET = 6  # hiding a value such as `1` or `true` would garble ordinary output
 _TOKEN_SHAPES = (
     r"\bgh[pousr]_[A-Za-z0-9._-]{20,}",
     r"\bgithub_pat_\w{20,}",
@@ -16,10 +17,8 @@ class Redactor:
     """Replaces the given values, their base64 forms, and anything shaped like a token."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        plain = {secret for secret in secrets if secret}
-        encoded = {
-            b64encode(secret.encode()).decode().rstrip("=") for secret in plain if len(secret) > 5
-        }
+        plain = {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET}
+        encoded = {b64encode(secret.encode()).decode().rstrip("=") for secret in plain}
         longest_first = sorted(plain | encoded, key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, longest_first), *_TOKEN_SHAPES]))
 

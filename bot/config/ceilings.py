@@ -38,14 +38,22 @@ def within_ceilings(
 
 
 def _check_consent(options: Options, settings: Settings) -> None:
+    """One refusal lists all that is missing, so that it takes one attempt to put right."""
+    wanted, flags, inputs, variables = [], [], [], []
     if options.network and not settings.allow_network:
+        wanted.append("`network`")
+        flags.append("--allow-network")
+        inputs.append("`allow-network: true`")
+        variables.append("`SIMMER_ALLOW_NETWORK=true`")
+    if names := [name for name in options.passed_env if name not in settings.allow_env]:
+        wanted += [f"the variable `{name}`" for name in names]
+        flags += [f"--allow-env {name}" for name in names]
+        allowed = ",".join(names)
+        inputs.append(f"`allow-env: {allowed}`")
+        variables.append(f"`SIMMER_ALLOW_ENV={allowed}`")
+    if wanted:
         raise Refusal(
-            "The config asks for `network`, which the operator has not allowed. "
-            "Remove the key, or set `SIMMER_ALLOW_NETWORK=true` (the Action's `allow-network`)."
+            f"The config asks for {' and '.join(wanted)}, which the operator has not allowed. "
+            f"To allow that, use `simmer run {' '.join(flags)}` in a terminal, "
+            f"{' and '.join(inputs)} in the Action, or {' and '.join(variables)} in the App."
         )
-    for name in options.passed_env:
-        if name not in settings.allow_env:
-            raise Refusal(
-                f"The config asks for the variable `{name}`, which the operator has not allowed. "
-                "Remove it from `env`, or add it to `SIMMER_ALLOW_ENV` (the Action's `allow-env`)."
-            )

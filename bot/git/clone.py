@@ -1,23 +1,33 @@
 """A private, bare, shallow clone that fetches a file's contents only when they are read."""
 
+import logging
+import math
 import os
+import re
 import time
 from base64 import b64encode
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot import limits
-from bot.concurrency import Halt
+from bot.concurrency import Halt, HandedOver, Stopped
 from bot.errors import SimmerError, TransientError
-from bot.git.files import EntryType
-from bot.git.process import GitFailed, quote_path, run_git, split_paths
+from bot.git.files import VERSION_TAG, EntryType
+from bot.git.process import GitAbandoned, GitFailed, quote_path, run_git, split_paths
+from bot.git.submodules import submodule_urls
 from bot.markup import one_line
 from bot.retry import Retry
 
+log = logging.getLogger(__name__)
+
 NETWORK_ATTEMPTS = 4
+GRACE_SECONDS = 6  # after a stop, for a call that saves the run
+_TAG_DISTANCE = 2000  # commits
+_SUBMODULE_NESTING = 3
 _KINDS = {"120000": EntryType.SYMLINK, "160000": EntryType.SUBMODULE}
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none")
 
@@ -63,11 +73,12 @@ class Clone:
     ) -> None:
         """`token(renew)` is asked before each git call, because tokens expire during long runs."""
         self._directory = directory
-        self._url = url
+        self.url = url
         self._token = token
         self._retry_seconds = retry_seconds
         self._halt = halt
         self._fetched_blobs: set[str] = set()
+        self._has_hung = False
         directory.mkdir(parents=True)
         self.git("init", "--quiet", "--bare", "--template=")
 
@@ -75,13 +86,15 @@ class Clone:
         credentials = b64encode(f"x-access-token:{self._token(False)}".encode()).decode()
         # Set through the environment, the token is in no argument list and no file.
         config = {
-            f"http.{self._url}.extraheader": f"Authorization: basic {credentials}",
+            f"http.{self.url}.extraheader": f"Authorization: basic {credentials}",
             "http.lowSpeedLimit": "1",
             "http.lowSpeedTime": "60",
-            "remote.origin.url": self._url,
+            "remote.origin.url": self.url,
             "remote.origin.promisor": "true",
             "remote.origin.partialclonefilter": "blob:none",
-            "fetch.negotiationAlgorithm": "noop",
+            "fetch.negotiationAlgorithm": "skipping" if arguments[0] == "push" else "noop",
+            # A fork's commits are on no branch. Unless asked, the remote seems to lack them all.
+            "push.negotiate": "true",
         }
         for index, (key, value) in enumerate(config.items()):
             env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
@@ -91,7 +104,28 @@ class Clone:
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_DIR": str(self._directory),
         }
-        return run_git(self._directory, *arguments, stdin=stdin, env=env)
+        return run_git(self._directory, *arguments, stdin=stdin, env=env, give_up=self._grace())
+
+    @contextmanager
+    def beside(self, url: str) -> Iterator["Clone"]:
+        """A passing clone. It gets the token, so `url` must be on this one's host."""
+        with TemporaryDirectory(dir=self._directory) as directory:
+            place = Path(directory, "clone.git")
+            yield Clone(place, url, self._token, self._retry_seconds, self._halt)
+
+    def version_tag(self, commit: str) -> str | None:
+        listing = self._over_network("ls-remote", "--tags", "origin").decode(errors="replace")
+        # An annotated tag is listed twice, the second time with its commit.
+        rows = re.findall(r"(?m)^(\w+)\trefs/tags/(.+?)(?:\^\{\})?$", listing)
+        tags = {target: name for target, name in rows if VERSION_TAG.fullmatch(name)}
+        if not tags:
+            return None
+        known = self.git("rev-list", commit).decode().split()
+        with self.beside(self.url) as other:  # so that this clone stays shallow
+            commits_only = ("--filter=tree:0", f"--depth={_TAG_DISTANCE}")
+            other._over_network(*_FETCH, *commits_only, "origin", known[-1])
+            older = other.git("rev-list", known[-1]).decode().split()
+        return next((tags[each] for each in (*known, *older) if each in tags), None)
 
     def remote_refs(self, *patterns: str) -> list[str]:
         listing = self._over_network("ls-remote", "--refs", "origin", *patterns)
@@ -161,11 +195,31 @@ class Clone:
             except GitFailed:  # the status counts conflicts, or says that a side is binary
                 return None
 
+    def _grace(self) -> Callable[[], bool]:
+        """Says when to give up on one call: some seconds after a stop, and sooner after a hang."""
+        deadline = math.inf
+
+        def is_over() -> bool:
+            nonlocal deadline
+            try:
+                self._halt.check()
+            except (Stopped, HandedOver):
+                seconds = GRACE_SECONDS / 3 if self._has_hung else GRACE_SECONDS
+                deadline = min(deadline, time.monotonic() + seconds)
+            if time.monotonic() < deadline:
+                return False
+            self._has_hung = True
+            return True
+
+        return is_over
+
     def _over_network(self, *arguments: str, stdin: bytes = b"") -> bytes:
         def attempt() -> bytes:
             try:
                 return self.git(*arguments, stdin=stdin)
             except GitFailed as error:
+                if isinstance(error, GitAbandoned) and self._has_hung:
+                    raise  # the run was stopped, so there is no second attempt
                 _raise_if_final(error, pushing=is_push)
                 if "could not read Username" in error.stderr or "Authentication" in error.stderr:
                     self._token(True)
@@ -174,12 +228,18 @@ class Clone:
         is_push = arguments[0] == "push"
         # A stopped run needs nothing more fetched, but what it paid for must still be saved.
         sleep = time.sleep if is_push else self._halt.sleep
-        return Retry(
+        retry = Retry(
             first_pause=self._retry_seconds,
             attempts=NETWORK_ATTEMPTS,
             errors=(RemoteUnreachable,),
             sleep=sleep,
-        )(attempt)
+        )
+        try:
+            return retry(attempt)
+        except GitAbandoned as error:
+            if not is_push:
+                self._halt.check()
+            raise RemoteUnreachable(str(error)) from error
 
 
 def _raise_if_final(error: GitFailed, pushing: bool) -> None:
@@ -245,12 +305,28 @@ class GitTree:
             contents[path] = batch[start : position - 1]
         return contents
 
-    def export(self, destination: Path) -> None:
+    def version_tag(self) -> str | None:
+        return self._clone.version_tag(self.commit)
+
+    def export(self, destination: Path, nesting: int = _SUBMODULE_NESTING) -> None:
         stored = (path for path, kind in self.kinds.items() if kind is not EntryType.SUBMODULE)
         self._clone.fetch_blobs(map(self.blob, stored))
         with TemporaryDirectory(dir=destination.parent) as directory:
             env = {"GIT_INDEX_FILE": f"{directory}/index", "GIT_WORK_TREE": str(destination)}
             self._clone.git("read-tree", "--reset", "-u", self.commit, stdin=b"", **env)
+        if nesting and self.kinds.get(".gitmodules") is EntryType.FILE:
+            self._export_submodules(destination, nesting - 1)
+
+    def _export_submodules(self, destination: Path, nesting: int) -> None:
+        """One that cannot be had stays empty, as in a plain clone: most tests do not need it."""
+        for path, url in submodule_urls(destination / ".gitmodules", self._clone.url).items():
+            if self.kinds.get(path) is EntryType.SUBMODULE:
+                try:
+                    with self._clone.beside(url) as clone:
+                        (commit,) = clone.fetch(self.blob(path))
+                        clone.tree(commit).export(destination / path, nesting)
+                except (GitFailed, RemoteUnreachable) as error:
+                    log.warning("the submodule %s stays empty: %s", path, error)
 
 
 def _one_per_line(blobs: Iterable[str | None]) -> bytes:

@@ -1,5 +1,6 @@
 """A repository's files, as the loop sees them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from enum import Enum
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Protocol
 
 from bot import limits
 from bot.errors import Refusal
+
+VERSION_TAG = re.compile(r"(?:\w[\w.-]*[-/@])?v?\d+(?:\.\d+)*(?:[\w.+-]*\w)?", re.ASCII)
 
 # The target's files by path. The text keeps its line ends and byte-order mark.
 Files = Mapping[str, str]
@@ -32,7 +35,10 @@ class Tree(Protocol):
         """Regular files' bytes. One over the size limit yields only more bytes than the limit."""
 
     def export(self, destination: Path) -> None:
-        """Write out a copy, without `.git`, for commands to run in."""
+        """Write out a copy, without `.git`, for scripts to run in."""
+
+    def version_tag(self) -> str | None:
+        """The nearest tag in its history that names a version."""
 
 
 class NotText(Refusal):

@@ -1,5 +1,6 @@
 """The files of a directory on this machine, as they are now."""
 
+import re
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -7,7 +8,8 @@ from pathlib import Path
 
 from bot import limits
 from bot.errors import Refusal
-from bot.git.files import EntryType
+from bot.git.directories import files_in, make_parents
+from bot.git.files import VERSION_TAG, EntryType
 from bot.git.process import GitFailed, run_git, split_paths
 
 _LOOSE_FILES = 20_000
@@ -23,7 +25,7 @@ def git_root(directory: Path) -> Path | None:
 
 
 class LocalTree:
-    """Roles know of tracked files and of those `named`. Commands also get untracked ones."""
+    """Roles know of tracked files and of those `named`. Scripts also get untracked ones."""
 
     def __init__(self, root: Path, named: Sequence[str], secret: Collection[Path] = ()) -> None:
         self.root = root
@@ -55,17 +57,30 @@ class LocalTree:
     def export(self, destination: Path) -> None:
         for path in {*self.files_under("."), *self.kinds}:
             source = self.root / path
-            if self._kind(path) in (EntryType.FILE, EntryType.SYMLINK):
-                (destination / path).parent.mkdir(parents=True, exist_ok=True)
+            if (kind := self._kind(path)) is None:
+                continue
+            make_parents(destination / path)
+            if kind is not EntryType.SUBMODULE:
                 shutil.copy2(source, destination / path, follow_symlinks=False)
+            elif not path.endswith("/"):  # git lists an untracked repository with a slash
+                (destination / path).mkdir(exist_ok=True)
+                if git_root(source) == source:
+                    LocalTree(source, (), self._secret).export(destination / path)
+
+    def version_tag(self) -> str | None:
+        if not self._in_git:
+            return None
+        decorated = ("--simplify-by-decoration", "--decorate-refs=refs/tags/", "--format=%D")
+        listing = run_git(self.root, "log", *decorated, "--ignore-missing", "HEAD", "--")
+        tags = re.findall(r"tag: ([^\s,]+)", listing.decode(errors="replace"))
+        return next(filter(VERSION_TAG.fullmatch, tags), None)
 
     def files_under(self, directory: str) -> list[str]:
         if self._in_git:
             return self._git_files("--cached", "--others", "--exclude-standard", "--", directory)
         paths = []
-        for path in (self.root / directory).rglob("*"):
-            if ".git" not in path.parts and (path.is_symlink() or path.is_file()):
-                paths.append(path.relative_to(self.root).as_posix())
+        for name in files_in(self.root / directory, skipping={".git"}):
+            paths.append(Path(directory, name).as_posix())
             if len(paths) > _LOOSE_FILES:
                 raise Refusal(
                     f"`{self.root / directory}` holds more than {_LOOSE_FILES:,} files and is not "

@@ -2,11 +2,16 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import wait
+from contextlib import suppress
 from pathlib import Path
 
 import git
+import psutil
 
+from bot.concurrency import spawn
 from bot.errors import SimmerError
 from bot.markup import one_line
 from bot.redaction import Redactor
@@ -24,8 +29,16 @@ class GitFailed(SimmerError):
         super().__init__(f"`git {verb}` failed: `{one_line(self.stderr, 400)}`")
 
 
+class GitAbandoned(GitFailed):
+    """It was still running when its caller gave up."""
+
+
 def run_git(
-    directory: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    directory: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    give_up: Callable[[], bool] = lambda: False,
 ) -> bytes:
     # GitPython's index and remote objects change the working directory or run hooks; this does not.
     running = git.Git(directory).execute(
@@ -37,14 +50,25 @@ def run_git(
     )
     process = running.proc
     assert process is not None
-    try:
-        stdout, stderr = process.communicate(stdin, timeout=TIMEOUT_SECONDS)
-    except subprocess.TimeoutExpired as error:
-        process.kill()
-        raise GitFailed(arguments[0], process.wait(), b"", b"it timed out") from error
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    output = spawn(lambda: process.communicate(stdin))
+    while not wait([output], timeout=0.1).done:
+        if give_up() or time.monotonic() > deadline:
+            _kill(process.pid)
+            raise GitAbandoned(arguments[0], process.wait(), b"", b"it did not answer in time")
+    stdout, stderr = output.result()
     if process.returncode:
         raise GitFailed(arguments[0], process.returncode, stdout, stderr)
     return bytes(stdout)
+
+
+def _kill(pid: int) -> None:
+    """With its helpers, one of which holds the connection."""
+    with suppress(psutil.NoSuchProcess):
+        leader = psutil.Process(pid)
+        for process in [leader, *leader.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 def split_paths(output: bytes) -> list[str]:

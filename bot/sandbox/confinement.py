@@ -1,4 +1,4 @@
-"""Runs a repository's command with a clean environment, few files, no network and limits."""
+"""Runs a repository's script with a clean environment, few files, no network and limits."""
 
 import json
 import os
@@ -7,47 +7,43 @@ import subprocess
 import sys
 import time
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-
-import nono_py
 
 from bot import limits
 from bot.concurrency import Halt
 from bot.errors import Refusal
-from bot.redaction import Redactor
-from bot.sandbox import paths, supervisor
+from bot.sandbox import finished, namespaces, paths, supervisor
+from bot.sandbox.finished import Finished
+from bot.sandbox.toolchain_access import ToolchainAccess
 from bot.settings import SandboxMode, Settings
 
+__all__ = ["Finished", "Sandbox", "has_namespaces", "sandbox_gap"]
 
-@dataclass(frozen=True)
-class Finished:
-    """Only what has passed through `redact` may be stored or shown."""
 
-    status: int
-    stdout: str
-    stderr: str
-    redact: Redactor = field(default_factory=Redactor)
+@cache
+def has_namespaces() -> bool:
+    """Tried in a process of its own, since entering them cannot be undone."""
+    trial = [sys.executable, "-I", "-S", namespaces.__file__]
+    return sys.platform == "linux" and subprocess.run(trial, capture_output=True).returncode == 0
 
-    @property
-    def raw_output(self) -> str:
-        return "\n".join(filter(None, (self.stdout.rstrip(), self.stderr.rstrip())))
 
-    @property
-    def output(self) -> str:
-        return self.redact(self.raw_output)
-
-    @property
-    def could_not_start(self) -> bool:
-        return self.status in (126, 127)
+def _can_confine() -> bool:
+    return find_spec("nono_py") is not None and import_module("nono_py").is_supported()
 
 
 def sandbox_gap(settings: Settings, environ: Mapping[str, str]) -> str | None:
     """Why the sandbox would not hold on this machine, or None."""
-    if not nono_py.is_supported():
+    if find_spec("nono_py") is None:
+        return (
+            "the sandbox's package, `nono-py`, is not installed (it has no build for some systems)"
+        )
+    if not _can_confine():
         return "this machine has no sandbox (it takes Linux with Landlock, or macOS)"
     if sockets := paths.exposed_sockets(settings, environ):
-        return f"a command could reach the socket `{sockets[0]}`, which the sandbox cannot block"
+        return f"a script could reach the socket `{sockets[0]}`, which the sandbox cannot block"
     return None
 
 
@@ -59,8 +55,9 @@ class Sandbox:
         default_mode: SandboxMode,
         variables: Sequence[str],
         private: Collection[Path] = (),
+        checkout: Path | None = None,
     ) -> None:
-        """`variables` are passed on from `environ`; `private` paths are kept out of paths."""
+        """`variables` are passed on. `private` paths and the user's `checkout` are unreadable."""
         mode = settings.sandbox or default_mode
         gap = None if mode == "off" else sandbox_gap(settings, environ)
         if gap and mode == "on":
@@ -74,12 +71,19 @@ class Sandbox:
         if missing := [name for name in variables if name not in environ]:
             raise Refusal(f"The config's `env` names `{missing[0]}`, which is not set for Simmer.")
         passed = {name: environ[name] for name in variables}
-        self._env = {"PATH": environ.get("PATH", os.defpath), "LANG": "C.UTF-8", **passed}
+        self.checkout = checkout
+        self.access = ToolchainAccess(environ, checkout)
+        self.secrets = {*paths.secret_paths(settings), *self.access.credentials}
+        self._hidden = {*self.secrets, *private, *filter(None, [checkout])}
+        self._passed = passed
+        search_path = os.pathsep.join(self.access.search_path)
+        self._env = {"PATH": search_path, "LANG": "C.UTF-8", **self.access.variables}
         self._redact = settings.redactor(*passed.values())
         self._write = [*paths.WRITABLE_DEVICES, *settings.sandbox_write]
         self._memory_mb = settings.sandbox_memory_mb
-        confined = mode != "off" and nono_py.is_supported()
-        self._read = paths.readable_paths(settings, self._env["PATH"], private) if confined else []
+        self._is_confined = mode != "off" and _can_confine()
+        roots = [*paths.SYSTEM, *map(Path, settings.sandbox_read), *self.access.readable]
+        self._read = paths.readable(roots, self._hidden) if self._is_confined else []
 
     def run(
         self,
@@ -91,14 +95,17 @@ class Sandbox:
         network: bool,
         timeout: float,
         halt: Halt,
+        readable: Collection[Path] = (),
     ) -> Finished:
-        """`area` is the only directory that the command can write to."""
-        grants = {"read": self._read, "write": [str(area), *self._write]}
+        """`area` is the only directory that the script can write to."""
+        read = [*self._read, *paths.readable(readable, self._hidden)]
+        grants = {"read": read, "write": [str(area), *self._write]}
         order = {
             "command": command,
             "cwd": str(cwd),
-            "env": {**self._env, **env},
-            "grants": grants if self._read else None,
+            "env": {**self._env, **env, **self._passed},
+            "grants": grants if self._is_confined else None,
+            "namespaces": self._is_confined and has_namespaces(),
             "network": network,
             "memory_mb": self._memory_mb,
             "processes": limits.COMMAND_PROCESSES,
@@ -122,8 +129,18 @@ class Sandbox:
                 process.wait()
         note = f"\n[killed: over the limit of {limit}]" if limit else ""
         status = supervisor.KILLED if limit else process.returncode
-        out, err = (stream.decode(errors="replace") for stream in (stdout, stderr))
-        return Finished(status, out, err + note, self._redact)
+        out, err = map(finished.as_plain_text, (stdout, stderr))
+        hint = self._likely_cause(out + err, network) if status else ""
+        return Finished(status, out, err + note, self._redact, hint=hint)
+
+    def _likely_cause(self, output: str, network: bool) -> str:
+        if not self._is_confined:
+            return ""
+        if sys.platform != "linux":
+            about_namespaces = "" if network else finished.NO_LOOPBACK
+        else:
+            about_namespaces = "" if has_namespaces() else finished.NO_NAMESPACES
+        return finished.likely_cause(output, not network, about_namespaces)
 
 
 def _collect(

@@ -1,4 +1,4 @@
-"""What a sandboxed command can reach on this machine."""
+"""What a sandboxed script can reach on this machine."""
 
 import os
 import sys
@@ -11,13 +11,14 @@ from bot.settings import ENV_FILE, Settings
 WRITABLE_DEVICES = ("/dev/null", "/dev/zero", "/dev/full")
 _SYSTEM = """
     /usr /bin /sbin /lib /lib32 /lib64 /opt /etc /proc /sys/devices/system/cpu /nix/store
-    /dev/random /dev/urandom /etc/resolv.conf /System /Library
+    /dev/random /dev/urandom /etc/resolv.conf
+    /System /Library /Applications /private/var/select /private/var/db/xcode_select_link
 """.split()  # noqa: SIM905
+SYSTEM = tuple(map(Path, [*_SYSTEM, sys.base_prefix]))
 _SYSTEM_SECRETS = """
     /etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/environment
     /etc/systemd /etc/default /etc/docker /etc/kubernetes /etc/postgresql /etc/mysql
 """.split()  # noqa: SIM905
-_BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
 # Landlock does not stop a connection to a Unix socket, and each of these gives away the host.
 _SOCKETS = """
     run/docker.sock var/run/docker.sock run/containerd/containerd.sock run/podman/podman.sock
@@ -33,16 +34,9 @@ def secret_paths(settings: Settings) -> list[Path]:
     return [path.resolve() for path in paths if path]
 
 
-def readable_paths(settings: Settings, search_path: str, private: Collection[Path]) -> list[str]:
-    """The system and the toolchains on the search path, less every secret inside them."""
-    roots = [*map(Path, [*_SYSTEM, sys.base_prefix, *settings.sandbox_read])]
-    for entry in map(Path, search_path.split(os.pathsep)):
-        if not entry.is_absolute() or entry.resolve() in (Path.home(), *Path.home().parents):
-            continue
-        if entry.name == "shims":  # pyenv, rbenv and asdf keep the real programs beside them
-            roots.append(entry.parent)
-        roots += [entry, *(entry.parent / name for name in _BESIDE_BIN if entry.name == "bin")]
-    hidden = {*secret_paths(settings), *map(Path, _SYSTEM_SECRETS), *private}
+def readable(roots: Collection[Path], hidden: Collection[Path]) -> list[str]:
+    """The roots, less every secret inside them."""
+    hidden = {*hidden, *map(Path, _SYSTEM_SECRETS)}
     found = {root.resolve() for root in roots if os.access(root, os.R_OK)}
     return sorted({str(path) for root in found for path in _without(root, hidden)})
 

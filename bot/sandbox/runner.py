@@ -1,28 +1,43 @@
-"""Lays a candidate over a copy of the repository, and runs the config's commands there."""
+"""Lays a candidate over a copy of the repository, and runs the config's scripts there."""
 
+import os
+import posixpath
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 from bot.concurrency import Halt
 from bot.config.schema import Options
 from bot.errors import SimmerError
-from bot.git.files import Files, changes
-from bot.markup import one_line
-from bot.sandbox.confinement import Finished, Sandbox
-from bot.sandbox.working_copy import WorkingCopy
+from bot.git.files import EntryType, Files
+from bot.sandbox import dependencies, report_file
+from bot.sandbox.confinement import Sandbox
+from bot.sandbox.finished import Finished, failure_line
+from bot.sandbox.history import History
+from bot.sandbox.python_installs import import_roots
+from bot.sandbox.working_copy import WorkingCopy, duplicate, remove
+from bot.settings import SandboxMode, Settings
 from bot.target.boundary import Boundary
+
+_OUTPUT_CHARACTERS = 6_000
+# These tools would otherwise retry for minutes, and not use what they have.
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "UV_OFFLINE": "1"}
+_SITES_IN_THE_AREA = ("*/*/lib/python*/site-packages", "*/*/*/lib/python*/site-packages")
 
 
 class SetupFailure(SimmerError):
-    """A command is broken in a way that no candidate can mend."""
+    """A script is broken in a way that no candidate can mend. `output` is its redacted end."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
 
 
 class Checkout(Protocol):
-    """One candidate, written out. What a command builds is there for the next."""
+    """One candidate, written out. What a script builds is there for the next."""
 
     def run(self, command: str) -> Finished: ...
 
@@ -33,64 +48,152 @@ class Runner(Protocol):
     ) -> AbstractContextManager[Checkout]: ...
 
 
+def open_runner(
+    settings: Settings,
+    environ: Mapping[str, str],
+    default_mode: SandboxMode,
+    options: Options,
+    boundary: Boundary,
+    directory: Path,
+    halt: Halt,
+    *,
+    installed: Path | None,
+    private: Collection[Path] = (),
+) -> "SandboxedRunner":
+    """`installed` is the user's own checkout. Nothing is copied or run until the first use."""
+    checkout = installed.resolve() if installed else None
+    if checkout and not options.setup:
+        places = (checkout / (options.workspace or "."), checkout)
+        activated = [str(venv / "bin") for venv in dependencies.virtualenvs_in(places)]
+        search_path = os.pathsep.join([*activated, environ.get("PATH", os.defpath)])
+        environ = {**environ, "PATH": search_path}
+    sandbox = Sandbox(settings, environ, default_mode, options.passed_env, private, checkout)
+    return SandboxedRunner(sandbox, directory, boundary, options, halt)
+
+
 class SandboxedRunner:
     """One candidate at a time, so that a timing metric measures it and not its rivals."""
 
     def __init__(
         self, sandbox: Sandbox, directory: Path, boundary: Boundary, options: Options, halt: Halt
     ) -> None:
+        self.warning = sandbox.warning
         self._sandbox = sandbox
         self._directory = directory
         self._boundary = boundary
         self._options = options
         self._halt = halt
-        self._copy: WorkingCopy | None = None
+        self._prepared: tuple[WorkingCopy, History] | None = None
         self._lock = threading.Lock()
+        self._variables: dict[str, str] = {}
+        self._readable: list[Path] = []
+        self._import_roots: list[Path] = []
 
     @contextmanager
     def check_out(
         self, candidate: Files, iteration: int, with_holdout: bool = False
     ) -> Iterator[Checkout]:
         with self._lock:
-            if self._copy is None:
-                self._copy = self._prepare()
-            self._copy.restore()
-            self._copy.write(changes(self._boundary.original, candidate))
-            if with_holdout:
-                self._copy.put_back(self._directory / "holdout")
-            yield _Checkout(self, self._copy, iteration, self._options.network is True)
+            try:
+                copy, history = self._prepared = self._prepared or self._prepare()
+                copy.restore()
+                self._commit(copy, history, candidate)
+                if with_holdout:
+                    copy.put_back()
+            except OSError as error:
+                cause = error.strerror or error
+                raise SetupFailure(f"The repository could not be copied: {cause}.") from error
+            yield _Checkout(self, copy, iteration, self._options.workspace or ".")
 
-    def _prepare(self) -> WorkingCopy:
-        boundary, options = self._boundary, self._options
-        copy = WorkingCopy(self._directory)
-        boundary.tree.export(copy.repository)
-        if options.holdout_paths:
-            copy.set_aside(boundary.protection.is_holdout, self._directory / "holdout")
-        if options.setup:
-            finished = self.execute(copy, options.setup, 0, bool(options.network))
-            if finished.status:
-                hint = "" if options.network else " If it downloads, it needs `network: setup`."
-                raise SetupFailure(f"`setup` {how_it_failed(finished)}{hint}")
-        copy.keep()
-        return copy
-
-    def execute(self, copy: WorkingCopy, command: str, iteration: int, network: bool) -> Finished:
-        cwd = copy.repository / (self._options.workspace or ".")
-        first, *others = self._boundary.directories or self._boundary.paths
-        return self._sandbox.run(
+    def execute(self, copy: WorkingCopy, command: str, iteration: int | None) -> Finished:
+        """`iteration` is None for `setup`."""
+        options, boundary = self._options, self._boundary
+        network = bool(options.network) if iteration is None else options.network is True
+        cwd = copy.repository / (options.workspace or ".")
+        first, *others = boundary.directories or boundary.paths
+        env = {"HOME": str(copy.home), "TMPDIR": str(copy.temporary), **self._variables}
+        env |= {**({} if network else _OFFLINE), **options.plain_env}
+        env["SIMMER_CANDIDATE"] = str(cwd if others else copy.repository / first)
+        env["SIMMER_ITERATION"] = str(iteration or 0)
+        if self._import_roots:
+            entries = [env.get("PYTHONPATH"), *map(str, self._import_roots)]
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, entries))
+        finished = self._sandbox.run(
             command,
             area=copy.area,
             cwd=cwd,
-            env={
-                "HOME": str(copy.home),
-                "TMPDIR": str(copy.temporary),
-                "SIMMER_CANDIDATE": str(cwd if others else copy.repository / first),
-                "SIMMER_ITERATION": str(iteration),
-            },
+            env=env,
             network=network,
-            timeout=self._options.timeout,
+            timeout=options.timeout,
             halt=self._halt,
+            readable=self._readable,
         )
+        if finished.status and not finished.hint:
+            return replace(finished, hint=self._about_submodules(copy, finished))
+        return finished
+
+    def _prepare(self) -> tuple[WorkingCopy, History]:
+        boundary, options = self._boundary, self._options
+        copy = WorkingCopy(self._directory)
+        boundary.tree.export(copy.repository)
+        copy.take_out([*boundary.original, *filter(None, [options.cases])])
+        copy.set_aside(boundary.protection.is_holdout)
+        history = History(copy.repository, boundary.tree.version_tag())
+        history.begin()
+        history.ignore([*dependencies.VIRTUALENVS, *dependencies.PACKAGE_DIRECTORIES])
+        copy.write(boundary.original)
+        self._lend(copy)
+        if options.setup:
+            self._set_up(copy, history, options.setup)
+        copy.take_out(boundary.original)
+        copy.keep()
+        return copy, history
+
+    def _lend(self, copy: WorkingCopy) -> None:
+        sandbox, options, checkout = self._sandbox, self._options, self._sandbox.checkout
+        dependencies.lend_user_packages(sandbox.access, copy.home)
+        if checkout is None:
+            return
+        if not options.setup:
+            dependencies.lend_installed(checkout, copy.repository, sandbox.secrets)
+            copy.set_aside(self._boundary.protection.is_holdout)
+            copy.take_out(filter(None, [options.cases]))
+            self._variables["UV_NO_SYNC"] = "1"  # `uv run` cannot write to a lent virtualenv
+        if not options.network:
+            self._readable, variables = dependencies.lend_downloads(sandbox.access, copy.home)
+            self._variables |= variables
+        self._import_roots = import_roots(sandbox.access.site_packages, checkout, copy.repository)
+        self._variables["PATH"] = os.pathsep.join(
+            _in_the_copy(entry, checkout, copy.repository) for entry in sandbox.access.search_path
+        )
+
+    def _set_up(self, copy: WorkingCopy, history: History, script: str) -> None:
+        untouched = copy.area.with_name("git")
+        remove(untouched)
+        duplicate(history.directory, untouched)
+        self._commit(copy, history, self._boundary.original)
+        finished = self.execute(copy, script, None)
+        if finished.status:
+            message = f"`setup` {how_it_failed(finished)} {finished.hint}".strip()
+            raise SetupFailure(message, finished.output[-_OUTPUT_CHARACTERS:])
+        remove(copy.inside(".git"))
+        untouched.rename(history.directory)
+        sites = [site for pattern in _SITES_IN_THE_AREA for site in copy.area.glob(pattern)]
+        self._import_roots += import_roots(sites, copy.repository, copy.repository)
+
+    def _commit(self, copy: WorkingCopy, history: History, candidate: Files) -> None:
+        copy.write(candidate)
+        history.commit(list(candidate))
+
+    def _about_submodules(self, copy: WorkingCopy, finished: Finished) -> str:
+        for path, kind in self._boundary.tree.kinds.items():
+            is_named = kind is EntryType.SUBMODULE and path in finished.raw_output
+            if is_named and not next((copy.repository / path).glob("*"), None):
+                return (
+                    f"The submodule `{path}` is empty. Simmer takes only those that are checked "
+                    "out, or that it can read on the repository's own GitHub host."
+                )
+        return ""
 
 
 @dataclass(frozen=True)
@@ -98,12 +201,28 @@ class _Checkout:
     runner: SandboxedRunner
     copy: WorkingCopy
     iteration: int
-    network: bool
+    workspace: str
 
-    def run(self, command: str) -> Finished:
-        return self.runner.execute(self.copy, command, self.iteration, self.network)
+    def run(self, command: str, report: str | None = None) -> Finished:
+        """`report` is a file that the script writes, by its path from the script's directory."""
+        if report is None:
+            return self.runner.execute(self.copy, command, self.iteration)
+        name = posixpath.normpath(posixpath.join(self.workspace, report))
+        problem = report_file.delete(self.copy, name)
+        finished = self.runner.execute(self.copy, command, self.iteration)
+        content, problem = (None, problem) if problem else report_file.read(self.copy, name)
+        return replace(finished, report=content, report_problem=problem)
+
+
+def _in_the_copy(entry: str, checkout: Path, copy: Path) -> str:
+    """An entry of `PATH` that lies in the user's checkout, such as `node_modules/.bin`."""
+    if Path(entry).is_absolute() and (path := Path(entry).resolve()).is_relative_to(checkout):
+        moved = copy / path.relative_to(checkout)
+        if moved.is_dir() and moved.resolve() == moved:
+            return str(moved)
+    return entry
 
 
 def how_it_failed(finished: Finished) -> str:
-    tail = one_line(finished.output[-400:]).replace("`", "'")
-    return f"exited with status {finished.status}" + (f", ending: `{tail}`." if tail else ".")
+    line = failure_line(finished.output).replace("`", "'")
+    return f"exited with status {finished.status}" + (f": `{line}`." if line else ".")

@@ -18,6 +18,8 @@ from typing import Any, NoReturn
 
 import psutil
 
+from bot.sandbox import namespaces
+
 CANNOT_START = 126
 KILLED = 137
 _PR_SET_CHILD_SUBREAPER = 36
@@ -28,7 +30,7 @@ def main() -> int:
     order = json.loads(sys.stdin.buffer.readline())
     if sys.platform == "linux":
         # Orphans, even those that called setsid, become our children and not init's.
-        _libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        namespaces.libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     child = os.fork()
     if child == 0:
         _become_command(order)
@@ -45,8 +47,12 @@ def _become_command(order: dict[str, Any]) -> NoReturn:
         os.chdir(order["cwd"])
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (order["file_bytes"],) * 2)
+        if order["namespaces"]:
+            namespaces.enter(not order["network"], order["memory_mb"])
+            order["grants"]["write"] += namespaces.PRIVATE_PATHS
         if order["grants"]:
-            _confine(order["grants"], order["network"])
+            # In a network namespace of its own, all that a script can reach is itself.
+            _confine(order["grants"], order["network"] or order["namespaces"])
         # Python ignores these two, and an ignored signal would stay so in the command.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
@@ -73,7 +79,8 @@ def _confine(grants: dict[str, list[str]], network: bool) -> None:
         return
     nono_py.apply_seccomp(allowed)  # Landlock alone lets UDP through
     # With its capabilities, root could read the bot's environment through /proc.
-    _libc("capset", (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)())
+    header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
+    namespaces.libc("capset", header, (ctypes.c_uint32 * 6)())
 
 
 def _watch(child: int, order: dict[str, Any]) -> int:
@@ -113,11 +120,6 @@ def _kill_everything(child: int) -> None:
             os.waitpid(-1, os.WNOHANG)
         except ChildProcessError:
             return
-
-
-def _libc(function: str, *arguments: Any) -> None:
-    if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments) != 0:
-        raise OSError(ctypes.get_errno(), f"{function} failed")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""The copy of the repository that commands run in, put back as `setup` left it for each one.
+"""The copy of the repository that scripts run in, put back as `setup` left it for each candidate.
 
-Every command runs at the same path, because virtualenvs and editable installs record where
+Every script runs at the same path, because virtualenvs and editable installs record where
 they were made.
 """
 
@@ -8,13 +8,20 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from bot.errors import SimmerError
+from bot.git.directories import files_in, make_parents
+from bot.markup import one_line
 
-# A file's change time moves with every write, and no command can set it back.
+# A file's change time moves with every write, and no script can set it back.
 _Stamp = tuple[int, int] | None  # None marks a directory
+
+
+class LinkOnTheWay(SimmerError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is a symbolic link on the way to `{name}`.")
 
 
 class WorkingCopy:
@@ -24,19 +31,23 @@ class WorkingCopy:
         self.home = self.area / "home"
         self.temporary = self.area / "tmp"
         self._pristine = self.area.with_name("pristine")
+        self._aside = self.area.with_name("holdout")
         self._stamps: dict[str, _Stamp] = {}
+        self._modes: dict[str, int] = {}
+        for path in (self.area, self._pristine, self._aside):
+            remove(path)  # what an earlier runner left here
         for path in (self.repository, self.home, self.temporary):
             path.mkdir(parents=True)
 
     def keep(self) -> None:
         """Make the present state the one that `restore` returns to."""
-        self._stamps = dict(self._walk(""))
-        subprocess.run(["cp", "-pPR", self.area, self._pristine], check=True)
+        self._stamps = dict(self._walk())
+        duplicate(self.area, self._pristine)
 
     def restore(self) -> None:
         """Undo what changed, which is far quicker than copying an installed toolchain again."""
         intact = set()
-        for name, stamp in self._walk(""):
+        for name, stamp in self._walk():
             if name in self._stamps and self._stamps[name] == stamp:
                 intact.add(name)
             else:
@@ -51,67 +62,80 @@ class WorkingCopy:
                 shutil.copy2(self._pristine / name, path, follow_symlinks=False)
                 self._stamps[name] = _stamp(path.lstat())
 
-    def set_aside(self, selects: Callable[[str], bool], store: Path) -> None:
-        """Move files out of every command's reach, until `put_back`."""
-        for name in filter(selects, _files_in(self.repository)):
-            (store / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.repository / name).rename(store / name)
+    def set_aside(self, selects: Callable[[str], bool]) -> None:
+        """Move files out of every script's reach, until `put_back`."""
+        for name in filter(selects, files_in(self.repository, skipping={".git"})):
+            make_parents(self._aside / name)
+            (self.repository / name).rename(self._aside / name)
 
-    def put_back(self, store: Path) -> None:
-        for name in _files_in(store):
-            path = self._inside(name)
+    def put_back(self) -> None:
+        for name in files_in(self._aside):
+            shutil.copy2(self._aside / name, self._vacate(name), follow_symlinks=False)
+
+    def take_out(self, names: Iterable[str]) -> None:
+        """Remove files, but remember their modes for `write`."""
+        for name in names:
+            if (path := self.inside(name)).is_file() and not path.is_symlink():
+                self._modes.setdefault(name, stat.S_IMODE(path.stat().st_mode))
             remove(path)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(store / name, path, follow_symlinks=False)
 
-    def write(self, files: Mapping[str, bytes | None]) -> None:
-        for name, content in files.items():
-            path = self._inside(name)
-            mode = path.lstat().st_mode if path.is_file() and not path.is_symlink() else 0o644
-            remove(path)
-            if content is not None:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
-                path.chmod(stat.S_IMODE(mode))
-                # Python trusts bytecode if its source has the same size and second of change.
-                if not path.with_name("__pycache__").is_symlink():
-                    for compiled in path.parent.glob("__pycache__/*.pyc"):
-                        remove(compiled)
+    def write(self, files: Mapping[str, str]) -> None:
+        """Each file is made anew, so that `make` and its like find it newer than any build."""
+        for name, text in files.items():
+            path = self._vacate(name)
+            path.write_bytes(text.encode())
+            path.chmod(self._modes.get(name, 0o644))
+            # Python trusts bytecode if its source has the same size and second of change.
+            if not path.with_name("__pycache__").is_symlink():
+                for compiled in path.parent.glob("__pycache__/*.pyc"):
+                    remove(compiled)
 
-    def _inside(self, name: str) -> Path:
+    def inside(self, name: str) -> Path:
         path = self.repository / name
-        if path.parent.resolve() != path.parent:
-            raise SimmerError(f"`setup` made a symbolic link on the way to `{name}`.")
+        if os.path.realpath(path.parent) != str(path.parent):
+            raise LinkOnTheWay(name)
         return path
 
-    def _walk(self, directory: str) -> Iterator[tuple[str, _Stamp]]:
-        path = self.area / directory
-        path.chmod(stat.S_IMODE(path.stat().st_mode) | stat.S_IRWXU)
-        with os.scandir(path) as listing:
-            entries = list(listing)
-        for entry in entries:
-            name = f"{directory}{entry.name}"
-            if not (entry.is_symlink() or entry.is_dir() or entry.is_file()):
-                remove(self.area / name)  # a socket or a pipe, whose other end is dead by now
-                continue
-            stamp = _stamp(entry.stat(follow_symlinks=False))
-            yield name, stamp
-            if stamp is None and (self.area / name).exists():
-                yield from self._walk(f"{name}/")
+    def _vacate(self, name: str) -> Path:
+        remove(path := self.inside(name))
+        make_parents(path)
+        return path
+
+    def _walk(self) -> Iterator[tuple[str, _Stamp]]:
+        """A directory that the caller removes on sight is not entered."""
+        waiting = [""]
+        while waiting:
+            path = self.area / (directory := waiting.pop())
+            path.chmod(stat.S_IMODE(path.stat().st_mode) | stat.S_IRWXU)
+            with os.scandir(path) as listing:
+                entries = list(listing)
+            for entry in entries:
+                name = f"{directory}{entry.name}"
+                if not (entry.is_symlink() or entry.is_dir() or entry.is_file()):
+                    remove(self.area / name)  # a socket or a pipe, whose other end is dead by now
+                    continue
+                stamp = _stamp(entry.stat(follow_symlinks=False))
+                yield name, stamp
+                if stamp is None and (self.area / name).exists():
+                    waiting.append(f"{name}/")
+
+
+def duplicate(source: Path, destination: Path) -> None:
+    _run("cp", "-pPR", source, destination)
 
 
 def remove(path: Path) -> None:
-    """Also removes what a command made read-only. Follows no link."""
+    """Also removes what a script made read-only, or nested too deep for Python. Follows no link."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
-    subprocess.run(["chmod", "-R", "u+rwx", path], check=True)
-    shutil.rmtree(path)
+    _run("sh", "-c", 'chmod -R u+rwx "$0"; rm -rf "$0"', path.absolute())
 
 
-def _files_in(directory: Path) -> list[str]:
-    paths = (path for path in directory.rglob("*") if path.is_symlink() or path.is_file())
-    return [path.relative_to(directory).as_posix() for path in paths]
+def _run(*arguments: str | Path) -> None:
+    done = subprocess.run(arguments, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise OSError(one_line(done.stderr[-400:]))
 
 
 def _stamp(status: os.stat_result) -> _Stamp:

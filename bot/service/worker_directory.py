@@ -6,11 +6,14 @@ once, where another machine would first have to miss its heartbeat.
 
 import fcntl
 import itertools
+import logging
 import uuid
 from pathlib import Path
 from typing import TextIO
 
 from bot.sandbox.working_copy import remove
+
+log = logging.getLogger(__name__)
 
 
 class WorkerDirectory:
@@ -32,7 +35,14 @@ class WorkerDirectory:
         for directory in self._workers.glob("*/"):
             if lock := _try_lock(directory):
                 with lock:
-                    remove(directory / "scratch")
+                    _discard(directory / "scratch")
+
+
+def _discard(scratch: Path) -> None:
+    try:
+        remove(scratch)
+    except OSError as error:  # litter is no reason not to start
+        log.warning("%s could not be removed: %s", scratch, error)
 
 
 def _try_lock(directory: Path) -> TextIO | None:

@@ -4,6 +4,7 @@ import os
 import select
 import shlex
 import socket
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -88,7 +89,9 @@ def test_keys_and_the_database_are_hidden_even_inside_a_readable_directory(run, 
 
 
 @pytest.mark.parametrize("kind", ["SOCK_STREAM", "SOCK_DGRAM"])
-def test_the_network_is_closed_unless_it_is_allowed(run, kind):
+@pytest.mark.parametrize("machine", ["namespaces", "no_namespaces"])
+def test_the_machine_s_network_is_closed_unless_it_is_allowed(run, kind, machine, request):
+    request.getfixturevalue(machine)
     with socket.socket(type=getattr(socket, kind)) as listener:
         listener.bind(("127.0.0.1", 0))
         if kind == "SOCK_STREAM":
@@ -97,7 +100,8 @@ def test_the_network_is_closed_unless_it_is_allowed(run, kind):
         code += f"c.connect({listener.getsockname()}); c.send(b'x')"
         command = f"{PYTHON} -c {shlex.quote(code)}"
 
-        assert "PermissionError" in run(command).stderr
+        closed = run(command)
+        assert ("PermissionError" in closed.stderr) == (machine == "no_namespaces")
         assert select.select([listener], [], [], 0)[0] == []
         assert run(command, network=True).status == 0
         assert select.select([listener], [], [], 0)[0] == [listener]
@@ -142,3 +146,62 @@ def test_a_machine_with_no_sandbox_refuses_commands(monkeypatch):
 
     with pytest.raises(Refusal, match="this machine has no sandbox"):
         Sandbox(Settings(), {}, "on", ())
+
+
+def test_without_the_sandbox_s_package_only_sandboxed_scripts_are_refused():
+    code = """if True:
+        import sys
+        sys.modules["nono_py"] = None
+        import bot.cli, bot.terminal.run
+        from bot.sandbox.confinement import Sandbox
+        from bot.settings import Settings
+        print(Sandbox(Settings(), {}, "warn", ()).warning)
+        Sandbox(Settings(), {}, "on", ())"""
+
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+    assert "`nono-py`, is not installed" in done.stdout
+    assert "Refusal" in done.stderr
+
+
+LOCAL_SERVICES = f"""{PYTHON} -c '
+import multiprocessing, os, socket
+server = socket.create_server(("127.0.0.1", 0))
+socket.create_connection(server.getsockname()).send(b"x")
+multiprocessing.Lock()
+leader, follower = os.openpty()
+os.write(follower, b"y")
+print(server.accept()[0].recv(1), os.read(leader, 1), socket.if_nameindex()[0][1])'"""
+
+
+def test_a_script_has_its_own_loopback_shared_memory_and_terminals(run, namespaces):
+    with tempfile.NamedTemporaryFile(dir="/dev/shm"):
+        finished = run(f"{LOCAL_SERVICES}; ls -A /dev/shm /dev/pts")
+
+    assert finished.output == "b'x' b'y' lo\n/dev/pts:\nptmx\n\n/dev/shm:"
+
+
+def test_no_socket_of_a_family_that_leaves_the_namespace_can_be_made(run, namespaces):
+    finished = run(f"{PYTHON} -c 'import socket; socket.socket(socket.AF_VSOCK)'")
+
+    assert "Operation not permitted" in finished.stderr
+
+
+def test_where_namespaces_are_refused_a_failure_says_what_to_allow(run, no_namespaces):
+    assert "apparmor_restrict_unprivileged_userns=0" in run(LOCAL_SERVICES).hint
+    assert run("echo 1 test failed; false").hint == ""
+
+
+def test_a_failed_download_says_how_to_allow_the_network(run):
+    download = "echo 'Could not resolve host: example.test'; false"
+
+    assert "`network: setup`" in run(download).hint
+    assert run(download, network=True).hint == ""
+
+
+def test_output_comes_without_escape_codes(run):
+    coloured = r"\033[1;32m0.93\033[0m\033(B \033]8;;file://x\033\\link\033]8;;\007\033[2K"
+
+    finished = run(f"printf '{coloured}' | tee log; cat log >&2")
+
+    assert finished.stdout == finished.stderr == "0.93 link"

@@ -1,0 +1,86 @@
+"""What a script left behind, and what its failure says about the sandbox."""
+
+import re
+from dataclasses import dataclass, field
+
+from bot.markup import one_line
+from bot.redaction import Redactor
+
+_ESCAPE_CODE = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?"
+)
+_DOWNLOAD_FAILED = re.compile(
+    r"could(?: not|n't) resolve host|failure in name resolution|name or service not known"
+    r"|nodename nor servname|network is unreachable|ENOTFOUND|EAI_AGAIN|ENETUNREACH|dns error"
+    r"|dial tcp: lookup|GOPROXY=off|offline mode|--offline|failed to establish a new connection",
+    re.IGNORECASE,
+)
+_NOT_PERMITTED = re.compile(
+    r"operation not permitted|permission denied|EPERM|EACCES|out of pty devices", re.IGNORECASE
+)
+_ERROR_LINE = re.compile(
+    r"(error|exception|fatal)(\[\w+\])?:|^npm (error|ERR!)|not found", re.IGNORECASE
+)
+_BOILERPLATE = re.compile(
+    r"subprocess-exited-with-error|metadata-generation-failed|^\s*(note|hint|warning):|complete log"
+    r"|^npm (error|ERR!)( code| errno| syscall|$)|^make.*Error \d|See above|Traceback|^\s*raise ",
+    re.IGNORECASE,
+)
+NO_NETWORK = (
+    "It seems to need the network, which is closed. To download in `setup`, set `network: setup` "
+    "and allow it: `simmer run --allow-network`, the Action's `allow-network`, or "
+    "`SIMMER_ALLOW_NETWORK=true`."
+)
+NO_NAMESPACES = (
+    "This machine refuses namespaces, so scripts have no loopback, `/dev/shm` or terminals. To "
+    "allow them on Ubuntu, run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in "
+    "Docker, add `--security-opt seccomp=unconfined --security-opt apparmor=unconfined`. Or set "
+    "`network: true` and allow it, which opens the whole network."
+)
+NO_LOOPBACK = (
+    "On this system scripts have no loopback of their own. If the tests listen on a port, set "
+    "`network: true` and allow it (`simmer run --allow-network`), which opens the whole network."
+)
+
+
+@dataclass(frozen=True)
+class Finished:
+    """Only what has passed through `redact` may be stored or shown. That holds for `report` too."""
+
+    status: int
+    stdout: str
+    stderr: str
+    redact: Redactor = field(default_factory=Redactor)
+    report: bytes | None = None
+    report_problem: str = ""  # why a report that is there was refused
+    hint: str = ""  # what to allow, if the sandbox is the likely cause of a failure
+
+    @property
+    def raw_output(self) -> str:
+        return "\n".join(filter(None, (self.stdout.rstrip(), self.stderr.rstrip())))
+
+    @property
+    def output(self) -> str:
+        return self.redact(self.raw_output)
+
+    @property
+    def could_not_start(self) -> bool:
+        return self.status in (126, 127)
+
+
+def as_plain_text(output: bytes | bytearray) -> str:
+    return _ESCAPE_CODE.sub("", output.decode(errors="replace"))
+
+
+def failure_line(output: str) -> str:
+    """The first line that names an error, since tools end on advice; or else the last lines."""
+    lines = (line[:400] for line in output[-50_000:].splitlines())
+    errors = (line for line in lines if _ERROR_LINE.search(line) and not _BOILERPLATE.search(line))
+    return one_line(next(errors, output[-400:]))
+
+
+def likely_cause(output: str, is_offline: bool, about_namespaces: str) -> str:
+    """`about_namespaces` is what to say of a denied operation; nothing, if the script had them."""
+    if is_offline and _DOWNLOAD_FAILED.search(output):
+        return NO_NETWORK
+    return about_namespaces if _NOT_PERMITTED.search(output) else ""
