@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
+from math import isqrt
 
 from bot.concurrency import Halt
 from bot.errors import Refusal, SimmerError
@@ -21,9 +22,8 @@ _FEWEST_RUNS = 16
 # Each prompt adds the larger of these to the runs that the search may spend on shown cases.
 _RUNS_PER_PROMPT = 32
 _SHARE_PER_PROMPT = 0.47
-# A head runs until it has enough failures to learn from, and past the allowance for the fewest.
+# A head runs until it has enough failures to learn from, and past the allowance for the first.
 _ENOUGH_FAILURES = 12
-_FEWEST_FAILURES = 3
 # A decision may be expected to lose this many passes, and this share of all passes.
 _RISKED_CASES = 0.1
 _RISKED_SHARE = 0.0005
@@ -113,12 +113,14 @@ class CaseRunner:
 
     def _narrow(self, prompt: str, head: str) -> None:
         tolerance = _RISKED_CASES / len(self.shown) + _RISKED_SHARE
+        # Many cases allow many looks, and an early one would often mislead.
+        fewest = max(_FEWEST_RUNS, isqrt(3 * len(self.shown)))
         is_small = len(self.shown) <= _RUNS_PER_PROMPT
         while True:
             estimate = Estimate(self.results(prompt), self.results(head), self.history())
             so_far = estimate.lead
             size = max(_BATCH, so_far.compared // 2)
-            if so_far.compared >= _FEWEST_RUNS:
+            if so_far.compared >= fewest:
                 size = min(size, self._allowance(prompt))
                 is_clear = estimate.risk(len(self.shown)) < tolerance
                 if size <= 0 or (is_clear and not (is_small and so_far.gain > 0)):
@@ -136,7 +138,7 @@ class CaseRunner:
         while unmet := self._unmet(prompt):
             results = self.results(prompt)
             size = max(_BATCH, len(results.shown) // 4)
-            if results.failures >= _FEWEST_FAILURES and not is_small:
+            if results.failures and not is_small:
                 size = min(size, self._allowance(prompt))
                 if size <= 0 or results.failures >= _ENOUGH_FAILURES:
                     return
