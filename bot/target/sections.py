@@ -69,6 +69,8 @@ def enclosing_sections(path: str, text: str, touched: Iterable[int]) -> Sections
 def open_parts(seed: str, sections: Sections, candidate: str) -> list[str] | None:
     """What stands in `candidate` where the seed had `sections`. None if anything else changed."""
     lines, text = lines_of(plain(seed)), plain(candidate)
+    if not sections:
+        return [] if text == plain(seed) else None
     edges = [0, *(edge for section in sections for edge in section), len(lines)]
     first, *middle, last = (
         "".join(lines[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True)
@@ -91,7 +93,7 @@ def open_parts(seed: str, sections: Sections, candidate: str) -> list[str] | Non
 
 def open_ranges(seed: str, sections: Sections, candidate: str) -> list[tuple[int, int]]:
     """Where the seed's `sections` lie in `candidate`. Empty if anything else changed."""
-    parts = open_parts(seed, sections, candidate) if sections else None
+    parts = open_parts(seed, sections, candidate)
     ranges, shift = [], 0
     for (start, end), part in zip(sections, parts or [], strict=False):
         length = len(lines_of(part))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bot.git.files import lines_of
 from bot.target.headings import READERS
-from bot.target.sections import enclosing_sections, open_ranges, outline, touched_lines
+from bot.target.sections import enclosing_sections, open_parts, open_ranges, outline, touched_lines
 
 
 @pytest.mark.parametrize(
@@ -96,3 +96,7 @@ def test_frozen_lines_that_an_open_section_repeats_are_not_taken_for_the_edge():
     seed = "use a\n\na\n\nend\n"
 
     assert open_ranges(seed, [(0, 2), (4, 5)], f"So\n{seed}") == [(0, 3), (5, 6)]
+
+
+def test_without_an_open_section_nothing_may_change():
+    assert (open_parts("a\n", [], "a\n"), open_parts("a\n", [], "b\n")) == ([], None)
