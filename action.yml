@@ -6,7 +6,7 @@ branding:
 
 inputs:
   anthropic-api-key:
-    description: The Anthropic API key. Not needed with a cloud provider.
+    description: The Anthropic API key. Not needed with a cloud provider or other endpoints.
   github-token:
     description: The token to act with. With a GitHub App's token, landed commits start CI.
     default: ${{ github.token }}
@@ -17,6 +17,12 @@ inputs:
   provider:
     description: anthropic, bedrock, vertex or foundry.
     default: anthropic
+  model:
+    description: The model for configs that name none.
+  endpoints:
+    description: Further servers of models, as JSON. Set their keys in the step's `env`.
+  models:
+    description: Models' prices and sizes, as JSON.
   max-budget-usd:
     description: The most that one command may spend.
     default: "20"
@@ -59,8 +65,10 @@ runs:
       shell: bash
       env:
         PROVIDER: ${{ inputs.provider }}
+        INPUT_ENDPOINTS: ${{ inputs.endpoints }}
       run: |
         extras="$PROVIDER${SIMMER_AGENCY_COMMAND:+,agency}"
+        if grep -qi openai <<< "${INPUT_ENDPOINTS:-$SIMMER_ENDPOINTS}"; then extras+=,openai; fi
         python3 -I -m venv "$RUNNER_TEMP/simmer"
         "$RUNNER_TEMP/simmer/bin/pip" install --quiet --no-compile --disable-pip-version-check \
           --constraint "$GITHUB_ACTION_PATH/constraints.txt" "${GITHUB_ACTION_PATH}[$extras]"
@@ -78,5 +86,13 @@ runs:
         SIMMER_ALLOW_NETWORK: ${{ inputs.allow-network }}
         SIMMER_ALLOW_ENV: ${{ inputs.allow-env }}
         SIMMER_SANDBOX: ${{ inputs.sandbox }}
+        INPUT_MODEL: ${{ inputs.model }}
+        INPUT_ENDPOINTS: ${{ inputs.endpoints }}
+        INPUT_MODELS: ${{ inputs.models }}
+      # An input that is left out must not blank the setting in the step's `env`.
       # With exec, a cancellation's signal reaches Simmer, which then posts its final comment.
-      run: exec "$RUNNER_TEMP/simmer/bin/simmer" action
+      run: |
+        export SIMMER_MODEL="${INPUT_MODEL:-$SIMMER_MODEL}"
+        export SIMMER_ENDPOINTS="${INPUT_ENDPOINTS:-$SIMMER_ENDPOINTS}"
+        export SIMMER_MODELS="${INPUT_MODELS:-$SIMMER_MODELS}"
+        exec "$RUNNER_TEMP/simmer/bin/simmer" action

@@ -82,7 +82,7 @@ class AnthropicClient:
                 stream=True,
                 extra_body=body,
             )
-        except (anthropic.APIError, UnicodeError):
+        except anthropic.APIError:
             raise
         except Exception as error:  # each cloud's library for credentials has errors of its own
             progress.turned_away()

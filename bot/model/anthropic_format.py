@@ -54,7 +54,7 @@ def request_body(request: Request) -> Json:
     body = {
         "model": request.model,
         "max_tokens": request.max_tokens,
-        "system": request.system if request.system.strip() else None,
+        "system": well_formed(request.system) if request.system.strip() else None,
         "tools": tools or None,
         "messages": messages,
         "output_config": {"effort": request.effort} if request.effort else None,
@@ -66,11 +66,12 @@ def request_body(request: Request) -> Json:
 def _block(part: Part) -> Json:
     match part:
         case Text():
-            return {"type": "text", "text": part.text}
+            return {"type": "text", "text": well_formed(part.text)}
         case ToolCall():
             return {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
         case ToolResult():
-            result = {"type": "tool_result", "tool_use_id": part.call_id, "content": part.text}
+            text = well_formed(part.text)
+            result = {"type": "tool_result", "tool_use_id": part.call_id, "content": text}
             return {**result, "is_error": True} if part.is_error else result
         case Opaque():
             return part.block

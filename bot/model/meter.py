@@ -100,7 +100,7 @@ class Meter:
             granted, tokens = reservation.usd if reservation else held, output.most
             if granted < cost(tokens):
                 per_token = (cost(tokens) - cost(0)) / tokens
-                tokens = max((granted - cost(0)) // per_token, output.least)
+                tokens = round((granted - cost(0)) / per_token, 6)
             try:
                 yield int(tokens)
             finally:

@@ -36,9 +36,9 @@ def request_body(request: Request) -> Json:
     """Without the length limit, which servers name in two ways."""
     listed = "\n".join(json.dumps(vars(tool), ensure_ascii=False) for tool in request.tools)
     system = f"{request.system}\n\n{TOOLS_LEAD_IN}{listed}" if listed else request.system
-    messages = [{"role": "system", "content": system}] if system else []
+    messages = [{"role": "system", "content": well_formed(system)}] if system else []
     for message in request.messages:
-        text = "\n\n".join(map(_as_text, message.parts))
+        text = well_formed("\n\n".join(map(_as_text, message.parts)))
         if messages and messages[-1]["role"] == message.role:  # many chat templates need turns
             messages[-1]["content"] += f"\n\n{text}"
         else:

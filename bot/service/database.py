@@ -3,22 +3,30 @@
 A released schema must keep opening: to change it, add a step to `_MIGRATIONS`.
 """
 
+import logging
+import shutil
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
+from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from bot.errors import Refusal
+from bot.errors import Refusal, SimmerError
 from bot.markup import one_line
 from bot.retry import Retry
 from bot.settings import Settings
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _MIGRATION_LOCK = 0x73696D6D6572
+_LEAST_FREE_BYTES = 16_000_000
+_NO_ANSWER = "the database does not answer"
+_FULL_FOR_SECONDS = 60  # after a write has failed, since reads go on working
 
 _metadata = sa.MetaData()
 _schema = sa.Table("simmer_schema", _metadata, sa.Column("version", sa.Integer, primary_key=True))
@@ -99,18 +107,28 @@ def database_url(settings: Settings) -> str:
     return f"{'sqlite' if scheme.startswith('sqlite') else 'postgresql+psycopg'}://{rest}"
 
 
+class DatabaseUnavailable(SimmerError):
+    """The database has failed for longer than is worth waiting."""
+
+
 class Database:
     """Each call is a transaction of its own."""
 
-    def __init__(self, engine: sa.Engine, retry_seconds: float) -> None:
+    def __init__(self, engine: sa.Engine, retry_seconds: float, data_dir: Path) -> None:
         self.engine = engine
+        self._data_dir = data_dir
+        self._found_full_at = -inf
         self._retry = Retry(first_pause=2 * retry_seconds, errors=(sa.exc.OperationalError,))
 
     def transact(
         self, work: Callable[[sa.Connection], T], sleep: Callable[[float], None] = time.sleep
     ) -> T:
         """Waits while the database is away. With `Halt.sleep` as `sleep`, a stop ends the wait."""
-        return replace(self._retry, sleep=sleep)(lambda: self._transact_once(work))
+        try:
+            return replace(self._retry, sleep=sleep)(lambda: self._transact_once(work))
+        except sa.exc.OperationalError as error:
+            cause = self._lack_of_space() or _NO_ANSWER
+            raise DatabaseUnavailable(f"Simmer cannot keep its records: {cause}.") from error
 
     def execute(
         self, statement: sa.Executable, sleep: Callable[[float], None] = time.sleep
@@ -120,15 +138,36 @@ class Database:
     def execute_once(self, statement: sa.Executable) -> list[Any]:
         return self._transact_once(lambda connection: _rows(connection, statement))
 
-    def _transact_once(self, work: Callable[[sa.Connection], T]) -> T:
-        with self.engine.begin() as connection:
-            return work(connection)
-
     def insert(self, table: sa.Table, **values: Any) -> sqlite.Insert | postgresql.Insert:
         """An insert that can be told what to do on a conflict."""
         if self.engine.dialect.name == "sqlite":
             return sqlite.insert(table).values(**values)
         return postgresql.insert(table).values(**values)
+
+    def trouble(self) -> str | None:
+        """For the health check."""
+        try:
+            self.execute_once(sa.select(1))
+        except sa.exc.SQLAlchemyError as error:
+            log.warning("health check: %s", error)
+            return self._lack_of_space() or _NO_ANSWER
+        return self._lack_of_space()
+
+    def _transact_once(self, work: Callable[[sa.Connection], T]) -> T:
+        try:
+            with self.engine.begin() as connection:
+                return work(connection)
+        except sa.exc.OperationalError as error:
+            code = getattr(error.orig, "sqlite_errorname", getattr(error.orig, "sqlstate", None))
+            if code in ("SQLITE_FULL", "53100"):  # the second is PostgreSQL's `disk_full`
+                self._found_full_at = time.monotonic()
+            raise
+
+    def _lack_of_space(self) -> str | None:
+        if shutil.disk_usage(self._data_dir).free < _LEAST_FREE_BYTES:
+            return "the disk that holds `SIMMER_DATA_DIR` is full"
+        is_full = time.monotonic() - self._found_full_at < _FULL_FOR_SECONDS
+        return "the database's disk is full" if is_full else None
 
 
 def _rows(connection: sa.Connection, statement: sa.Executable) -> list[Any]:
@@ -156,9 +195,9 @@ def open_database(settings: Settings) -> Database:
         cause = one_line(settings.redactor()(str(getattr(error, "orig", error))), 300)
         raise Refusal(
             f"The database cannot be opened: {cause}. "
-            "Check `SIMMER_DATABASE_URL`, and that `SIMMER_DATA_DIR` is writable."
+            "Check `SIMMER_DATABASE_URL`, and that `SIMMER_DATA_DIR` is writable and has space."
         ) from None  # the original error may quote the password
-    return Database(engine, settings.retry_seconds)
+    return Database(engine, settings.retry_seconds, settings.data_dir.resolve())
 
 
 def _create_tables(connection: sa.Connection) -> None:

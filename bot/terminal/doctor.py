@@ -8,36 +8,45 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.concurrency import Halt
-from bot.config.schema import DEFAULT_MODEL
 from bot.errors import SimmerError
 from bot.github import manifest
 from bot.github.access import Access, App
 from bot.github.client import Denied
 from bot.markup import one_line
-from bot.model.caller import Caller
-from bot.model.meter import Meter
 from bot.model.providers import connect
-from bot.model.usage import Usage
 from bot.sandbox.confinement import Sandbox, sandbox_gap
 from bot.service.database import open_database
-from bot.settings import Settings
+from bot.settings import SandboxMode, Settings
+from bot.terminal.model_trial import models_in_use, try_model
 
 OLDEST_GIT = (2, 31)  # for config in the environment, which keeps tokens off the disk
+_OPTIONAL_EVENTS = {"pull_request_review": "commands in a review's summary"}
+
+
+class Notice(Exception):
+    """It works, and there is something to know."""
 
 
 def examine(settings: Settings, environ: Mapping[str, str]) -> bool:
-    checks: dict[str, Callable[[], str]] = {
-        "git": _git,
-        "model": lambda: _model(settings),
+    credentials = settings.app_id, settings.private_key, settings.private_key_file
+    is_service = any((*credentials, settings.github_token, settings.webhook_secret))
+    service_checks: dict[str, Callable[[], str]] = {
         "github": lambda: _github(settings),
         "webhook": lambda: _webhook(settings),
         "database": lambda: _database(settings),
-        "sandbox": lambda: _sandbox(settings, environ),
+    }
+    checks: dict[str, Callable[[], str]] = {
+        "git": _git,
+        "model": lambda: _models(settings, in_terminal=not is_service),
+        **(service_checks if is_service else {"github": _terminal_only}),
+        "sandbox": lambda: _sandbox(settings, environ, "on" if is_service else "warn"),
     }
     redact, is_healthy = settings.redactor(), True
     for name, check in checks.items():
         try:
             mark, said = "ok", check()
+        except Notice as notice:
+            mark, said = "note", str(notice)
         except SimmerError as error:
             mark, said, is_healthy = "FAIL", str(error), False
         print(f"{mark:<5}{name:<10}{one_line(redact(said))}", flush=True)
@@ -54,11 +63,18 @@ def _git() -> str:
     return version
 
 
-def _model(settings: Settings) -> str:
-    model = settings.model or DEFAULT_MODEL
-    meter = Meter(Usage(), 0, 1, None)
-    Caller(connect(settings), meter, Halt(), model, None, 0).complete("", "Hi", 16)
-    return f"{model} answered a request of a few tokens."
+def _models(settings: Settings, in_terminal: bool) -> str:
+    transport, uses = connect(settings, in_terminal), models_in_use(settings, Path.cwd())
+    notices = [notice for use in uses for notice in try_model(transport, use)]
+    names = ", ".join(dict.fromkeys(use.model for use in uses))
+    answered = f"{names} answered a request like a run's."
+    if notices:
+        raise Notice(" ".join([answered, *dict.fromkeys(notices)]))
+    return answered
+
+
+def _terminal_only() -> str:
+    raise Notice("No App or token is set. `simmer run` needs none, and `simmer serve` needs one.")
 
 
 def _github(settings: Settings) -> str:
@@ -82,7 +98,11 @@ def _app(app: App) -> str:
         for name, level in manifest.PERMISSIONS.items()
         if granted.get(name) not in (level, "write")
     ]
-    missing += [f"the event `{name}`" for name in manifest.EVENTS if name not in profile["events"]]
+    missing += [
+        f"the event `{name}`"
+        for name in manifest.EVENTS
+        if name not in (*profile["events"], *_OPTIONAL_EVENTS)
+    ]
     if missing:
         raise SimmerError(
             f"The App lacks {' and '.join(missing)}. Add that under its settings, in "
@@ -90,6 +110,12 @@ def _app(app: App) -> str:
         )
     if not profile.get("installations_count"):
         raise SimmerError(f"Install the App: {profile['html_url']}/installations/new")
+    for event, use in _OPTIONAL_EVENTS.items():
+        if event in manifest.EVENTS and event not in profile["events"]:
+            raise Notice(
+                f"The App {profile['slug']} works, but does not hear {use}. For those, add the "
+                f"event `{event}` under its settings, in Permissions & events."
+            )
     return f"The App {profile['slug']} has its permissions and events, and is installed."
 
 
@@ -100,18 +126,21 @@ def _webhook(settings: Settings) -> str:
 
 
 def _database(settings: Settings) -> str:
-    engine = open_database(settings).engine
-    engine.dispose()
-    return f"{engine.dialect.name} can be read and written."
+    database = open_database(settings)
+    trouble = database.trouble()
+    database.engine.dispose()
+    if trouble:
+        raise SimmerError(f"It opens, but {trouble}.")
+    return f"{database.engine.dialect.name} can be read and written."
 
 
-def _sandbox(settings: Settings, environ: Mapping[str, str]) -> str:
-    if settings.sandbox in (None, "on") and (gap := sandbox_gap(settings, environ)):
+def _sandbox(settings: Settings, environ: Mapping[str, str], usual: SandboxMode) -> str:
+    if (settings.sandbox or usual) == "on" and (gap := sandbox_gap(settings, environ)):
         raise SimmerError(
             f"Commands will be refused: {gap}. Use Linux 5.13 or later and a user without access "
             "to such sockets, or accept the risk with `SIMMER_SANDBOX=warn`."
         )
-    sandbox = Sandbox(settings, environ, "on", ())
+    sandbox = Sandbox(settings, environ, usual, ())
     if sandbox.warning:
         return sandbox.warning
     with TemporaryDirectory() as directory:

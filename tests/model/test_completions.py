@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.concurrency import Stopped, spawn
+from bot.concurrency import Halt, Stopped, spawn
 from bot.demo.loopback import Answer
 from bot.demo.model.in_process import InProcessModel
 from bot.demo.model.server import Turn, api_error
@@ -15,14 +15,10 @@ from bot.errors import Refusal
 from bot.model.caller import Completion
 from bot.model.meter import OutOfBudget
 from bot.model.transport import ModelUnavailable
+from tests.model.asking import in_turn
 from tests.support.waiting import eventually
 
 HALF = [{"type": "text", "text": "half"}]
-
-
-def in_turn(*replies):
-    left = iter(replies)
-    return lambda _: next(left)
 
 
 def test_the_prompt_and_the_message_arrive_and_the_text_comes_back(caller, model):
@@ -89,7 +85,7 @@ def test_a_temperature_is_refused_where_the_model_has_none(caller_of, calls, nam
 def test_a_rate_limit_that_one_call_meets_holds_back_the_others(caller, model):
     limit = api_error(429, "rate_limit_error", "Slow down", **{"retry-after": "0.5"})
     model.answers[""] = in_turn(limit, *["ok"] * 4)
-    first = replace(caller, halt=type(caller.halt)())
+    first = replace(caller, halt=Halt())
     first.halt.sleep = first.halt.set  # it gives up as soon as it has heard of the limit
 
     with pytest.raises(Stopped):
@@ -133,7 +129,7 @@ def test_a_stop_closes_a_stream_that_says_nothing(caller, model, seconds_between
     caller.halt.set("Stop.")
 
     assert isinstance(call.exception(10), Stopped)
-    eventually(lambda: not our_threads(), 10)
+    eventually(lambda: not our_threads(), seconds=10)
     over.set()
     assert caller.meter.usage.output_tokens == 1000
 
@@ -142,3 +138,16 @@ def test_the_stand_in_without_a_server_answers_in_text(caller_of):
     caller = replace(caller_of(), transport=InProcessModel(lambda question: question.text.upper()))
 
     assert caller.complete("", "hi", None, None).text == "HI"
+
+
+def test_half_a_character_in_a_case_is_sent_as_a_replacement(caller, model):
+    model.answers[""] = lambda question: question.text
+
+    assert caller.complete("\udc80", "a\ud83db", 5, None).text == "a\ufffdb"
+
+
+def test_a_connection_that_breaks_in_mid_reply_is_tried_again(caller, model):
+    broken = {"Content-Type": "text/event-stream", "Content-Length": "9999"}
+    model.answers[""] = in_turn(Answer(200, iter([b": ping\n\n"]), broken), "whole")
+
+    assert caller.complete("", "Hi", 5, None).text == "whole"

@@ -12,6 +12,7 @@ import pytest
 from bot.model.anthropic_client import for_provider
 from bot.model.messages import Message, Request, Text
 from bot.model.progress import Progress
+from bot.model.transport import ModelUnavailable
 from bot.model.usage import Tokens, priced
 from bot.settings import Settings
 
@@ -87,6 +88,43 @@ def test_a_cloud_provider_streams_through_its_own_client(
 )
 def test_a_provider_s_name_for_a_model_has_that_model_s_price(name):
     assert priced(name, Tokens(input=1_000_000, output=1_000_000)).cost_usd == 1 + 5
+
+
+@pytest.mark.parametrize(
+    ("name", "is_older"),
+    [
+        ("us.anthropic.claude-haiku-4-5-20251001-v1:0", True),
+        ("eu.anthropic.claude-opus-4-7", False),
+    ],
+)
+def test_bedrock_is_asked_in_an_api_version_that_it_serves_for_the_model(name, is_older):
+    def respond(request):
+        sent.append(request)
+        return httpx2.Response(400, json={"message": "The provided model identifier is invalid."})
+
+    sent, keys = [], {"aws_access_key": "dummy", "aws_secret_key": "dummy"}
+    mock = httpx2.Client(transport=httpx2.MockTransport(respond))
+    client = for_provider(
+        Settings(provider="bedrock"), http_client=mock, aws_region="us-east-1", **keys
+    )
+
+    with pytest.raises(ModelUnavailable, match="Check `model` in the config, and `AWS_REGION`"):
+        client.send(hello(name), Progress())
+
+    assert f"/model/{name}/" in sent[0].url.path
+    assert (json.loads(sent[0].content)["anthropic_version"] == "bedrock-2023-05-31") == is_older
+
+
+def test_vertex_without_a_project_names_the_setting():
+    mock = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(500)))
+    client = for_provider(
+        Settings(provider="vertex"), http_client=mock, access_token="dummy", region="global"
+    )
+
+    with pytest.raises(ModelUnavailable, match="`ANTHROPIC_VERTEX_PROJECT_ID`"):
+        client.send(hello("claude-sonnet-5-6"), progress := Progress())
+
+    assert progress.bill[0] == "free"
 
 
 @pytest.mark.parametrize(

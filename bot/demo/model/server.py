@@ -55,10 +55,13 @@ class Model:
         self.key = f"stand-in-{secrets.token_hex(8)}"
         self.seconds_per_call = 0.0
         # By the name of the tool to answer with, which is "" in a request without tools.
-        self.answers: dict[str, Callable[[Question], Json | str | Turn | Answer]] = dict(ANSWERS)
+        self.answers: dict[str, Callable[[Question], Json | str | Turn | Answer]] = {
+            **ANSWERS,
+            "submit_readiness": lambda _: {"answers": [{"ready": "yes"}]},
+        }
         self.exchanges: list[Exchange] = []
         self.rejected: list[str] = []
-        self._cache = Cache()
+        self.cache = Cache()
         self.server = Loopback(self._respond)
 
     @property
@@ -82,7 +85,7 @@ class Model:
             return api_error(400, "invalid_request_error", objection)
         request = chat_completions.as_messages_request(call.json) if is_chat else call.json
         question = Question(request)
-        exchange = Exchange(question, len(call.body), self._cache.bill(request), time.monotonic())
+        exchange = Exchange(question, len(call.body), self.cache.bill(request), time.monotonic())
         self.exchanges.append(exchange)
         reply = self.answers.get(question.tool, _introduction)(question)
         if isinstance(reply, Answer):
@@ -120,7 +123,7 @@ class Model:
         }
         message = {"id": "msg_stand_in", "type": "message", "role": "assistant", "content": []}
         time.sleep(self.seconds_per_call * FIRST_TOKEN_SHARE)
-        self._cache.publish(bill)
+        self.cache.publish(bill)
         yield _event("message_start", message=message | {"model": request["model"], "usage": usage})
         time.sleep(self.seconds_per_call * (1 - FIRST_TOKEN_SHARE))
         bound = signature(request, request["messages"])

@@ -1,0 +1,43 @@
+"""A conversation with one small tool, for tests that need no run."""
+
+from types import SimpleNamespace
+
+from bot.model.conversation import Conversation, block
+
+
+def tool(name, call=lambda arguments: arguments):
+    schema = {
+        "type": "object",
+        "properties": {"word": {"type": "string"}},
+        "required": ["word"],
+        "additionalProperties": False,
+    }
+    return SimpleNamespace(
+        name=name, description="A tool.", schema=schema, could_be_split=True, call=call
+    )
+
+
+def ask(caller, text="Say a word.", *lookups, cached=False):
+    return Conversation(caller, "Be kind.", tool("submit"), lookups).ask(
+        [block(text, cached=cached)]
+    )
+
+
+def in_turn(*replies):
+    left = iter(replies)
+    return lambda _: next(left)
+
+
+def limits(model):
+    return [exchange.question.request["max_tokens"] for exchange in model.exchanges]
+
+
+def rewriting(model, change):
+    """Passes the first reply's stream through `change`."""
+
+    def intercept(call, proceed):
+        model.server.interceptors.remove(intercept)
+        answer = proceed()
+        return type(answer)(200, change(b"".join(answer.body)), answer.headers)
+
+    model.server.interceptors.append(intercept)
