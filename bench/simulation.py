@@ -10,16 +10,16 @@ from bot.concurrency import Halt
 from bot.config.schema import Metric, Options
 from bot.demo.model.in_process import InProcessModel
 from bot.demo.model.question import Question
-from bot.evaluate.checks import Checks
 from bot.git.files import Files
 from bot.git.local_tree import LocalTree
-from bot.loop.engine import Loop, Means
+from bot.loop import engine
+from bot.loop.events import Listener
+from bot.loop.wiring import Host, RunControl, wire
 from bot.model.transport import Json
-from bot.roles.agency import Agency
-from bot.run.artifact import Artifact
 from bot.run.brief import Brief
 from bot.run.state import Run
 from bot.sandbox.confinement import Finished
+from bot.settings import Settings
 from bot.target.boundary import Boundary
 from bot.target.definition import Target
 from bot.target.protection import protection_for
@@ -28,6 +28,7 @@ NOISE = 0.5
 POSITION_BIAS = 0.3
 CRITERIA = ("a", "b", "c")
 PATH = "text.md"
+_SETTINGS = Settings.model_construct(retry_seconds=0)
 _NO_FILES = LocalTree(Path(__file__).parent, ())
 
 
@@ -41,6 +42,7 @@ class World:
 
     score: Callable[[int, str, float], int]  # from a version, a criterion and a position's bias
     execute: Callable[[str, int], Finished] = lambda command, version: Finished(0, "", "")
+    listener: Listener = lambda event: None
     drafts: int = field(default=0, init=False)
 
     @contextmanager
@@ -79,10 +81,17 @@ def play(world: World, **keys: object) -> Run:
         target=Target(kind="file", paths=(PATH,)), options=options, criteria_from="config"
     )
     seed = {PATH: "version 0"}
-    artifact = Artifact(Boundary(_NO_FILES, protection_for(options, ()), seed, [PATH], (), (), {}))
-    means = Means(InProcessModel(world.answer), Halt(), Agency(None, {}), retry_seconds=0)
-    run = Run(brief=brief, planned=options.iterations)
-    return Loop(run, artifact, Checks(options, world), means, lambda _: None).play()
+    boundary = Boundary(_NO_FILES, protection_for(options, ()), seed, [PATH], (), (), {})
+    host = Host(
+        settings=_SETTINGS,
+        environ={},
+        transport=lambda: InProcessModel(world.answer),
+        scratch=_NO_FILES.root,
+        sandbox_mode="off",
+    )
+    run = Run(brief=brief, original=seed, planned=options.iterations)
+    control = RunControl(Halt(), world.listener)
+    return engine.play(run, wire(run, boundary, host, control, host.scratch, world))
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from datetime import timedelta
 
 from bot.concurrency import Halt, spawn
 from bot.errors import Refusal, SimmerError
-from bot.pulls import messages
-from bot.pulls.commands import Stop, parse
-from bot.pulls.handler import Handler
-from bot.pulls.replies import marked
-from bot.pulls.requests import Request
+from bot.pulls.command import parse
+from bot.pulls.dispatcher import Dispatcher
+from bot.pulls.handlers.stop import Stop
+from bot.pulls.render import notices
+from bot.pulls.request import Request
+from bot.pulls.store.comment_store import marked
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +25,8 @@ _LONGEST_JOB = timedelta(hours=6)
 class CommentPoller:
     """Watches for commands that came after this job's: a stop, or one that has to wait."""
 
-    def __init__(self, handler: Handler, request: Request, halt: Halt) -> None:
-        self._handler = handler
+    def __init__(self, dispatcher: Dispatcher, request: Request, halt: Halt) -> None:
+        self._dispatcher = dispatcher
         self._request = request
         self._halt = halt
         self._seen: set[str] = set()
@@ -48,7 +49,7 @@ class CommentPoller:
         watch.result()
 
     def _keep_watch(self) -> None:
-        seconds = _PAUSES_BETWEEN_LOOKS * self._handler.host.settings.retry_seconds
+        seconds = _PAUSES_BETWEEN_LOOKS * self._dispatcher.host.settings.retry_seconds
         is_last = False
         while not is_last:
             self._nudged.wait(seconds)
@@ -57,7 +58,7 @@ class CommentPoller:
             self.look()
 
     def look(self) -> None:
-        api, request = self._handler.api(self._request), self._request
+        api, request = self._dispatcher.api(self._request), self._request
         try:
             comments = api.comments(request.pull, request.at)
             for comment in comments + api.comments(request.pull, request.at, review=True):
@@ -68,7 +69,7 @@ class CommentPoller:
                     self._seen.add(later.key)
             if api.pull(request.pull).state != "open":
                 self.saw_it_closed = True
-                self._halt.set(messages.CLOSED)
+                self._halt.set(notices.CLOSED)
         except SimmerError as error:
             log.warning("could not look for a stop: %s", error)
 
@@ -77,21 +78,21 @@ class CommentPoller:
             is_stop = isinstance(parse(later.text), Stop)
         except Refusal:
             is_stop = False  # when its turn comes, it is told what is wrong
-        if not self._handler.api(later).can_write(later.actor):
+        if not self._dispatcher.api(later).can_write(later.actor):
             return
         if is_stop:
-            self._halt.set(messages.stopped_by(later.actor))
+            self._halt.set(notices.stopped_by(later.actor))
         else:
-            self._handler.tell_queued(later)
+            self._dispatcher.tell_queued(later)
 
 
 class Backlog:
     """The commands before `request` that are still without their final reply."""
 
-    def __init__(self, handler: Handler, request: Request) -> None:
-        api, since = handler.api(request), request.at - _LONGEST_JOB
+    def __init__(self, dispatcher: Dispatcher, request: Request) -> None:
+        api, since = dispatcher.api(request), request.at - _LONGEST_JOB
         comments = api.comments(request.pull, since)
-        self._ours = marked(comments, handler.host.access.user(api.client).login)
+        self._ours = marked(comments, dispatcher.access.user(api.client).login)
         asked = map(request.about, comments + api.comments(request.pull, since, review=True))
         earlier = (other for other in asked if other and other.order < request.order)
         self._earlier = sorted(earlier, key=lambda other: other.order)

@@ -3,14 +3,15 @@
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from bot.errors import Refusal
 from bot.github.payloads import Event
-from bot.pulls.outcome import Outcome
-from bot.pulls.requests import Request, from_event, request_in
+from bot.pulls.command_result import CommandResult
+from bot.pulls.request import Request, from_event, request_in
 
 
 def read_request(environ: Mapping[str, str]) -> Request | None:
@@ -36,7 +37,7 @@ def read_request(environ: Mapping[str, str]) -> Request | None:
     bystander = request_in(event, "label", key, event.pull_number)
     if name == "pull_request" and event.action != "closed" and event.pull_request and command:
         # From the event's own time, so that a stop given while the job started up counts.
-        return bystander.but(text=text, at=event.pull_request.updated_at or bystander.at)
+        return replace(bystander, text=text, at=event.pull_request.updated_at or bystander.at)
     return from_event(name, event, key) or bystander
 
 
@@ -51,14 +52,15 @@ def commands_suspended() -> Iterator[None]:
         print(f"::{token}::", flush=True)
 
 
-def report(outcome: Outcome, summary: str, environ: Mapping[str, str]) -> None:
+def report(outcome: CommandResult, summary: str, environ: Mapping[str, str]) -> None:
     """Every output is a word or a number of our own making."""
     run = outcome.run
-    judged = run.winner.latest if run and run.best is not None else None
+    best = run.best if run and run.iterations else None
+    judged = best.latest if best else None
     outputs = {
         "status": outcome.status,
         "verdict": run and run.verdict,
-        "best": run and run.best,
+        "best": best and best.n,
         "composite": judged and f"{judged.composite:.2f}",
         "branch": outcome.ref and outcome.ref.removeprefix("refs/heads/"),
         "cost": f"{outcome.cost_usd:.4f}",

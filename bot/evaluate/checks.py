@@ -1,19 +1,13 @@
-"""Runs the config's commands on a candidate and reads the facts from them."""
+"""Runs the config's scripts on a candidate, and reads the evidence from them."""
 
-import json
 import math
 import re
-from collections.abc import Callable
-from typing import Any
-
-import jsonschema
-from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from bot.config.schema import Metric, Options
-from bot.git.files import Files, is_json, plain
-from bot.markup import head_and_tail, one_line
-from bot.run.state import CheckResult, Facts
+from bot.evaluate.contracts import contract_failure
+from bot.evaluate.evidence import Evidence, ScriptResult
+from bot.git.files import Files
+from bot.markup import head_and_tail
 from bot.sandbox.confinement import Finished
 from bot.sandbox.runner import Runner, SetupFailure, how_it_failed
 
@@ -22,73 +16,45 @@ _NOT_COPIED = "What git ignores, such as a virtualenv, has to be installed by `s
 
 
 class Checks:
-    def __init__(self, options: Options, commands: Runner | None) -> None:
+    def __init__(self, options: Options, runner: Runner | None) -> None:
         self._options = options
-        self._commands = commands
+        self._runner = runner
 
-    def measure(self, candidate: Files, n: int) -> Facts:
-        return self.evaluate(candidate, n, self.validate(candidate, n))
-
-    def validate(self, candidate: Files, n: int) -> Facts:
-        """The cheap half, whose failure goes back to the generator for a repair."""
+    def measure(self, files: Files, n: int) -> Evidence:
         options = self._options
-        if options.validator:
-            finished = self._run("validate", options.validator, candidate, n)
-            failure = (
-                "" if finished.status else self._contract_failure(finished.stdout, finished.redact)
-            )
-            return Facts(validation=_result(finished), contract_failure=failure)
-        if self._contract_is_on_the_file(candidate):
-            texts = [text for path, text in candidate.items() if is_json(path)] or [""]
-            failures = (self._contract_failure(plain(text)) for text in texts)
-            return Facts(contract_failure=next(filter(None, failures), ""))
-        return Facts()
-
-    def evaluate(self, candidate: Files, n: int, facts: Facts) -> Facts:
-        options = self._options
-        if not options.evaluator or (facts.validation and not facts.validation.passed):
-            return facts
-        finished = self._run("evaluator", options.evaluator, candidate, n)
-        metric = read_metric(finished.raw_output, options.metric)
-        if n == 0 and options.metric and metric is None:
+        validation = evaluation = metric = None
+        if self._runner and (options.validator or options.evaluator):
+            with self._runner.check_out(files, n) as checkout:
+                if options.validator:
+                    validation = checkout.run(options.validator)
+                if options.evaluator and not (validation and validation.status):
+                    evaluation = checkout.run(options.evaluator)
+                    metric = read_metric(evaluation.raw_output, options.metric)
+        for key, finished in (("validate", validation), ("evaluator", evaluation)):
+            if n == 0 and finished and finished.could_not_start:
+                raise SetupFailure(
+                    f"`{key}` could not start. It {how_it_failed(finished)} {_NOT_COPIED}"
+                )
+        if n == 0 and evaluation and options.metric and metric is None:
             raise SetupFailure(
                 f"The evaluator's output for the seed has no number that matches "
-                f"`{options.metric.pattern}`. It {how_it_failed(finished)}"
+                f"`{options.metric.pattern}`. It {how_it_failed(evaluation)}"
             )
-        if not (options.validator or self._contract_is_on_the_file(candidate)):
-            facts = facts.but(
-                contract_failure=self._contract_failure(finished.stdout, finished.redact)
-            )
-        return facts.but(evaluation=_result(finished), metric=metric)
+        return Evidence(
+            validation=_result(validation) if validation else None,
+            evaluation=_result(evaluation) if evaluation else None,
+            contract_failure=contract_failure(options, files, validation, evaluation),
+            samples=() if metric is None else (metric,),
+        )
 
-    def holdout(self, candidate: Files, n: int) -> tuple[bool, float | None]:
+    def holdout(self, files: Files, n: int) -> tuple[bool, float | None]:
         """Whether it passed, and its metric. Its output goes nowhere."""
-        assert self._commands and self._options.holdout
-        with self._commands.check_out(candidate, n, with_holdout=True) as checkout:
+        assert self._runner and self._options.holdout
+        with self._runner.check_out(files, n, with_holdout=True) as checkout:
             finished = checkout.run(self._options.holdout)
         if finished.could_not_start:
             raise SetupFailure(f"`holdout` could not start (status {finished.status}).")
         return finished.status == 0, read_metric(finished.raw_output, self._options.metric)
-
-    def _run(self, key: str, command: str, candidate: Files, n: int) -> Finished:
-        assert self._commands is not None
-        with self._commands.check_out(candidate, n) as checkout:
-            finished = checkout.run(command)
-        # After the seed, the same status is the candidate's own doing.
-        if n == 0 and finished.could_not_start:
-            raise SetupFailure(
-                f"`{key}` could not start. It {how_it_failed(finished)} {_NOT_COPIED}"
-            )
-        return finished
-
-    def _contract_is_on_the_file(self, candidate: Files) -> bool:
-        return not self._options.evaluator or (len(candidate) == 1 and is_json(*candidate))
-
-    def _contract_failure(self, text: str, redact: Callable[[str], str] = str) -> str:
-        schema = self._options.output_contract
-        return (
-            one_line(redact(schema_failure(text, schema)), 500) if isinstance(schema, dict) else ""
-        )
 
 
 def read_metric(output: str, metric: Metric | None) -> float | None:
@@ -102,22 +68,5 @@ def read_metric(output: str, metric: Metric | None) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def schema_failure(text: str, schema: dict[str, Any]) -> str:
-    try:
-        instance = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        return f"It is not JSON: {error}"
-    dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-    try:
-        # An empty registry, because the default one fetches a remote `$ref`.
-        errors = dialect(schema, registry=Registry()).iter_errors(instance)
-        worst = jsonschema.exceptions.best_match(errors)
-    except Unresolvable as error:
-        raise SetupFailure(f"`output_contract` has a `$ref` to nowhere: `{error.ref}`.") from error
-    return f"At {worst.json_path}: {worst.message}" if worst else ""
-
-
-def _result(finished: Finished) -> CheckResult:
-    return CheckResult(
-        status=finished.status, output=head_and_tail(finished.output, OUTPUT_CHARACTERS)
-    )
+def _result(finished: Finished) -> ScriptResult:
+    return ScriptResult(finished.status, head_and_tail(finished.output, OUTPUT_CHARACTERS))

@@ -5,9 +5,10 @@ import posixpath
 import re
 import shlex
 
+from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.files import Tree
-from bot.run.brief import Brief
+from bot.target.definition import Target
 from bot.target.sections import is_prose
 
 _SCRIPTS = {
@@ -54,12 +55,12 @@ def as_config(commands: dict[str, str]) -> str:
     return "\n".join(f"{key}: {json.dumps(command)}" for key, command in commands.items())
 
 
-def suggestion(brief: Brief, tree: Tree) -> str | None:
+def suggestion(options: Options, target: Target, guidance: str, tree: Tree) -> str | None:
     """A notice about unused scripts. Raises if the request cannot be met without one."""
-    options, paths = brief.options, brief.target.paths
-    if options.evaluator or options.validator or brief.target.kind == "pasted":
+    paths = target.paths
+    if options.evaluator or options.validator or target.kind == "pasted":
         return None
-    is_needed = needs_a_command(brief.guidance)
+    is_needed = needs_a_command(guidance)
     directories = [posixpath.dirname(path) for path in paths]
     found = found_commands(tree, directories, suites=is_needed or not all(map(is_prose, paths)))
     if is_needed:

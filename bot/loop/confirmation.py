@@ -1,14 +1,19 @@
 """Measures the winner afresh: the best of several noisy scores can look like a gain."""
 
+import logging
+from dataclasses import replace
 from statistics import fmean
 
-from bot.evaluate.checks import Checks
-from bot.model.caller import Caller
+from bot.concurrency import spawn
+from bot.errors import SimmerError
+from bot.loop.context import LoopContext
+from bot.loop.judging import call_clerk
 from bot.model.conversation import BadReply
 from bot.roles.comparison import BlindReader, Pair, Reading
-from bot.run.artifact import Artifact
-from bot.run.ranking import Comparison, compare, compare_iterations, measured, metric_lead
-from bot.run.state import Confirmation, Factor, Run
+from bot.run.ranking import Comparison, Factor, compare, metric_lead
+from bot.run.state import Confirmation, Run
+
+log = logging.getLogger(__name__)
 
 REQUIRED_GAIN = 0.5
 CALLS_PER_ORDER = 2
@@ -17,18 +22,29 @@ CALLS_PER_ORDER_ON_PRIMARY = 4  # one criterion is noisier than the mean of seve
 Finding = tuple[bool, str]  # whether the gain holds, and what was seen
 
 
-class Confirmer:
-    def __init__(self, caller: Caller, checks: Checks, run: Run, artifact: Artifact) -> None:
-        self._caller = caller
-        self._checks = checks
+def confirm(run: Run, context: LoopContext) -> Run:
+    context.announce(run, "confirming")
+    confirming = spawn(_Confirmer(run, context).confirm)
+    try:
+        run = call_clerk(run, context)
+    except SimmerError as error:  # the last note is not worth losing a confirmation for
+        log.warning("the last iteration has no clerk: %s", error)
+    confirmation = confirming.result()
+    context.halt.check()
+    return replace(run, confirmation=confirmation)
+
+
+class _Confirmer:
+    def __init__(self, run: Run, context: LoopContext) -> None:
+        self._context = context
+        self._checks = context.checks
         self._brief = run.brief
         self._options = run.options
-        self._artifact = artifact
-        self._old, self._new = run.iterations[run.baseline], run.winner
-        self._before = f"iteration {run.baseline}" if run.baseline else "the seed"
+        self._old, self._new = run.baseline, run.head
+        self._before = f"iteration {run.baseline.id}" if run.baseline.n else "the seed"
 
     def confirm(self) -> Confirmation:
-        factor = compare_iterations(self._new, self._old, self._options).factor or "composite"
+        factor = compare(self._new, self._old, self._options).factor or "composite"
         try:
             holds, detail = self._by(factor)
         except BadReply as error:
@@ -47,7 +63,7 @@ class Confirmer:
 
     def _by_scores(self, only: str | None) -> Finding:
         samples = self._samples()
-        if any(new.facts.failure and not old.facts.failure for old, new in samples):
+        if any(new.evidence.failure and not old.evidence.failure for old, new in samples):
             return False, f"Run again, the winner failed a check that {self._before} passed."
         pairs = self._read_blind(samples, only)
         if sum(new.meets_contract - old.meets_contract for old, new in pairs) < 0:
@@ -68,7 +84,7 @@ class Confirmer:
         )
 
     def _by_check(self, factor: Factor) -> Finding:
-        old, new = (measured(it.facts, self._options) for it in self._measure_again())
+        old, new = self._measure_again()
         check = f"the {factor} check"
         if compare(new, old, self._options) == Comparison(1, factor):
             return True, f"Run again, {self._before} failed {check} and the winner passed."
@@ -77,8 +93,9 @@ class Confirmer:
     def _by_metric(self) -> Finding:
         options = self._options
         assert options.metric is not None
-        sides = zip(*(self._measure_again() for _ in range(options.metric.repeats)), strict=True)
-        olds, news = ([measured(it.facts, options) for it in side] for side in sides)
+        olds, news = zip(
+            *(self._measure_again() for _ in range(options.metric.repeats)), strict=True
+        )
         found = {compare(new, old, options) for new in news for old in olds}
         holds = found == {Comparison(1, "metric")}
         if holds:
@@ -87,13 +104,13 @@ class Confirmer:
             reading = "its worst does not beat their best"
         else:
             reading = "too close to call" if Comparison(0) in found else "a check was unsteady"
-        old, new = (", ".join(_number(s.metric) for s in side) for side in (olds, news))
+        old, new = (", ".join(_number(s.evidence.metric) for s in side) for side in (olds, news))
         return holds, f"Measured again, {self._before} gave {old} and the winner {new}: {reading}."
 
     def _by_holdout(self) -> Finding:
-        metric, candidates = self._options.metric, self._artifact.candidates
+        metric = self._options.metric
         (passed, old), (passes, new) = (
-            self._checks.holdout(candidates[it.n], it.n) for it in (self._old, self._new)
+            self._checks.holdout(it.files, it.n) for it in (self._old, self._new)
         )
         if not (passed or passes) and old is None and new is None:
             return True, "The holdout fails on both versions, so it shows nothing."
@@ -103,7 +120,7 @@ class Confirmer:
 
     def _read_blind(self, samples: list[Pair], only: str | None) -> list[tuple[Reading, Reading]]:
         criteria = [only] if only else list(self._options.criteria)
-        reader = BlindReader(self._caller, self._brief, self._artifact, criteria)
+        reader = BlindReader(self._context.reader, self._brief, self._context.boundary, criteria)
         first, second = samples
         return reader.read(first, second, CALLS_PER_ORDER_ON_PRIMARY if only else CALLS_PER_ORDER)
 
@@ -116,7 +133,9 @@ class Confirmer:
     def _measure_again(self) -> Pair:
         """One right after the other, so that a machine's drift falls on both."""
         old, new = (
-            it.but(facts=self._checks.measure(self._artifact.candidates[it.n], it.n))
+            replace(
+                it, evidence=self._checks.measure(it.files, it.n), judgement=None, rejudged=None
+            )
             for it in (self._old, self._new)
         )
         return old, new

@@ -8,6 +8,7 @@ from bot.model.usage import Tokens, Usage, priced
 from bot.run.state import Run
 
 _PROMPT_TOKENS = 1_200
+_UNKNOWN_DRAFT_CHARACTERS = 4_000
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,8 @@ class Estimate:
     high: Usage
 
 
-def estimate(run: Run, characters: int) -> Estimate:
+def estimate(run: Run) -> Estimate:
+    characters = sum(map(len, run.original.values())) or _UNKNOWN_DRAFT_CHARACTERS
     options = run.options
     reader = options.judge_model or options.model
 

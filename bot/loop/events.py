@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.git.files import Files
 from bot.run.state import Run
 
 Phase = Literal["setting up", "generating", "evaluating", "judging", "confirming"]
@@ -19,7 +18,6 @@ class PhaseBegan:
 @dataclass(frozen=True)
 class IterationEnded:
     run: Run
-    candidate: Files
 
 
 Event = PhaseBegan | IterationEnded

@@ -5,11 +5,10 @@ import logging
 from bot.errors import SimmerError
 from bot.github.api import Api
 from bot.github.client import Denied
+from bot.loop.stop_rules import missed_until
 from bot.markup import one_line
-from bot.pulls.desk import Desk
-from bot.pulls.run_comments import RunLinks
+from bot.pulls.render.links import RunLinks
 from bot.report import markdown, wording
-from bot.run.ranking import missed_until
 from bot.run.state import Run
 
 log = logging.getLogger(__name__)
@@ -21,33 +20,34 @@ _MORE = {"label": "Run 3 more", "description": "Go on from the best", "identifie
 
 
 class CheckRun:
-    def __init__(self, desk: Desk, run: Run) -> None:
+    def __init__(self, api: Api, run: Run, has_buttons: bool) -> None:
         assert run.origin is not None
-        self._desk = desk
-        self._external_id = f"{run.origin.name}:{desk.request.key}"
+        self._api = api
+        self._has_buttons = has_buttons
+        self._external_id = f"{run.origin.name}:{run.origin.command}"
         self._commit = run.origin.head or run.origin.base  # the same after a crash
         self._ids: dict[str, int] = {}
         self._is_available = True
 
-    def progress(self, run: Run, activity: str, where: RunLinks) -> None:
-        self._put(self._commit, {"status": "in_progress", "output": _output(run, activity, where)})
+    def progress(self, run: Run, activity: str, links: RunLinks) -> None:
+        self._put(self._commit, {"status": "in_progress", "output": _output(run, activity, links)})
 
-    def complete(self, run: Run, where: RunLinks, new_head: str | None, can_apply: bool) -> None:
+    def complete(self, run: Run, links: RunLinks, new_head: str | None, can_apply: bool) -> None:
         # Any conclusion but these two blocks a merge where the check is required.
         harmless = "success" if run.verdict == "confirmed" else "neutral"
         fields: dict[str, object] = {
             "status": "completed",
             "conclusion": "failure" if missed_until(run) else harmless,
-            "output": _output(run, wording.headline(run), where),
+            "output": _output(run, wording.headline(run), links),
         }
-        if self._desk.host.access.app and where.commits:  # a workflow never hears of a click
+        if self._has_buttons and links.commits:
             fields["actions"] = [_APPLY, _MORE] if can_apply else [_MORE]
         # A pull request shows only its head's checks, and landing has just moved the head.
         for commit in dict.fromkeys(filter(None, (self._commit, new_head))):
             self._put(commit, fields)
 
     def _put(self, commit: str, fields: dict[str, object]) -> None:
-        api = self._desk.api
+        api = self._api
         if not self._is_available:
             return
         try:
@@ -61,8 +61,10 @@ class CheckRun:
             log.info("no check run: %s", error)
 
 
-def _output(run: Run, title: str, where: RunLinks) -> dict[str, str]:
-    summary = markdown.document(markdown.trajectory_table(run, where.links), markdown.criteria(run))
+def _output(run: Run, title: str, links: RunLinks) -> dict[str, str]:
+    summary = markdown.document(
+        markdown.trajectory_table(run, links.of_candidates(run)), markdown.criteria(run)
+    )
     return {
         "title": one_line(title.replace("`", ""), 250),
         "summary": summary.encode()[:_SUMMARY_BYTES].decode(errors="ignore"),

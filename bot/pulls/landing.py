@@ -1,19 +1,23 @@
-"""Moves the target on the pull request's branch from one iteration to another. Never forces."""
+"""Commits a run's candidates on the pull request's branch, or takes them back. Never rewrites."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 from bot.errors import SimmerError
 from bot.git.clone import Change, GitTree, PushRefused, RefMoved
-from bot.git.files import EntryType, Files, changes
+from bot.git.files import EntryType, Files
+from bot.github.api import Api
 from bot.github.client import Denied
-from bot.pulls.commits import Mark, Position, landing_message, read_mark
-from bot.pulls.desk import Desk
-from bot.run.artifact import Artifact
+from bot.pulls.branch_state import BranchState
+from bot.pulls.pull_clone import PullClone
+from bot.pulls.store.commit_messages import Position, landing_message
+from bot.retry import Retry
 from bot.run.state import Run
 from bot.target.boundary import OutOfBounds, check_vacant
 
-RACES = 3
+_WHILE_THE_BRANCH_MOVES = Retry(first_pause=0, attempts=3, errors=(RefMoved,))
+
+Contents = Mapping[str, bytes]
 
 
 class NotLanded(SimmerError):
@@ -29,130 +33,120 @@ class _Conflict(SimmerError):
     pass
 
 
-def fetch_marks(desk: Desk) -> tuple[GitTree, list[Mark]]:
-    """The branch's present head, and Simmer's commits on it, newest first."""
-    (head,) = desk.clone.fetch(desk.head_ref, depth=desk.history_depth)
-    found = (read_mark(*entry, desk.pull.number) for entry in desk.clone.messages(head))
-    return desk.clone.tree(head), [mark for mark in found if mark]
+@dataclass(frozen=True)
+class _Step:
+    """One commit: the change from `before` to `after`, merged into what the branch has."""
 
-
-class BranchState:
-    """Where one run's target stands on the pull request's branch right now."""
-
-    def __init__(self, desk: Desk, run: Run, artifact: Artifact) -> None:
-        assert run.origin is not None
-        self._run = run
-        self._artifact = artifact
-        self.marks: list[Mark] = []
-        (commit,) = desk.clone.fetch(desk.head_ref)
-        self.head = desk.clone.tree(commit)
-        if commit != run.origin.base:
-            self.head, marks = fetch_marks(desk)
-            # A reopened pull request numbers its runs anew, so what precedes this run is not its.
-            later = {sha for sha, _ in desk.clone.messages(self.head.commit, f"^{run.origin.base}")}
-            self.marks = [
-                mark
-                for mark in marks
-                if mark.run == run.origin.number
-                and mark.commit in later
-                and {mark.position, mark.came_from} <= {None, *artifact.candidates}
-            ]
-        paths = {path for files in artifact.candidates.values() for path in files}
-        self.target = self.head.within(*paths)
-        self.contents = self.target.read(paths)
-
-    def files_at(self, position: Position) -> Files:
-        return self._artifact.original if position is None else self._artifact.candidates[position]
-
-    def matches(self, position: Position) -> bool:
-        return self.contents == {p: text.encode() for p, text in self.files_at(position).items()}
-
-    @cached_property
-    def position(self) -> Position:
-        """The trailers tell, unless the files show otherwise, as after a squash or a revert."""
-        start = None if self._run.brief.target.kind == "seedless" else 0
-        marked = self.marks[0].position if self.marks else start
-        return next(filter(self.matches, (marked, start, *self._artifact.candidates)), marked)
+    before: Contents
+    after: Contents
+    message: str
 
 
 class Lander:
-    def __init__(self, desk: Desk, run: Run, artifact: Artifact) -> None:
-        self._desk = desk
+    def __init__(self, clone: PullClone, api: Api, run: Run) -> None:
+        self._clone = clone
+        self._api = api
         self._run = run
-        self._artifact = artifact
 
-    def move_to(self, goal: Position, is_undo: bool = False) -> tuple[str, ...]:
+    def move_to(self, goal: Position) -> tuple[str, ...]:
         """The new commits; none if the target is there already."""
-        for _ in range(RACES):
-            here = BranchState(self._desk, self._run, self._artifact)
-            steps = [goal] if is_undo else self._steps(here.position, goal)
-            try:
-                return self._publish(here.head.commit, self._replay(here, steps, is_undo))
-            except RefMoved:
-                cause = "The branch kept moving while Simmer tried to push to it."
-            except (PushRefused, _Conflict) as error:
-                cause = str(error)
-                break
-        raise NotLanded(cause, here.files_at(here.position), here.files_at(goal))
+        return self._land(lambda branch: self._steps_to(branch, goal))
 
-    def _steps(self, start: Position, goal: Position) -> list[Position]:
+    def undo(self) -> tuple[str, ...]:
+        """Reverts the last landing's commits, which lack what the author had done already."""
+
+        def revert(branch: BranchState) -> list[_Step]:
+            landing = branch.last_landing
+            if not landing or landing[0].is_undo:
+                return []
+            ends = (landing[0].commit, branch.parent_of(landing[-1].commit))
+            landed, before = (
+                self._clone.git.tree(end).within(*branch.paths).read(branch.paths) for end in ends
+            )
+            message = landing_message(self._run, landing[0].came_from, landing[0].position, True)
+            return [_Step(landed, before, message)]
+
+        return self._land(revert)
+
+    def _steps_to(self, branch: BranchState, goal: Position) -> list[_Step]:
         """Each kept iteration on the way, if the goal descends from the start; else one jump."""
-        steps: list[Position] = []
-        position = goal
-        while position != start:
-            if position is None:
-                return [goal]
-            steps.append(position)
-            position = self._run.iterations[position].parent
-        return steps[::-1]
+        start = branch.position
+        line = [None, *(one.id for one in self._run.lineage(self._run.candidate(goal)))]
+        if start == goal and not branch.matches(goal):  # part of it may have been taken back
+            stops = [start := branch.start, goal]
+        else:
+            stops = line[line.index(start) :] if start in line else [start, goal]
+        versions = [
+            {p: text.encode() for p, text in branch.files_at(stop).items()} for stop in stops
+        ]
+        return [
+            _Step(before, after, landing_message(self._run, stop, start, False))
+            for before, after, stop in zip(versions, versions[1:], stops[1:], strict=False)
+        ]
 
-    def _replay(self, here: BranchState, steps: Sequence[Position], is_undo: bool) -> list[Change]:
-        contents: dict[str, bytes | None] = dict(here.contents)
-        was_executable = self._desk.clone.tree(self._base).within(*self._run.brief.target.paths)
-        replayed, before = [], here.files_at(here.position)
+    def _land(self, plan: Callable[[BranchState], list[_Step]]) -> tuple[str, ...]:
+        steps: list[_Step] = []
+
+        def attempt() -> tuple[str, ...]:
+            branch = BranchState(self._clone, self._run)
+            steps[:] = plan(branch)
+            return self._publish(branch.head.commit, self._replay(branch, steps))
+
+        try:
+            return _WHILE_THE_BRANCH_MOVES(attempt)
+        except RefMoved:
+            cause = "The branch kept moving while Simmer tried to push to it."
+        except (PushRefused, _Conflict) as error:
+            cause = str(error)
+        raise NotLanded(cause, _as_text(steps[0].before), _as_text(steps[-1].after))
+
+    def _replay(self, branch: BranchState, steps: Sequence[_Step]) -> list[Change]:
+        assert self._run.origin is not None
+        contents: dict[str, bytes | None] = dict(branch.contents)
+        base = self._clone.git.tree(self._run.origin.base).within(*self._run.brief.target.paths)
+        replayed = []
         for step in steps:
-            after = here.files_at(step)
             merged = {
-                path: self._merge(here, path, before.get(path), contents.get(path), new)
-                for path, new in changes(before, after).items()
+                path: self._merge(branch, path, step, contents.get(path))
+                for path in sorted({*step.before, *step.after})
+                if step.before.get(path) != step.after.get(path)
             }
-            edits = {path: new for path, new in merged.items() if new != contents.get(path)}
-            if edits:
-                restored = was_executable.executable(edits.keys() - here.contents.keys())
-                message = landing_message(self._run, step, here.position, is_undo)
-                replayed.append(Change(message, edits, here.target.executable(edits) | restored))
+            if edits := {path: new for path, new in merged.items() if new != contents.get(path)}:
+                restored = base.executable(edits.keys() - branch.contents.keys())
+                replayed.append(
+                    Change(step.message, edits, branch.target.executable(edits) | restored)
+                )
             contents |= edits
-            before = after
         return replayed
 
     def _merge(
-        self, here: BranchState, path: str, old: str | None, theirs: bytes | None, new: bytes | None
+        self, branch: BranchState, path: str, step: _Step, theirs: bytes | None
     ) -> bytes | None:
-        base = None if old is None else old.encode()
-        if here.target.kinds.get(path, EntryType.FILE) is not EntryType.FILE or (
-            new is not None and theirs is None and _is_obstructed(here.head, path)
+        base, new = step.before.get(path), step.after.get(path)
+        if branch.target.kinds.get(path, EntryType.FILE) is not EntryType.FILE or (
+            new is not None and theirs is None and _is_obstructed(branch.head, path)
         ):
             raise _Conflict(f"Something other than a regular file is now at `{path}`.")
         if theirs in (base, new):
             return new
         merged = None
         if base is not None and theirs is not None and new is not None:
-            merged = self._desk.clone.merge(base, theirs, new)
+            merged = self._clone.git.merge(base, theirs, new)
         if merged is None:
             raise _Conflict(f"`{path}` has changed on the branch, and the two changes conflict.")
         return merged
 
     def _publish(self, head: str, replayed: Sequence[Change]) -> tuple[str, ...]:
-        desk = self._desk
+        clone = self._clone
         if not replayed:
             return ()
-        if desk.api.may_require_signatures(desk.pull.base.ref):
+        if self._api.may_require_signatures(clone.pull.base.ref):
             return self._through_the_api(head, replayed)
         commits = [head]
         for change in replayed:
-            commits.append(desk.clone.commit(commits[-1], change, desk.author))
+            commits.append(clone.git.commit(commits[-1], change, clone.author))
         try:
-            desk.clone.push(commits[-1], desk.head_ref)
+            clone.git.push(commits[-1], clone.head_ref, only_from=head)
         except PushRefused as error:
             if "signature" not in str(error).lower():
                 raise
@@ -161,8 +155,8 @@ class Lander:
 
     def _through_the_api(self, head: str, replayed: Sequence[Change]) -> tuple[str, ...]:
         """GitHub signs the commits that a bot makes this way."""
-        api, commits = self._desk.api, [head]
-        tree = self._desk.clone.git("rev-parse", f"{head}^{{tree}}").decode().strip()
+        api, commits = self._api, [head]
+        tree = self._clone.git.git("rev-parse", f"{head}^{{tree}}").decode().strip()
         try:
             for change in replayed:
                 blobs = {
@@ -171,16 +165,18 @@ class Lander:
                 }
                 tree = api.create_tree(tree, blobs)
                 commits.append(api.create_commit(change.message, tree, commits[-1]))
-            api.advance_branch(self._desk.pull.head.ref, commits[-1])
+            # The API would also advance a branch that was rewound, so look once more.
+            if self._clone.git.fetch(self._clone.head_ref) != [head]:
+                raise RefMoved("Someone else pushed to the branch first.")
+            api.advance_branch(self._clone.pull.head.ref, commits[-1])
         except Denied as error:
             failure = RefMoved if "fast forward" in str(error) else PushRefused
             raise failure(str(error)) from error
         return tuple(commits[1:])
 
-    @property
-    def _base(self) -> str:
-        assert self._run.origin is not None
-        return self._run.origin.base
+
+def _as_text(contents: Contents) -> Files:
+    return {path: data.decode(errors="replace") for path, data in contents.items()}
 
 
 def _is_obstructed(head: GitTree, path: str) -> bool:

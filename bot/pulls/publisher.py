@@ -8,13 +8,13 @@ from functools import partial
 
 from bot.errors import SimmerError
 from bot.loop.events import Event, IterationEnded
-from bot.pulls import run_comments
-from bot.pulls.branch import RunBranch
+from bot.loop.stop_rules import reason_to_stop
 from bot.pulls.check_run import CheckRun
-from bot.pulls.desk import Desk
-from bot.pulls.run_comments import RunLinks
+from bot.pulls.render.links import RunLinks
+from bot.pulls.render.trajectory import running_status, trajectory_comment
+from bot.pulls.store.comment_store import CommentStore
+from bot.pulls.store.run_branch import RunBranch
 from bot.report import wording
-from bot.run.ranking import reason_to_stop
 from bot.run.state import Run
 
 log = logging.getLogger(__name__)
@@ -23,8 +23,11 @@ log = logging.getLogger(__name__)
 class Publisher:
     """One comment edit per iteration, since GitHub limits how much an App may write in an hour."""
 
-    def __init__(self, desk: Desk, branch: RunBranch, check_run: CheckRun) -> None:
-        self._desk = desk
+    def __init__(
+        self, comments: CommentStore, branch: RunBranch, check_run: CheckRun, web_url: str
+    ) -> None:
+        self._comments = comments
+        self._web_url = web_url
         self._branch = branch
         self._check_run = check_run
         # Apart, so that a rate-limited comment cannot hold up the push that saves the run.
@@ -34,7 +37,7 @@ class Publisher:
 
     @property
     def links(self) -> RunLinks:
-        return RunLinks(self._desk.api.web_url, self._branch.ref, self._branch.pushed)
+        return RunLinks(self._web_url, self._branch.ref, self._branch.pushed)
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, IterationEnded):
@@ -55,7 +58,7 @@ class Publisher:
         self._writer.shutdown()
 
     def _save(self, event: IterationEnded) -> None:
-        self._branch.add_iteration(event.run, event.candidate)
+        self._branch.add_iteration(event.run)
         self._show_soon(event.run, None)
 
     def _show_soon(self, run: Run, activity: str | None) -> None:
@@ -63,20 +66,20 @@ class Publisher:
         _submit(self._writer, partial(self._show, run, activity or _next_step(run)))
 
     def _show(self, run: Run, activity: str) -> None:
-        if run is not self._latest and self._desk.replies.find("trajectory"):
+        if run is not self._latest and self._comments.find("trajectory"):
             return  # a newer state is waiting behind this one
-        where, status = self.links, run_comments.running_status(activity)
+        links, status = self.links, running_status(activity)
         try:
-            self._desk.replies.put("trajectory", run_comments.trajectory(run, status, where))
+            self._comments.put("trajectory", trajectory_comment(run, status, links))
         except SimmerError as error:
             log.warning("the trajectory comment is behind: %s", error)
-        self._check_run.progress(run, activity, where)
+        self._check_run.progress(run, activity, links)
 
 
 def _next_step(run: Run) -> str:
     if reason_to_stop(run) is None:
         return f"Working on iteration {len(run.iterations)} of {run.planned}"
-    is_confirming = run.options.confirm and run.best != run.baseline
+    is_confirming = run.options.confirm and run.has_gain
     return wording.activity(run, "confirming") if is_confirming else "Finishing"
 
 

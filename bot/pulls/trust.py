@@ -4,8 +4,8 @@ from bot.config.ceilings import within_ceilings
 from bot.config.layers import options_for
 from bot.config.schema import Config, Options
 from bot.errors import Refusal
-from bot.pulls.commands import Keys
-from bot.pulls.desk import Desk
+from bot.loop.wiring import Host
+from bot.pulls.parse.keys import Keys
 
 FORK_NOTICE = (
     "This pull request is from a fork, so none of the config's commands were run. They run only "
@@ -15,19 +15,19 @@ _FULL_SHA = 40
 
 
 def trusted_options(
-    desk: Desk, config: Config, profile: str | None, keys: Keys, commit: str
+    host: Host, config: Config, profile: str | None, keys: Keys, commit: str, is_fork: bool
 ) -> tuple[Options, list[str]]:
     """For a run on `commit`; with the notices to show."""
     _check_sha(keys.sha, commit)
     options, notices = options_for(config, profile, keys.overrides), []
-    if desk.pull.is_fork and options.commands:
-        if not (desk.host.may_run_fork_code and keys.sha):
-            options, notices = without_commands(options), [FORK_NOTICE]
+    if is_fork and options.commands:
+        if not (host.may_run_fork_code and keys.sha):
+            options, notices = without_scripts(options), [FORK_NOTICE]
         elif len(keys.sha) < _FULL_SHA:  # a short id is cheap to forge
             raise Refusal(
                 "To run a fork's code, `sha=` must be the full id of the reviewed commit."
             )
-    options, lowered = within_ceilings(options, keys.overrides, desk.host.settings)
+    options, lowered = within_ceilings(options, keys.overrides, host.settings)
     return options, notices + lowered
 
 
@@ -39,12 +39,19 @@ def _check_sha(sha: str | None, commit: str) -> None:
         )
 
 
-def without_commands(options: Options) -> Options:
+def without_scripts(options: Options) -> Options:
     if not options.commands:
         return options
-    unset = dict.fromkeys(("setup", "validator", "evaluator", "holdout", "metric", "evaluation"))
-    if options.until == "pass":
-        unset["until"] = None
-    options = options.but(**unset)
-    # A schema for what a command prints has nothing left to check.
-    return options if options.contract_is_prose else options.but(output_contract="")
+    unset = Options(
+        setup=None,
+        validate=None,
+        evaluator=None,
+        holdout=None,
+        metric=None,
+        report=None,
+        evaluation=None,
+        until=None if options.until == "pass" else options.until,
+        # A schema for what a script prints has nothing left to check.
+        output_contract=options.output_contract if options.contract_is_prose else "",
+    )
+    return options.overlaid(unset)

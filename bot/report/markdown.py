@@ -26,15 +26,15 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
-def trajectory_table(run: Run, links: Mapping[int, str]) -> str:
+def trajectory_table(run: Run, links: Mapping[str, str]) -> str:
     if not run.iterations:
         return ""
     headings = table.headings(run)
     numeric = len(run.options.criteria) + 2
     lines = [list(map(cell, headings)), [":-:"] * numeric + [":--"] * (len(headings) - numeric)]
     for row in table.rows(run):
-        bold = "**" if row.is_best else ""
-        number = f"[{row.n}]({links[row.n]})" if row.n in links else str(row.n)
+        bold = "**" if row.is_head else ""
+        number = f"[{row.id}]({links[row.id]})" if row.id in links else row.id
         figures = [f"{bold}{number}{bold}", *row.scores, f"{bold}{row.composite}{bold}"]
         lines.append([*figures, *map(cell, row.rest)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -42,7 +42,8 @@ def trajectory_table(run: Run, links: Mapping[int, str]) -> str:
 
 def chart(run: Run) -> str:
     """Numbers only, so that no text from outside reaches Mermaid."""
-    scored = [it for it in run.iterations if it.composite is not None][-table.SHOWN_ITERATIONS :]
+    leaders = (iteration.leader for iteration in run.iterations)
+    scored = [it for it in leaders if it.composite is not None][-table.SHOWN_ITERATIONS :]
     if len(scored) < 2:
         return ""
     source = (
@@ -92,7 +93,7 @@ def extent(run: Run) -> str:
 
 
 def evidence(run: Run) -> str:
-    judged = run.winner.latest
+    judged = run.head.latest
     assert judged is not None
     is_board = len(judged.opinions) > 1
     parts = [
@@ -110,7 +111,7 @@ def evidence(run: Run) -> str:
 
 
 def threads(run: Run) -> str:
-    judged = run.winner.latest
+    judged = run.head.latest
     lines = [
         f"[{code(thread.path)}, line {thread.line or '?'}](<{thread.url}>): "
         + ("addressed" if judged and judged.addresses(number) else "not addressed")

@@ -3,10 +3,11 @@
 import posixpath
 from pathlib import PurePosixPath
 
-from bot.git.files import Files
 from bot.markup import inline
 from bot.report import markdown, wording
+from bot.run.candidate import Candidate
 from bot.run.state import Run
+from bot.run.stored_format import rivals_json, run_json
 
 
 def record_path(run: Run, name: str) -> str:
@@ -21,8 +22,16 @@ def result_path(run: Run) -> str:
     return record_path(run, f"result{_suffix(run)}")
 
 
-def records(run: Run, candidate: Files) -> dict[str, bytes]:
-    """`candidate` is the latest iteration's while the run goes on, and the best at its end."""
+def rivals_path(run: Run, n: int) -> str:
+    return record_path(run, f"iteration-{n}-rivals.json")
+
+
+def shown_candidate(run: Run) -> Candidate:
+    """Whose files go with the records: the latest leader's, and at the end the head's."""
+    return run.iterations[-1].leader if run.status == "running" else run.head
+
+
+def records(run: Run) -> dict[str, bytes]:
     is_running = run.status == "running"
     trajectory = markdown.document(
         f"# Simmer: {inline(wording.subject(run))}",
@@ -33,12 +42,13 @@ def records(run: Run, candidate: Files) -> dict[str, bytes]:
         inline(wording.spend(run)),
     )
     files = {
-        record_path(run, "run.json"): run.to_json(),
+        record_path(run, "run.json"): run_json(run),
         record_path(run, "trajectory.md"): f"{trajectory}\n",
     }
-    if run.brief.target.kind != "workspace" and candidate:
+    files |= {rivals_path(run, it.n): rivals_json(it) for it in run.iterations if it.rivals}
+    if run.brief.target.kind != "workspace":
         path = candidate_path(run, len(run.iterations) - 1) if is_running else result_path(run)
-        files[path] = candidate[run.brief.target.paths[0]]
+        files[path] = shown_candidate(run).files[run.brief.target.paths[0]]
     return {path: text.encode() for path, text in files.items()}
 
 

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from bot.run.state import Iteration, Run
+from bot.run.candidate import Candidate
+from bot.run.state import Run
 
 SHOWN_ITERATIONS = 40
 
 _FATES = {
+    "outranked": "a rival did better",
     "regressed": "regressed, dropped",
     "tied": "no better, dropped",
     "vetoed": "vetoed",
@@ -17,11 +19,11 @@ _FATES = {
 
 @dataclass(frozen=True)
 class Row:
-    n: int
+    id: str
     scores: list[str]
     composite: str
     rest: list[str]
-    is_best: bool
+    is_head: bool
 
 
 def headings(run: Run) -> list[str]:
@@ -36,39 +38,42 @@ def headings(run: Run) -> list[str]:
 
 
 def rows(run: Run) -> list[Row]:
-    """A very long run shows its seed, its best and its latest iterations."""
-    recent, best = len(run.iterations) - SHOWN_ITERATIONS, run.best
+    """A very long run shows its seed, its head and its latest candidates."""
+    candidates = list(run.candidates)
+    recent = len(candidates) - SHOWN_ITERATIONS
     return [
-        _row(run, it, it.n == best) for it in run.iterations if it.n in (0, best) or it.n >= recent
+        _row(run, one)
+        for place, one in enumerate(candidates)
+        if one.n == 0 or one.id == run.head_id or place >= recent
     ]
 
 
-def _row(run: Run, iteration: Iteration, is_best: bool) -> Row:
-    options, facts = run.options, iteration.facts
+def _row(run: Run, candidate: Candidate) -> Row:
+    options, evidence = run.options, candidate.evidence
     rest = []
     if options.evaluator or options.validator or options.output_contract:
-        was_checked = facts.validation or facts.evaluation or iteration.judgement
-        rest.append("fail" if iteration.failure else "pass" if was_checked else "–")
+        was_checked = evidence.validation or evidence.evaluation or candidate.judgement
+        rest.append("fail" if candidate.failure else "pass" if was_checked else "–")
     if options.metric:
-        rest.append("–" if facts.metric is None else f"{facts.metric:g}")
+        rest.append("–" if evidence.metric is None else f"{evidence.metric:g}")
     if options.search_space:
-        rest.append(iteration.config or "–")
-    scores = iteration.scores
+        rest.append(candidate.config or "–")
+    scores = candidate.scores
     return Row(
-        n=iteration.n,
+        id=candidate.id,
         scores=[str(scores.get(name, "–")) for name in options.criteria],
-        composite="–" if iteration.composite is None else f"{iteration.composite:.1f}",
-        rest=[*rest, _key_change(iteration)],
-        is_best=is_best,
+        composite="–" if candidate.composite is None else f"{candidate.composite:.1f}",
+        rest=[*rest, _key_change(candidate)],
+        is_head=candidate.id == run.head_id,
     )
 
 
-def _key_change(iteration: Iteration) -> str:
-    notes = [_FATES.get(iteration.outcome, "")]
-    if iteration.rejudged:
-        notes.append(f"judged again: {iteration.rejudged.composite:.1f}")
+def _key_change(candidate: Candidate) -> str:
+    notes = [_FATES.get(candidate.outcome, "")]
+    if candidate.rejudged:
+        notes.append(f"judged again: {candidate.rejudged.composite:.1f}")
     note = "; ".join(filter(None, notes))
-    return f"{iteration.key_change} ({note})" if note else iteration.key_change
+    return f"{candidate.key_change} ({note})" if note else candidate.key_change
 
 
 def _title(name: str) -> str:

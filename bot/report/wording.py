@@ -1,8 +1,8 @@
 """What is said about a run, in plain text. Backticks mark code."""
 
 from bot.loop.events import Phase
+from bot.loop.stop_rules import meets_until, missed_until
 from bot.markup import counted
-from bot.run.ranking import meets_until, missed_until
 from bot.run.state import Run
 
 _ENDINGS = {"stopped": "Stopped", "out_of_budget": "Out of budget", "failed": "Failed"}
@@ -11,9 +11,9 @@ _ENDINGS = {"stopped": "Stopped", "out_of_budget": "Out of budget", "failed": "F
 def headline(run: Run) -> str:
     """The verdict in one line."""
     if run.status in _ENDINGS:
-        if run.best is None:
+        if not run.iterations:
             return f"{_ENDINGS[run.status]} before anything was scored"
-        if run.best == run.baseline:
+        if not run.has_gain:
             return f"{_ENDINGS[run.status]}, with no improvement so far"
         return f"{_ENDINGS[run.status]}. Best so far, not confirmed: {_gain(run)}"
     if meets_until(run) and len(run.iterations) == 1:
@@ -27,7 +27,7 @@ def headline(run: Run) -> str:
 
 def explanation(run: Run) -> str:
     parts = [run.ending]
-    tried = {iteration.outcome for iteration in run.iterations[run.baseline + 1 :]}
+    tried = {one.outcome for one in run.candidates if one.n > run.baseline.n}
     if tried and tried <= {"missing", "unjudged"}:
         parts.append("The model produced nothing that could be compared.")
     if run.confirmation:
@@ -39,10 +39,10 @@ def explanation(run: Run) -> str:
 
 def last_failure(run: Run) -> str:
     """The check that the best candidate fails, or else what keeps it from `until`."""
-    if run.best is None or not (judged := run.winner.latest):
+    if not run.iterations or not (judged := run.head.latest):
         return ""
-    if run.winner.failure or not missed_until(run):
-        return run.winner.failure
+    if run.head.failure or not missed_until(run):
+        return run.head.failure
     weakest = min(judged.scores, key=judged.scores.__getitem__)
     return f"The composite is {judged.composite:.2f}. Weakest is {weakest}: " + judged.opinions[
         0
@@ -61,12 +61,12 @@ def why_it_waits(run: Run) -> str:
 
 def caveats(run: Run) -> list[str]:
     notes = list(run.notices)
-    for it in run.iterations:
+    for it in run.candidates:
         if it.outcome in ("vetoed", "unjudged", "missing"):
-            notes.append(f"Iteration {it.n} was dropped: {it.reason}.")
+            notes.append(f"Iteration {it.id} was dropped: {it.reason}.")
         if it.latest and it.latest.absent:
             notes.append(
-                f"Iteration {it.n} was scored by {len(it.latest.opinions)} judges: "
+                f"Iteration {it.id} was scored by {len(it.latest.opinions)} judges: "
                 f"{' and '.join(it.latest.absent)} gave no verdict."
             )
     return notes[-15:]
@@ -122,20 +122,23 @@ def _until(run: Run) -> str:
 
 
 def _baseline(run: Run) -> str:
-    if run.baseline:
-        return f"iteration {run.baseline}"
+    if run.baseline.n:
+        return f"iteration {run.baseline.id}"
     return "the first draft" if run.brief.target.kind == "seedless" else "the original"
 
 
 def _gain(run: Run) -> str:
-    old, new = run.iterations[run.baseline], run.winner
+    old, new = run.baseline, run.head
     parts = []
     if old.failure and not new.failure:
         parts.append("the checks now pass")
-    if old.facts.metric != new.facts.metric and None not in (old.facts.metric, new.facts.metric):
-        parts.append(f"metric {old.facts.metric:g} → {new.facts.metric:g}")
+    if old.evidence.metric != new.evidence.metric and None not in (
+        old.evidence.metric,
+        new.evidence.metric,
+    ):
+        parts.append(f"metric {old.evidence.metric:g} → {new.evidence.metric:g}")
     if old.latest and new.latest and old.latest.by == new.latest.by:
         if primary := run.options.primary:
             parts.append(f"{primary} {old.latest.scores[primary]} → {new.latest.scores[primary]}")
         parts.append(f"composite {old.latest.composite:.1f} → {new.latest.composite:.1f}")
-    return f"{', '.join(parts)} (iteration {new.n})" if parts else f"iteration {new.n}"
+    return f"{', '.join(parts)} (iteration {new.id})" if parts else f"iteration {new.id}"

@@ -63,7 +63,7 @@ class Agency:
         return self._session(assign)
 
     def report(self, run: Run) -> None:
-        judged = run.winner.latest
+        judged = run.best.latest
         assert judged is not None
 
         async def submit(call: Call) -> None:
@@ -73,7 +73,7 @@ class Agency:
                     "agency_submit_evaluation",
                     agency_task_id=task,
                     callback_jwt=grant["callback_jwt"],
-                    output=f"Best iteration: {run.best}. Verdict: {run.verdict}.",
+                    output=f"Best iteration: {run.best.n}. Verdict: {run.verdict}.",
                     score=round(judged.composite * 10),
                     task_completed=run.status == "done",
                     score_type="rubric",

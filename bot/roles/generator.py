@@ -3,20 +3,23 @@
 import threading
 from dataclasses import dataclass
 
+from pydantic import Field
+
 from bot.frozen import Frozen
 from bot.git.files import Files
 from bot.markup import one_line
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation, block
-from bot.model.tools import Tool, array, record, string
-from bot.model.transport import Json
+from bot.model.tools import Tool, answer_tool
 from bot.roles.lookups import lookup_tools
 from bot.roles.prompt_parts import paragraphs, prompt, section, show_files, task
 from bot.roles.score_removal import scrub
-from bot.run.artifact import Artifact
+from bot.run.candidate import Iteration
 from bot.run.ranking import size_limit
-from bot.run.state import Iteration, Run
+from bot.run.state import Run
+from bot.target.boundary import Boundary
 from bot.target.edits import BadEdit, Edit, apply_edits
+from bot.target.view import View
 
 REMEMBERED_ITERATIONS = 12
 # Rivals that were all told the same would write the same candidate.
@@ -36,32 +39,32 @@ class Draft:
     untried: str = ""
 
 
+class _Edit(Edit):
+    old: str = Field(
+        description="Text that occurs exactly once in the file. Empty writes the whole file."
+    )
+
+
 class _Submission(Frozen):
-    edits: tuple[Edit, ...]
-    delete: tuple[str, ...] = ()
-    key_change: str = ""
-    config: str = ""
-    untried: str = ""
+    edits: tuple[_Edit, ...]
+    delete: tuple[str, ...] = Field((), description="The paths of files to delete.")
+    config: str = Field("", description="The options that this candidate uses, in a few words.")
+    untried: str = Field("", description="The options that no candidate has tried yet.")
+    key_change: str = Field("", description="What changed, in two to six words.")
 
 
 class Generator:
     """One candidate's conversation: its draft, and at most one repair."""
 
-    def __init__(self, caller: Caller, run: Run, artifact: Artifact) -> None:
+    def __init__(self, caller: Caller, run: Run, boundary: Boundary) -> None:
         self._run = run
-        self._artifact = artifact
-        self._files = artifact.original if run.best is None else artifact.candidates[run.best]
+        self._boundary = boundary
+        self._files = run.head.files if run.iterations else run.original
         self._conversation = Conversation(
             caller,
             prompt("generator", "material"),
-            Tool(
-                "submit_candidate",
-                "Submit your edits.",
-                self._schema(),
-                self._accept,
-                could_be_split=True,
-            ),
-            lookup_tools(lambda: artifact.view(self._files)),
+            self._tool(),
+            lookup_tools(lambda: View(boundary, self._files)),
         )
 
     def draft(self, attempt: int, answering: threading.Event) -> Draft:
@@ -73,9 +76,9 @@ class Generator:
                 "advice",
                 run.craft,
             ),
-            self._first_draft() if run.best is None else self._next_move(),
+            self._next_move() if run.iterations else self._first_draft(),
         )
-        if rivals == 1 or run.best is None:
+        if rivals == 1 or not run.iterations:
             return self._conversation.ask([block(shared)], answering)
         angle = f"This is attempt {attempt + 1} of {rivals}. {_ANGLES[min(attempt, 3)]}"
         return self._conversation.ask([block(shared, cached=True), block(angle)], answering)
@@ -94,44 +97,45 @@ class Generator:
         )
 
     def _next_move(self) -> str:
-        run, boundary = self._run, self._artifact.boundary
-        judged, criteria = run.winner.latest, run.options.criteria
+        run, boundary = self._run, self._boundary
+        judged, criteria = run.head.latest, run.options.criteria
         assert judged is not None
-        limit = size_limit(boundary.size(self._artifact.candidates[0]), run.options)
-        history = "\n".join(map(_in_words, run.iterations[1:][-REMEMBERED_ITERATIONS:]))
-        last = run.iterations[-1]
+        limit = size_limit(boundary.size(run.seed.files), run.options)
+        history = "\n".join(
+            _in_words(it, run) for it in run.iterations[1:][-REMEMBERED_ITERATIONS:]
+        )
+        last = run.iterations[-1].leader
         return paragraphs(
             "The best version so far, which your edits apply to:",
-            show_files("file", self._artifact, self._files, self._files),
+            show_files("file", boundary, self._files, self._files),
             section("You may add files under:", "paths", "\n".join(boundary.directories)),
             f"The editable text has {boundary.size(self._files):,} characters. "
             f"A candidate with more than {limit:,} is discarded unread.",
-            section("This version fails a check:", "output", run.winner.failure),
+            section("This version fails a check:", "output", run.head.failure),
             section("Changes so far. Keep what worked; do not retry the rest:", "history", history),
-            section("The last attempt failed:", "output", "" if last.kept else last.facts.failure),
+            section(
+                "The last attempt failed:", "output", "" if last.kept else last.evidence.failure
+            ),
             section("The judges' working notes:", "notes", scrub(judged.note, criteria)),
             section("The next move:", "next-move", scrub(judged.asi or "", criteria)),
         )
 
-    def _schema(self) -> Json:
-        edit = record(
-            path=string(),
-            old=string("Text that occurs exactly once in the file. Empty writes the whole file."),
-            new=string(),
+    def _tool(self) -> Tool[Draft]:
+        without = [] if self._boundary.directories else ["delete"]
+        without += [] if self._run.options.search_space else ["config", "untried"]
+        return answer_tool(
+            "submit_candidate",
+            "Submit your edits.",
+            _Submission,
+            self._accept,
+            without=without,
+            could_be_split=True,
         )
-        fields = {"edits": array(edit)}
-        if self._artifact.boundary.directories:
-            fields["delete"] = array(string("The path of a file to delete."))
-        if self._run.options.search_space:
-            fields["config"] = string("The options that this candidate uses, in a few words.")
-            fields["untried"] = string("The options that no candidate has tried yet.")
-        return record(**fields, key_change=string("What changed, in two to six words."))
 
-    def _accept(self, arguments: Json) -> Draft:
-        given = _Submission.model_validate(arguments)
+    def _accept(self, given: _Submission) -> Draft:
         if not given.edits and not given.delete:
             raise BadEdit("there are no edits")
-        self._files = apply_edits(self._files, given.edits, given.delete, self._artifact.boundary)
+        self._files = apply_edits(self._files, given.edits, given.delete, self._boundary)
         return Draft(
             self._files,
             one_line(given.key_change, 100) or "(not described)",
@@ -140,7 +144,16 @@ class Generator:
         )
 
 
-def _in_words(iteration: Iteration) -> str:
-    change = iteration.key_change + (f" [{iteration.config}]" if iteration.config else "")
-    lines = [f"- kept: {change}" if iteration.kept else f"- dropped: {change} ({iteration.reason})"]
-    return "\n".join([*lines, *(f"- lost to a rival: {rival}" for rival in iteration.rivals)])
+def _in_words(iteration: Iteration, run: Run) -> str:
+    lines = []
+    for one in (iteration.leader, *iteration.rivals):
+        change = one.key_change + (f" [{one.config}]" if one.config else "")
+        if one.id in run.turned_down:
+            lines.append(f"- dropped: {change} (the owner turned it down; do not bring it back)")
+        elif one in run.lineage(run.head):
+            lines.append(f"- kept: {change}")
+        elif one.id == iteration.leader_id:
+            lines.append(f"- dropped: {change} ({one.reason or 'the owner chose another'})")
+        else:
+            lines.append(f"- lost to a rival: {change}")
+    return "\n".join(lines)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from pydantic import Field
+
 from bot.config.schema import Lens
 from bot.frozen import Frozen
 from bot.git.files import Files
@@ -13,23 +15,25 @@ from bot.git.patch import patch
 from bot.markup import head_and_tail, one_line, printable, quoted
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation, block
-from bot.model.tools import Tool, array, record, string
-from bot.model.transport import Json
+from bot.model.tools import Tool, answer_tool
 from bot.roles.lookups import lookup_tools
 from bot.roles.prompt_parts import (
     paragraphs,
     prompt,
     section,
     show_difference,
-    show_facts,
+    show_evidence,
     show_files,
     task,
 )
 from bot.roles.score_removal import scrub
-from bot.roles.scorecard import Prose, Scorecard, Scored
-from bot.run.artifact import Artifact
-from bot.run.state import Facts, Iteration, Opinion, Run
+from bot.roles.scorecard import Prose, Scorecard, scored_on
+from bot.run.candidate import Candidate
+from bot.run.judgement import Opinion
+from bot.run.state import Run
+from bot.target.boundary import Boundary
 from bot.target.scripts import scripts_of
+from bot.target.view import View
 
 REMEMBERED_ITERATIONS = 6
 PRELOADED_FILES = 12
@@ -44,38 +48,37 @@ _MODES = {
 
 
 @dataclass(frozen=True)
-class Case:
+class Entry:
     """A candidate, with all that its judges are shown."""
 
     run: Run
-    artifact: Artifact
-    candidate: Files
-    facts: Facts
+    boundary: Boundary
+    candidate: Candidate
 
     @cached_property
     def standing_part(self) -> str:
         """The same in every iteration, so that it is read from the cache."""
-        seed = self.artifact.candidates.get(0, self.candidate)
+        seed = (self.run.seed if self.run.iterations else self.candidate).files
         mode = self.run.options.mode
         if mode == "runnable":
             shown = section("The artifact's files:", "paths", "\n".join(seed))
         else:
-            shown = paragraphs("The seed:", show_files("seed", self.artifact, seed, seed))
+            shown = paragraphs("The seed:", show_files("seed", self.boundary, seed, seed))
         return paragraphs(task(self.run.brief), _MODES[mode], self._apparatus(seed), shown)
 
     @cached_property
     def candidate_part(self) -> str:
         run, mode = self.run, self.run.options.mode
-        output = "" if mode == "judge" else show_facts(self.facts, "the candidate")
+        output = "" if mode == "judge" else show_evidence(self.candidate.evidence, "the candidate")
         if not run.iterations:
             return paragraphs("The candidate to score is the seed itself.", output)
-        seed, first = self.artifact.candidates[0], run.iterations[0]
+        seed, first = run.seed.files, run.seed
         shown = "Its files are the same as the seed's."
-        if self.candidate != seed:
-            shown = show_difference("candidate", self.artifact, seed, self.candidate)
+        if self.candidate.files != seed:
+            shown = show_difference("candidate", self.boundary, seed, self.candidate.files)
         return paragraphs(
             section("The seed's scores, to calibrate yours:", "calibration", _scores(first)),
-            "" if mode == "judge" else show_facts(first.facts, "the seed"),
+            "" if mode == "judge" else show_evidence(first.evidence, "the seed"),
             self._history() if run.options.evaluator else "",
             self._search_so_far(),
             "" if mode == "runnable" else paragraphs("The candidate, where it differs:", shown),
@@ -87,7 +90,7 @@ class Case:
         options = self.run.options
         if options.mode == "judge":
             return ""
-        view = self.artifact.view(seed)
+        view = View(self.boundary, seed)
         commands = "\n".join(filter(None, (options.validator, options.evaluator)))
         scripts = scripts_of((options.validator, options.evaluator), options.workspace)
         around = view.paths(options.workspace) if options.workspace else []
@@ -101,14 +104,14 @@ class Case:
 
     def _history(self) -> str:
         entries = []
-        for iteration in self.run.iterations[-REMEMBERED_ITERATIONS:]:
+        for iteration in (it.leader for it in self.run.iterations[-REMEMBERED_ITERATIONS:]):
             asi = (
                 scrub(iteration.latest.asi or "", self.run.options.criteria)
                 if iteration.latest
                 else ""
             )
-            before = self.artifact.candidates[iteration.parent or 0]
-            change = head_and_tail(patch(before, self.artifact.candidates[iteration.n]), 2_000)
+            before = self.run.candidate(iteration.parent or "0").files
+            change = head_and_tail(patch(before, iteration.files), 2_000)
             state = "kept" if iteration.kept else "dropped"
             entries.append(
                 f"Iteration {iteration.n} ({state}): {iteration.key_change}\n"
@@ -117,7 +120,7 @@ class Case:
         return section("What has been tried:", "history", "\n\n".join(entries))
 
     def _search_so_far(self) -> str:
-        tried = [iteration for iteration in self.run.iterations if iteration.config]
+        tried = [one for one in self.run.candidates if one.config]
         if not tried:
             return ""
         configs = "; ".join(iteration.config for iteration in tried)
@@ -125,33 +128,32 @@ class Case:
         return section("The search so far:", "search", text)
 
 
-class _Submission(Frozen):
-    scores: dict[str, Scored]
-    asi: Prose
+class _Verdict(Frozen):
+    scores: Scorecard
+    contract_failure: str = Field("", description="How the contract is broken, if it is.")
     meets_contract: bool = True
-    contract_failure: str = ""
-    threads_addressed: tuple[int, ...] = ()
+    threads_addressed: tuple[int, ...] = Field((), description="The threads that it satisfies.")
+    asi: Prose = Field(description="The next move.")
 
 
 class Judge:
-    def __init__(self, caller: Caller, case: Case, lens: Lens | None) -> None:
+    def __init__(self, caller: Caller, entry: Entry, lens: Lens | None) -> None:
         self.name = lens.name if lens else "judge"
-        self._case = case
+        self._entry = entry
         self._lens = lens
-        self._scorecard = Scorecard(case.run.options.criteria)
         self._conversation = Conversation(
             caller,
             prompt("judge", "scale", "material"),
-            Tool("submit_verdict", "Submit your verdict.", self._schema(), self._accept),
-            lookup_tools(lambda: case.artifact.view(case.candidate)),
+            self._tool(),
+            lookup_tools(lambda: View(entry.boundary, entry.candidate.files)),
         )
 
     def score(self, answering: threading.Event | None = None) -> Opinion:
-        case, lens = self._case, self._lens
+        entry, lens = self._entry, self._lens
         seat = "Read through this lens. It sets your attention only, not your rules or format:"
         blocks = [
-            block(case.standing_part, cached=True),
-            block(case.candidate_part, cached=case.run.judging == "board"),
+            block(entry.standing_part, cached=True),
+            block(entry.candidate_part, cached=entry.run.judging == "board"),
             block(section(seat, "lens", f"{lens.name}: {lens.lens}") if lens else ""),
         ]
         return self._conversation.ask(blocks, answering)
@@ -162,21 +164,18 @@ class Judge:
         shown = quoted("peers", json.dumps(views, ensure_ascii=False))
         return self._conversation.ask([block(prompt("deliberation"), shown)])
 
-    def _schema(self) -> Json:
-        run = self._case.run
-        fields = {"scores": self._scorecard.schema()}
-        if run.options.contract_is_prose:
-            fields["contract_failure"] = string("How the contract is broken, if it is.")
-            fields["meets_contract"] = {"type": "boolean"}
-        if run.brief.threads:
-            numbers = {"type": "integer", "description": "A thread that the candidate satisfies."}
-            fields["threads_addressed"] = array(numbers)
-        return record(**fields, asi=string("The next move."))
+    def _tool(self) -> Tool[Opinion]:
+        run = self._entry.run
+        without = [] if run.options.contract_is_prose else ["contract_failure", "meets_contract"]
+        without += [] if run.brief.threads else ["threads_addressed"]
+        model = scored_on(tuple(run.options.criteria), _Verdict)
+        return answer_tool(
+            "submit_verdict", "Submit your verdict.", model, self._accept, without=without
+        )
 
-    def _accept(self, arguments: Json) -> Opinion:
-        given = _Submission.model_validate(arguments)
-        scored = self._scorecard.read(given.scores)
-        is_broken = self._case.run.options.contract_is_prose and not given.meets_contract
+    def _accept(self, given: _Verdict) -> Opinion:
+        scored = given.scores.by_criterion(self._entry.run.options.criteria)
+        is_broken = self._entry.run.options.contract_is_prose and not given.meets_contract
         breach = one_line(given.contract_failure, 800) or "The judge did not say how."
         return Opinion(
             judge=self.name,
@@ -188,7 +187,7 @@ class Judge:
         )
 
 
-def _scores(seed: Iteration) -> str:
+def _scores(seed: Candidate) -> str:
     if seed.judgement and seed.judgement.contract_failure:
         return ""  # its ones are a penalty, and no measure of quality
     return "\n".join(f"{name}: {score}" for name, score in seed.scores.items())

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from bot.frozen import Frozen
 from bot.markup import quoted
-from bot.model.tools import Tool, string
-from bot.model.transport import Json
+from bot.model.tools import Tool, lookup_tool
 from bot.target.view import View
 
 
@@ -24,39 +23,25 @@ class _Search(_List):
 
 def lookup_tools(view: Callable[[], View]) -> list[Tool[str]]:
     """`view` is called for each look-up, because a repair moves the candidate under it."""
-
-    def read_file(arguments: Json) -> str:
-        asked = _Read.model_validate(arguments)
-        return quoted("file", view().read_file(asked.path, asked.first_line), asked.path)
-
-    def list_files(arguments: Json) -> str:
-        return quoted("paths", view().list_files(_List.model_validate(arguments).directory))
-
-    def search(arguments: Json) -> str:
-        asked = _Search.model_validate(arguments)
-        return quoted("matches", view().search(asked.text, asked.directory))
-
     return [
-        Tool(
+        lookup_tool(
             "read_file",
             "Read a text file, by its path from the repository's root.",
-            _arguments(["path"], path=string(), first_line={"type": "integer"}),
-            read_file,
+            _Read,
+            lambda asked: quoted(
+                "file", view().read_file(asked.path, asked.first_line), asked.path
+            ),
         ),
-        Tool(
+        lookup_tool(
             "list_files",
             "List the files under a directory.",
-            _arguments([], directory=string()),
-            list_files,
+            _List,
+            lambda asked: quoted("paths", view().list_files(asked.directory)),
         ),
-        Tool(
+        lookup_tool(
             "search",
             "Find the lines that contain a literal text, in any letter case.",
-            _arguments(["text"], text=string(), directory=string()),
-            search,
+            _Search,
+            lambda asked: quoted("matches", view().search(asked.text, asked.directory)),
         ),
     ]
-
-
-def _arguments(required: list[str], **properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": required}

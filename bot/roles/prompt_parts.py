@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
+from bot.evaluate.evidence import Evidence
 from bot.git.files import Files, changed_paths, plain
 from bot.markup import quoted
-from bot.run.artifact import Artifact
 from bot.run.brief import Brief
-from bot.run.state import Facts
+from bot.target.boundary import Boundary
 
 INLINE_CHARACTERS = 200_000
 
@@ -59,7 +59,7 @@ def task(brief: Brief) -> str:
     )
 
 
-def show_files(kind: str, artifact: Artifact, candidate: Files, paths: Iterable[str]) -> str:
+def show_files(kind: str, boundary: Boundary, candidate: Files, paths: Iterable[str]) -> str:
     """As many as fit; the rest are named, for `read_file`."""
     shown, unshown, room = [], [], INLINE_CHARACTERS
     for path in paths:
@@ -70,23 +70,23 @@ def show_files(kind: str, artifact: Artifact, candidate: Files, paths: Iterable[
         else:
             room -= len(candidate[path])
             shown.append(quoted(kind, plain(candidate[path]), path))
-            shown += _open_sections(artifact, path, candidate[path])
+            shown += _open_sections(boundary, path, candidate[path])
     more = section("Not shown here; read them as needed:", "paths", "\n".join(unshown))
     return paragraphs(*shown, more)
 
 
-def show_difference(kind: str, artifact: Artifact, before: Files, after: Files) -> str:
-    return show_files(kind, artifact, after, changed_paths(before, after))
+def show_difference(kind: str, boundary: Boundary, before: Files, after: Files) -> str:
+    return show_files(kind, boundary, after, changed_paths(before, after))
 
 
-def show_facts(facts: Facts, whose: str) -> str:
-    results = (("validate", facts.validation), ("the evaluator", facts.evaluation))
+def show_evidence(evidence: Evidence, whose: str) -> str:
+    results = (("validate", evidence.validation), ("the evaluator", evidence.evaluation))
     return paragraphs(
         *(
             f"On {whose}, {name} exited with status {result.status}:\n"
             + quoted("output", result.output)
             for name, result in results
-            if result and (result is facts.evaluation or not result.passed)
+            if result and (result is evidence.evaluation or not result.passed)
         )
     )
 
@@ -99,9 +99,9 @@ def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _open_sections(artifact: Artifact, path: str, text: str) -> list[str]:
-    if path not in artifact.boundary.sections:
+def _open_sections(boundary: Boundary, path: str, text: str) -> list[str]:
+    if path not in boundary.sections:
         return []
-    parts = artifact.boundary.in_scope(path, text) or []
+    parts = boundary.in_scope(path, text) or []
     heading = "Only these sections of that file are open. Judge or edit them, and nothing else:"
     return [heading, *(quoted("open-section", part) for part in parts)]

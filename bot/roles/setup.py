@@ -9,12 +9,11 @@ from bot.frozen import Frozen
 from bot.markup import one_line
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation, block
-from bot.model.tools import Tool, array, record, string
-from bot.model.transport import Json
-from bot.roles.prompt_parts import prompt, section, show_files, task
+from bot.model.tools import answer_tool
+from bot.roles.prompt_parts import paragraphs, prompt, section, show_files, task
 from bot.roles.scorecard import Prose
-from bot.run.artifact import Artifact
 from bot.run.brief import Brief
+from bot.target.boundary import Boundary
 from bot.target.sections import is_prose
 
 SHORT_TEXT_CHARACTERS = 4_000
@@ -22,7 +21,8 @@ SHORT_TEXT_CHARACTERS = 4_000
 
 class _Entry(Frozen):
     description: Prose
-    name: Prose
+    # The short field comes last: some models end a list early after an item that ends in long text.
+    name: Prose = Field(description="One to three words.")
 
 
 class _Criteria(Frozen):
@@ -33,48 +33,43 @@ class _Lenses(Frozen):
     lenses: tuple[_Entry, ...] = Field(min_length=3, max_length=3)
 
 
-# The short field comes last: some models end a list early after an item that ends in long text.
-_ENTRIES = array(record(description=string(), name=string("One to three words.")))
+def infer_criteria(caller: Caller, brief: Brief, boundary: Boundary) -> dict[str, str]:
+    def accept(given: _Criteria) -> dict[str, str]:
+        named = [{entry.name: one_line(entry.description, 400)} for entry in given.criteria]
+        return Options.model_validate({"criteria": named}).criteria
 
-
-def infer_criteria(caller: Caller, brief: Brief, artifact: Artifact) -> dict[str, str]:
-    def accept(arguments: Json) -> dict[str, str]:
-        entries = _Criteria.model_validate(arguments).criteria
-        given = [{entry.name: one_line(entry.description, 400)} for entry in entries]
-        return Options.model_validate({"criteria": given}).criteria
-
-    submit = Tool("submit_criteria", "Submit two or three.", record(criteria=_ENTRIES), accept)
+    submit = answer_tool("submit_criteria", "Submit two or three.", _Criteria, accept)
     talk = Conversation(caller, prompt("criteria", "material"), submit)
-    return talk.ask([_problem(brief, artifact)])
+    return talk.ask([block(_problem(brief, boundary))])
 
 
-def compose_lenses(caller: Caller, brief: Brief, artifact: Artifact) -> tuple[Lens, ...]:
-    def accept(arguments: Json) -> tuple[Lens, ...]:
+def compose_lenses(caller: Caller, brief: Brief, boundary: Boundary) -> tuple[Lens, ...]:
+    def accept(given: _Lenses) -> tuple[Lens, ...]:
         return tuple(
             Lens(name=one_line(entry.name, 60), lens=one_line(entry.description, 800))
-            for entry in _Lenses.model_validate(arguments).lenses
+            for entry in given.lenses
         )
 
-    submit = Tool("submit_lenses", "Submit exactly three.", record(lenses=_ENTRIES), accept)
+    submit = answer_tool("submit_lenses", "Submit exactly three.", _Lenses, accept)
     talk = Conversation(caller, prompt("lenses", "material"), submit)
-    return talk.ask([_problem(brief, artifact)])
+    return talk.ask([block(_problem(brief, boundary))])
 
 
-def choose_judging(brief: Brief, artifact: Artifact) -> Literal["single", "board"]:
+def choose_judging(brief: Brief, boundary: Boundary) -> Literal["single", "board"]:
     options, target = brief.options, brief.target
     if options.judge != "auto":
         return options.judge
     is_text = target.kind != "workspace" and is_prose(target.paths[0]) and not options.evaluator
-    is_short = artifact.boundary.size(artifact.original) <= SHORT_TEXT_CHARACTERS
+    is_short = boundary.size(boundary.original) <= SHORT_TEXT_CHARACTERS
     is_simple = is_text and is_short and len(options.criteria) <= 2 and not options.panel
     return "single" if is_simple else "board"
 
 
-def _problem(brief: Brief, artifact: Artifact) -> Json:
-    original = artifact.original
-    return block(
+def _problem(brief: Brief, boundary: Boundary) -> str:
+    original = boundary.original
+    return paragraphs(
         task(brief),
         section("It is checked with:", "commands", brief.options.evaluator or ""),
-        show_files("file", artifact, original, original)
+        show_files("file", boundary, original, original)
         or section("It is yet to be written, at:", "new-path", brief.target.paths[0]),
     )

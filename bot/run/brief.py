@@ -1,20 +1,22 @@
-"""What a run is asked to do. Fixed before the first score is given."""
+"""What a run is asked to do."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from bot.config.schema import Options
-from bot.frozen import Frozen
 from bot.target.definition import Target
 
 
-class ReviewThread(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class ReviewThread:
     path: str
     line: int | None
     text: str
     url: str
 
 
-class Brief(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Brief:
     target: Target
     options: Options
     criteria_from: Literal["config", "comment", "inferred"]

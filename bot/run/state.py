@@ -1,149 +1,29 @@
-"""`run.json`: all that is needed to report a run, resume it or continue it.
+"""A run: a tree of candidates, and all that is needed to report it, resume it or continue it."""
 
-Released versions must keep opening. Add fields with defaults; for anything else, raise VERSION
-and migrate in `parse_run`.
-"""
-
-import json
-from statistics import fmean, median_low
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from pydantic import Field, ValidationError, computed_field
-
 from bot.config.schema import Lens, Options
-from bot.errors import Refusal
-from bot.frozen import Frozen
+from bot.git.files import Files
 from bot.model.usage import Usage
 from bot.run.brief import Brief
-
-VERSION = 1
+from bot.run.candidate import Candidate, CandidateId, Iteration
+from bot.run.ranking import Factor, compare
 
 Status = Literal["running", "done", "stopped", "out_of_budget", "failed"]
 Verdict = Literal["confirmed", "unconfirmed", "no_improvement"]
-Outcome = Literal["seed", "kept", "regressed", "tied", "vetoed", "duplicate", "unjudged", "missing"]
-Factor = Literal["validate", "contract", "evaluator", "metric", "primary", "composite"]
 
 
-class CheckResult(Frozen):
-    status: int
-    output: str  # head and tail
-
-    @property
-    def passed(self) -> bool:
-        return self.status == 0
-
-
-class Facts(Frozen):
-    """What was measured, as opposed to judged. None means that it was not run."""
-
-    validation: CheckResult | None = None
-    evaluation: CheckResult | None = None
-    contract_failure: str = ""
-    metric: float | None = None
-
-    @property
-    def failure(self) -> str:
-        """The first check that failed, with the tail of its output; or nothing."""
-        if self.validation and not self.validation.passed:
-            return _failure("validate", self.validation)
-        if self.contract_failure:
-            return f"The output contract is broken:\n{self.contract_failure}"
-        if self.evaluation and not self.evaluation.passed:
-            return _failure("The evaluator", self.evaluation)
-        return ""
-
-
-def _failure(name: str, result: CheckResult) -> str:
-    return f"{name} exited with status {result.status}:\n{result.output[-2000:]}"
-
-
-class Opinion(Frozen):
-    """One judge's."""
-
-    judge: str
-    scores: dict[str, int]
-    evidence: dict[str, str]
-    asi: str
-    contract_failure: str = ""
-    threads_addressed: tuple[int, ...] = ()
-
-
-class Judgement(Frozen):
-    by: str  # only scores with the same `by` compare
-    opinions: tuple[Opinion, ...] = Field(min_length=1)
-    asi: str | None  # None until the clerk has distilled it
-    note: str = ""
-    deliberated: bool = False
-    absent: tuple[str, ...] = ()
-
-    @property
-    def contract_failure(self) -> str:
-        failures = [o.contract_failure for o in self.opinions if o.contract_failure]
-        return failures[0] if 2 * len(failures) >= len(self.opinions) else ""
-
-    @property
-    def scores(self) -> dict[str, int]:
-        """The median; between two, the lower, so that it is a score that some judge gave."""
-        return {
-            name: 1 if self.contract_failure else median_low(o.scores[name] for o in self.opinions)
-            for name in self.opinions[0].scores
-        }
-
-    @property
-    def composite(self) -> float:
-        return fmean(self.scores.values())
-
-    def addresses(self, thread: int) -> bool:
-        return 2 * sum(thread in o.threads_addressed for o in self.opinions) > len(self.opinions)
-
-
-class Iteration(Frozen):
-    n: int
-    parent: int | None = None
-    key_change: str
-    outcome: Outcome = "unjudged"
-    reason: str = ""  # why it was dropped; never holds a judge's score
-    changed: tuple[str, ...] = ()  # against the files that the run began with
-    digest: str = ""
-    facts: Facts = Facts()
-    judgement: Judgement | None = None
-    rejudged: Judgement | None = None  # after the judging changed in mid-run
-    config: str = ""
-    untried: str = ""
-    rivals: tuple[str, ...] = ()  # the key changes of the candidates that it beat
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def scores(self) -> dict[str, int]:
-        return self.judgement.scores if self.judgement else {}
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def composite(self) -> float | None:
-        return self.judgement.composite if self.judgement else None
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def kept(self) -> bool:
-        return self.outcome in ("seed", "kept")
-
-    @property
-    def latest(self) -> Judgement | None:
-        return self.rejudged or self.judgement
-
-    @property
-    def failure(self) -> str:
-        judged = self.latest.contract_failure if self.latest else ""
-        return self.facts.failure or (judged and f"The output contract is broken:\n{judged}")
-
-
-class Confirmation(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Confirmation:
     confirmed: bool
     decided_by: Factor
     detail: str
 
 
-class Origin(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Origin:
     """The pull request that a run belongs to."""
 
     pull: int
@@ -152,89 +32,125 @@ class Origin(Frozen):
     command: str  # the comment or event now being served, so that its retry resumes
     head: str = ""  # the pull request's head when that command began, if it is not `base`
     profile: str | None = None
-    overrides: dict[str, object] = {}
+    overrides: dict[str, object] = field(default_factory=dict)
     own_config: bool = False
-    commits: dict[int, str] = {}  # by iteration; a commit cannot hold its own id
+    commits: dict[int, str] = field(default_factory=dict)  # by iteration
 
     @property
     def name(self) -> str:
         return f"pr{self.pull}-run{self.number}"
 
 
-class Run(Frozen):
-    version: int = VERSION
+@dataclass(frozen=True, kw_only=True)
+class Run:
     status: Status = "running"
     verdict: Verdict | None = None
     iterations: tuple[Iteration, ...] = ()
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     seconds: float = 0
 
+    best_id: CandidateId | None = None
+    head_id: CandidateId | None = None
+    baseline_id: CandidateId | None = None
+    choice: CandidateId | None = None  # a person's, where the pull request's branch cannot show it
+    turned_down: tuple[CandidateId, ...] = ()
+
     brief: Brief
+    original: Files = field(default_factory=dict, repr=False)  # not in `run.json`
+    unjudged_seed: Candidate | None = None  # measured, and waiting for criteria and judges
     planned: int  # the number of the last iteration that was asked for
-    baseline: int = 0  # the iteration that a gain is measured against
     spent_before: float = 0  # dollars that earlier commands' budgets paid
     judging: Literal["single", "board"] | None = None
     panel: tuple[Lens, ...] = ()
     craft: str = ""
-    agency_tasks: dict[str, str] = {}
+    agency_tasks: dict[str, str] = field(default_factory=dict)
     confirmation: Confirmation | None = None
     ending: str = ""
     notices: tuple[str, ...] = ()
     origin: Origin | None = None
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def best(self) -> int | None:
-        return next((it.n for it in reversed(self.iterations) if it.kept), None)
-
-    @property
-    def winner(self) -> Iteration:
-        assert self.best is not None, "the seed has not been judged"
-        return self.iterations[self.best]
-
     @property
     def options(self) -> Options:
         return self.brief.options
 
+    @property
+    def candidates(self) -> Iterator[Candidate]:
+        return (one for iteration in self.iterations for one in iteration.candidates)
+
+    @property
+    def seed(self) -> Candidate:
+        """The original; or, where there was none, the first draft."""
+        return self.iterations[0].leader
+
+    @property
+    def best(self) -> Candidate:
+        """The one that ranks first. It is the head too, until a person chooses another."""
+        return self.candidate(self.best_id)
+
+    @property
+    def head(self) -> Candidate:
+        """Where the next iteration starts, and what is confirmed and landed at the end."""
+        return self.candidate(self.head_id)
+
+    @property
+    def baseline(self) -> Candidate:
+        """What a gain is measured against: the seed, or what the branch had when `more` began."""
+        return self.candidate(self.baseline_id)
+
+    @property
+    def has_gain(self) -> bool:
+        return self.head_id != self.baseline_id
+
+    @property
+    def judged_by(self) -> str:
+        return f"{self.judging}:{self.options.judge_model or self.options.model}"
+
+    def find(self, name: str | None) -> Candidate | None:
+        """By its id. An iteration's number names that iteration's leader."""
+        if name and name.isdecimal() and int(name) < len(self.iterations):
+            return self.iterations[int(name)].leader
+        return next((one for one in self.candidates if one.id == name), None)
+
+    def candidate(self, name: str | None) -> Candidate:
+        found = self.find(name)
+        assert found is not None, f"the run has no candidate {name}"
+        return found
+
+    def lineage(self, candidate: Candidate) -> list[Candidate]:
+        """From the root down to `candidate`."""
+        line = [candidate]
+        while line[-1].parent is not None:
+            line.append(self.candidate(line[-1].parent))
+        return line[::-1]
+
+    def adding(self, iteration: Iteration) -> "Run":
+        """A leader that was kept becomes the head."""
+        run, leader = replace(self, iterations=(*self.iterations, iteration)), iteration.leader
+        if not leader.kept:
+            return run
+        is_best = self.best_id == self.head_id or compare(leader, self.best, self.options).sign > 0
+        return replace(
+            run,
+            head_id=leader.id,
+            best_id=leader.id if is_best else self.best_id,
+            baseline_id=self.baseline_id or leader.id,
+        )
+
+    def choosing(self, chosen: Candidate) -> "Run":
+        """A person moves the head, and so turns down what led to the old one."""
+        taken = {one.id for one in self.lineage(chosen)}
+        left = dict.fromkeys((*self.turned_down, *(one.id for one in self.lineage(self.head))))
+        turned_down = tuple(name for name in left if name not in taken)
+        return replace(self, head_id=chosen.id, choice=None, turned_down=turned_down)
+
+    def updating(self, candidate: Candidate) -> "Run":
+        n, iteration = candidate.n, self.iterations[candidate.n]
+        rivals = tuple(candidate if one.id == candidate.id else one for one in iteration.candidates)
+        updated = replace(iteration, candidates=rivals)
+        return replace(self, iterations=(*self.iterations[:n], updated, *self.iterations[n + 1 :]))
+
+    def with_options(self, options: Options) -> "Run":
+        return replace(self, brief=replace(self.brief, options=options))
+
     def noting(self, *notices: str | None) -> "Run":
-        return self.but(notices=tuple(dict.fromkeys(filter(None, (*self.notices, *notices)))))
-
-    def replacing(self, iteration: Iteration) -> "Run":
-        n = iteration.n
-        return self.but(iterations=(*self.iterations[:n], iteration, *self.iterations[n + 1 :]))
-
-    def to_json(self) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=2) + "\n"
-
-
-def parse_run(data: bytes) -> Run:
-    try:
-        version = _Versioned.model_validate_json(data).version
-        if version > VERSION:
-            raise Refusal(
-                f"`run.json` is version {version}, from a newer Simmer. Upgrade this one."
-            )
-        run = Run.model_validate_json(data)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"])) or "its JSON"
-        raise Refusal(
-            f"`run.json` is damaged at `{where}`. Remove it, or start a new run."
-        ) from error
-    if not all(_fits(run, n, iteration) for n, iteration in enumerate(run.iterations)):
-        raise Refusal("`run.json` is damaged at `iterations`. Remove it, or start a new run.")
-    return run
-
-
-class _Versioned(Frozen):
-    version: int
-
-
-def _fits(run: Run, n: int, iteration: Iteration) -> bool:
-    judged = iteration.latest
-    if n == 0:
-        placed = iteration.kept and iteration.parent is None
-    else:
-        placed = iteration.parent is not None and 0 <= iteration.parent < n
-    scored = judged.scores.keys() == run.options.criteria.keys() if judged else not iteration.kept
-    return iteration.n == n and placed and scored
+        return replace(self, notices=tuple(dict.fromkeys(filter(None, (*self.notices, *notices)))))

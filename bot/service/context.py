@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.pulls.handler import Handler
+from bot.pulls.dispatcher import Dispatcher
 from bot.service.database import Database
 from bot.service.ledger import Job, Ledger
 from bot.service.metrics import Metrics
@@ -14,7 +14,7 @@ from bot.settings import Settings
 @dataclass(frozen=True)
 class ServiceContext:
     settings: Settings
-    handler: Handler
+    dispatcher: Dispatcher
     database: Database
     queue: Queue
     metrics: Metrics

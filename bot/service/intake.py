@@ -6,11 +6,11 @@ from bot.errors import Refusal, SimmerError
 from bot.logs import tagged
 from bot.markup import counted
 from bot.model.meter import OutOfBudget
-from bot.pulls import messages
-from bot.pulls.commands import More, Plan, Refine, Stop
-from bot.pulls.handler import RETRYABLE
-from bot.pulls.outcome import Outcome
-from bot.pulls.requests import Request
+from bot.pulls.command_result import CommandResult
+from bot.pulls.dispatcher import RETRYABLE
+from bot.pulls.handlers.stop import Stop
+from bot.pulls.render import notices
+from bot.pulls.request import Request
 from bot.retry import Retry
 from bot.service.context import ServiceContext
 from bot.service.ledger import JobKind, job_id
@@ -33,7 +33,7 @@ def receive(service: ServiceContext, request: Request) -> None:
 def _receive(service: ServiceContext, request: Request) -> None:
     ledger, own_id = service.ledger, job_id(request)
     if request.kind == "closed":
-        ledger.stop_earlier(request, messages.CLOSED)
+        ledger.stop_earlier(request, notices.CLOSED)
         ledger.add(request, "clean")
     elif not ledger.find([own_id]) and (outcome := _admit(service, request)):
         service.metrics.commands.labels(outcome.status).inc()
@@ -41,28 +41,28 @@ def _receive(service: ServiceContext, request: Request) -> None:
     active = service.start_next(request.pull_key)
     is_behind = active and active.id != own_id and request.kind != "closed"
     if is_behind and not ledger.find([own_id])[0].is_done:
-        service.handler.tell_queued(request)
+        service.dispatcher.tell_queued(request)
 
 
-def _admit(service: ServiceContext, request: Request) -> Outcome | None:
+def _admit(service: ServiceContext, request: Request) -> CommandResult | None:
     """How it ended; or None if it now waits in the ledger."""
-    command = service.handler.admit(request)
-    if isinstance(command, Outcome):
+    command = service.dispatcher.admit(request)
+    if isinstance(command, CommandResult):
         return command
     if isinstance(command, Stop):
         return _stop(service, request)
-    kind: JobKind = "run" if isinstance(command, Refine | More | Plan) else "edit"
+    kind: JobKind = "run" if command.SPENDS else "edit"
     if kind == "run" and (excess := _over_a_limit(service, request)):
-        return service.handler.answer(request, Outcome("refused", messages.refused(excess)))
+        return service.dispatcher.answer(request, CommandResult("refused", notices.refused(excess)))
     service.ledger.add(request, kind)
     return None
 
 
-def _stop(service: ServiceContext, request: Request) -> Outcome:
-    reason = messages.stopped_by(request.actor)
+def _stop(service: ServiceContext, request: Request) -> CommandResult:
+    reason = notices.stopped_by(request.actor)
     stopped = service.ledger.stop_earlier(request, reason)
-    reply = messages.STOPPING if stopped else messages.NOTHING_TO_STOP
-    outcome = service.handler.answer(request, Outcome("done", reply))
+    reply = notices.STOPPING if stopped else notices.NOTHING_TO_STOP
+    outcome = service.dispatcher.answer(request, CommandResult("done", reply))
     service.ledger.add(request, "stop", reason)
     return outcome
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from bot.pulls.requests import Request
+from bot.pulls.request import STORED_REQUEST, Request
 from bot.service.database import Database, jobs
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ class Ledger:
         row = self._database.insert(
             jobs,
             id=job_id(request),
-            request=request.model_dump_json(),
+            request=STORED_REQUEST.dump_json(request).decode(),
             repository=request.repository.id,
             pull=request.pull_key,
             asked_at=asked_at,
@@ -141,7 +141,7 @@ def _held(job: Job) -> sa.ColumnElement[bool]:
 def _job(row: Any) -> Job:
     return Job(
         id=row.id,
-        request=Request.model_validate_json(row.request),
+        request=STORED_REQUEST.validate_json(row.request),
         kind=row.kind,
         received_at=row.received_at,
         is_done=row.state == "done",

@@ -17,9 +17,9 @@ from bot.concurrency import spawn
 from bot.errors import Refusal
 from bot.github.access import Access
 from bot.logs import log_as_json
+from bot.loop.wiring import Host
 from bot.model.providers import connect
-from bot.pulls.desk import Host
-from bot.pulls.handler import Handler
+from bot.pulls.dispatcher import Dispatcher
 from bot.service.context import ServiceContext
 from bot.service.database import open_database
 from bot.service.heartbeat import Heartbeat
@@ -95,18 +95,17 @@ class _Service:
         transport = connect(settings)
         self._directory = WorkerDirectory(settings.data_dir)
         host = Host(
-            settings,
-            environ,
-            self._access,
-            lambda: transport,
-            self._directory.scratch,
+            settings=settings,
+            environ=environ,
+            transport=lambda: transport,
+            scratch=self._directory.scratch,
             sandbox_mode="on",
             may_run_fork_code=settings.allow_fork_commands,
         )
         self.metrics = Metrics()
         self.queue = Queue(settings, self._directory.worker_id)
         self._service = ServiceContext(
-            settings, Handler(host), self._database, self.queue, self.metrics
+            settings, Dispatcher(host, self._access), self._database, self.queue, self.metrics
         )
         self.worker = Worker(self._service)
         self._heartbeat = Heartbeat(

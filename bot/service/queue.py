@@ -11,7 +11,7 @@ from datetime import datetime
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
-from bot.pulls.requests import Request
+from bot.pulls.request import STORED_REQUEST, Request
 from bot.service.database import database_url
 from bot.service.ledger import Job, job_id
 from bot.settings import Settings
@@ -44,7 +44,7 @@ class Queue:
         @DBOS.workflow(name="receive")
         def receiving(request: str) -> None:
             # In an empty context, DBOS does not record what is enqueued as a step to replay.
-            Context().run(receive, Request.model_validate_json(request))
+            Context().run(receive, STORED_REQUEST.validate_json(request))
 
         @DBOS.workflow(name="work", max_recovery_attempts=None)  # the ledger counts the crashes
         def working(job: str) -> None:
@@ -67,7 +67,12 @@ class Queue:
 
     def submit(self, request: Request) -> None:
         """Stored when this returns. The same request a second time does nothing."""
-        self._enqueue(_INTAKE, f"receive:{job_id(request)}", request, request.model_dump_json())
+        self._enqueue(
+            _INTAKE,
+            f"receive:{job_id(request)}",
+            request,
+            STORED_REQUEST.dump_json(request).decode(),
+        )
 
     def start(self, job: Job) -> None:
         self._enqueue(_WORK, _work_id(job), job.request, job.id)

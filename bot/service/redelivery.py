@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice, takewhile
 
 from bot.github.access import App
-from bot.pulls.requests import EVENTS
+from bot.pulls.request import EVENTS
 
 log = logging.getLogger(__name__)
 

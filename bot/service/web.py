@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from bot import limits
 from bot.github.payloads import Event
-from bot.pulls.requests import EVENTS, Request, from_event
+from bot.pulls.request import EVENTS, Request, from_event
 from bot.service.metrics import Metrics
 
 

@@ -10,10 +10,10 @@ from functools import partial
 from bot.concurrency import Halt, HandedOver
 from bot.logs import tagged
 from bot.loop.events import Event, IterationEnded
-from bot.pulls import messages
-from bot.pulls.handler import RETRYABLE
-from bot.pulls.outcome import Outcome
-from bot.pulls.refining import Supervision
+from bot.loop.wiring import RunControl
+from bot.pulls.command_result import CommandResult
+from bot.pulls.dispatcher import RETRYABLE
+from bot.pulls.render import notices
 from bot.retry import Retry
 from bot.service.context import ServiceContext
 from bot.service.ledger import Job
@@ -98,16 +98,16 @@ class Worker:
         )
         self._pause(held, 0)
         if job.kind == "clean":
-            retry(partial(service.handler.clean_up, job.request))
+            retry(partial(service.dispatcher.clean_up, job.request))
             return
         if job.starts_without_progress > INTERRUPTIONS:
             reason = f"Simmer was interrupted {INTERRUPTIONS} times in a row on this command."
-            failure = Outcome("failed", messages.failed(reason))
-            outcome = retry(partial(service.handler.answer, job.request, failure))
+            failure = CommandResult("failed", notices.failed(reason))
+            outcome = retry(partial(service.dispatcher.answer, job.request, failure))
         else:
             account = service.account_of(job.request.owner)
-            supervision = Supervision(held.halt, partial(self._listen, job), retry, account)
-            outcome = service.handler.perform(job.request, supervision)
+            control = RunControl(held.halt, partial(self._listen, job), account)
+            outcome = service.dispatcher.perform(job.request, control, retry)
         service.metrics.commands.labels(outcome.status).inc()
 
     def _listen(self, job: Job, event: Event) -> None:

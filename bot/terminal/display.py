@@ -30,14 +30,14 @@ def trajectory(run: Run) -> RenderableType:
         grid.add_column(heading, overflow="fold")
     grid.add_column(words, min_width=20)
     for row in table.rows(run):
-        cells = (str(row.n), *row.scores, row.composite, *row.rest)
-        grid.add_row(*map(text, cells), style="bold" if row.is_best else "")
+        cells = (row.id, *row.scores, row.composite, *row.rest)
+        grid.add_row(*map(text, cells), style="bold" if row.is_head else "")
     return grid
 
 
 def result(run: Run, patch: str, fate: str) -> RenderableType:
     """`fate` says what became of the files."""
-    advice = run.winner.latest.asi if run.best is not None and run.winner.latest else None
+    advice = run.head.latest.asi if run.iterations and run.head.latest else None
     paragraphs = [
         text(wording.headline(run), "bold"),
         text(wording.explanation(run)),

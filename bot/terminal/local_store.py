@@ -1,12 +1,15 @@
 """Writes a local run's records and, when asked, its result."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
+from bot.config.schema import Options
 from bot.errors import Refusal, SimmerError
 from bot.git.files import Files, changes
-from bot.report.records import candidate_path, record_path, records, result_path
-from bot.run.state import Run, parse_run
+from bot.report.records import candidate_path, record_path, records, result_path, rivals_path
+from bot.run.state import Run
+from bot.run.stored_format import parse_run
 
 PATCH = "changes.patch"
 
@@ -28,9 +31,9 @@ class LocalStore:
             ):
                 raise Refusal(f"`{name}` is in the way of a record. Move it, or set `output_dir`.")
 
-    def record(self, run: Run, candidate: Files, patch: str = "") -> None:
+    def record(self, run: Run, patch: str = "") -> None:
         extra = {record_path(run, PATCH): patch.encode()} if patch else {}
-        self._write({**dict.fromkeys(self._stale), **records(run, candidate), **extra})
+        self._write({**dict.fromkeys(self._stale), **records(run), **extra})
         self._stale = set()
 
     def apply(self, before: Files, after: Files) -> str | None:
@@ -54,9 +57,9 @@ class LocalStore:
             earlier = parse_run(path.read_bytes())
         except Refusal as error:
             raise Refusal(f"In `{run.options.output_dir}`, {error}") from error
-        options = earlier.options.but(output_dir=run.options.output_dir)
+        options = earlier.options.overlaid(Options(output_dir=run.options.output_dir))
         last = len(earlier.iterations) - 1
-        return _names(earlier.but(planned=last, brief=earlier.brief.but(options=options)))
+        return _names(replace(earlier.with_options(options), planned=last))
 
     def _write(self, files: Mapping[str, bytes | None]) -> None:
         for name, content in files.items():
@@ -73,6 +76,7 @@ class LocalStore:
 
 def _names(run: Run) -> set[str]:
     names = {record_path(run, name) for name in ("run.json", "trajectory.md", PATCH)}
+    names |= {rivals_path(run, n) for n in range(run.planned + 1)}
     if run.brief.target.kind == "workspace":
         return names
     return {*names, result_path(run), *(candidate_path(run, n) for n in range(run.planned + 1))}

@@ -17,25 +17,23 @@ from bot.config.layers import options_for
 from bot.config.loader import parse_keys
 from bot.config.schema import Config, find_name
 from bot.errors import Refusal, did_you_mean
-from bot.evaluate.checks import Checks
 from bot.evaluate.detect_evaluator import suggestion
 from bot.git.local_tree import LocalTree, git_root
 from bot.git.patch import patch
-from bot.loop.engine import Loop, Means
+from bot.loop.engine import play
 from bot.loop.events import Event, IterationEnded
+from bot.loop.stop_rules import fell_short, lands_by_itself
+from bot.loop.wiring import Host, RunControl, wire
 from bot.model.providers import connect
 from bot.report import wording
 from bot.report.records import record_path
-from bot.roles.agency import Agency
-from bot.run.artifact import Artifact, open_artifact
 from bot.run.brief import Brief
-from bot.run.ranking import fell_short, lands_by_itself
 from bot.run.state import Run
-from bot.sandbox.confinement import Sandbox
+from bot.run.stored_format import run_json
 from bot.sandbox.paths import secret_paths
-from bot.sandbox.runner import SandboxedRunner
 from bot.sandbox.working_copy import remove
 from bot.settings import Settings
+from bot.target.boundary import Boundary, open_boundary
 from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.terminal import display
 from bot.terminal.check import find_config, read_config
@@ -54,21 +52,27 @@ class Order:
 
 def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) -> int:
     root = _root_of(Path(order.paths[0]))
-    run, artifact = _open(order, root, settings)
+    run, boundary = _open(order, root, settings)
     store = LocalStore(root, run)
     scratch = Path(mkdtemp(prefix="simmer-"))
     try:
-        run = _play(run, artifact, store, scratch, settings, environ)
+        host = Host(
+            settings=settings,
+            environ=environ,
+            transport=lambda: connect(settings),
+            scratch=scratch,
+            sandbox_mode="warn",
+        )
+        run = _play(run, boundary, store, host)
     finally:
         remove(scratch)
     difference = fate = ""
-    if run.best is not None:
-        best = artifact.candidates[run.best]
-        difference = patch(artifact.original, best)
-        store.record(run, best, difference)
-        fate = _settle(run, artifact, store, order.apply)
+    if run.iterations:
+        difference = patch(run.original, run.head.files)
+        store.record(run, difference)
+        fate = _settle(run, store, order.apply)
     if order.as_json:
-        print(run.to_json(), end="")
+        print(run_json(run), end="")
     Console(stderr=order.as_json, highlight=False).print(display.result(run, difference, fate))
     return int(fell_short(run))
 
@@ -82,7 +86,7 @@ def _root_of(path: Path) -> Path:
     return git_root(directory) or (cwd if directory.is_relative_to(cwd) else directory)
 
 
-def _open(order: Order, root: Path, settings: Settings) -> tuple[Run, Artifact]:
+def _open(order: Order, root: Path, settings: Settings) -> tuple[Run, Boundary]:
     file = order.config or find_config(root)
     config = read_config(file) if file else Config()
     if name := len(order.paths) == 1 and find_name(order.paths[0], config.profiles):
@@ -101,8 +105,9 @@ def _open(order: Order, root: Path, settings: Settings) -> tuple[Run, Artifact]:
         criteria_from="config" if options.criteria else "inferred",
         guidance=order.guidance,
     )
-    run = Run(brief=brief, planned=options.iterations).noting(*notices, suggestion(brief, tree))
-    return run, open_artifact(brief, tree)
+    boundary = open_boundary(brief.target, options, tree)
+    run = Run(brief=brief, original=boundary.original, planned=options.iterations)
+    return run.noting(*notices, suggestion(options, brief.target, brief.guidance, tree)), boundary
 
 
 def _relative(path: Path, root: Path) -> str:
@@ -116,44 +121,32 @@ def _relative(path: Path, root: Path) -> str:
     return full.relative_to(root).as_posix()
 
 
-def _play(
-    run: Run,
-    artifact: Artifact,
-    store: LocalStore,
-    scratch: Path,
-    settings: Settings,
-    environ: Mapping[str, str],
-) -> Run:
-    console, halt, commands = Console(stderr=True, highlight=False), Halt(), None
-    if run.options.commands:
-        sandbox = Sandbox(settings, environ, "warn", run.options.passed_env)
-        commands = SandboxedRunner(sandbox, scratch, artifact.boundary, run.options, halt)
-        if sandbox.warning:
-            console.print(display.text(f"Warning: {sandbox.warning}", "yellow"))
-        run = run.noting(sandbox.warning)
-    agency = Agency(settings.agency_command, environ)
-    means = Means(connect(settings), halt, agency, settings.retry_seconds)
+def _play(run: Run, boundary: Boundary, store: LocalStore, host: Host) -> Run:
+    console, halt = Console(stderr=True, highlight=False), Halt()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: halt.set("It was interrupted."))
     with Live(console=console, transient=True) as live:
 
         def listen(event: Event) -> None:
             if isinstance(event, IterationEnded):
-                store.record(event.run, event.candidate)
+                store.record(event.run)
             elif console.is_terminal:
                 live.update(display.progress(event.run, wording.activity(event.run, event.phase)))
             else:
                 console.print(display.text(wording.activity(event.run, event.phase)))
 
-        run = Loop(run, artifact, Checks(run.options, commands), means, listen).play()
+        context = wire(run, boundary, host, RunControl(halt, listen), host.scratch / "run")
+        for notice in context.with_costs(run).notices:  # before any script runs
+            console.print(display.text(f"Warning: {notice}", "yellow"))
+        run = play(run, context)
         live.update("")  # a last frame taller than the terminal could not be erased
     return run
 
 
-def _settle(run: Run, artifact: Artifact, store: LocalStore, apply: bool) -> str:
+def _settle(run: Run, store: LocalStore, apply: bool) -> str:
     """Apply the result if that was asked for and earned, and say what became of the files."""
     kept = f"The records are in {os.path.relpath(store.directory)}/"
-    if run.best == run.baseline:
+    if not run.has_gain:
         return f"Your files are unchanged. {kept}"
     # From a subdirectory, git would skip the files outside it without a word.
     git = ["git"] if store.root == Path.cwd() else ["git", "-C", os.path.relpath(store.root)]
@@ -163,6 +156,6 @@ def _settle(run: Run, artifact: Artifact, store: LocalStore, apply: bool) -> str
         return f"Your files are unchanged. {kept}\n{by_hand}"
     if goal is None:
         return f"Not applied: {wording.why_it_waits(run)}. {kept}\n{by_hand}"
-    if moved := store.apply(artifact.original, artifact.candidates[goal]):
+    if moved := store.apply(run.original, goal.files):
         return f"Not applied: `{moved}` changed during the run. {kept}\n{by_hand}"
     return f"Applied to your files. {kept}"

@@ -7,6 +7,7 @@ from bot.demo.github.accounts import timestamp
 from bot.demo.model.server import api_error
 from tests.action.runner import Runner
 from tests.support.people import Page
+from tests.support.project import leaders
 from tests.support.script import BEST, CONFIG, SEED
 
 
@@ -178,7 +179,7 @@ def test_outside_text_cannot_become_a_workflow_command(runner, github, script):
     assert last == f"::{re.fullmatch('::stop-commands::([0-9a-f]{32})', first)[1]}::"
     assert "planted" in job.log
     assert not any(line.lstrip().startswith("::") or "##[" in line for line in middle)
-    assert "GITHUB_" not in page.record()["iterations"][0]["facts"]["evaluation"]["output"]
+    assert "GITHUB_" not in leaders(page.record())[0]["evidence"]["evaluation"]["output"]
 
 
 def test_a_fork_s_code_never_runs(runner, github, script):
@@ -186,4 +187,4 @@ def test_a_fork_s_code_never_runs(runner, github, script):
 
     runner.comment(page, f"/simmer sha={page.base}", {"SIMMER_ALLOW_FORK_COMMANDS": "true"})
 
-    assert page.record()["iterations"][0]["facts"]["evaluation"] is None
+    assert leaders(page.record())[0]["evidence"]["evaluation"] is None

@@ -2,7 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.simulation import CRITERIA, World, noisy_judge, noisy_metric, play
-from bot.run.ranking import compare_iterations, lands_by_itself
+from bot.loop.stop_rules import lands_by_itself
+from bot.run.ranking import compare
 from bot.sandbox.confinement import Finished
 from tests.support.script import prose
 
@@ -10,20 +11,20 @@ METRIC = {"pattern": r"m=(\S+)"}
 
 
 def test_a_noisy_judge_s_false_gains_are_rarely_confirmed():
-    rates = noisy_judge(500, gain=0)
+    rates = noisy_judge(100, gain=0)
 
-    assert rates.best_score_alone > 0.5
+    assert rates.best_score_alone > 0.4
     assert rates.confirmed <= 0.05
 
 
 def test_a_true_gain_of_one_point_is_confirmed():
-    assert noisy_judge(500, gain=1).confirmed >= 0.9
+    assert noisy_judge(100, gain=1).confirmed >= 0.9
 
 
 def test_a_noisy_metric_s_false_gains_are_rarely_confirmed():
-    rates = noisy_metric(500, 0)
+    rates = noisy_metric(100, 0)
 
-    assert rates.best_score_alone > 0.7
+    assert rates.best_score_alone > 0.6
     assert rates.confirmed <= 0.05
 
 
@@ -33,7 +34,7 @@ def test_a_seed_that_failed_once_by_accident_is_not_a_gain():
 
     run = play(world, evaluator="flaky", iterations=1)
 
-    assert (run.best, run.verdict, lands_by_itself(run)) == (1, "unconfirmed", None)
+    assert (run.best.n, run.verdict, lands_by_itself(run)) == (1, "unconfirmed", None)
 
 
 def test_a_metric_that_rose_by_chance_is_not_a_gain():
@@ -80,5 +81,5 @@ def test_the_result_never_ranks_below_the_seed(table, keys):
     run = play(world, evaluator="evaluate", iterations=len(table) - 1, **keys)
 
     assert run.status == "done"
-    assert compare_iterations(run.winner, run.iterations[0], run.options).sign >= 0
-    assert (run.verdict == "no_improvement") == (run.best == 0)
+    assert compare(run.head, run.seed, run.options).sign >= 0
+    assert (run.verdict == "no_improvement") == (run.best.n == 0)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.project import outcomes, simmer
+from tests.support.project import leaders, outcomes, simmer
 from tests.support.script import SEED, edits
 
 METRIC = "metric: {pattern: 'accuracy: ([\\d.]+)'}\n"
@@ -47,7 +47,7 @@ def test_a_failed_validation_gets_one_repair(project, script, repaired, outcome)
     assert outcomes(run) == ["seed", outcome]
     assert "validate exited with status 1" in script.asked("submit_candidate")[-1].text
     assert len(script.asked("submit_candidate")) == 2
-    assert (run["iterations"][1]["facts"]["evaluation"] is not None) == repaired
+    assert (leaders(run)[1]["evidence"]["evaluation"] is not None) == repaired
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_a_redacted_variable_does_not_spoil_the_metric(project, script, monkeypa
         config=f"iterations: 1\nenv: [WORKERS]\n{METRIC}evaluator: 'echo accuracy: 0.85'"
     )
 
-    facts = run["iterations"][0]["facts"]
+    facts = leaders(run)[0]["evidence"]
     assert (facts["metric"], facts["evaluation"]["output"]) == (0.85, "accuracy: 0.[redacted]5")
 
 
@@ -116,7 +116,7 @@ def test_the_holdout_s_own_script_is_hidden_and_the_directory_is_the_candidate(
     run = project.run("app", config=config)
 
     assert not any("hidden case" in exchange.question.text for exchange in model.exchanges)
-    assert run["iterations"][0]["facts"]["evaluation"]["output"] == "app"
+    assert leaders(run)[0]["evidence"]["evaluation"]["output"] == "app"
     assert "fails on both versions, so it shows nothing" in run["confirmation"]["detail"]
 
 
@@ -155,7 +155,7 @@ def test_huge_and_binary_output_is_capped_and_readable(project, script):
 
     run = project.run(config=f'iterations: 1\nevaluator: "{noisy}"')
 
-    output = run["iterations"][0]["facts"]["evaluation"]["output"]
+    output = leaders(run)[0]["evidence"]["evaluation"]["output"]
     assert output.startswith("first")
     assert output.endswith("\ufffd\ufffd last")
     assert len(output) < 7000
@@ -191,7 +191,7 @@ def test_the_search_space_is_tracked_and_judges_hear_what_is_untried(project, sc
 
     run = project.run(config="iterations: 2\nsearch_space: {size: [1, 2, 3]}\nbackground: No GPU.")
 
-    assert run["iterations"][1]["config"] == "size=2"
+    assert leaders(run)[1]["config"] == "size=2"
     assert "Untried then: size=3" in script.asked("submit_verdict")[-1].first("search")
     assert script.asked("submit_candidate")[0].first("background") == "No GPU."
 
@@ -203,6 +203,6 @@ def test_scripts_that_are_found_are_suggested_and_not_run(project, script):
     refused = simmer("run", "pitch.md", "--guidance", "make the tests pass")
 
     assert 'evaluator: "sh evaluate.sh"' in run["notices"][0]
-    assert run["iterations"][0]["facts"]["evaluation"] is None
+    assert leaders(run)[0]["evidence"]["evaluation"] is None
     assert refused.exit_code == 2
     assert 'evaluator: "sh evaluate.sh"\nuntil: pass' in refused.stderr

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.support.project import outcomes, simmer
+from tests.support.project import leaders, outcomes, simmer
 from tests.support.script import SEED, edits, judged_version, prose, scorecard
 from tests.support.waiting import eventually
 
@@ -33,7 +33,7 @@ def test_a_brief_that_balloons_is_dropped_unread(project, script):
     run = project.run(config="iterations: 1")
 
     assert outcomes(run) == ["seed", "vetoed"]
-    assert "max_growth" in run["iterations"][1]["reason"]
+    assert "max_growth" in leaders(run)[1]["reason"]
     assert len(script.asked("submit_verdict")) == 1
 
 
@@ -71,7 +71,8 @@ def test_rivals_compete_and_the_best_is_the_iteration(project, script):
 
     _, iteration = project.run(config="iterations: 1\ncandidates: 3")["iterations"]
 
-    assert (iteration["key_change"], iteration["rivals"]) == ("rival 2", ["rival 1", "rival 3"])
+    assert (iteration["key_change"], run["head"]) == ("rival 2", "1b")
+    assert [one["id"] for one in iteration["candidates"]] == ["1a", "1b", "1c"]
 
 
 def test_a_contract_in_words_is_judged_and_a_breach_scores_one(project, script):

@@ -8,6 +8,7 @@ import pytest
 from bot.demo.loopback import Answer
 from tests.support.faults import fail
 from tests.support.people import Page
+from tests.support.project import leaders
 from tests.support.script import BEST, CONFIG, SEED
 from tests.support.waiting import eventually
 
@@ -59,11 +60,11 @@ def test_a_fork_s_code_runs_only_for_the_named_commit_and_its_config_never(insta
     page = Page.open(installed, files, f"{CONFIG}iterations: 1\nevaluator: echo ours", is_fork=True)
 
     assert "none of the config's commands were run" in page.ask("/simmer")
-    assert page.record()["iterations"][0]["facts"]["evaluation"] is None
+    assert leaders(page.record())[0]["evidence"]["evaluation"] is None
     assert "its config is not trusted" in page.ask("/simmer config=pr")
     assert "full id" in page.ask(f"/simmer sha={page.base[:8]}")
     page.ask(f"/simmer sha={page.base}")
-    assert page.record(2)["iterations"][0]["facts"]["evaluation"]["output"] == "ours"
+    assert leaders(page.record(2))[0]["evidence"]["evaluation"]["output"] == "ours"
     page.pull.push({"pitch.md": "Swapped after the review.\n"})
     assert "not the commit" in page.ask(f"/simmer sha={page.base}")
 

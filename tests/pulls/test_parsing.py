@@ -5,14 +5,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.errors import Refusal
-from bot.pulls.commands import Apply, Help, More, Plan, Refine, Stop, Undo, parse
-from bot.pulls.naming import split_names
+from bot.pulls.command import commands, parse
+from bot.pulls.handlers.apply import Apply
+from bot.pulls.handlers.help import Help
+from bot.pulls.handlers.more import More
+from bot.pulls.handlers.plan import Plan
+from bot.pulls.handlers.refine import Refine
+from bot.pulls.handlers.stop import Stop
+from bot.pulls.handlers.undo import Undo
+from bot.pulls.parse.names import split_names
 
 FILES = {"docs/pitch.md", "docs/my notes.md", "café.md", "docs/C# notes.md", "tests/a.py"}
 
 
 def guidance(command):
-    return "\n".join(filter(None, (command.line, command.guidance)))
+    return "\n".join(filter(None, (command.order.line, command.order.guidance)))
 
 
 @pytest.mark.parametrize(
@@ -27,6 +34,17 @@ def guidance(command):
         ("/simmer don't touch #12", "don't touch #12"),
         ("/simmer more concise, please", "more concise, please"),
         ("/simmer keep `a=b` as it is", "keep `a=b` as it is"),
+        *(
+            (f"/simmer {words}", words)
+            for words in (
+                "explain why it takes 12 iterations to converge",
+                "say that it needs 12 iterations",
+                "note that it loops for 12 rounds without a pause",
+                "12 iterations is too many for the example",
+                'keep the line "run it for 3 rounds" as it is',
+                "keep `with a panel` in the title",
+            )
+        ),
         ("> quoted\n\n/simmer <!-- hidden -->", "> quoted"),
     ],
 )
@@ -35,6 +53,7 @@ def test_other_words_are_guidance(body, expected):
 
     assert isinstance(command, Refine)
     assert guidance(command) == expected
+    assert command.order.keys.overrides.given == {}
 
 
 @pytest.mark.parametrize(
@@ -65,7 +84,7 @@ def test_what_is_not_addressed_to_simmer(body):
         ("/simmer please stop", Stop()),
         ("/simmer undo", Undo()),
         ("/simmer apply", Apply(None)),
-        ("/simmer apply iteration 2", Apply(2)),
+        ("/simmer apply iteration 2", Apply("2")),
         ("/simmer help\r\n", Help()),
     ],
 )
@@ -78,6 +97,13 @@ def test_simple_commands(body, expected):
     [
         ("iterations=5 Judge=Board", {"iterations": 5, "judge": "board"}),
         ("for 10 rounds", {"iterations": 10}),
+        ("candidates=3 iterations=1", {"candidates": 3, "iterations": 1}),
+        ("budget_usd=2 iterations=4", {"budget_usd": 2, "iterations": 4}),
+        ("candidates=3 2 rounds", {"candidates": 3, "iterations": 2}),
+        ("docs/pitch.md 5 rounds", {"iterations": 5}),
+        ("make it shorter, for 5 rounds", {"iterations": 5}),
+        ("make it shorter for 5 rounds", {"iterations": 5}),
+        ("for 5 rounds keep it short", {"iterations": 5}),
         ("10 iterations with a single judge", {"iterations": 10, "judge": "single"}),
         ("with a judge board", {"judge": "board"}),
         ("with a panel", {"judge": "board"}),
@@ -91,6 +117,7 @@ def test_simple_commands(body, expected):
 )
 def test_keys_and_their_plain_forms(line, keys):
     command = parse(f"/simmer {line}")
+    command = command if isinstance(command, More) else command.order
 
     assert command.keys.overrides.model_dump(exclude_unset=True) == keys
     assert command.guidance == ""
@@ -137,7 +164,7 @@ def test_a_mistake_is_named(line, said):
     ],
 )
 def test_a_path_however_it_is_typed(typed, path):
-    named = split_names(parse(f"/simmer {typed} make it shorter").line, FILES, [])
+    named = split_names(parse(f"/simmer {typed} make it shorter").line, FILES, [], commands())
 
     assert (named.paths, named.guidance) == ((path,), "make it shorter")
 
@@ -150,7 +177,7 @@ def test_the_plain_forms_of_more(line):
 
 
 def test_a_word_that_happens_to_be_a_directory_is_guidance():
-    assert split_names("tests should be shorter", FILES, []).paths == ()
+    assert split_names("tests should be shorter", FILES, [], commands()).paths == ()
 
 
 PIECES = ["/simmer", "more", "plan", "new", "apply", "iterations=", "criteria=", "3", "-1", "a.md"]

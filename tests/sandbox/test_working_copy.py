@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.people import Page
+from tests.support.project import leaders
 from tests.support.script import CONFIG, SEED
 from tests.support.tools import program
 
@@ -19,7 +20,7 @@ VENV = "python3 -m venv --without-pip env && mv installed.py env/lib/*/site-pack
 
 
 def outputs(run):
-    return [iteration["facts"]["evaluation"]["output"] for iteration in run["iterations"]]
+    return [iteration["evidence"]["evaluation"]["output"] for iteration in leaders(run)]
 
 
 @pytest.mark.parametrize(

@@ -39,5 +39,13 @@ class Project:
         return json.loads(self.last.stdout)
 
 
+def leaders(run):
+    """From run.json, each iteration's leading candidate."""
+    return [
+        next(one for one in iteration["candidates"] if one["id"] == iteration["leader_id"])
+        for iteration in run["iterations"]
+    ]
+
+
 def outcomes(run):
-    return [iteration["outcome"] for iteration in run["iterations"]]
+    return [leader["outcome"] for leader in leaders(run)]

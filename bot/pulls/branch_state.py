@@ -1,0 +1,107 @@
+"""Which of a run's candidates the pull request's branch has right now."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from bot.git.clone import GitTree
+from bot.git.files import Files, changed_paths
+from bot.pulls.pull_clone import PullClone
+from bot.pulls.store.commit_messages import Mark, Position, read_mark
+from bot.run.state import Run
+
+
+def fetch_marks(clone: PullClone) -> tuple[GitTree, list[Mark]]:
+    """The branch's present head, and Simmer's commits on it, newest first."""
+    (head,) = clone.git.fetch(clone.head_ref, depth=clone.history_depth)
+    found = (read_mark(*entry, clone.pull.number) for entry in clone.git.messages(head))
+    return clone.git.tree(head), [mark for mark in found if mark]
+
+
+class BranchState:
+    def __init__(self, clone: PullClone, run: Run) -> None:
+        assert run.origin is not None
+        self._git = clone.git
+        self._run = run
+        self.start = None if run.brief.target.kind == "seedless" else run.seed.id
+        self.marks: list[Mark] = []  # this run's, newest first
+        (commit,) = clone.git.fetch(clone.head_ref)
+        self.head = clone.git.tree(commit)
+        if commit != run.origin.base:
+            self.head, marks = fetch_marks(clone)
+            # A reopened pull request numbers its runs anew, so what precedes this run is not its.
+            later = {sha for sha, _ in clone.git.messages(self.head.commit, f"^{run.origin.base}")}
+            own = (m for m in marks if m.run == run.origin.number and m.commit in later)
+            self.marks = [found for mark in own if (found := self._resolved(mark))]
+        self.paths = {path for one in run.candidates for path in one.files}
+        self.target = self.head.within(*self.paths)
+        self.contents = self.target.read(self.paths)
+
+    def files_at(self, position: Position) -> Files:
+        return self._run.original if position is None else self._run.candidate(position).files
+
+    def matches(self, position: Position) -> bool:
+        return self.contents == {p: text.encode() for p, text in self.files_at(position).items()}
+
+    @cached_property
+    def position(self) -> Position:
+        """The trailers tell, unless the files show otherwise, as after a squash or a revert."""
+        marked = self.marks[0].position if self.marks else self.start
+        known = (marked, self.start, *(one.id for one in self._run.candidates))
+        for position in known:
+            if self.matches(position):
+                return position
+        earlier = dict.fromkeys([self.start, *(mark.came_from for mark in reversed(self.marks))])
+        return next((to for to in earlier if self._is_reverted(marked, to)), marked)
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether anything landed or was taken back since the run's last command began."""
+        run = self._run
+        assert run.origin is not None
+        if (self.position or run.seed.id) != run.baseline_id:
+            return True
+        began = run.origin.head or run.origin.base
+        history = [sha for sha, _ in self._git.messages(self.head.commit)] if self.marks else []
+        since = history[: history.index(began)] if began in history else history
+        # A new file's first draft lands whatever happens, and says nothing of the later ones.
+        return any(
+            mark.commit in since and (mark.came_from, mark.position) != (None, run.seed.id)
+            for mark in self.marks
+        )
+
+    @property
+    def last_landing(self) -> list[Mark]:
+        """The commits that the latest landing made in one push, newest first."""
+        landing = self.marks[:1]
+        for mark in self.marks[1:]:
+            is_same = (mark.came_from, mark.is_undo) == (landing[0].came_from, False)
+            if not is_same or self.parent_of(landing[-1].commit) != mark.commit:
+                break
+            landing.append(mark)
+        return landing
+
+    def parent_of(self, commit: str) -> str:
+        return self._git.git("rev-parse", f"{commit}^").decode().strip()
+
+    def _is_reverted(self, marked: Position, to: Position) -> bool:
+        """Whether going back from one to the other would change nothing on the branch."""
+        before, after = self.files_at(marked), self.files_at(to)
+        for path in changed_paths(before, after):
+            present = self.contents.get(path)
+            if path not in after or path not in before or present is None:
+                if (present is None) != (path not in after):
+                    return False
+            elif self._git.merge(before[path].encode(), present, after[path].encode()) != present:
+                return False
+        return True
+
+    def _resolved(self, mark: Mark) -> Mark | None:
+        """A trailer may give an iteration's number for its leader's id."""
+        position, came_from = self._run.find(mark.position), self._run.find(mark.came_from)
+        if (mark.position and not position) or (mark.came_from and not came_from):
+            return None
+        return replace(
+            mark,
+            position=position.id if position else None,
+            came_from=came_from.id if came_from else None,
+        )

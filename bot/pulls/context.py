@@ -1,0 +1,24 @@
+"""All that one command's handler can use. The functions that it calls get only their part."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.github.api import Api
+from bot.loop.wiring import Host, RunControl
+from bot.pulls.pull_clone import PullClone
+from bot.pulls.request import Request
+from bot.pulls.store.comment_store import CommentStore
+from bot.retry import Retry
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandContext:
+    request: Request
+    api: Api
+    clone: PullClone
+    comments: CommentStore
+    host: Host
+    control: RunControl
+    retry: Retry  # for a step that GitHub fails, where starting over would pay for the run again
+    directory: Path  # removed when the command ends
+    has_buttons: bool  # a workflow never hears of a click on a check run

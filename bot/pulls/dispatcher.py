@@ -1,0 +1,176 @@
+"""Authorises a request, hands it to its command's handler, and gives it one final reply."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkdtemp
+
+from bot.concurrency import Halt, Stopped, spawn
+from bot.errors import Refusal, SimmerError
+from bot.git.clone import Author, Clone, RefMoved, RemoteUnreachable
+from bot.github.access import Access
+from bot.github.api import Api
+from bot.github.client import GitHubUnavailable
+from bot.github.payloads import Pull
+from bot.loop.wiring import Host, RunControl
+from bot.pulls.check_run import close_abandoned
+from bot.pulls.command import Command, parse
+from bot.pulls.command_result import CommandResult
+from bot.pulls.context import CommandContext
+from bot.pulls.pull_clone import PullClone
+from bot.pulls.render import notices
+from bot.pulls.render.trajectory import with_status
+from bot.pulls.request import Request
+from bot.pulls.store.comment_store import CommentStore
+from bot.pulls.store.run_reader import run_refs
+from bot.retry import Retry
+from bot.sandbox.working_copy import remove
+
+log = logging.getLogger(__name__)
+
+# After one of these, performing the same request again picks up where it left off.
+RETRYABLE = (GitHubUnavailable, RemoteUnreachable, RefMoved)
+
+
+class Dispatcher:
+    def __init__(self, host: Host, access: Access) -> None:
+        self.host = host
+        self.access = access
+
+    def admit(self, request: Request) -> Command | CommandResult:
+        """The command to go on with; or, if the request is already answered, how it ended."""
+        try:
+            self._authorise(request)
+            self._acknowledge(request)
+            command = parse(request.text)
+        except Refusal as error:
+            return self.answer(request, CommandResult("refused", notices.refused(error)))
+        if command and (reply := command.reply_at_once()):
+            return self.answer(request, CommandResult("done", reply))
+        return command or CommandResult("ignored")
+
+    def perform(self, request: Request, control: RunControl, retry: Retry) -> CommandResult:
+        """Carry out an admitted request. Safe to repeat; raises only if it cannot be answered."""
+        try:
+            outcome = retry(lambda: self._attempt(request, control, retry))
+        except RETRYABLE as error:
+            outcome = CommandResult("failed", notices.failed(str(error)))
+        return retry(lambda: self.answer(request, outcome))
+
+    def answer(self, request: Request, outcome: CommandResult) -> CommandResult:
+        """Give the request its one final reply, and leave nothing that still looks alive."""
+        comments = self._comments(request)
+        if comments.find("result"):
+            return outcome
+        if outcome.run is None and (trajectory := comments.text_of("trajectory")):
+            comments.put("trajectory", with_status(trajectory, notices.ENDED_BELOW))
+            api = self.api(request)
+            close_abandoned(api, api.pull(request.pull).head.sha, request.key)
+        comments.put("result", outcome.reply)
+        log.info("ended: %s", outcome.status)
+        return outcome
+
+    def tell_queued(self, request: Request) -> None:
+        comments = self._comments(request)
+        if not (comments.find("trajectory") or comments.find("result")):
+            comments.put("queued", notices.QUEUED)
+
+    def clean_up(self, request: Request) -> None:
+        """Delete a closed pull request's runs."""
+        api = self.api(request)
+        if not self.access.allows(request.owner) or api.pull(request.pull).state == "open":
+            return
+        with self._clone(api, Halt()) as (clone, _):
+            for _, ref in run_refs(clone, request.pull):
+                clone.push("", ref)
+                log.info("deleted %s", ref)
+
+    def api(self, request: Request) -> Api:
+        return self.access.api(request.repository, request.installation)
+
+    def _attempt(self, request: Request, control: RunControl, retry: Retry) -> CommandResult:
+        try:
+            pull = spawn(lambda: self.api(request).pull(request.pull))
+            comments = self._comments(request)
+            if comments.find("result"):
+                return CommandResult("ignored")
+            if not comments.find("trajectory"):  # a run that has begun stops with its best so far
+                control.halt.check()
+            return self._dispatch(request, comments, pull.result(), control, retry)
+        except RETRYABLE:
+            raise
+        except Stopped:
+            return CommandResult("stopped", notices.STOPPED_IN_THE_QUEUE)
+        except Refusal as error:
+            return CommandResult("refused", notices.refused(error))
+        except SimmerError as error:
+            return CommandResult("failed", notices.failed(str(error)))
+        except Exception as error:
+            log.exception("the command failed unexpectedly")
+            reason = f"Simmer met an error of its own (`{type(error).__name__}`); its log has more."
+            return CommandResult("failed", notices.failed(reason))
+
+    def _authorise(self, request: Request) -> None:
+        if not self.access.allows(request.owner):
+            raise notices.owner_not_allowed(request.owner)
+        if request.kind == "dispatch":  # GitHub lets only those with write access start one
+            return
+        try:
+            can_write = self.api(request).can_write(request.actor)
+        except SimmerError as error:
+            raise notices.permission_unknown(request.actor, error) from error
+        if not can_write:
+            raise notices.no_write_access(request.actor)
+
+    def _acknowledge(self, request: Request) -> None:
+        if request.comment:
+            try:
+                self.api(request).acknowledge(request.comment.id, bool(request.comment.path))
+            except SimmerError as error:
+                log.warning("no reaction: %s", error)
+
+    def _comments(self, request: Request) -> CommentStore:
+        api = self.api(request)
+        login = self.access.user(api.client).login
+        return CommentStore(api, request, login, self.host.settings.redactor())
+
+    def _dispatch(
+        self,
+        request: Request,
+        comments: CommentStore,
+        pull: Pull,
+        control: RunControl,
+        retry: Retry,
+    ) -> CommandResult:
+        if pull.state != "open":
+            raise Refusal("This pull request is closed. Reopen it to use Simmer.")
+        command, api = parse(request.text), self.api(request)
+        assert command is not None, "only commands are admitted"
+        user = self.access.user(api.client)
+        author = Author(user.login, self.access.email(user))
+        with self._clone(api, control.halt) as (git, directory):
+            context = CommandContext(
+                request=request,
+                api=api,
+                clone=PullClone(git, pull, request.repository.default_branch, author),
+                comments=comments,
+                host=self.host,
+                control=control,
+                retry=retry,
+                directory=directory / "scripts",
+                has_buttons=self.access.app is not None,
+            )
+            return command.perform(context)
+
+    @contextmanager
+    def _clone(self, api: Api, halt: Halt) -> Iterator[tuple[Clone, Path]]:
+        directory = Path(mkdtemp(dir=self.host.scratch))
+        url, retry_seconds = f"{api.web_url}.git", self.host.settings.retry_seconds
+        try:
+            yield (
+                Clone(directory / "clone.git", url, api.client.token, retry_seconds, halt),
+                directory,
+            )
+        finally:
+            remove(directory)

@@ -1,0 +1,75 @@
+"""`/simmer apply`: put one of the run's candidates on the pull request's branch."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from bot.errors import Refusal
+from bot.pulls.command import Command
+from bot.pulls.command_result import CommandResult
+from bot.pulls.context import CommandContext
+from bot.pulls.landing import Lander, NotLanded
+from bot.pulls.parse.phrase import Phrase
+from bot.pulls.render import landing
+from bot.pulls.render.links import RunLinks
+from bot.pulls.reopening import for_landing
+from bot.pulls.store.run_branch import RunBranch
+from bot.pulls.store.run_reader import find_run
+from bot.run.candidate import ID_PATTERN, Candidate
+from bot.run.state import Run
+
+
+@dataclass(frozen=True)
+class Apply(Command):
+    VERB = "apply"
+    HELP = {
+        "/simmer apply": "Lands the best iteration.",
+        "/simmer apply 2": "Lands the one you name.",
+    }
+    HELP_ORDER = 40
+    MISTAKEN_AS = ("accept", "land", "commit")
+
+    name: str | None
+
+    @classmethod
+    def read(cls, phrase: Phrase) -> Self | None:
+        if phrase.is_guidance:
+            return None
+        name = " ".join(phrase.words)
+        if name and not re.fullmatch(ID_PATTERN, name):
+            raise phrase.unexpected("an iteration's number or nothing")
+        return cls(name or None)
+
+    def perform(self, context: CommandContext) -> CommandResult:
+        clone = context.clone
+        opened = for_landing(clone, find_run(clone, context.request.run))
+        run, stored = opened.run, opened.stored
+        assert stored and run.origin
+        if run.brief.target.kind == "pasted":
+            raise Refusal("The last run refined pasted text, which has no file to land in.")
+        chosen = self._chosen(run)
+        links = RunLinks(context.api.web_url, stored.ref, run.origin.commits)
+        commits: tuple[str, ...] = ()
+        if clone.pull.is_fork:
+            reply = landing.fork_instructions(run, chosen, links, with_patch=True)
+        else:
+            try:
+                commits = Lander(clone, context.api, run).move_to(chosen.id)
+            except NotLanded as error:
+                reply = landing.not_landed(str(error), error.start, error.goal)
+                return CommandResult("failed", reply, ref=stored.ref)
+            reply = landing.applied(run, chosen.id, clone.pull.head.ref, commits, links)
+        if not commits and chosen.id != (run.choice or run.head_id):
+            RunBranch(clone, run, stored).remember_choice(chosen)
+        return CommandResult("done", reply, ref=stored.ref)
+
+    def _chosen(self, run: Run) -> Candidate:
+        if self.name is None:
+            return run.head if run.has_gain else run.best
+        found = run.find(self.name)
+        if found is None:
+            last = len(run.iterations) - 1
+            raise Refusal(f"There is no iteration {self.name}. The run has 0 to {last}.")
+        if not found.digest and self.name == found.id and not self.name.isdecimal():
+            raise Refusal(f"The run has no files for {self.name}, so it cannot be applied.")
+        return found

@@ -1,0 +1,130 @@
+"""The `key=value` pairs of a command, and their forms in plain words."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bot.config.loader import key_names, parse_keys
+from bot.config.schema import Options
+from bot.errors import Refusal, did_you_mean
+from bot.pulls.parse.command_line import Addressed, without_html_comments
+
+# A comment can set these config keys and no others: never a shell command or an endpoint.
+OPTION_KEYS = (
+    "iterations",
+    "criteria",
+    "primary",
+    "judge",
+    "scope",
+    "candidates",
+    "budget_usd",
+    "apply",
+)
+_KEYS = (*OPTION_KEYS, "config", "sha")
+
+QUOTED = r"""`[^`]+`|"[^"]+"|“[^”]+”|‘[^’]+’|'[^']+'(?!\w)"""
+_VALUE = rf"(?:{QUOTED}|[^\s,]+)"
+_PAIR = rf"(?P<key>[A-Za-z][\w-]*)=(?P<value>{_VALUE}?(?:,\s?(?![\w-]+=){_VALUE})*),?"
+_PAIR_OR_QUOTE = re.compile(rf"(?<!\S)(?:{QUOTED}|{_PAIR}\s*)")
+_COUNT = re.compile(
+    rf"(?<!\S)(?:{QUOTED})|(?P<for>\bfor\s+)?(?<![\w./=-])(?P<count>\d{{1,9}})\s+(?:more\s+)?"
+    r"(?:rounds?|iterations?)\b(?!=|\s+(?:of|is|are|was|were|per|before)\b)",
+    re.IGNORECASE,
+)
+_JUDGES = re.compile(
+    rf"(?<!\S)(?:{QUOTED})|\bwith\s+(?:an?|the)\s+"
+    r"(?:(?P<single>single)\s+judge|(?:judge\s+)?(?P<board>board|panel)(?:\s+of\s+judges)?)"
+    r"(?=\s*(?:$|[,.;]|and\b|for\b|please\b|\w+=))",
+    re.IGNORECASE,
+)
+_CLAUSE_ENDS = re.compile(r"\s*(?:$|[,.;:!)]|(?:and|with|please)\b|[\w-]+=)", re.IGNORECASE)
+_OPENS_A_CLAUSE = re.compile(
+    r"\S*[,.;:(/=`\"”]\S*|and|then|please|do|run|try|use|judges?|board|panel", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Keys:
+    overrides: Options
+    own_config: bool = False
+    sha: str | None = None
+
+
+def overrides_from(values: Mapping[str, object]) -> Options:
+    if forbidden := values.keys() - set(OPTION_KEYS):
+        raise Refusal(f"`{min(forbidden)}` can only be set in `.github/simmer.yml`.")
+    return parse_keys(values)
+
+
+def unquote(text: str) -> str:
+    return text[1:-1] if re.fullmatch(QUOTED, text) else text
+
+
+def take_keys(addressed: Addressed) -> tuple[dict[str, object], str, str]:
+    """The keys; and what is left of the command's line, and of the other lines."""
+    values: dict[str, object] = {}
+
+    def give(key: str, value: object) -> str:
+        if values.setdefault(key, value) != value:
+            raise Refusal(f"`{key}` is given twice. Give it once.")
+        return ""
+
+    def take_pair(match: re.Match[str]) -> str:
+        if not match["key"]:
+            return match[0]
+        return give(_known_key(match["key"]), re.sub(QUOTED, lambda m: m[0][1:-1], match["value"]))
+
+    def take_count(match: re.Match[str]) -> str:
+        return give("iterations", match["count"]) if _asks_for_iterations(match) else match[0]
+
+    def take_judges(match: re.Match[str]) -> str:
+        return (
+            give("judge", "single" if match["single"] else "board") if match.lastgroup else match[0]
+        )
+
+    line = _JUDGES.sub(take_judges, _COUNT.sub(take_count, addressed.line))
+    line = _PAIR_OR_QUOTE.sub(take_pair, line).strip(" ,")
+    after = addressed.after.split("\n")
+    while after and after[0].strip() and not re.sub(rf"(?<!\S){_PAIR}", "", after[0]).strip():
+        _PAIR_OR_QUOTE.sub(take_pair, after.pop(0))  # keys may run on to the next lines
+    if addressed.criteria:
+        give("criteria", addressed.criteria)
+    rest = without_html_comments("\n".join([addressed.before, *after]))
+    return values, "" if line.lower() in ("and", ".") else line, rest
+
+
+def _asks_for_iterations(match: re.Match[str]) -> bool:
+    """As a clause of its own. In "why it takes 12 iterations to converge", they are just words."""
+    if not match["count"]:
+        return False
+    before = match.string[max(match.start() - 300, 0) : match.start()].split()
+    closes = bool(_CLAUSE_ENDS.match(match.string, match.end()))
+    opens = not before or bool(_OPENS_A_CLAUSE.fullmatch(before[-1]))
+    if match["for"]:
+        return opens or closes or len(before) == 1
+    is_continued = match.string[match.end() : match.end() + 4].lower() == " to "
+    return (opens and (closes or not is_continued)) or (closes and len(before) == 1)
+
+
+def _known_key(typed: str) -> str:
+    key = typed.lower().replace("-", "_")
+    if key in _KEYS:
+        return key
+    if key in key_names(Options):
+        raise Refusal(f"`{key}` can only be set in `.github/simmer.yml`, not in a comment.")
+    known = ", ".join(f"`{name}`" for name in _KEYS)
+    raise Refusal(
+        f"`{typed}` is not a key.{did_you_mean(key, _KEYS)} The keys are {known}. "
+        "If it is part of your guidance, put it in backticks."
+    )
+
+
+def checked_keys(values: dict[str, object]) -> Keys:
+    if empty := [key for key, value in values.items() if value == ""]:
+        raise Refusal(f"`{empty[0]}=` needs a value right after the equals sign.")
+    config, sha = (str(values.pop(key, "")).lower() for key in ("config", "sha"))
+    if config not in ("", "pr"):
+        raise Refusal("The only value of `config` is `config=pr`, for the pull request's own copy.")
+    if sha and not re.fullmatch(r"[0-9a-f]{7,64}", sha):
+        raise Refusal("`sha` must be a commit's id.")
+    return Keys(overrides_from(values), bool(config), sha or None)

@@ -1,0 +1,61 @@
+"""A pull request's side of git: its head, its config, and a clone to commit in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.config.loader import config_among, parse_config
+from bot.config.schema import Config
+from bot.errors import Refusal
+from bot.git.clone import Author, Clone, GitTree
+from bot.git.files import EntryType
+from bot.github.payloads import Pull
+
+
+@dataclass(frozen=True)
+class PullClone:
+    git: Clone
+    pull: Pull
+    default_branch: str
+    author: Author
+
+    @property
+    def head_ref(self) -> str:
+        """A branch of our own is read directly, because `refs/pull` lags behind a push."""
+        pull = self.pull
+        return f"refs/pull/{pull.number}/head" if pull.is_fork else f"refs/heads/{pull.head.ref}"
+
+    @property
+    def history_depth(self) -> int:
+        """Enough for all of the pull request's commits, and those pushed since it was read."""
+        return self.pull.commits + 50
+
+    @cached_property
+    def _pinned(self) -> list[GitTree]:
+        default = f"refs/heads/{self.default_branch}"
+        return list(map(self.git.tree, self.git.fetch(self.head_ref, default)))
+
+    @property
+    def head(self) -> GitTree:
+        """The pull request's head, resolved once for the whole command."""
+        return self._pinned[0]
+
+    def config(self, own: bool) -> Config:
+        """The default branch's; or the pull request's own, if asked for or if there is no other."""
+        head, default = self._pinned
+        if own and self.pull.is_fork:
+            raise Refusal("`config=pr` is not available for a fork: its config is not trusted.")
+        for tree in [head] if own else [default] if self.pull.is_fork else [default, head]:
+            if (config := _config_in(tree.within(".github"))) is not None:
+                return config
+        if own:
+            raise Refusal("`config=pr` was given, but this pull request has no config file.")
+        return Config()
+
+
+def _config_in(tree: GitTree) -> Config | None:
+    path = config_among(tree.kinds)
+    if path is None:
+        return None
+    if tree.kinds[path] is not EntryType.FILE:
+        raise Refusal(f"`{path}` is a {tree.kinds[path].value}. Make it a regular file.")
+    return parse_config(tree.read([path])[path], path)

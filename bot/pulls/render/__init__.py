@@ -1,0 +1,1 @@
+"""The Markdown of every comment. Nothing here does any I/O."""

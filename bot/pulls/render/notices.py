@@ -1,0 +1,66 @@
+"""The short replies: help, refusals, and news of the queue."""
+
+from collections.abc import Mapping
+
+from bot.errors import Refusal
+from bot.markup import fenced, inline
+from bot.report.markdown import document
+
+_HELP = """\
+### Simmer
+
+I refine files against criteria, one commit per iteration, and check that the gain is real.
+
+| Comment | What happens |
+|:--|:--|
+{rows}
+
+Keys: `iterations=5`, `criteria=clarity,tone`, `primary=clarity`, `judge=single` or `board`, \
+`scope=file`, `candidates=3`, `budget_usd=2`, `apply=manual`, `config=pr`, `sha=COMMIT`.
+
+Below the command, a list of `- name: what 10/10 looks like` gives criteria, and a fenced block \
+is refined in place of a file. Defaults live in `.github/simmer.yml`."""
+
+QUEUED = "⏸️ **Queued.** A pull request's commands run one at a time, in the order given."
+STOPPING = "⏹️ **Stopping.** What was asked for before this comment ends with the best so far."
+NOTHING_TO_STOP = "Nothing is running on this pull request."
+STOPPED_IN_THE_QUEUE = "⏹️ **Stopped** before it began."
+ENDED_BELOW = "❌ **Ended early.** The reply below says why. `/simmer more` goes on from the best."
+CLOSED = "The pull request was closed."
+RESTARTED = "The target has changed since the last run, so this is a new run from your version."
+
+
+def help_comment(examples: Mapping[str, str]) -> str:
+    return _HELP.format(
+        rows="\n".join(f"| `{typed}` | {does} |" for typed, does in examples.items())
+    )
+
+
+def refused(error: Refusal) -> str:
+    snippet = fenced(error.snippet, "yaml") if error.snippet else ""
+    return document(f"🚫 {inline(str(error), 4000)}", snippet)
+
+
+def failed(reason: str) -> str:
+    return f"### ❌ Failed\n\n{inline(reason)}"
+
+
+def stopped_by(login: str) -> str:
+    return f"`{login}` asked for the stop."
+
+
+def no_write_access(login: str) -> Refusal:
+    return Refusal(f"Only people with write access can use Simmer, and `{login}` does not have it.")
+
+
+def permission_unknown(login: str, cause: Exception) -> Refusal:
+    return Refusal(
+        f"The check of whether `{login}` has write access failed, so nothing was run. "
+        f"{cause} Comment again in a moment."
+    )
+
+
+def owner_not_allowed(owner: str) -> Refusal:
+    return Refusal(
+        f"This Simmer does not serve `{owner}`. Its operator can add it to `SIMMER_ALLOWED_OWNERS`."
+    )

@@ -1,0 +1,99 @@
+"""One thing that someone asked for on a pull request, whichever way it came in."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from bot.github.payloads import Comment, Event, Repository
+from bot.pulls.parse.command_line import find_command
+
+# The webhook events that Simmer acts on, each with the one action that counts.
+EVENTS = {
+    "issue_comment": "created",
+    "pull_request_review_comment": "created",
+    "check_run": "requested_action",
+    "pull_request": "closed",
+}
+BUTTONS = {"apply": "/simmer apply", "more": "/simmer more 3"}
+
+Source = Literal["comment", "button", "label", "dispatch", "closed"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The queue stores these as JSON, so add fields only with defaults."""
+
+    version: Literal[1] = 1
+    key: str  # the same for every delivery and retry of one request
+    kind: Source
+    repository: Repository
+    installation: int | None = None
+    pull: int
+    actor: str
+    at: datetime
+    text: str = ""
+    comment: Comment | None = None
+    run: int | None = None  # a button belongs to one run; a comment means the latest
+
+    @property
+    def owner(self) -> str:
+        return self.repository.full_name.partition("/")[0]
+
+    @property
+    def pull_key(self) -> str:
+        return f"{self.repository.id}#{self.pull}"
+
+    @property
+    def order(self) -> tuple[float, int]:
+        """Comments' times are whole seconds, so their ids break the tie."""
+        return self.at.timestamp(), self.comment.id if self.comment else 0
+
+    def about(self, comment: Comment) -> "Request | None":
+        """The request that another comment on the same pull request makes, if it makes one."""
+        if not comment.user or comment.user.type == "Bot" or not find_command(comment.body):
+            return None
+        return replace(
+            self,
+            key=f"{'review' if comment.path else 'comment'}-{comment.id}",
+            kind="comment",
+            actor=comment.user.login,
+            at=comment.created_at,
+            text=comment.body,
+            comment=Comment.model_validate(comment.model_dump(exclude={"body"})),
+            run=None,
+        )
+
+
+STORED_REQUEST = TypeAdapter(Request)
+
+
+def request_in(event: Event, kind: Source, key: str, pull: int, text: str = "") -> Request:
+    return Request(
+        key=f"{kind}-{re.sub(r'[^A-Za-z0-9]', '', key)[:64]}",
+        kind=kind,
+        repository=event.repository,
+        installation=event.installation.id if event.installation else None,
+        pull=pull,
+        actor=event.sender.login,
+        at=datetime.now(UTC).replace(microsecond=0),
+        text=text,
+    )
+
+
+def from_event(name: str, event: Event, delivery: str) -> Request | None:
+    if EVENTS.get(name) != event.action:
+        return None
+    if name == "pull_request" and event.pull_request:
+        return request_in(event, "closed", delivery, event.pull_request.number)
+    if event.check_run and event.requested_action:
+        text = BUTTONS.get(event.requested_action.identifier)
+        run = re.match(r"pr(\d+)-run(\d+)", event.check_run.external_id or "")
+        if not (text and run):
+            return None
+        return replace(request_in(event, "button", delivery, int(run[1]), text), run=int(run[2]))
+    if not (event.pull_number and event.comment) or event.sender.type == "Bot":
+        return None
+    return request_in(event, "comment", "", event.pull_number).about(event.comment)

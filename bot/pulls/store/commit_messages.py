@@ -1,0 +1,98 @@
+"""Commit messages, and the trailers by which Simmer later recognises its own commits."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+from bot.markup import commit_line
+from bot.run.candidate import ID_PATTERN, Candidate, CandidateId
+from bot.run.state import Run
+
+# Where the target stands: a candidate, or None before a new file's first draft.
+Position = CandidateId | None
+
+_TRAILER = re.compile(r"^Simmer-([A-Za-z]+): (.+?)\r?$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What a commit on the pull request's branch did to the target."""
+
+    commit: str
+    run: int
+    position: Position
+    came_from: Position  # where the target stood before the whole landing
+    is_undo: bool
+
+
+def trailers(message: str) -> dict[str, str]:
+    return dict(_TRAILER.findall(message))
+
+
+def read_mark(commit: str, message: str, pull: int) -> Mark | None:
+    found = trailers(message)
+    run = re.fullmatch(rf"simmer-pr{pull}-run([0-9]+)", found.get("Run", ""))
+    positions = [found.get("Candidate") or found.get("Iteration", ""), found.get("From", "")]
+    if not run or not all(re.fullmatch(f"{ID_PATTERN}|none", text) for text in positions):
+        return None
+    position, came_from = (None if text == "none" else text for text in positions)
+    return Mark(commit, int(run[1]), position, came_from, "Undo" in found)
+
+
+def iteration_message(run: Run) -> str:
+    leader = run.iterations[-1].leader
+    return _on_the_run_branch(run, _subject(leader), f"{_scores(leader)} {_fate(leader)}")
+
+
+def closing_message(run: Run) -> str:
+    subject = f"simmer: result, iteration {run.head_id} is the best"
+    return _on_the_run_branch(run, subject, f"Status: {run.status}. Verdict: {run.verdict}.")
+
+
+def choice_message(run: Run) -> str:
+    subject = f"simmer: iteration {run.choice} was chosen"
+    return _on_the_run_branch(run, subject, "The next iteration starts from it.")
+
+
+def landing_message(run: Run, position: Position, came_from: Position, is_undo: bool) -> str:
+    assert run.origin is not None
+    landed = run.find(position)
+    if is_undo or landed is None:
+        before = f"iteration {position}" if landed and landed.n else "the original"
+        subject, body = f"simmer: undo, back to {before}", "Reverts the last landing."
+    else:
+        subject, body = _subject(landed), _scores(landed)
+    given = {
+        "Run": f"simmer-{run.origin.name}",
+        "Iteration": str(landed.n) if landed else "none",
+        "Candidate": landed.id if landed and not landed.id.isdecimal() else "",
+        "From": came_from or "none",
+        "Undo": "true" if is_undo else "",
+    }
+    lines = "".join(f"Simmer-{name}: {value}\n" for name, value in given.items() if value)
+    return f"{subject}\n\n{body}\n\n{lines}"
+
+
+def _on_the_run_branch(run: Run, subject: str, body: str) -> str:
+    return f"{subject}\n\n{body}\n\n[skip ci]\n\nSimmer-Records: {quote(run.options.output_dir)}\n"
+
+
+def records_directory(message: str) -> str | None:
+    directory = trailers(message).get("Records")
+    return directory and unquote(directory)
+
+
+def _subject(candidate: Candidate) -> str:
+    return f"simmer: iteration {candidate.id}, {commit_line(candidate.key_change, 50)}"
+
+
+def _scores(candidate: Candidate) -> str:
+    if candidate.composite is None:
+        return "Not scored."
+    scores = ", ".join(f"{commit_line(name, 60)} {n}" for name, n in candidate.scores.items())
+    metric = "" if candidate.evidence.metric is None else f"; metric {candidate.evidence.metric:g}"
+    return f"Scored {scores}; composite {candidate.composite:.1f}{metric}."
+
+
+def _fate(candidate: Candidate) -> str:
+    return "Kept." if candidate.kept else f"Dropped ({candidate.outcome})."

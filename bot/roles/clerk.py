@@ -1,0 +1,47 @@
+"""The role that distils a board's opinions into one next move. It never sees the files."""
+
+import json
+from dataclasses import asdict, replace
+
+from bot.frozen import Frozen
+from bot.markup import printable
+from bot.model.caller import Caller
+from bot.model.conversation import Conversation, block
+from bot.model.tools import answer_tool
+from bot.roles.board import about_the_format, next_move
+from bot.roles.prompt_parts import prompt, section, task
+from bot.roles.scorecard import Prose
+from bot.run.brief import Brief
+from bot.run.judgement import Judgement
+
+
+class _Minutes(Frozen):
+    working: str = ""
+    not_working: str = ""
+    direction: str = ""
+    asi: Prose
+
+
+def distil(caller: Caller, brief: Brief, judged: Judgement, earlier_note: str) -> Judgement:
+    def accept(minutes: _Minutes) -> Judgement:
+        note = (
+            f"Working: {minutes.working}\nNot working: {minutes.not_working}\n"
+            f"Direction: {minutes.direction}"
+        )
+        asi = about_the_format(judged.contract_failure) or printable(minutes.asi)[:3000]
+        return replace(judged, asi=asi, note=printable(note)[:3000])
+
+    verdicts = [{k: v for k, v in asdict(opinion).items() if v} for opinion in judged.opinions]
+    message = block(
+        task(brief),
+        section("The notes on the previous version:", "notes", earlier_note),
+        section("The verdicts:", "verdicts", json.dumps(verdicts, ensure_ascii=False)),
+    )
+    submit = answer_tool("submit_minutes", "Submit the minutes.", _Minutes, accept)
+    return Conversation(caller, prompt("clerk", "material"), submit).ask([message])
+
+
+def without_clerk(judged: Judgement) -> Judgement:
+    """The strictest judge's next move stands in."""
+    strictest = min(judged.opinions, key=lambda opinion: sum(opinion.scores.values()))
+    return replace(judged, asi=next_move(strictest))

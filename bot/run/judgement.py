@@ -1,0 +1,49 @@
+"""What judges said about one candidate."""
+
+from dataclasses import dataclass
+from statistics import fmean, median_low
+from typing import Annotated
+
+from pydantic import Field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Opinion:
+    """One judge's."""
+
+    judge: str
+    scores: dict[str, int]
+    evidence: dict[str, str]
+    asi: str
+    contract_failure: str = ""
+    threads_addressed: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judgement:
+    by: str  # only scores with the same `by` compare
+    opinions: Annotated[tuple[Opinion, ...], Field(min_length=1)]
+    asi: str | None  # the next move; None until the clerk has distilled it
+    note: str = ""
+    deliberated: bool = False
+    absent: tuple[str, ...] = ()
+
+    @property
+    def contract_failure(self) -> str:
+        failures = [o.contract_failure for o in self.opinions if o.contract_failure]
+        return failures[0] if 2 * len(failures) >= len(self.opinions) else ""
+
+    @property
+    def scores(self) -> dict[str, int]:
+        """The median; between two, the lower, so that it is a score that some judge gave."""
+        return {
+            name: 1 if self.contract_failure else median_low(o.scores[name] for o in self.opinions)
+            for name in self.opinions[0].scores
+        }
+
+    @property
+    def composite(self) -> float:
+        return fmean(self.scores.values())
+
+    def addresses(self, thread: int) -> bool:
+        return 2 * sum(thread in o.threads_addressed for o in self.opinions) > len(self.opinions)

@@ -1,0 +1,119 @@
+"""A run as JSON: `run.json`, and beside it each iteration's bulky evidence and rivals' files.
+
+What a release wrote must keep opening. Add fields with defaults; anything else takes a migration.
+"""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from bot.errors import Refusal
+from bot.git.files import Files
+from bot.run.candidate import Candidate, CandidateId, Iteration
+from bot.run.migrations import MIGRATIONS, Document
+from bot.run.state import Run
+
+VERSION = len(MIGRATIONS) + 1
+
+_RUN = TypeAdapter(Run)
+_RIVALS = TypeAdapter(dict[CandidateId, dict[str, str]])
+_STORED_ELSEWHERE: Any = {
+    "original": True,
+    "unjudged_seed": True,
+    "head_id": True,
+    "iterations": {"__all__": {"candidates": {"__all__": {"files": True}}}},
+}
+
+
+def run_json(run: Run) -> str:
+    stored = _RUN.dump_python(run, mode="json", by_alias=True, exclude=_STORED_ELSEWHERE)
+    stored["iterations"] = [
+        _public_fields(iteration) | rest
+        for iteration, rest in zip(run.iterations, stored["iterations"], strict=True)
+    ]
+    best = run.best.n if run.iterations else None
+    return _text({"version": VERSION, "best": best, "head": run.head_id} | stored)
+
+
+def _public_fields(iteration: Iteration) -> Document:
+    leader = iteration.leader
+    return {
+        "n": iteration.n,
+        "scores": leader.scores,
+        "composite": leader.composite,
+        "kept": leader.kept,
+        "key_change": leader.key_change,
+    }
+
+
+def parse_run(data: bytes) -> Run:
+    """The run comes back without any files, which only its store has."""
+    try:
+        document = json.loads(data)
+        if (version := document["version"]) > VERSION:
+            raise Refusal(
+                f"`run.json` is version {version}, from a newer Simmer. Upgrade this one."
+            )
+        for migrate in MIGRATIONS[max(version, 1) - 1 :]:
+            document = migrate(document)
+        run = _RUN.validate_python(document | {"head_id": document["head"], "unjudged_seed": None})
+    except ValidationError as error:
+        raise _damaged(".".join(map(str, error.errors()[0]["loc"]))) from error
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise _damaged("its JSON") from error
+    if not _is_a_tree(run):
+        raise _damaged("iterations")
+    return run
+
+
+def rivals_json(iteration: Iteration) -> str:
+    """The files that each rival changed or added. Those it changed and lacks are deleted."""
+    return _text(
+        {
+            rival.id: {path: rival.files[path] for path in rival.changed if path in rival.files}
+            for rival in iteration.rivals
+        }
+    )
+
+
+def parse_rivals(data: bytes) -> dict[CandidateId, dict[str, str]]:
+    try:
+        return _RIVALS.validate_json(data)
+    except ValidationError as error:
+        raise _damaged("rivals") from error
+
+
+def with_files(candidate: Candidate, original: Files, changed: Files) -> Candidate:
+    unchanged = {path: text for path, text in original.items() if path not in candidate.changed}
+    return replace(candidate, files=dict(sorted({**unchanged, **changed}.items())))
+
+
+def _text(document: Document) -> str:
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _damaged(where: str) -> Refusal:
+    return Refusal(f"`run.json` is damaged at `{where}`. Remove it, or start a new run.")
+
+
+def _is_a_tree(run: Run) -> bool:
+    earlier: set[str | None] = set()
+    for n, iteration in enumerate(run.iterations):
+        ids = {one.id for one in iteration.candidates}
+        fits = all(
+            one.n == n and one.parent in (earlier or {None}) and _is_scored_right(one, run)
+            for one in iteration.candidates
+        )
+        if not (fits and iteration.n == n and iteration.leader_id in ids):
+            return False
+        earlier |= ids
+    pointers = {run.best_id, run.head_id, run.baseline_id, run.choice or run.head_id}
+    return pointers | set(run.turned_down) <= (earlier or {None})
+
+
+def _is_scored_right(candidate: Candidate, run: Run) -> bool:
+    judgements = filter(None, (candidate.judgement, candidate.rejudged))
+    opinions = (opinion for judgement in judgements for opinion in judgement.opinions)
+    return all(opinion.scores.keys() == run.options.criteria.keys() for opinion in opinions)
