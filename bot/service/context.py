@@ -23,8 +23,8 @@ class ServiceContext:
     def ledger(self) -> Ledger:
         return Ledger(self.database)
 
-    def account_of(self, owner: str) -> DailyAccount:
-        return DailyAccount(self.database, owner, self.settings.max_daily_usd, self.metrics)
+    def account_of(self, owner: str, job: str = "") -> DailyAccount:
+        return DailyAccount(self.database, owner, self.settings.max_daily_usd, self.metrics, job)
 
     def start_next(self, pull_key: str) -> Job | None:
         """Make sure that the job whose turn it is has been queued, and return it."""

@@ -27,6 +27,7 @@ from bot.service.intake import receive
 from bot.service.metrics import Metrics
 from bot.service.queue import Queue
 from bot.service.redelivery import ask_for_missed_deliveries
+from bot.service.spending import forget_spending_before
 from bot.service.web import add_webhook, operations_app
 from bot.service.worker import Worker
 from bot.service.worker_directory import WorkerDirectory
@@ -160,6 +161,7 @@ class _Service:
     def _forget(self) -> None:
         moment = datetime.now(UTC) - REMEMBERED
         self.queue.forget_before(moment)
+        forget_spending_before(self._database, moment)
         self._service.ledger.forget_before(moment.timestamp())
 
     def _repeat(self, chore: Callable[[], None], seconds: float) -> None:

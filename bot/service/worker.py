@@ -105,7 +105,7 @@ class Worker:
             failure = CommandResult("failed", notices.failed(reason))
             outcome = retry(partial(service.dispatcher.answer, job.request, failure))
         else:
-            account = service.account_of(job.request.owner)
+            account = service.account_of(job.request.owner, job.id)
             control = RunControl(held.halt, partial(self._listen, job), account)
             outcome = service.dispatcher.perform(job.request, control, retry)
         service.metrics.commands.labels(outcome.status).inc()

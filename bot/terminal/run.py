@@ -59,7 +59,7 @@ def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) ->
         host = Host(
             settings=settings,
             environ=environ,
-            transport=lambda: connect(settings),
+            transport=lambda: connect(settings, in_terminal=True),
             scratch=scratch,
             sandbox_mode="warn",
         )

@@ -71,7 +71,7 @@ def test_rivals_compete_and_the_best_is_the_iteration(project, script):
 
     _, iteration = project.run(config="iterations: 1\ncandidates: 3")["iterations"]
 
-    assert (iteration["key_change"], run["head"]) == ("rival 2", "1b")
+    assert (iteration["key_change"], iteration["leader_id"]) == ("rival 2", "1b")
     assert [one["id"] for one in iteration["candidates"]] == ["1a", "1b", "1c"]
 
 

@@ -68,7 +68,7 @@ def test_a_choice_stays_when_the_next_candidate_loses(page, script):
     assert page.read() == f"{SEED}change 1\nchange 2\n"
 
 
-@pytest.mark.parametrize("options", [{}, {"fork": True}], ids=["already there", "on a fork"])
+@pytest.mark.parametrize("options", [{}, {"is_fork": True}], ids=["already there", "on a fork"])
 def test_a_choice_that_makes_no_commit_is_remembered_too(installed, script, options):
     page = Page.open(installed, **options)
     page.ask("/simmer iterations=1 apply=manual")
@@ -113,7 +113,7 @@ def test_apply_after_a_revert_and_another_edit(installed, script, left):
     assert page.read() == f"{edited}change 1\nchange 3\n"
 
 
-def before_the_landing_push(page, act):
+def before_the_landing_push(github, act):
     """Runs `act` once, after Simmer has read the branch and before it asks to push there."""
     done = []
 
@@ -122,21 +122,24 @@ def before_the_landing_push(page, act):
             done.append(act())
         return proceed()
 
-    page.repository.github.server.interceptors.append(intercept)
+    github.server.interceptors.append(intercept)
 
 
 @pytest.mark.parametrize("signed", [False, True], ids=["pushed", "through the API"])
 def test_a_commit_that_was_forced_away_stays_away(page, installed, signed):
     page.pull.push({"secret.txt": "oops\n"})
-    page.repository.rules = [{"type": "required_signatures"}] if signed else []
-    before_the_landing_push(page, lambda: page.store.git("update-ref", page.pull.ref, page.base))
+    if signed:
+        page.repository.require_signatures("main")
+    before_the_landing_push(
+        installed, lambda: page.store.git("update-ref", page.pull.ref, page.base)
+    )
 
     assert "Landed" in page.ask("/simmer iterations=1")
     assert "secret.txt" not in page.paths()
 
 
-def test_a_deleted_branch_stays_deleted(page):
-    before_the_landing_push(page, lambda: page.store.git("update-ref", "-d", page.pull.ref))
+def test_a_deleted_branch_stays_deleted(page, installed):
+    before_the_landing_push(installed, lambda: page.store.git("update-ref", "-d", page.pull.ref))
 
     assert "Not landed" in page.ask("/simmer iterations=1")
     assert page.pull.ref not in page.store.refs()

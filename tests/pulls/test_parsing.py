@@ -164,7 +164,7 @@ def test_a_mistake_is_named(line, said):
     ],
 )
 def test_a_path_however_it_is_typed(typed, path):
-    named = split_names(parse(f"/simmer {typed} make it shorter").line, FILES, [], commands())
+    named = split_names(parse(f"/simmer {typed} make it shorter").order.line, FILES, [], commands())
 
     assert (named.paths, named.guidance) == ((path,), "make it shorter")
 
