@@ -16,6 +16,7 @@ from bot.frozen import Frozen
 from bot.markup import one_line
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
+DRAFTED = "draft"  # as the value of `cases`, it has the model write them
 
 
 def loosely(name: str) -> str:
@@ -144,6 +145,7 @@ class CaseSettings(_Section):
 class Lens(_Section):
     name: Text
     lens: Text
+    model: Text | None = None
 
 
 class Options(_Section):
@@ -162,9 +164,11 @@ class Options(_Section):
     background: FreeText = ""
     output_contract: Annotated[str | dict[str, Any], AfterValidator(_contract)] = ""
     search_space: FreeText = ""
+    guides: Patterns = ()
 
-    iterations: int = Field(3, ge=1)
+    iterations: int = Field(3, ge=0)
     candidates: int = Field(1, ge=1, le=limits.CANDIDATES)
+    variants: int | None = Field(None, ge=2, le=limits.CANDIDATES)
     until: Annotated[Literal["pass"] | Score | None, Word] = None
 
     judge: Annotated[Literal["auto", "single", "board"], Word] = "auto"
@@ -195,8 +199,9 @@ class Options(_Section):
     effort: Annotated[Literal["low", "medium", "high", "xhigh", "max"] | None, Word] = None
     budget_usd: float = Field(5, gt=0)
 
-    apply: Annotated[Literal["auto", "manual"], Word] = "auto"
+    apply: Annotated[Literal["auto", "manual", "suggest"], Word] = "auto"
     output_dir: Directory = "docs/simmer"
+    run_branch: bool = True
 
     def overlaid(self, changes: "Options") -> "Options":
         """A copy with the keys that `changes` was given, so that mypy and pydantic check them."""

@@ -1,9 +1,10 @@
 """What a run is asked to do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.config.schema import Options
+from bot.run.instructions import Instruction
 from bot.target.definition import Target
 
 
@@ -20,7 +21,13 @@ class Brief:
     target: Target
     options: Options
     criteria_from: Literal["config", "comment", "inferred"]
-    guidance: str = ""
+    instructions: tuple[Instruction, ...] = ()  # oldest first; a later one wins
+    guidance: str = ""  # binds every role, but is no requirement that can be checked
+    declined: tuple[str, ...] = ()  # changes that people turned down in earlier runs
+    remarks: str = ""  # what people with write access said in the conversation
+    guides: dict[str, str] = field(default_factory=dict)  # style guides, by path
+    diffs: dict[str, str] = field(default_factory=dict)  # the pull request's change, by path
+    follows_failures: bool = False  # no path was named, so a failing seed chooses the target
     title: str = ""
     description: str = ""
     threads: tuple[ReviewThread, ...] = ()

@@ -19,6 +19,7 @@ ID_PATTERN = r"[0-9]{1,6}[a-z]?"
 Outcome = Literal[
     "seed",
     "kept",
+    "offered",  # a variant, which only a person can make the head
     "outranked",  # by a rival in its iteration
     "regressed",
     "tied",
@@ -42,6 +43,8 @@ class Candidate:
     id: Annotated[CandidateId, Field(pattern=f"^{ID_PATTERN}$")]
     parent: CandidateId | None = None
     key_change: str
+    why: str = ""  # the generator's reason in a sentence; for a variant, its trade-off
+    questions: tuple[str, ...] = ()  # facts that the generator lacked
     outcome: Outcome = "unjudged"
     reason: str = ""  # why it was dropped; never holds a judge's score
     files: Files = field(default_factory=dict, repr=False)  # not in `run.json`
@@ -84,6 +87,7 @@ class Iteration:
     n: int
     candidates: tuple[Candidate, ...]
     leader_id: CandidateId  # the one that ranks first among them, which its commit holds
+    are_variants: bool = False
 
     @property
     def leader(self) -> Candidate:

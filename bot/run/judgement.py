@@ -1,6 +1,6 @@
 """What judges said about one candidate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean, median_low
 from typing import Annotated
 
@@ -17,6 +17,9 @@ class Opinion:
     asi: str
     contract_failure: str = ""
     threads_addressed: tuple[int, ...] = ()
+    defects: tuple[str, ...] = ()
+    meets: dict[int, bool] = field(default_factory=dict)  # by the instruction's number, from one
+    games_a_check: str = ""  # how, if it does
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +47,11 @@ class Judgement:
     @property
     def composite(self) -> float:
         return fmean(self.scores.values())
+
+    def meets(self, instruction: int) -> bool | None:
+        """By a majority of the judges who said; None if none did."""
+        said = [o.meets[instruction] for o in self.opinions if instruction in o.meets]
+        return 2 * sum(said) > len(said) if said else None
 
     def addresses(self, thread: int) -> bool:
         return 2 * sum(thread in o.threads_addressed for o in self.opinions) > len(self.opinions)

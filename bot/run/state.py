@@ -20,6 +20,7 @@ class Confirmation:
     confirmed: bool
     decided_by: Factor
     detail: str
+    held_because: str = ""  # why a person must look, whatever was measured
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +58,11 @@ class Run:
 
     brief: Brief
     original: Files = field(default_factory=dict, repr=False)  # not in `run.json`
+    base_files: Files = field(default_factory=dict, repr=False)  # the base branch's; not stored
     unjudged_seed: Candidate | None = None  # measured, and waiting for criteria and judges
     planned: int  # the number of the last iteration that was asked for
+    resumed_at: int = 1  # the number of the first iteration that this command makes
+    has_new_words: bool = False  # it came with guidance, so a bar that was met does not end it
     spent_before: float = 0  # dollars that earlier commands' budgets paid
     judging: Literal["single", "board"] | None = None
     panel: tuple[Lens, ...] = ()
@@ -66,6 +70,7 @@ class Run:
     agency_tasks: dict[str, str] = field(default_factory=dict)
     confirmation: Confirmation | None = None
     ending: str = ""
+    ending_output: str = ""  # of the script that ended the run
     notices: tuple[str, ...] = ()
     origin: Origin | None = None
 
@@ -98,6 +103,17 @@ class Run:
         return self.candidate(self.baseline_id)
 
     @property
+    def variants(self) -> tuple[Candidate, ...]:
+        """Those of the latest iteration that made any."""
+        latest = next((it for it in reversed(self.iterations) if it.are_variants), None)
+        return latest.candidates if latest else ()
+
+    @property
+    def offers_variants(self) -> bool:
+        """Whether this command ended with a choice for a person to make."""
+        return len(self.iterations) > self.resumed_at and self.iterations[-1].are_variants
+
+    @property
     def has_gain(self) -> bool:
         return self.head_id != self.baseline_id
 
@@ -106,7 +122,9 @@ class Run:
         return f"{self.judging}:{self.options.judge_model or self.options.model}"
 
     def find(self, name: str | None) -> Candidate | None:
-        """By its id. An iteration's number names that iteration's leader."""
+        """By its id. An iteration's number names that iteration's leader, and a letter a variant."""
+        if name and name.isalpha():
+            return next((one for one in self.variants if one.id[-1] == name.lower()), None)
         if name and name.isdecimal() and int(name) < len(self.iterations):
             return self.iterations[int(name)].leader
         return next((one for one in self.candidates if one.id == name), None)

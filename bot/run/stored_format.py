@@ -21,6 +21,7 @@ _RUN = TypeAdapter(Run)
 _RIVALS = TypeAdapter(dict[CandidateId, dict[str, str]])
 _STORED_ELSEWHERE: Any = {
     "original": True,
+    "base_files": True,
     "unjudged_seed": True,
     "head_id": True,
     "iterations": {"__all__": {"candidates": {"__all__": {"files": True}}}},

@@ -1,0 +1,37 @@
+"""Makes an ended run ready for more iterations."""
+
+from dataclasses import replace
+
+from bot.run.candidate import Candidate
+from bot.run.instructions import read_instructions, with_instructions
+from bot.run.state import Run
+
+
+def continued(
+    run: Run,
+    iterations: int,
+    *,
+    words: str = "",
+    start: Candidate | None = None,
+    baseline: Candidate,
+) -> Run:
+    """`start` is a person's choice of head, and `baseline` is what their files hold now.
+
+    With `variants` in the run's options, it makes one iteration of variants instead.
+    """
+    letters = {one.id[-1]: one.id for one in run.variants}
+    instructions = with_instructions(run.brief.instructions, read_instructions(words, letters))
+    run = run.choosing(start) if start else run
+    return replace(
+        run,
+        status="running",
+        verdict=None,
+        confirmation=None,
+        ending="",
+        planned=len(run.iterations) - 1 + (1 if run.options.variants else iterations),
+        resumed_at=len(run.iterations),
+        has_new_words=bool(words.strip()),
+        baseline_id=baseline.id,
+        spent_before=run.usage.cost_usd,
+        brief=replace(run.brief, instructions=instructions),
+    )
