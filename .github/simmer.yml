@@ -1,6 +1,6 @@
 profiles:
   prompts:
-    paths: [bot/loop/prompts/]
+    paths: [bot/roles/prompts/]
     criteria:
       precision: Each instruction can be read in only one way.
       brevity: No sentence could go without changing what the model does.

@@ -2,17 +2,19 @@
 
 import json
 import re
-from collections import Counter
+from collections.abc import Collection, Sequence
 from importlib.metadata import distribution
-from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
+from bot.config.layers import options_for
 from bot.config.loader import CONFIG_PATHS
 from bot.errors import Refusal
 from bot.evaluate.detect_evaluator import as_config, found_commands
+from bot.evaluate.toolchains import SOURCE_SUFFIXES, Toolchain, toolchains_of
 from bot.git.local_tree import LocalTree, git_root
 from bot.target.sections import is_prose
-from bot.terminal.check import find_config
+from bot.terminal.check import find_config, read_config
+from bot.terminal.init_workflow import workflow_for
 
 WORKFLOW_PATH = ".github/workflows/simmer.yml"
 _UNKNOWN_REPOSITORY, _UNKNOWN_COMMIT = "OWNER/simmer", "0" * 40
@@ -45,25 +47,33 @@ _PROSE = """\
       actionability: The reader knows what to do next.
 """
 _CODE = """\
-  code:
+  {name}:
     paths: {paths}
     criteria:
       simplicity: Nothing could be removed without losing behaviour.
       robustness: Bad input gets a clear error.
-    # Commands run in a sandbox, on a copy of the repository. Remove the # to use these.
-{commands}
+{scripts}
 """
-_CODE_SUFFIXES = {".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".rb", ".java", ".c", ".cpp"}
+_ABOUT_SCRIPTS = "# Scripts run in a sandbox, on a copy of the repository, with no network."
+_ABOUT_SETUP = (
+    "# `setup` compiles once what does not change. Code that fails to build is no obstacle."
+)
 
 
-def initialise(cwd: Path) -> None:
-    root = git_root(cwd)
-    if root is None:
-        raise Refusal("This is not a git repository. Run `simmer init` inside one.")
-    action = _own_action()
-    config = find_config(root) or root / CONFIG_PATHS[0]
-    _create(config, root, config_for(LocalTree(root, ["."])))
-    _create(root / WORKFLOW_PATH, root, workflow_for(action))
+def initialise(cwd: Path) -> bool:
+    """Whether the config, new or kept, has scripts for a preflight to try."""
+    root = _root_of(cwd)
+    tree = LocalTree(root, ["."])
+    toolchains = toolchains_of(tree)
+    path = find_config(root) or root / CONFIG_PATHS[0]
+    _create(path, root, config_for(tree, toolchains))
+    _create(root / WORKFLOW_PATH, root, workflow_for(_own_action(), toolchains))
+    config = read_config(path)
+    return any(options_for(config, name).commands for name in (None, *config.profiles))
+
+
+def print_next_steps(cwd: Path) -> None:
+    root = _root_of(cwd)
     steps = [
         "Add the secret: gh secret set ANTHROPIC_API_KEY",
         "Commit both files to the default branch.",
@@ -72,26 +82,43 @@ def initialise(cwd: Path) -> None:
     if f"uses: {_UNKNOWN_REPOSITORY}".encode() in (root / WORKFLOW_PATH).read_bytes():
         steps.insert(0, "In the workflow, set `uses:` to Simmer's repository and a commit of it.")
     print("\nNext:", *(f"  {n}. {step}" for n, step in enumerate(steps, 1)), sep="\n")
+    if lines := [line for found in toolchains_of(LocalTree(root, ["."])) for line in found.install]:
+        print("\nHere, scripts use the dependencies that you have installed. The workflow runs:")
+        print(*(f"  {line}" for line in lines), sep="\n")
 
 
-def config_for(tree: LocalTree) -> str:
+def config_for(tree: LocalTree, toolchains: Sequence[Toolchain]) -> str:
     paths = [path for path in tree.kinds if not path.startswith(".")]
-    suffixes = Counter(PurePosixPath(path).suffix.lower() for path in paths)
+    suffixes = {PurePosixPath(path).suffix.lower() for path in paths}
     prose = [f"*{s}" for s in suffixes if s != ".txt" and is_prose(f"any{s}")] or ["*.md"]
-    code = [f"*{s}" for s, _ in suffixes.most_common() if s in _CODE_SUFFIXES]
-    found = found_commands(tree, [], suites=True) or {"evaluator": "./your-test-command"}
-    commands = "\n".join(f"    # {line}" for line in as_config(found).splitlines())
-    return (
-        _HEAD
-        + (_PROMPTS if any(path.startswith("prompts/") for path in paths) else "")
-        + _PROSE.format(paths=json.dumps(sorted(prose)))
-        + (_CODE.format(paths=json.dumps(code), commands=commands) if code else "")
-    )
+    profiles = [_PROMPTS] if any(path.startswith("prompts/") for path in paths) else []
+    profiles.append(_PROSE.format(paths=json.dumps(sorted(prose))))
+    for toolchain in toolchains:
+        lines = [_ABOUT_SCRIPTS, *([_ABOUT_SETUP] if "setup" in toolchain.scripts else [])]
+        lines += as_config(dict(toolchain.scripts)).splitlines()
+        name = "code" if toolchain is toolchains[0] else toolchain.name
+        profiles.append(_code(name, _patterns(toolchain.suffixes, suffixes) or ["*"], lines))
+    if not toolchains and (patterns := _patterns(SOURCE_SUFFIXES, suffixes)):
+        guess = found_commands(tree, [], suites=True) or {"evaluator": "./your-test-command"}
+        lines = [f"{_ABOUT_SCRIPTS} Remove the # to use these."]
+        lines += [f"# {line}" for line in as_config(guess).splitlines()]
+        profiles.append(_code("code", patterns, lines))
+    return _HEAD + "".join(profiles)
 
 
-def workflow_for(action: str) -> str:
-    template = files("bot.terminal") / "templates" / "workflow.yml"
-    return template.read_text("utf-8").replace("uses: ACTION", f"uses: {action}")
+def _patterns(wanted: Sequence[str], present: Collection[str]) -> list[str]:
+    return [f"*.{suffix}" for suffix in wanted if f".{suffix}" in present]
+
+
+def _code(name: str, patterns: Sequence[str], lines: Sequence[str]) -> str:
+    scripts = "\n".join(f"    {line}" for line in lines)
+    return _CODE.format(name=name, paths=json.dumps(patterns), scripts=scripts)
+
+
+def _root_of(cwd: Path) -> Path:
+    if (root := git_root(cwd)) is None:
+        raise Refusal("This is not a git repository. Run `simmer init` inside one.")
+    return root
 
 
 def _own_action() -> str:

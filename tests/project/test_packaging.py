@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from bot.demo.loopback import Call
-from bot.terminal.init import workflow_for
+from bot.terminal.init_workflow import workflow_for
 from tests.support import openapi
 from tests.support.project import simmer
 from tests.support.tools import ROOT, program, require
@@ -20,6 +20,9 @@ def lint(name, *arguments):
 
 @pytest.fixture
 def written(project):
+    """With the steps of every toolchain that can share a repository."""
+    manifests = dict.fromkeys(["Cargo.toml", "go.mod", "setup.py", "test_a.py"], "")
+    project.write(manifests | {"package.json": '{"scripts": {"test": "jest"}}'})
     simmer("init")
     return str(project.root / ".github/workflows/simmer.yml")
 
@@ -38,7 +41,6 @@ def test_hadolint_passes():
 
 def test_this_repository_runs_the_workflow_that_init_writes():
     ours = yaml.safe_load((ROOT / ".github/workflows/simmer.yml").read_text())
-    del ours["jobs"]["simmer"]["steps"][0]  # the checkout that `uses: ./` needs
 
     assert ours == yaml.safe_load(workflow_for("./"))
 

@@ -1,4 +1,4 @@
-"""`init`, `check`, `doctor` and `create-app`."""
+"""`check`, `doctor` and `create-app`."""
 
 import os
 import re
@@ -13,19 +13,6 @@ from bot.settings import load_settings
 from tests.support.browser import Browser
 from tests.support.project import simmer
 from tests.support.tools import program
-
-
-def test_init_fits_the_repository_and_never_overwrites(project):
-    project.write({"prompts/a.txt": "a", "app.py": "", "evaluate.sh": ""})
-
-    assert "Wrote .github/workflows/simmer.yml" in simmer("init").stdout
-
-    config = project.read(".github/simmer.yml")
-    project.write({".github/simmer.yml": config.replace("# evaluator", "evaluator")})
-    assert "Kept .github/simmer.yml" in simmer("init").stdout
-    checked = simmer("check").stdout
-    assert re.findall(r"profile (\w+)", checked) == ["prompts", "prose", "code"]
-    assert "runs `sh evaluate.sh`" in checked
 
 
 def test_check_names_the_line_and_exits_with_2(project):

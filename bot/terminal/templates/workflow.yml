@@ -6,6 +6,8 @@ on:
     types: [created]
   pull_request_review_comment:
     types: [created]
+  pull_request_review:
+    types: [submitted]
   pull_request:
     types: [labeled, closed] # the label `simmer` starts a run; closing deletes run branches
   workflow_dispatch:
@@ -25,9 +27,9 @@ jobs:
     # A fork's events carry no secrets, except for comments on the conversation tab.
     if: >-
       github.event_name == 'workflow_dispatch'
-      || ((startsWith(github.event.comment.body, '/simmer')
-          || contains(github.event.comment.body, ' /simmer')
-          || contains(github.event.comment.body, fromJSON('"\n/simmer"')))
+      || ((startsWith(github.event.comment.body || github.event.review.body, '/simmer')
+          || contains(github.event.comment.body || github.event.review.body, ' /simmer')
+          || contains(github.event.comment.body || github.event.review.body, fromJSON('"\n/simmer"')))
         && github.event.sender.type != 'Bot'
         && (github.event.issue.pull_request
           || github.event.pull_request.head.repo.id == github.event.repository.id))
@@ -44,10 +46,34 @@ jobs:
     concurrency:
       group: >-
         simmer-${{ github.event.issue.number || github.event.pull_request.number || inputs.pull-request }}-${{
-        (startsWith(github.event.comment.body, '/simmer stop') || github.event.action == 'closed')
-        && github.run_id || 'runs' }}
+        (startsWith(github.event.comment.body || github.event.review.body, '/simmer stop')
+        || github.event.action == 'closed') && github.run_id || 'runs' }}
     steps:
+      - name: Look for a closed pull request's runs
+        id: runs
+        if: github.event.action == 'closed'
+        env:
+          GH_TOKEN: ${{ github.token }}
+          REFS: repos/${{ github.repository }}/git/matching-refs
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: |
+          count() { gh api "$REFS/$1pr$NUMBER-run" --jq length; }
+          if [ "$(count heads/simmer-) $(count simmer/)" = "0 0" ]; then
+            echo none=true >> "$GITHUB_OUTPUT"
+          fi
+      # Only the default branch: outside Simmer, a pull request's code would run with the secrets.
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        if: steps.runs.outputs.none != 'true'
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      # TOOLCHAINS
+      - name: Allow namespaces, which give scripts a loopback of their own
+        if: github.event.action != 'closed'
+        continue-on-error: true
+        run: sudo -n sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: ACTION
+        if: steps.runs.outputs.none != 'true'
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           command: ${{ inputs.command || '/simmer' }}
