@@ -1,34 +1,29 @@
 """A private, bare, shallow clone that fetches a file's contents only when they are read."""
 
-import logging
 import math
 import os
 import re
 import time
 from base64 import b64encode
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot import limits
 from bot.concurrency import Halt, HandedOver, Stopped
 from bot.errors import SimmerError, TransientError
-from bot.git.files import VERSION_TAG, EntryType
-from bot.git.process import GitAbandoned, GitFailed, quote_path, run_git, split_paths
-from bot.git.submodules import submodule_urls
+from bot.git.commit_tree import GitTree
+from bot.git.files import VERSION_TAG
+from bot.git.process import GitAbandoned, GitFailed, quote_path, run_git
 from bot.markup import one_line
 from bot.retry import Retry
 
-log = logging.getLogger(__name__)
+__all__ = ["Author", "Change", "Clone", "GitTree", "PushRefused", "RefMoved", "RemoteUnreachable"]
 
 NETWORK_ATTEMPTS = 4
 GRACE_SECONDS = 6  # after a stop, for a call that saves the run
 _TAG_DISTANCE = 2000  # commits
-_SUBMODULE_NESTING = 3
-_KINDS = {"120000": EntryType.SYMLINK, "160000": EntryType.SUBMODULE}
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none")
 
 
@@ -144,7 +139,7 @@ class Clone:
             self._over_network(*_FETCH, "--stdin", "origin", stdin="\n".join(wanted).encode())
             self._fetched_blobs |= wanted
 
-    def tree(self, commit: str) -> "GitTree":
+    def tree(self, commit: str) -> GitTree:
         return GitTree(self, commit)
 
     def messages(self, *revisions: str) -> list[tuple[str, str]]:
@@ -253,81 +248,3 @@ def _raise_if_final(error: GitFailed, pushing: bool) -> None:
         raise PushRefused(f"GitHub refused the push: `{reason.replace('`', '')}`") from error
     if "couldn't find remote ref" in said or "not our ref" in said:
         raise error
-
-
-class GitTree:
-    """One commit's files."""
-
-    def __init__(self, clone: Clone, commit: str, only: Sequence[str] = ()) -> None:
-        self._clone = clone
-        self.commit = commit
-        self._only = only
-
-    def within(self, *paths: str) -> "GitTree":
-        """A few files or directories of it, listed without listing the rest."""
-        return GitTree(self._clone, self.commit, paths)
-
-    @cached_property
-    def _entries(self) -> dict[str, str]:
-        """Path to `MODE TYPE ID`, left unparsed: most of a large repository is never looked at."""
-        rows = split_paths(self._clone.git("ls-tree", "-r", "-z", self.commit, "--", *self._only))
-        return {path: entry for entry, _, path in (row.partition("\t") for row in rows)}
-
-    @cached_property
-    def kinds(self) -> Mapping[str, EntryType]:
-        file = EntryType.FILE
-        return {path: _KINDS.get(entry[:6], file) for path, entry in self._entries.items()}
-
-    def exists(self, path: str) -> bool:
-        return path in self._entries
-
-    def blob(self, path: str) -> str:
-        return self._entries[path].rpartition(" ")[2]
-
-    def executable(self, paths: Iterable[str]) -> set[str]:
-        return {path for path in paths if self._entries.get(path, "").startswith("100755")}
-
-    def read(self, paths: Iterable[str], limit: int = limits.FILE_BYTES) -> dict[str, bytes]:
-        blobs = {path: self.blob(path) for path in paths if self.kinds.get(path) is EntryType.FILE}
-        if not blobs:
-            return {}
-        self._clone.fetch_blobs(blobs.values())
-        listing = self._clone.git("cat-file", "--batch-check", stdin=_one_per_line(blobs.values()))
-        sizes = dict(zip(blobs, map(int, listing.split()[2::3]), strict=True))
-        small = [path for path in blobs if sizes[path] <= limit]
-        batch = self._clone.git("cat-file", "--batch", stdin=_one_per_line(map(blobs.get, small)))
-        # An oversized file is never loaded. Filler of the length that marks it takes its place.
-        contents = dict.fromkeys(blobs, bytes(limit + 1) if len(small) < len(blobs) else b"")
-        position = 0
-        for path in small:
-            start = batch.index(b"\n", position) + 1
-            position = start + sizes[path] + 1
-            contents[path] = batch[start : position - 1]
-        return contents
-
-    def version_tag(self) -> str | None:
-        return self._clone.version_tag(self.commit)
-
-    def export(self, destination: Path, nesting: int = _SUBMODULE_NESTING) -> None:
-        stored = (path for path, kind in self.kinds.items() if kind is not EntryType.SUBMODULE)
-        self._clone.fetch_blobs(map(self.blob, stored))
-        with TemporaryDirectory(dir=destination.parent) as directory:
-            env = {"GIT_INDEX_FILE": f"{directory}/index", "GIT_WORK_TREE": str(destination)}
-            self._clone.git("read-tree", "--reset", "-u", self.commit, stdin=b"", **env)
-        if nesting and self.kinds.get(".gitmodules") is EntryType.FILE:
-            self._export_submodules(destination, nesting - 1)
-
-    def _export_submodules(self, destination: Path, nesting: int) -> None:
-        """One that cannot be had stays empty, as in a plain clone: most tests do not need it."""
-        for path, url in submodule_urls(destination / ".gitmodules", self._clone.url).items():
-            if self.kinds.get(path) is EntryType.SUBMODULE:
-                try:
-                    with self._clone.beside(url) as clone:
-                        (commit,) = clone.fetch(self.blob(path))
-                        clone.tree(commit).export(destination / path, nesting)
-                except (GitFailed, RemoteUnreachable) as error:
-                    log.warning("the submodule %s stays empty: %s", path, error)
-
-
-def _one_per_line(blobs: Iterable[str | None]) -> bytes:
-    return "".join(f"{blob}\n" for blob in blobs).encode()
