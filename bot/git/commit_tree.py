@@ -52,6 +52,9 @@ class GitTree:
     def executable(self, paths: Iterable[str]) -> set[str]:
         return {path for path in paths if self._entries.get(path, "").startswith("100755")}
 
+    def prefetch(self, paths: Iterable[str]) -> None:
+        self._clone.fetch_blobs(self.blob(p) for p in paths if self.kinds.get(p) is EntryType.FILE)
+
     def read(self, paths: Iterable[str], limit: int = limits.FILE_BYTES) -> dict[str, bytes]:
         blobs = {path: self.blob(path) for path in paths if self.kinds.get(path) is EntryType.FILE}
         if not blobs:

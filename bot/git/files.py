@@ -34,6 +34,9 @@ class Tree(Protocol):
     def read(self, paths: Iterable[str]) -> dict[str, bytes]:
         """Regular files' bytes. One over the size limit yields only more bytes than the limit."""
 
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Say that these will be read, so that one round trip can bring them all."""
+
     def export(self, destination: Path) -> None:
         """Write out a copy, without `.git`, for scripts to run in."""
 

@@ -54,6 +54,9 @@ class LocalTree:
                     raise Refusal(f"`{path}` cannot be read: {error.strerror}.") from error
         return contents
 
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """They are here already."""
+
     def export(self, destination: Path) -> None:
         for path in {*self.files_under("."), *self.kinds}:
             source = self.root / path

@@ -15,8 +15,11 @@ _DOWNLOAD_FAILED = re.compile(
     r"|dial tcp: lookup|GOPROXY=off|offline mode|--offline|failed to establish a new connection",
     re.IGNORECASE,
 )
+# A test library may swallow the refusal, and then only complain that its server has no port.
 _NOT_PERMITTED = re.compile(
-    r"operation not permitted|permission denied|EPERM|EACCES|out of pty devices", re.IGNORECASE
+    r"operation not permitted|permission denied|EPERM|EACCES|out of pty devices"
+    r"|\b(port|listen|localhost|127\.0\.0\.1|ECONNREFUSED)\b",
+    re.IGNORECASE,
 )
 _ERROR_LINE = re.compile(
     r"(error|exception|fatal)(\[\w+\])?:|^npm (error|ERR!)|not found", re.IGNORECASE

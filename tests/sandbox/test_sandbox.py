@@ -189,7 +189,8 @@ def test_no_socket_of_a_family_that_leaves_the_namespace_can_be_made(run, namesp
 
 def test_where_namespaces_are_refused_a_failure_says_what_to_allow(run, no_namespaces):
     assert "apparmor_restrict_unprivileged_userns=0" in run(LOCAL_SERVICES).hint
-    assert run("echo 1 test failed; false").hint == ""
+    assert run("echo Cannot read properties of null, reading port; false").hint
+    assert run("echo 1 test failed on import; false").hint == ""
 
 
 def test_a_failed_download_says_how_to_allow_the_network(run):
