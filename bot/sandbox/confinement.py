@@ -62,12 +62,12 @@ class Sandbox:
         gap = None if mode == "off" else sandbox_gap(settings, environ)
         if gap and mode == "on":
             raise Refusal(
-                f"The config's commands were not run: {gap}. The operator can mend that "
+                f"The config's scripts were not run: {gap}. The operator can mend that "
                 "(see `simmer doctor`) or accept it with `SIMMER_SANDBOX=warn` or `off`."
             )
-        self.warning = f"Commands are not fully sandboxed: {gap}." if gap else None
+        self.warning = f"Scripts are not fully sandboxed: {gap}." if gap else None
         if mode == "off":
-            self.warning = "Commands run without a sandbox (`SIMMER_SANDBOX=off`)."
+            self.warning = "Scripts run without a sandbox (`SIMMER_SANDBOX=off`)."
         if missing := [name for name in variables if name not in environ]:
             raise Refusal(f"The config's `env` names `{missing[0]}`, which is not set for Simmer.")
         passed = {name: environ[name] for name in variables}
@@ -81,9 +81,9 @@ class Sandbox:
         self._redact = settings.redactor(*passed.values())
         self._write = [*paths.WRITABLE_DEVICES, *settings.sandbox_write]
         self._memory_mb = settings.sandbox_memory_mb
-        self._is_confined = mode != "off" and _can_confine()
+        self.is_confined = mode != "off" and _can_confine()
         roots = [*paths.SYSTEM, *map(Path, settings.sandbox_read), *self.access.readable]
-        self._read = paths.readable(roots, self._hidden) if self._is_confined else []
+        self._read = paths.readable(roots, self._hidden) if self.is_confined else []
 
     def run(
         self,
@@ -100,12 +100,13 @@ class Sandbox:
         """`area` is the only directory that the script can write to."""
         read = [*self._read, *paths.readable(readable, self._hidden)]
         grants = {"read": read, "write": [str(area), *self._write]}
+        is_in_shared_memory = area.is_relative_to("/dev/shm")  # which a private one would cover
         order = {
             "command": command,
             "cwd": str(cwd),
             "env": {**self._env, **env, **self._passed},
-            "grants": grants if self._is_confined else None,
-            "namespaces": self._is_confined and has_namespaces(),
+            "grants": grants if self.is_confined else None,
+            "namespaces": self.is_confined and has_namespaces() and not is_in_shared_memory,
             "network": network,
             "memory_mb": self._memory_mb,
             "processes": limits.COMMAND_PROCESSES,
@@ -134,7 +135,7 @@ class Sandbox:
         return Finished(status, out, err + note, self._redact, hint=hint)
 
     def _likely_cause(self, output: str, network: bool) -> str:
-        if not self._is_confined:
+        if not self.is_confined:
             return ""
         if sys.platform != "linux":
             about_namespaces = "" if network else finished.NO_LOOPBACK
@@ -146,7 +147,7 @@ class Sandbox:
 def _collect(
     process: subprocess.Popen[bytes], timeout: float, halt: Halt
 ) -> tuple[bytearray, bytearray, str | None]:
-    """Both outputs, and the limit that the command broke, if any."""
+    """Both outputs, and the limit that the script broke, if any."""
     assert process.stdout is not None and process.stderr is not None
     stdout, stderr = bytearray(), bytearray()
     deadline = time.monotonic() + timeout

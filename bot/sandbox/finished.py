@@ -29,6 +29,13 @@ _BOILERPLATE = re.compile(
     r"|^npm (error|ERR!)( code| errno| syscall|$)|^make.*Error \d|See above|Traceback|^\s*raise ",
     re.IGNORECASE,
 )
+_INSTALL_REFUSED = re.compile(
+    r"denied: '[^'\n]*/(site|dist)-packages|externally-managed-environment"
+)
+NO_INSTALLING = (
+    "A script can write only to its own copy. Install into a virtualenv there, as in "
+    "`python3 -m venv .venv && .venv/bin/pip install .`, or use `pip install --user`."
+)
 NO_NETWORK = (
     "It seems to need the network, which is closed. To download in `setup`, set `network: setup` "
     "and allow it: `simmer run --allow-network`, the Action's `allow-network`, or "
@@ -86,4 +93,6 @@ def likely_cause(output: str, is_offline: bool, about_namespaces: str) -> str:
     """`about_namespaces` is what to say of a denied operation; nothing, if the script had them."""
     if is_offline and _DOWNLOAD_FAILED.search(output):
         return NO_NETWORK
+    if _INSTALL_REFUSED.search(output):
+        return NO_INSTALLING
     return about_namespaces if _NOT_PERMITTED.search(output) else ""

@@ -112,7 +112,8 @@ class SandboxedRunner:
         cwd = copy.repository / (options.workspace or ".")
         first, *others = boundary.directories or boundary.paths
         env = {"HOME": str(copy.home), "TMPDIR": str(copy.temporary), **self._variables}
-        env |= {**({} if network else _OFFLINE), **options.plain_env}
+        env |= _OFFLINE if self._sandbox.is_confined and not network else {}
+        env |= options.plain_env
         env["SIMMER_CANDIDATE"] = str(cwd if others else copy.repository / first)
         env["SIMMER_ITERATION"] = str(iteration or 0)
         if self._import_roots:
@@ -159,7 +160,7 @@ class SandboxedRunner:
             copy.set_aside(self._boundary.protection.is_holdout)
             copy.take_out(filter(None, [options.cases]))
             self._variables["UV_NO_SYNC"] = "1"  # `uv run` cannot write to a lent virtualenv
-        if not options.network:
+        if sandbox.is_confined and not options.network:
             self._readable, variables = dependencies.lend_downloads(sandbox.access, copy.home)
             self._variables |= variables
         self._import_roots = import_roots(sandbox.access.site_packages, checkout, copy.repository)

@@ -18,7 +18,7 @@ _CREDENTIALS_AT_HOME = """
     .netrc .git-credentials .ssh .aws .docker .config .npmrc .yarnrc.yml .pypirc .pip .condarc
     .m2/settings.xml .gradle/gradle.properties .gem/credentials
 """.split()  # noqa: SIM905
-_CREDENTIALS_IN_A_PREFIX = ("etc/npmrc", "lib/node_modules/npm/npmrc", "pip.conf", ".condarc")
+_CREDENTIALS_IN_A_PREFIX = ("etc/npmrc", "pip.conf", ".condarc", "conda-meta", "etc/conda")
 _USER_SITES = (".local/lib/python*/site-packages", "Library/Python/*/lib/python/site-packages")
 _SYSTEM_PROGRAMS = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
 

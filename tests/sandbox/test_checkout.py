@@ -3,6 +3,8 @@
 import pytest
 
 from bot import limits
+from bot.concurrency import Halt
+from bot.git.clone import Clone
 from bot.sandbox.runner import SetupFailure
 from bot.sandbox.working_copy import remove
 from bot.service.worker_directory import WorkerDirectory
@@ -56,14 +58,16 @@ def test_a_build_lasts_for_one_checkout_and_is_never_stale(repository):
             assert checkout.run("cat built litter").output == text.strip()
 
 
-def test_the_seed_and_a_candidate_get_the_same_line_ends(repository):
-    repository.commit({".gitattributes": "*.txt eol=crlf", "a.txt": "a\nb\n"})
-    repository.open("a.txt")
+def test_the_seed_and_a_candidate_get_the_same_line_ends(repository, github, tmp_path):
+    hosted = github.create_repository({".gitattributes": "*.txt eol=crlf", "a.txt": "a\nb\n"})
+    token = github.accounts.issue("maintainer", None)
+    clone = Clone(tmp_path / "clone.git", f"{hosted.web_url}.git", lambda _: token, 0.01, Halt())
+    repository.open("a.txt", tree=clone.tree(*clone.fetch("refs/heads/main")))
 
-    assert [repository.output("wc -c < a.txt", text) for text in ("a\nb\n", "a\nbc\n")] == [
-        "6",
-        "7",
-    ]
+    sizes = [repository.output("wc -c < a.txt", text) for text in ("a\nb\n", "a\nbc\n")]
+
+    assert sizes == ["6", "7"]
+    assert repository.output("git status --short", "a\nb\n") == ""
 
 
 def test_plain_values_are_set_and_a_short_passed_one_garbles_nothing(repository):

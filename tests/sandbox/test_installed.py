@@ -131,7 +131,7 @@ def test_a_toolchain_starts_and_its_credential_files_stay_out_of_reach(repositor
     home = tmp_path / "home"
     user_site = Path(sysconfig.get_path("purelib", "posix_user", {"userbase": ".local"}))
     secrets = [".cargo/credentials.toml", ".npmrc", "go/pkg/mod/cache/vcs/config", ".ssh/id"]
-    secrets += [".nvm/v1/etc/npmrc", ".nvm/v1/lib/node_modules/npm/npmrc", ".local/share/keyring"]
+    secrets += [".nvm/v1/etc/npmrc", ".nvm/v1/conda-meta/state", ".local/share/keyring"]
     needed = {
         ".cargo/bin/cargo": '#!/bin/sh\ncat "$RUSTUP_HOME/rustc" ~/.cargo/registry/cache/crate',
         ".rustup/rustc": "rustc ",

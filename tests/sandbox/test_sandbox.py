@@ -200,6 +200,12 @@ def test_a_failed_download_says_how_to_allow_the_network(run):
     assert run(download, network=True).hint == ""
 
 
+def test_an_install_outside_the_copy_is_pointed_to_a_virtualenv(run, tmp_path):
+    (site := tmp_path / "site-packages").mkdir()
+
+    assert "python3 -m venv" in run(f'{PYTHON} -c \'open("{site}/a.py", "w")\'').hint
+
+
 def test_output_comes_without_escape_codes(run):
     coloured = r"\033[1;32m0.93\033[0m\033(B \033]8;;file://x\033\\link\033]8;;\007\033[2K"
 
