@@ -42,22 +42,24 @@ def daily_limit() -> Iterator[Row]:
         shared = {
             "SIMMER_DATABASE_URL": f"sqlite:///{directory}/shared.sqlite",
             "SIMMER_MAX_DAILY_USD": str(DAILY_USD),
+            "SIMMER_CONCURRENCY": str(RUNS // 2),
             "SIMMER_TAKEOVER_SECONDS": "10",
         }
         env = without_accounts(os.environ) | github.app_settings | model.settings | shared
 
-        lasting = Service(Path(directory, "lasting"), env | {"SIMMER_CONCURRENCY": str(RUNS)})
+        lasting = Service(Path(directory, "lasting"), env)
         stack.callback(lasting.kill)
         github.webhooks.url = f"{lasting.wait_for_url()}/webhook"
         doomed_model = Model()  # a stand-in of its own shows when this worker is in mid-call
         stack.callback(doomed_model.server.close)
         doomed_model.seconds_per_call, doomed_model.answers = 1, model.answers
-        doomed_env = env | doomed_model.settings | {"SIMMER_CONCURRENCY": str(RUNS // 2)}
+        doomed_env = env | doomed_model.settings
         doomed = Service(Path(directory, "doomed"), doomed_env, "worker")
         stack.callback(doomed.kill)
         doomed.wait_for_url()
 
-        pulls = [Rig(github, model, lasting).open() for _ in range(RUNS)]
+        rig = Rig(github, model, lasting)
+        pulls = [rig.open() for _ in range(RUNS)]
         for pull in pulls:
             pull.comment("/simmer candidates=4")
         wait_until(lambda: any(not exchange.ended for exchange in doomed_model.exchanges))

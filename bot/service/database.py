@@ -79,7 +79,7 @@ reservations = sa.Table(
     sa.Column("day", sa.Text, nullable=False),
     sa.Column("job", sa.Text, nullable=False),
     sa.Column("usd", sa.Double, nullable=False),
-    sa.Column("made_at", sa.Double, nullable=False),
+    sa.Column("renewed_at", sa.Double, nullable=False),
 )
 heartbeats = sa.Table(
     "simmer_heartbeats",

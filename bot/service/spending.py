@@ -1,23 +1,29 @@
 """The dollars that one owner's repositories may spend in a day, across all workers.
 
 A call's greatest cost is reserved before it is made, and exchanged for its real cost afterwards.
-A worker that dies in between leaves the reservation, which goes on counting.
+A worker that dies in between leaves the reservation, which goes on counting. Near the limit,
+calls wait for those reservations that are still being renewed, since they may give some back.
 """
 
+import logging
 import secrets
+import threading
 import time
 from datetime import UTC, datetime
 from functools import partial
 
 import sqlalchemy as sa
 
-from bot.concurrency import Halt
+from bot.concurrency import Halt, spawn
 from bot.model.meter import Claim, OutOfBudget, Reservation
 from bot.model.usage import Usage
 from bot.service.database import Database, job_spending, reservations, spending
 from bot.service.metrics import Metrics
 
-_WAITED_FOR_SECONDS = 600  # an older reservation is probably a dead worker's
+log = logging.getLogger(__name__)
+
+RENEWAL_SECONDS = 5.0
+_MISSED_RENEWALS = 4  # after which the worker is taken for dead
 _POLL_SECONDS = 0.2
 
 
@@ -43,8 +49,11 @@ class DailyAccount:
         attempt = partial(self._reserve, key=key, claim=claim)
         while (usd := self._database.transact(attempt, halt.sleep)) is None:
             halt.sleep(_POLL_SECONDS)
+        ended = threading.Event()
+        spawn(partial(self._keep_renewing, key, ended))
 
         def settle(usage: Usage) -> None:
+            ended.set()
             self._metrics.count_usage(usage)
             self._database.transact(partial(self._settle, key=key, usd=usage.cost_usd), halt.sleep)
 
@@ -68,9 +77,18 @@ class DailyAccount:
         if in_flight and spare < claim.ample:
             return None
         usd = claim.share_of(spare)
-        row = {"owner": self._owner, "day": day, "job": self._job, "made_at": time.time()}
+        row = {"owner": self._owner, "day": day, "job": self._job, "renewed_at": time.time()}
         connection.execute(reservations.insert().values(id=key, usd=usd, **row))
         return usd
+
+    def _keep_renewing(self, key: str, ended: threading.Event) -> None:
+        renewal = reservations.update().filter_by(id=key).returning(reservations.c.id)
+        while not ended.wait(RENEWAL_SECONDS):
+            try:
+                if not self._database.execute_once(renewal.values(renewed_at=time.time())):
+                    return  # another worker has taken the job over
+            except sa.exc.SQLAlchemyError as error:
+                log.warning("a reservation was not renewed: %s", error)
 
     def _settle(self, connection: sa.Connection, key: str, usd: float) -> None:
         gone = reservations.delete().filter_by(id=key).returning(reservations.c.day)
@@ -91,7 +109,8 @@ class DailyAccount:
         """What is neither spent nor reserved, and what the calls in flight may give back."""
         spent = sa.select(_sum(spending.c.usd)).filter_by(owner=self._owner, day=day)
         held = sa.select(_sum(reservations.c.usd)).filter_by(owner=self._owner, day=day)
-        recent = held.where(reservations.c.made_at > time.time() - _WAITED_FOR_SECONDS)
+        lapsed_at = time.time() - _MISSED_RENEWALS * RENEWAL_SECONDS
+        recent = held.where(reservations.c.renewed_at > lapsed_at)
         sums = sa.select(*(query.scalar_subquery() for query in (spent, held, recent)))
         spent_usd, held_usd, recent_usd = connection.execute(sums).one()
         return self._limit - spent_usd - held_usd, recent_usd

@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
@@ -23,6 +23,7 @@ from bot.service.spending import DailyAccount, forget_spending_before
 from bot.settings import Settings
 from tests.support.postgres import Postgres
 from tests.support.tools import ROOT
+from tests.support.waiting import eventually
 
 CENT_A_TOKEN = ModelSpec(name="dear", rate=Rate(0, 10_000, 0))
 
@@ -114,7 +115,24 @@ def test_a_call_waits_for_what_another_may_give_back(open_account):
     assert waiting.result(30).usd == 1
 
 
-def test_a_stop_ends_that_wait(open_account):
+def test_a_long_call_renews_its_reservation_and_is_still_waited_for(open_account, monkeypatch):
+    monkeypatch.setattr(spending, "RENEWAL_SECONDS", 0.01)
+    clock = SimpleNamespace(time=lambda: 0)
+    monkeypatch.setattr(spending, "time", clock)
+    account = open_account()
+    held = account.reserve(exactly(2), Halt())
+
+    clock.time = lambda: 3600
+
+    def is_waited_for():
+        with suppress(OutOfBudget):
+            return account.check(2) is None
+
+    eventually(is_waited_for, seconds=20)
+    held.settle(Usage())
+
+
+def test_a_stop_ends_the_wait_for_another_call(open_account):
     account, halt = open_account(), Halt()
     account.reserve(exactly(2), halt)
     halt.set("Stop.")
@@ -125,7 +143,7 @@ def test_a_stop_ends_that_wait(open_account):
 
 def test_a_reservation_that_nobody_settles_goes_on_counting(open_account, monkeypatch):
     open_account("killed").reserve(exactly(1.5), Halt())
-    monkeypatch.setattr(spending, "time", SimpleNamespace(time=lambda: time.time() + 601))
+    monkeypatch.setattr(spending, "time", SimpleNamespace(time=lambda: time.time() + 21))
 
     assert open_account("other").reserve(Claim(0.1, 1, 1), Halt()).usd == 0.5
 
