@@ -145,6 +145,17 @@ def test_a_prefix_that_has_expired_once_is_cached_for_an_hour(caller_of, model):
     assert caller.meter.usage.cache_write_tokens == sum(e.bill.written for e in model.exchanges)
 
 
+def test_the_hour_s_cache_is_reserved_at_its_own_price(caller_of, model):
+    clock = iter([0, 301])
+    caller = replace(caller_of(), adjustments=Adjustments(lambda: next(clock)))
+    model.answers["submit"] = lambda _: WORD
+    ask(caller, "x" * 25_000, cached=True)
+
+    ask(replace(caller, meter=Meter(Usage(), 0, 0.1, None)), "x" * 25_000, cached=True)
+
+    assert (4 * 10_000 + 10 * limits(model)[1]) / MILLION <= 0.1
+
+
 @pytest.mark.parametrize(
     ("name", "given", "dollars"),
     [

@@ -69,13 +69,14 @@ def assert_left(account, usd):
 def test_workers_that_spend_at_once_use_the_limit_up_and_never_pass_it(open_account):
     def spend_all(account):
         spent = 0
-        while True:
+        while spent < 3:
             try:
                 reservation = account.reserve(Claim(0.05, 0.1, 0.3), Halt())
             except OutOfBudget:
-                return spent
+                break
             spent += reservation.usd
             reservation.settle(Usage(cost_usd=reservation.usd))
+        return spent
 
     with ThreadPoolExecutor(8) as pool:
         total = sum(pool.map(spend_all, [open_account(f"job {n}") for n in range(8)]))
@@ -184,6 +185,14 @@ def test_a_free_model_runs_when_the_day_is_spent(open_account):
     account.reserve(exactly(2), Halt()).settle(Usage(cost_usd=2.1))
 
     assert account.reserve(exactly(0), Halt()).usd == 0
+
+
+def test_what_is_settled_reaches_the_metrics():
+    metrics = Metrics()
+
+    spend(DailyAccount(open_database(Settings()), "acme", 2, metrics), 0.25)
+
+    assert metrics.registry.get_sample_value("simmer_model_usd_total") == 0.25
 
 
 def test_a_stop_ends_the_wait_for_a_database_that_is_away(postgres):
