@@ -11,7 +11,6 @@ from pydantic import ValidationError
 from bot.errors import SimmerError
 from bot.model.caller import Caller
 from bot.model.messages import (
-    Json,
     Message,
     Reply,
     Request,
@@ -30,16 +29,14 @@ LOOKUP_TURNS = 8
 _TOO_LONG = "the reply ran past the most that the model can write"
 _DISCARDED = {"length": _TOO_LONG, "malformed": "the reply did not fit the tool's schema"}
 
-Block = Json
-
 
 class BadReply(SimmerError):
     """The model was given its chances and did not produce a usable answer."""
 
 
-def block(*parts: str, cached: bool = False) -> Block:
+def block(*parts: str, cached: bool = False) -> Text:
     """Text for a first message. With `cached`, all up to its end is stored for later calls."""
-    return {"text": "\n\n".join(filter(None, parts)), "cached": cached}
+    return Text("\n\n".join(filter(None, parts)), cached)
 
 
 class Conversation(Generic[T]):
@@ -54,11 +51,11 @@ class Conversation(Generic[T]):
         self._said: list[Text | ToolResult] = []  # the last message, which is ours
         self._open_calls: list[ToolCall] = []
 
-    def ask(self, blocks: Sequence[Block], answering: threading.Event | None = None) -> T:
+    def ask(self, blocks: Sequence[Text], answering: threading.Event | None = None) -> T:
         """Send `blocks` and return the submitted answer. Asking again continues the talk."""
         received = [ToolResult(call.id, "Received.") for call in self._open_calls]
         self._open_calls = []
-        self._say(*received, *(Text(**part) for part in blocks if part["text"]))
+        self._say(*received, *(part for part in blocks if part.text))
         problems: list[str] = []
         lookups = 0
         while True:
