@@ -51,6 +51,9 @@ class World:
     ) -> Iterator["_Checkout"]:
         yield _Checkout(self, version(candidate[PATH]))
 
+    def retarget(self, boundary: Boundary) -> None:
+        raise NotImplementedError("a simulated run has only its one file")
+
     def answer(self, question: Question) -> Json:
         if question.tool == "submit_candidate":
             self.drafts += 1
@@ -71,12 +74,14 @@ class _Checkout:
     world: World
     version: int
 
-    def run(self, command: str) -> Finished:
+    def run(self, command: str, report: str | None = None) -> Finished:
         return self.world.execute(command, self.version)
 
 
 def play(world: World, **keys: object) -> Run:
-    options = Options.model_validate({"criteria": list(CRITERIA), "judge": "single", **keys})
+    options = Options.model_validate(
+        {"criteria": list(CRITERIA), "judge": "single", "preflight": False, **keys}
+    )
     brief = Brief(
         target=Target(kind="file", paths=(PATH,)), options=options, criteria_from="config"
     )

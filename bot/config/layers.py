@@ -1,9 +1,10 @@
 """Stacks the top level, a profile and a command's own keys into the options of one run."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from bot.config.schema import Config, Options, find_name
+from bot.config.schema import DRAFTED, Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
 
 
@@ -15,6 +16,7 @@ def options_for(config: Config, profile: str | None, overrides: Options | None =
         values = _stack(values, config.profiles[profile].given)
     if overrides is not None:
         values = _stack(values, overrides.given)
+    values = _with_other_cases_held_out(values, config)
     return _coherent(Options.model_validate(values, by_name=True))
 
 
@@ -35,7 +37,19 @@ def _stack(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]
     return values | dict(upper)
 
 
+def _with_other_cases_held_out(values: dict[str, Any], config: Config) -> dict[str, Any]:
+    """A run on one profile must not show its roles the held-back cases of another."""
+    named = {options.cases for options in (config, *config.profiles.values())}
+    others = sorted(path for path in named - {values.get("cases"), DRAFTED} if path)
+    patterns = ["/" + re.sub(r"[*?[\\]", r"\\\g<0>", path) for path in others]
+    return values | {"holdout_paths": (*values.get("holdout_paths", ()), *patterns)}
+
+
 def _coherent(options: Options) -> Options:
+    if options.cases and options.metric:
+        raise Refusal("The pass rate on `cases` ranks in the place of `metric`. Give only one.")
+    if options.report and not options.evaluator:
+        raise Refusal("`report` is written by the evaluator, so it needs `evaluator`.")
     if not options.evaluator:
         if options.metric:
             raise Refusal("`metric` is read from the evaluator's output, so it needs `evaluator`.")

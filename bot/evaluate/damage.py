@@ -31,15 +31,18 @@ _DAMAGE = """\
 @: {{ {% ( `"""
 
 
+def is_source(path: str) -> bool:
+    """Code that the tests should load, and not a test or a build script."""
+    name = path.lower()
+    is_code = PurePosixPath(name).suffix in _SOURCE
+    return is_code and not _TESTS.match_file(name) and not _BUILD.match_file(name)
+
+
 def damaged(files: Files, only: Collection[str] | None = None) -> Files | None:
     """All of `files`, with the source among them (or among `only`) damaged. None if none can be."""
     paths = [path for path in files if only is None or path in only]
     others = [path for path in paths if not _TESTS.match_file(path.lower())]
-    sources = [
-        path
-        for path in others
-        if PurePosixPath(path).suffix.lower() in _SOURCE and not _BUILD.match_file(path.lower())
-    ]
+    sources = list(filter(is_source, others))
     chosen = sources or others or ([] if only is None else paths)
     return {**files, **{path: _damage(files[path]) for path in chosen}} if chosen else None
 

@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass
 
-_FAILURE_CHARACTERS = 2_000
+from bot.evaluate.cases.results import CaseResults
+from bot.evaluate.paired_test import centre
+from bot.evaluate.suite import Suite
+
+# These can run to megabytes, so they are stored beside `run.json` and not in it.
+BULKY_FIELDS = frozenset({"log", "suite", "cases"})
 
 
 @dataclass(frozen=True)
@@ -15,29 +20,44 @@ class ScriptResult:
         return self.status == 0
 
     def failure(self, script: str) -> str:
-        return f"{script} exited with status {self.status}:\n{self.output[-_FAILURE_CHARACTERS:]}"
+        return f"{script} exited with status {self.status}:\n{self.output}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     """None means that it was not run."""
 
+    syntax_failure: str = ""
     validation: ScriptResult | None = None
     evaluation: ScriptResult | None = None
+    log: str = ""  # the last script's whole output, if its head and tail leave something out
     contract_failure: str = ""
+    suite: Suite | None = None
     samples: tuple[float, ...] = ()  # of the metric
+    unit: str = ""
+    metric_problem: str = ""  # why there is no sample, if the output had something unclear
+    cases: CaseResults | None = None
+    case_gain: float | None = None  # the estimated rise in the share of passes since the seed
 
     @property
     def metric(self) -> float | None:
-        return self.samples[0] if self.samples else None
+        return centre(self.samples) if self.samples else None
 
     @property
     def is_valid(self) -> bool:
-        return self.validation is None or self.validation.passed
+        return not self.syntax_failure and (self.validation is None or self.validation.passed)
+
+    @property
+    def output(self) -> str:
+        """All that the last script printed."""
+        last = self.evaluation or self.validation
+        return self.log or (last.output if last else "")
 
     @property
     def failure(self) -> str:
-        """The first check that failed, with the tail of its output; or nothing."""
+        """The first check that failed, with its output; or nothing."""
+        if self.syntax_failure:
+            return f"A file no longer parses:\n{self.syntax_failure}"
         if self.validation and not self.validation.passed:
             return self.validation.failure("validate")
         if self.contract_failure:

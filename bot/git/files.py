@@ -31,8 +31,8 @@ class Tree(Protocol):
     def exists(self, path: str) -> bool:
         """Whether something is there, even if no role may know of it."""
 
-    def read(self, paths: Iterable[str]) -> dict[str, bytes]:
-        """Regular files' bytes. One over the size limit yields only more bytes than the limit."""
+    def read(self, paths: Iterable[str], limit: int = limits.FILE_BYTES) -> dict[str, bytes]:
+        """Regular files' bytes. One over `limit` yields only more bytes than that."""
 
     def prefetch(self, paths: Iterable[str]) -> None:
         """Say that these will be read, so that one round trip can bring them all."""

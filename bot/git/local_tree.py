@@ -43,13 +43,13 @@ class LocalTree:
     def exists(self, path: str) -> bool:
         return (self.root / path).exists() or self._is_linked(path)
 
-    def read(self, paths: Iterable[str]) -> dict[str, bytes]:
+    def read(self, paths: Iterable[str], limit: int = limits.FILE_BYTES) -> dict[str, bytes]:
         contents = {}
         for path in paths:
             if self.kinds.get(path) is EntryType.FILE:
                 try:
                     with (self.root / path).open("rb") as file:
-                        contents[path] = file.read(limits.FILE_BYTES + 1)
+                        contents[path] = file.read(limit + 1)
                 except OSError as error:
                     raise Refusal(f"`{path}` cannot be read: {error.strerror}.") from error
         return contents

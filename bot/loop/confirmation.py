@@ -1,149 +1,172 @@
-"""Measures the winner afresh: the best of several noisy scores can look like a gain."""
+"""Whether a gain is real. docs/confirmed.md says what that means; this is where it is decided.
+
+The best of several noisy measurements looks like a gain even when there is none, so whatever
+decided the winner is measured again.
+"""
 
 import logging
 from dataclasses import replace
-from statistics import fmean
 
 from bot.concurrency import spawn
+from bot.config.schema import DRAFTED
 from bot.errors import SimmerError
+from bot.evaluate.damage import is_source
+from bot.evaluate.diagnosis import why_unseen
+from bot.evaluate.paired_test import describe
+from bot.loop.blind_confirmation import TOLERATED_FALL, Finding, name_of_baseline, read_blind
+from bot.loop.case_report import findings_of
 from bot.loop.context import LoopContext
+from bot.loop.fresh_measurements import FreshMeasurements, GotWorse
 from bot.loop.judging import call_clerk
+from bot.loop.preflight import named, probe_change
+from bot.markup import one_line
 from bot.model.conversation import BadReply
-from bot.roles.comparison import BlindReader, Pair, Reading
-from bot.run.ranking import Comparison, Factor, compare, metric_lead
+from bot.roles.case_views import prompt_in
+from bot.run.case_findings import CaseFindings
+from bot.run.ranking import Comparison, compare
 from bot.run.state import Confirmation, Run
 
 log = logging.getLogger(__name__)
 
-REQUIRED_GAIN = 0.5
-CALLS_PER_ORDER = 2
-CALLS_PER_ORDER_ON_PRIMARY = 4  # one criterion is noisier than the mean of several
-
-Finding = tuple[bool, str]  # whether the gain holds, and what was seen
+_BY_SCRIPTS = ("validate", "contract", "evaluator", "tests", "metric")
 
 
 def confirm(run: Run, context: LoopContext) -> Run:
     context.announce(run, "confirming")
-    confirming = spawn(_Confirmer(run, context).confirm)
+    confirmer = _Confirmer(run, context)
+    confirming = spawn(confirmer.confirm)
     try:
         run = call_clerk(run, context)
     except SimmerError as error:  # the last note is not worth losing a confirmation for
         log.warning("the last iteration has no clerk: %s", error)
     confirmation = confirming.result()
     context.halt.check()
-    return replace(run, confirmation=confirmation)
+    return replace(run, confirmation=confirmation, case_findings=confirmer.case_findings)
 
 
 class _Confirmer:
     def __init__(self, run: Run, context: LoopContext) -> None:
+        self._run = run
         self._context = context
-        self._checks = context.checks
-        self._brief = run.brief
-        self._options = run.options
-        self._old, self._new = run.baseline, run.head
-        self._before = f"iteration {run.baseline.id}" if run.baseline.n else "the seed"
+        self._fresh = FreshMeasurements(run, context.checks)
+        self._factor = compare(run.head, run.baseline, run.options).factor
+        self._is_read = self._factor not in _BY_SCRIPTS or (
+            self._factor == "contract" and run.options.contract_is_prose
+        )
+        self._is_steady = False
+        self.case_findings: CaseFindings | None = None
 
     def confirm(self) -> Confirmation:
-        factor = compare(self._new, self._old, self._options).factor or "composite"
+        holds, seen, held_because = False, [], ""
         try:
-            holds, detail = self._by(factor)
+            _check_judgement(self._run)
+            holds, said = self._by_cases() if self._cases_decide else self._by_factor()
+            seen.append(said)
+            if holds:
+                self._check_nothing_got_worse(seen)
+        except GotWorse as error:
+            holds, held_because = False, str(error)
         except BadReply as error:
-            holds, detail = False, f"The blind comparison could not be completed: {error}."
-        if holds and self._options.holdout:
-            holds, on_holdout = self._by_holdout()
-            detail = f"{detail} {on_holdout}"
-        return Confirmation(confirmed=holds, decided_by=factor, detail=detail)
-
-    def _by(self, factor: Factor) -> Finding:
-        if factor in ("primary", "composite"):
-            return self._by_scores(self._options.primary if factor == "primary" else None)
-        if factor == "contract" and self._options.contract_is_prose:
-            return self._by_reading_the_contract()
-        return self._by_metric() if factor == "metric" else self._by_check(factor)
-
-    def _by_scores(self, only: str | None) -> Finding:
-        samples = self._samples()
-        if any(new.evidence.failure and not old.evidence.failure for old, new in samples):
-            return False, f"Run again, the winner failed a check that {self._before} passed."
-        pairs = self._read_blind(samples, only)
-        if sum(new.meets_contract - old.meets_contract for old, new in pairs) < 0:
-            return False, f"Read blind, the winner met the contract less often than {self._before}."
-        old, new = (fmean(reading.score for reading in side) for side in zip(*pairs, strict=True))
-        what = f"{len(pairs)} blind comparisons" + (f" on {only}" if only else "")
-        return new - old >= REQUIRED_GAIN - 1e-9, (
-            f"In {what}, {self._before} averaged {old:.1f} and the winner {new:.1f}: "
-            f"{new - old:+.2f}, where {REQUIRED_GAIN:+.1f} confirms."
+            seen.append(f"The blind comparison could not be completed: {error}.")
+        return Confirmation(
+            confirmed=holds,
+            decided_by="cases" if self._cases_decide else self._factor or "composite",
+            detail=" ".join(filter(None, seen)),
+            is_steady=self._is_steady,
+            held_because=held_because,
         )
 
-    def _by_reading_the_contract(self) -> Finding:
-        pairs = self._read_blind(self._samples(), None)
-        agreeing = sum(new.meets_contract and not old.meets_contract for old, new in pairs)
-        return agreeing == len(pairs), (
-            f"In {agreeing} of {len(pairs)} blind comparisons, the winner met the contract "
-            f"and {self._before} did not."
-        )
+    @property
+    def _cases_decide(self) -> bool:
+        """A judge's taste confirms nothing about a prompt that can be run."""
+        return bool(self._run.options.cases) and self._factor not in (*_BY_SCRIPTS, "instructions")
 
-    def _by_check(self, factor: Factor) -> Finding:
-        old, new = self._measure_again()
-        check = f"the {factor} check"
-        if compare(new, old, self._options) == Comparison(1, factor):
-            return True, f"Run again, {self._before} failed {check} and the winner passed."
-        return False, f"Run again, {check} did not put the winner ahead of {self._before}."
+    def _by_factor(self) -> Finding:
+        run, factor, fresh = self._run, self._factor, self._fresh
+        if self._is_read:
+            return read_blind(run, factor, fresh, self._context)
+        if factor == "metric" and run.baseline.evidence.samples:
+            result = fresh.metric_gain()
+            self._is_steady = result.steady
+            return result.holds, describe(result, run.unit or "")
+        old, new = fresh.pair()
+        before = name_of_baseline(run)
+        if compare(new, old, run.options) != Comparison(1, factor):
+            return False, f"Run again, the {factor} check did not put the winner ahead of {before}."
+        if factor == "metric":
+            return True, f"Run again, the winner gave a metric and {before} gave none."
+        if factor == "tests":
+            return True, f"Run again, the winner passed tests that {before} failed, and broke none."
+        return True, f"Run again, {before} failed the {factor} check and the winner passed."
 
-    def _by_metric(self) -> Finding:
-        options = self._options
-        assert options.metric is not None
-        olds, news = zip(
-            *(self._measure_again() for _ in range(options.metric.repeats)), strict=True
-        )
-        found = {compare(new, old, options) for new in news for old in olds}
-        holds = found == {Comparison(1, "metric")}
-        if holds:
-            reading = "its worst beats their best"
-        elif Comparison(-1, "metric") in found:
-            reading = "its worst does not beat their best"
-        else:
-            reading = "too close to call" if Comparison(0) in found else "a check was unsteady"
-        old, new = (", ".join(_number(s.evidence.metric) for s in side) for side in (olds, news))
-        return holds, f"Measured again, {self._before} gave {old} and the winner {new}: {reading}."
+    def _by_cases(self) -> Finding:
+        run, cases = self._run, self._context.cases.runner(self._run)
+        assert cases is not None
+        prompts = (prompt_in(one.files) for one in (run.baseline, run.head))
+        found = cases.confirm(*prompts, is_drafted=run.options.cases == DRAFTED)
+        self.case_findings = replace(findings_of(run, cases), counts=found.counts)
+        return found.is_confirmed, found.sentence
 
-    def _by_holdout(self) -> Finding:
-        metric = self._options.metric
-        (passed, old), (passes, new) = (
-            self._checks.holdout(it.files, it.n) for it in (self._old, self._new)
-        )
-        if not (passed or passes) and old is None and new is None:
-            return True, "The holdout fails on both versions, so it shows nothing."
-        is_worse = passed > passes or bool(metric and metric_lead(new, old, metric) < 0)
-        change = f"{_outcome(passed, old)} → {_outcome(passes, new)}"
-        return not is_worse, f"The holdout {'got worse' if is_worse else 'is no worse'}: {change}."
+    def _check_nothing_got_worse(self, seen: list[str]) -> None:
+        run, fresh = self._run, self._fresh
+        if run.options.cases and not self._cases_decide:
+            self._by_cases()
+            assert self.case_findings and self.case_findings.counts
+            counts = self.case_findings.counts
+            if counts.broken > counts.fixed:
+                raise GotWorse(f"the pass rate on cases went {counts.rates}")
+            seen.append(f"The pass rate on cases is no worse: {counts.rates}.")
+        if self._context.checks.runs_scripts:
+            if not fresh.pairs:
+                fresh.pair()
+            if self._factor != "metric":
+                fresh.check_metric()
+            self._check_remaining_failure()
+            self._check_the_scripts_see_it()
+        if run.options.holdout:
+            seen.append(fresh.holdout())
 
-    def _read_blind(self, samples: list[Pair], only: str | None) -> list[tuple[Reading, Reading]]:
-        criteria = [only] if only else list(self._options.criteria)
-        reader = BlindReader(self._context.reader, self._brief, self._context.boundary, criteria)
-        first, second = samples
-        return reader.read(first, second, CALLS_PER_ORDER_ON_PRIMARY if only else CALLS_PER_ORDER)
+    def _check_remaining_failure(self) -> None:
+        old, new = (one.evidence for one in self._fresh.pairs[-1])
+        if not new.failure:
+            return
+        if new.suite:
+            if not (new.suite.all_named and (old.suite is None or old.suite.all_named)):
+                raise GotWorse(
+                    "a check still fails, and its output does not name every test, so one that "
+                    "passed may be failing now"
+                )
+        elif self._is_read and not (new.samples and old.samples):
+            raise GotWorse("a check still fails, and nothing shows that it is no worse")
 
-    def _samples(self) -> list[Pair]:
-        """One for each order. Readers of the evaluator's output must not get the one that won."""
-        if self._options.mode == "judge":
-            return [(self._old, self._new)] * 2
-        return [self._measure_again(), self._measure_again()]
-
-    def _measure_again(self) -> Pair:
-        """One right after the other, so that a machine's drift falls on both."""
-        old, new = (
-            replace(
-                it, evidence=self._checks.measure(it.files, it.n), judgement=None, rejudged=None
+    def _check_the_scripts_see_it(self) -> None:
+        run = self._run
+        # The seed's probe took both of the runs that are allowed, and found a steady response.
+        if not run.options.preflight or (run.preflight_runs == 2 and self._is_steady):
+            return
+        latest = self._fresh.pairs[-1][1].evidence
+        samples = [s for _, new in self._fresh.pairs for s in new.evidence.samples]
+        intact = replace(latest, samples=(*run.head.evidence.samples, *samples))
+        found, paths = probe_change(run, intact, self._context)
+        rests_on_them = not self._is_read or run.options.mode == "runnable"
+        if found == "unseen" and (
+            (rests_on_them and not self._cases_decide) or any(map(is_source, paths))
+        ):
+            raise GotWorse(
+                f"the scripts do not see {named(paths)}, so the change was not tested. "
+                + why_unseen(run.options).removesuffix(".")
             )
-            for it in (self._old, self._new)
+
+
+def _check_judgement(run: Run) -> None:
+    """What holds a gain for a person, whatever the checks or the metric say."""
+    new, old = run.head.latest, run.baseline.latest
+    if new and new.games_a_check:
+        raise GotWorse(
+            f"it was judged to game a check: {new.games_a_check.removesuffix('.')}"
         )
-        return old, new
-
-
-def _number(value: float | None) -> str:
-    return "no metric" if value is None else f"{value:g}"
-
-
-def _outcome(passed: bool, metric: float | None) -> str:
-    return ("pass" if passed else "fail") + ("" if metric is None else f" ({metric:g})")
+    if new and old and old.composite - new.composite >= TOLERATED_FALL:
+        raise GotWorse(f"the composite fell from {old.composite:.1f} to {new.composite:.1f}")
+    if new and old and new.by == old.by and (broken := sorted(old.met & new.unmet)):
+        text = run.brief.instructions[broken[0] - 1].text
+        raise GotWorse(f"the change breaks an instruction: {one_line(text, 200).removesuffix('.')}")

@@ -1,28 +1,47 @@
-"""What the steps of one run work with. The run's state is not here: steps take it and return it."""
+"""What the steps of one run work with. The run's state is not here: steps take and return it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt
 from bot.evaluate.checks import Checks
+from bot.loop.case_runs import CaseRuns
 from bot.loop.events import Listener, Phase, PhaseBegan
 from bot.model.caller import Caller
 from bot.roles.agency import Agency
+from bot.roles.file_views import room_for
+from bot.roles.judge_view import Entry
+from bot.run.candidate import Candidate
 from bot.run.state import Run
-from bot.target.boundary import Boundary
+from bot.target.boundary import Boundary, open_boundary
 
 
 @dataclass(frozen=True, kw_only=True)
 class LoopContext:
     boundary: Boundary
     checks: Checks
+    cases: CaseRuns
     writer: Caller  # the generator's model
     reader: Caller  # every other role's
     agency: Agency
     halt: Halt
     listener: Listener
-    with_costs: Callable[[Run], Run]  # adds the money and the time spent so far
+    with_costs: Callable[[Run], Run]  # adds what has been spent so far, and what that bought
 
     def announce(self, run: Run, phase: Phase) -> None:
         self.listener(PhaseBegan(self.with_costs(run), phase))
         self.halt.check()
+
+    def entry(self, run: Run, candidate: Candidate) -> Entry:
+        return Entry(run, self.boundary, candidate, self.cases.runner(run), room_for(self.reader))
+
+    def following(self, run: Run) -> "LoopContext":
+        """For the run's present target, which a failing seed may have changed."""
+        if tuple(self.boundary.paths) == run.brief.target.paths:
+            return self
+        boundary = open_boundary(run.brief.target, run.options, self.boundary.tree)
+        if self.checks.runner:
+            self.checks.runner.retarget(boundary)
+        return replace(
+            self, boundary=boundary, checks=replace(self.checks, original=boundary.original)
+        )

@@ -8,49 +8,35 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bot.concurrency import Stopped
+from bot.config.schema import DRAFTED
 from bot.errors import SimmerError
-from bot.loop import judging, preparation
+from bot.loop import case_report, judging, preparation
 from bot.loop.confirmation import confirm
 from bot.loop.context import LoopContext
 from bot.loop.events import IterationEnded
-from bot.loop.iteration import iterate, judge_seed
+from bot.loop.iteration import iterate, judge_seed, offer_variants
+from bot.loop.preflight import measure_seed, probe_seed
 from bot.loop.stop_rules import reason_to_stop
 from bot.model.conversation import BadReply
 from bot.model.meter import OutOfBudget
 from bot.roles.setup import choose_judging
 from bot.run.state import Run, Status, Verdict
+from bot.sandbox.runner import SetupFailure
 
 log = logging.getLogger(__name__)
 
 Step = Callable[[Run, LoopContext], Run]
 
 
-def next_step(run: Run) -> Step | None:
-    if not run.iterations and run.original and run.unjudged_seed is None:
-        return preparation.measure_seed  # first, so that a broken script costs no model call
-    if not run.options.criteria:
-        return preparation.propose_criteria
-    if run.judging is None or run.options.judge not in ("auto", run.judging):
-        return preparation.seat_judges
-    if not run.iterations:
-        return judge_seed
-    if judging.head_needs_judging(run):
-        return judging.judge_head_again
-    is_over = reason_to_stop(run) is not None
-    if is_over and run.has_gain and run.options.confirm and run.confirmation is None:
-        return confirm
-    if judging.awaits_clerk(run) and run.confirmation is None:
-        return judging.call_clerk
-    return None if is_over else iterate
-
-
 def play(run: Run, context: LoopContext) -> Run:
     """Whatever goes wrong with the model or a script, the run comes back with its best so far."""
+    _check_models(run, context)
     status: Status = "done"
     try:
         context.announce(run, "setting up")
-        while step := next_step(run):
+        while step := _next_step(run, context):
             before, run = run, step(run, context)
+            context = context.following(run)
             if len(run.iterations) > len(before.iterations):
                 leader = run.iterations[-1].leader
                 log.info("iteration %d: %s", leader.n, leader.outcome)
@@ -62,26 +48,94 @@ def play(run: Run, context: LoopContext) -> Run:
         status, ending = "out_of_budget", str(error)
     except BadReply as error:
         status, ending = "failed", f"The model gave {_failed_step(run)} nothing to use: {error}."
+    except SetupFailure as error:
+        status, ending, run = "failed", str(error), replace(run, ending_output=error.output)
     except SimmerError as error:
         status, ending = "failed", str(error)
-    run = replace(judging.skip_clerk(run), status=status, ending=ending, verdict=_verdict(run))
+    run = case_report.with_examples(judging.skip_clerk(run), context)
+    run = replace(run, status=status, ending=ending, verdict=_verdict(run))
     return context.with_costs(preparation.report_to_agency(run, context))
 
 
+def preflight(run: Run, context: LoopContext) -> Run:
+    """Only the steps that need no model. Raises if a run would stop there."""
+    while step := _preflight_step(run):
+        run = step(run, context)
+        context = context.following(run)
+    return context.with_costs(run)
+
+
 def plan(run: Run, context: LoopContext) -> Run:
-    """The brief with its criteria, and nothing more."""
-    if not run.options.criteria:
+    """The preflight and the criteria, and nothing more. `play` can go on from it."""
+    _check_models(run, context)
+    run = preflight(run, context)
+    context = context.following(run)
+    if _needs_criteria(run, context):
         run = preparation.propose_criteria(run, context)
     return context.with_costs(replace(run, judging=choose_judging(run.brief, context.boundary)))
 
 
+def _next_step(run: Run, context: LoopContext) -> Step | None:
+    return _preflight_step(run) or _preparing_step(run, context) or _refining_step(run)
+
+
+def _preflight_step(run: Run) -> Step | None:
+    if run.iterations or not run.original:
+        return None
+    return measure_seed if run.unjudged_seed is None else None if run.sight else probe_seed
+
+
+def _preparing_step(run: Run, context: LoopContext) -> Step | None:
+    if run.options.cases == DRAFTED and not run.drafted_cases:
+        return preparation.draft_missing_cases
+    if _needs_criteria(run, context):
+        return preparation.propose_criteria
+    is_seated = run.options.judge in ("auto", run.judging) and (
+        run.panel or run.judging == "single"
+    )
+    if not is_seated:
+        return preparation.seat_judges
+    return None if run.iterations else judge_seed
+
+
+def _refining_step(run: Run) -> Step | None:
+    if run.options.iterations == 0:
+        return case_report.measure_all if run.options.cases and not run.case_findings else None
+    if judging.head_needs_judging(run):
+        return judging.judge_head_again
+    if run.confirmation or run.offers_variants:
+        return None
+    is_over = reason_to_stop(run) is not None
+    if is_over and run.has_gain and run.options.confirm:
+        return confirm
+    if judging.awaits_clerk(run):
+        return judging.call_clerk
+    return None if is_over else offer_variants if run.options.variants else iterate
+
+
+def _needs_criteria(run: Run, context: LoopContext) -> bool:
+    return not run.options.criteria and (not run.options.cases or context.cases.need_criteria)
+
+
+def _check_models(run: Run, context: LoopContext) -> None:
+    """Refuse a model that cannot be used as the config asks, before another is paid."""
+    options, under_test = run.options, context.cases.under_test
+    seats = (replace(context.reader, model=lens.model) for lens in options.panel if lens.model)
+    for caller in (context.writer, context.reader, *seats, *[under_test] * bool(options.cases)):
+        caller.check()
+    if options.cases and options.case_settings and options.case_settings.temperature is not None:
+        under_test.check_temperature()
+
+
 def _failed_step(run: Run) -> str:
-    if not run.options.criteria or not run.judging:
+    if not run.judging:
         return "the set-up"
     return "the new judging of the best so far" if run.iterations else "iteration 0"
 
 
 def _verdict(run: Run) -> Verdict:
-    if not run.has_gain:
+    if run.offers_variants:
+        return "unconfirmed"
+    if not run.has_gain or run.options.iterations == 0:
         return "no_improvement"
     return "confirmed" if run.confirmation and run.confirmation.confirmed else "unconfirmed"

@@ -20,5 +20,14 @@ class IterationEnded:
     run: Run
 
 
-Event = PhaseBegan | IterationEnded
+@dataclass(frozen=True)
+class CasesRan:
+    """At most one a second."""
+
+    run: Run
+    count: int  # by this command
+    phase: Literal["running cases"] = "running cases"
+
+
+Event = PhaseBegan | IterationEnded | CasesRan
 Listener = Callable[[Event], None]

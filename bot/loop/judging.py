@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from bot.loop.context import LoopContext
+from bot.loop.measuring import measured
 from bot.model.conversation import BadReply
 from bot.roles.board import judge
 from bot.roles.clerk import distil, without_clerk
-from bot.roles.judge import Entry
 from bot.run.candidate import Candidate
 from bot.run.judgement import Judgement
 from bot.run.state import Run
@@ -19,11 +19,13 @@ def head_needs_judging(run: Run) -> bool:
 
 def judge_head_again(run: Run, context: LoopContext) -> Run:
     head = run.head
-    if head.latest is None:  # it may have been dropped before it was measured, too
-        head = replace(head, evidence=context.checks.measure(head.files, head.n))
+    if head.outcome in ("vetoed", "missing"):  # it was dropped before it was measured
+        head = measured(head, run, context)
     context.announce(run, "judging")
-    judged = judge(context.reader, Entry(run, context.boundary, head))
-    return run.updating(replace(head, rejudged=judged))
+    judged = judge(context.reader, context.entry(run, head))
+    return run.updating(
+        replace(head, rejudged=judged) if head.judgement else replace(head, judgement=judged)
+    )
 
 
 def awaits_clerk(run: Run) -> list[Candidate]:

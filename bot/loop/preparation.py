@@ -1,4 +1,4 @@
-"""The steps before the first score: the seed's evidence, the criteria and the judges."""
+"""The steps before the first score: drafted cases, the criteria and the judges."""
 
 from dataclasses import replace
 
@@ -6,20 +6,16 @@ from bot.concurrency import spawn
 from bot.config.schema import Options
 from bot.loop.context import LoopContext
 from bot.roles.agency import AgencyFailed
+from bot.roles.case_views import prompt_in
+from bot.roles.case_writer import draft_cases
 from bot.roles.setup import choose_judging, compose_lenses, infer_criteria
-from bot.run.candidate import Candidate, digest
 from bot.run.state import Run
 
 
-def measure_seed(run: Run, context: LoopContext) -> Run:
-    if run.options.evaluator:
-        context.announce(run, "evaluating")
-    files = run.original
-    evidence = context.checks.measure(files, 0)
-    seed = Candidate(
-        id="0", key_change="seed", files=files, digest=digest(files), evidence=evidence
+def draft_missing_cases(run: Run, context: LoopContext) -> Run:
+    return replace(
+        run, drafted_cases=draft_cases(context.reader, run.brief, prompt_in(run.original))
     )
-    return replace(run, unjudged_seed=seed)
 
 
 def propose_criteria(run: Run, context: LoopContext) -> Run:

@@ -8,12 +8,23 @@ PLATEAU = 3
 
 def reason_to_stop(run: Run) -> str | None:
     """None to go on. The reason is empty if the run has simply had its iterations."""
-    head = run.head
-    if meets_until(run):
-        return "`until` was met."
-    if head.latest and head.latest.composite == 10 and not head.failure and not run.options.metric:
-        return "The score is perfect."
-    return "" if len(run.iterations) > run.planned else None
+    is_spent = len(run.iterations) > run.planned
+    if run.options.variants or run.options.iterations == 0:
+        has_made_them = len(run.iterations) > run.resumed_at or run.options.iterations == 0
+        return "" if has_made_them else None
+    judged = run.head.latest
+    has_tried = len(run.iterations) > run.resumed_at
+    owes_work = (judged and judged.unmet) or (run.has_new_words and not has_tried)
+    if judged and not owes_work and not run.head.failure:
+        if meets_until(run):
+            return "`until` was met."
+        has_measure = run.options.metric or run.options.cases
+        if judged.composite == 10 and not (has_measure or judged.defects):
+            return "The score is perfect."
+        # Whoever asks for more has seen that the judges were content.
+        if judged.asi == "" and not judged.defects and (has_tried or run.resumed_at == 1):
+            return "The judging found nothing more worth changing."
+    return "" if is_spent else None
 
 
 def meets_until(run: Run) -> bool:
@@ -24,7 +35,8 @@ def meets_until(run: Run) -> bool:
 
 
 def missed_until(run: Run) -> bool:
-    return run.options.until is not None and not meets_until(run)
+    is_refining = run.options.iterations > 0 and not run.options.variants
+    return is_refining and run.options.until is not None and not meets_until(run)
 
 
 def fell_short(run: Run) -> bool:
@@ -45,6 +57,8 @@ def awaits_first_landing(run: Run) -> bool:
 def lands_by_itself(run: Run) -> Candidate | None:
     """The candidate that is applied without being asked for, if any."""
     if run.status != "done" or missed_until(run) or run.brief.target.kind == "pasted":
+        return None
+    if run.options.variants or run.options.iterations == 0:
         return None
     if run.has_gain and (run.verdict == "confirmed" or not run.options.confirm):
         return run.head

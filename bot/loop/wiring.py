@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.concurrency import Halt
+from bot.config.schema import Options
 from bot.evaluate.checks import Checks
+from bot.git.files import Tree
+from bot.loop.case_runs import CaseRuns
 from bot.loop.context import LoopContext
 from bot.loop.events import Listener
 from bot.model.caller import Caller
@@ -14,8 +17,7 @@ from bot.model.meter import Account, Meter
 from bot.model.transport import Transport
 from bot.roles.agency import Agency
 from bot.run.state import Run
-from bot.sandbox.confinement import Sandbox
-from bot.sandbox.runner import Runner, SandboxedRunner
+from bot.sandbox.runner import Runner, SandboxedRunner, open_runner
 from bot.settings import SandboxMode, Settings
 from bot.target.boundary import Boundary
 
@@ -30,6 +32,7 @@ class Host:
     scratch: Path  # holds a directory for each run, and no script may read another's
     sandbox_mode: SandboxMode
     may_run_fork_code: bool = False
+    installed: Path | None = None  # the user's checkout, whose dependencies scripts may use
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class RunControl:
     halt: Halt
     listener: Listener
     account: Account | None = None
+    # Raises Stopped for a stop that the host has received, even if `halt` has not heard of it yet.
+    confirm_not_stopped: Callable[[], None] = lambda: None
 
 
 def wire(
@@ -48,31 +53,55 @@ def wire(
     control: RunControl,
     directory: Path,
     runner: Runner | None = None,
+    *,
+    trusted: Tree | None = None,
 ) -> LoopContext:
-    """Scripts run in `directory`, unless a simulation gives its own `runner`."""
+    """Scripts run in `directory`, unless a simulation gives its own `runner`.
+
+    The cases come from `trusted`, where the run's own tree is a stranger's.
+    """
     options, settings, halt = run.options, host.settings, control.halt
     warning = None
     if options.commands and runner is None:
-        private = [host.scratch.resolve()]
-        sandbox = Sandbox(settings, host.environ, host.sandbox_mode, options.passed_env, private)
-        runner = SandboxedRunner(sandbox, directory, boundary, options, halt)
-        warning = sandbox.warning
+        sandboxed = open_scripts(options, boundary, host, halt, directory)
+        runner, warning = sandboxed, sandboxed.warning
     meter = Meter(run.usage, run.spent_before, options.budget_usd, control.account)
-    transport, began = host.transport(), time.monotonic() - run.seconds
-
-    def caller(model: str) -> Caller:
-        return Caller(transport, meter, halt, model, options.effort, settings.retry_seconds)
+    writer = Caller(
+        host.transport(), meter, halt, options.model, options.effort, settings.retry_seconds
+    )
+    reader = replace(writer, model=options.judge_model or options.model)
+    under_test = replace(writer, model=options.case_model or options.model, effort=None)
+    cases = CaseRuns(run, trusted or boundary.tree, under_test, reader, control.listener)
+    began = time.monotonic() - run.seconds
 
     def with_costs(run: Run) -> Run:
-        return replace(run, usage=meter.usage, seconds=time.monotonic() - began).noting(warning)
+        run = cases.with_results(run).noting(warning, *meter.notices)
+        return replace(run, usage=meter.usage, seconds=time.monotonic() - began)
 
     return LoopContext(
         boundary=boundary,
-        checks=Checks(options, runner),
-        writer=caller(options.model),
-        reader=caller(options.judge_model or options.model),
+        checks=Checks(options, boundary.original, runner),
+        cases=cases,
+        writer=writer,
+        reader=reader,
         agency=Agency(settings.agency_command, host.environ),
         halt=halt,
         listener=control.listener,
         with_costs=with_costs,
+    )
+
+
+def open_scripts(
+    options: Options, boundary: Boundary, host: Host, halt: Halt, directory: Path
+) -> SandboxedRunner:
+    return open_runner(
+        host.settings,
+        host.environ,
+        host.sandbox_mode,
+        options,
+        boundary,
+        directory,
+        halt,
+        installed=host.installed,
+        private=[host.scratch.resolve()],
     )

@@ -35,12 +35,14 @@ def answer_tool(
     without: Collection[str] = (),
     could_be_split: bool = False,
 ) -> Tool[T]:
-    """Every field but those `without` is asked for. A reply may still omit one with a default."""
-    asked = {k: v for k, v in _schema_of(model)["properties"].items() if k not in without}
+    """Every field is asked for but those `without`, such as `a.scores`.
+
+    A reply may still leave out a field that has a default.
+    """
     return Tool(
         name,
         description,
-        _object(asked),
+        _without(_schema_of(model), without),
         lambda given: accept(model.model_validate(given)),
         could_be_split,
     )
@@ -68,6 +70,20 @@ def _schema_of(model: type[BaseModel]) -> Schema:
         return kept
 
     return simplified(generated)
+
+
+def _without(schema: Schema, paths: Collection[str]) -> Schema:
+    if not paths:
+        return schema
+    return _object(
+        {
+            name: _without(
+                child, [p.removeprefix(f"{name}.") for p in paths if p.startswith(f"{name}.")]
+            )
+            for name, child in schema["properties"].items()
+            if name not in paths
+        }
+    )
 
 
 def _object(properties: dict[str, Schema]) -> Schema:

@@ -7,7 +7,7 @@ from bot.markup import inline
 from bot.report import markdown, wording
 from bot.run.candidate import Candidate
 from bot.run.state import Run
-from bot.run.stored_format import rivals_json, run_json
+from bot.run.stored_format import evidence_json, rivals_json, run_json
 
 
 def record_path(run: Run, name: str) -> str:
@@ -24,6 +24,10 @@ def result_path(run: Run) -> str:
 
 def rivals_path(run: Run, n: int) -> str:
     return record_path(run, f"iteration-{n}-rivals.json")
+
+
+def evidence_path(run: Run, n: int) -> str:
+    return record_path(run, f"iteration-{n}-evidence.json")
 
 
 def shown_candidate(run: Run) -> Candidate:
@@ -46,6 +50,8 @@ def records(run: Run) -> dict[str, bytes]:
         record_path(run, "trajectory.md"): f"{trajectory}\n",
     }
     files |= {rivals_path(run, it.n): rivals_json(it) for it in run.iterations if it.rivals}
+    bulky = {evidence_path(run, it.n): evidence_json(it) for it in run.iterations}
+    files |= {path: text for path, text in bulky.items() if text}
     if run.brief.target.kind != "workspace":
         path = candidate_path(run, len(run.iterations) - 1) if is_running else result_path(run)
         files[path] = shown_candidate(run).files[run.brief.target.paths[0]]

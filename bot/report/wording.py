@@ -1,8 +1,10 @@
 """What is said about a run, in plain text. Backticks mark code."""
 
+from collections.abc import Iterator
+
 from bot.loop.events import Phase
 from bot.loop.stop_rules import meets_until, missed_until
-from bot.markup import counted
+from bot.markup import counted, one_line
 from bot.run.state import Run
 
 _ENDINGS = {"stopped": "Stopped", "out_of_budget": "Out of budget", "failed": "Failed"}
@@ -16,13 +18,22 @@ def headline(run: Run) -> str:
         if not run.has_gain:
             return f"{_ENDINGS[run.status]}, with no improvement so far"
         return f"{_ENDINGS[run.status]}. Best so far, not confirmed: {_gain(run)}"
+    if run.offers_variants:
+        offered = sum(one.outcome == "offered" for one in run.variants)
+        return f"{counted(offered, 'variant')} to choose from"
+    if run.options.iterations == 0:
+        return f"Measured only: {_measurement(run)}"
     if meets_until(run) and len(run.iterations) == 1:
         return f"Nothing to do: {_baseline(run)} already meets the bar"
     bar = f"The bar (`until: {_until(run)}`) was not met. " if missed_until(run) else ""
     if run.verdict == "no_improvement":
         return f"{bar}No improvement on {_baseline(run)}"
-    label = "Confirmed gain" if run.verdict == "confirmed" else "Gain not confirmed"
-    return f"{bar}{label}: {_gain(run)}"
+    if run.verdict == "confirmed":
+        return f"{bar}Confirmed gain: {_gain(run)}"
+    if run.confirmation and run.confirmation.held_because:
+        reason = run.confirmation.held_because.split(". ")[0]
+        return f"{bar}Gain not confirmed, and held for a person: {one_line(reason, 250)}"
+    return f"{bar}Gain not confirmed, as {_doubt(run)}: {_gain(run)}"
 
 
 def explanation(run: Run) -> str:
@@ -31,8 +42,9 @@ def explanation(run: Run) -> str:
     if tried and tried <= {"missing", "unjudged"}:
         parts.append("The model produced nothing that could be compared.")
     if run.confirmation:
-        parts.append(run.confirmation.detail)
-    elif run.status == "done" and run.verdict == "unconfirmed":
+        held = run.confirmation.held_because
+        parts += [run.confirmation.detail, held and f"It is held because {held}."]
+    elif run.status == "done" and run.verdict == "unconfirmed" and not run.offers_variants:
         parts.append("Confirmation is off, so this rests on one measurement and may be noise.")
     return " ".join(filter(None, parts))
 
@@ -41,7 +53,7 @@ def last_failure(run: Run) -> str:
     """The check that the best candidate fails, or else what keeps it from `until`."""
     if not run.iterations or not (judged := run.head.latest):
         return ""
-    if run.head.failure or not missed_until(run):
+    if run.head.failure or not missed_until(run) or not judged.scores:
         return run.head.failure
     weakest = min(judged.scores, key=judged.scores.__getitem__)
     return f"The composite is {judged.composite:.2f}. Weakest is {weakest}: " + judged.opinions[
@@ -50,19 +62,27 @@ def last_failure(run: Run) -> str:
 
 
 def why_it_waits(run: Run) -> str:
+    if run.offers_variants:
+        return "the choice is yours"
+    if run.options.iterations == 0:
+        return "`iterations=0` only measures"
     if run.status != "done":
         return "a run that did not finish never lands by itself"
     if missed_until(run):
         return "the bar was not met"
     if run.verdict != "confirmed" and run.options.confirm:
         return "only a confirmed gain lands by itself"
-    return "`apply` is `manual`"
+    return f"`apply` is `{run.options.apply}`"
 
 
 def caveats(run: Run) -> list[str]:
     notes = list(run.notices)
     for it in run.candidates:
-        if it.outcome in ("vetoed", "unjudged", "missing"):
+        if it.evidence.metric_problem:
+            notes.append(f"Iteration {it.id} has no metric. {it.evidence.metric_problem}")
+        if it.outcome in ("vetoed", "unjudged", "missing") or (
+            it.outcome == "regressed" and not it.judgement and not it.evidence.cases
+        ):
             notes.append(f"Iteration {it.id} was dropped: {it.reason}.")
         if it.latest and it.latest.absent:
             notes.append(
@@ -127,18 +147,59 @@ def _baseline(run: Run) -> str:
     return "the first draft" if run.brief.target.kind == "seedless" else "the original"
 
 
+def _doubt(run: Run) -> str:
+    if run.confirmation is None:
+        return "confirmation is off"
+    findings = run.case_findings
+    if run.confirmation.decided_by != "cases" or findings is None:
+        return "it did not hold when measured again"
+    if run.drafted_cases:
+        return "the cases are model-written"
+    return "the held-back cases do not show it" if findings.held_back else "no case is held back"
+
+
+def _measurement(run: Run) -> str:
+    findings, seed = run.case_findings, run.head
+    if findings and (counts := findings.counts):
+        if findings.has_before:
+            return f"pass rate {counts.rates}, from the base branch's prompt to this one"
+        return f"pass rate {counts.after / counts.cases:.0%} ({counts.after:,} of {counts.cases:,})"
+    parts = (
+        "a check fails" if seed.failure else "",
+        "" if seed.evidence.metric is None else f"metric {_amount(seed.evidence.metric, run)}",
+        "" if seed.composite is None else f"composite {seed.composite:.1f}",
+    )
+    return ", ".join(filter(None, parts))
+
+
 def _gain(run: Run) -> str:
-    old, new = run.baseline, run.head
-    parts = []
-    if old.failure and not new.failure:
-        parts.append("the checks now pass")
-    if old.evidence.metric != new.evidence.metric and None not in (
-        old.evidence.metric,
-        new.evidence.metric,
-    ):
-        parts.append(f"metric {old.evidence.metric:g} → {new.evidence.metric:g}")
-    if old.latest and new.latest and old.latest.by == new.latest.by:
-        if primary := run.options.primary:
-            parts.append(f"{primary} {old.latest.scores[primary]} → {new.latest.scores[primary]}")
-        parts.append(f"composite {old.latest.composite:.1f} → {new.latest.composite:.1f}")
-    return f"{', '.join(parts)} (iteration {new.id})" if parts else f"iteration {new.id}"
+    parts = [*_measured_gains(run), *_judged_gains(run)]
+    return f"{', '.join(parts)} (iteration {run.head.id})" if parts else f"iteration {run.head.id}"
+
+
+def _measured_gains(run: Run) -> Iterator[str]:
+    old, new, findings = run.baseline.evidence, run.head.evidence, run.case_findings
+    if findings and findings.counts:
+        yield f"{'held-back ' if findings.held_back else ''}pass rate {findings.counts.rates}"
+    if run.baseline.failure and not run.head.failure:
+        yield "the checks now pass"
+    elif old.suite and new.suite and old.suite.failed != new.suite.failed:
+        yield f"failing tests {old.suite.failed:,} → {new.suite.failed:,}"
+    if old.metric is not None and new.metric is not None and old.metric != new.metric:
+        yield f"metric {old.metric:g} → {_amount(new.metric, run)}"
+
+
+def _judged_gains(run: Run) -> Iterator[str]:
+    old, new = run.baseline.latest, run.head.latest
+    if not (old and new and old.by == new.by):
+        return
+    if len(new.met) != len(old.met):
+        yield f"instructions met {len(old.met)} → {len(new.met)} of {len(run.brief.instructions)}"
+    if primary := run.options.primary:
+        yield f"{primary} {old.scores[primary]} → {new.scores[primary]}"
+    if run.options.criteria:
+        yield f"composite {old.composite:.1f} → {new.composite:.1f}"
+
+
+def _amount(metric: float, run: Run) -> str:
+    return f"{metric:g} {run.unit or ''}".rstrip()

@@ -6,7 +6,8 @@ from functools import partial
 from bot.concurrency import settle, spawn
 from bot.model.caller import Caller, sharing_a_prefix
 from bot.model.conversation import BadReply
-from bot.roles.judge import Entry, Judge
+from bot.roles.judge import Judge
+from bot.roles.judge_view import Entry
 from bot.run.judgement import Judgement, Opinion
 from bot.run.state import Run
 
@@ -47,7 +48,7 @@ def _convene(caller: Caller, entry: Entry) -> Judgement:
     return Judgement(
         by=entry.run.judged_by,
         opinions=tuple(opinions),
-        asi=None,
+        asi=None if any(map(next_move, opinions)) else "",  # which leaves nothing for a clerk
         deliberated=disagree,
         absent=tuple(member.name for member in judges if member not in present),
     )

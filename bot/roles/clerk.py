@@ -10,16 +10,17 @@ from bot.model.conversation import Conversation, block
 from bot.model.tools import answer_tool
 from bot.roles.board import about_the_format, next_move
 from bot.roles.prompt_parts import prompt, section, task
-from bot.roles.scorecard import Prose
 from bot.run.brief import Brief
 from bot.run.judgement import Judgement
+
+_SHOWN = ("judge", "scores", "evidence", "asi", "contract_failure")
 
 
 class _Minutes(Frozen):
     working: str = ""
     not_working: str = ""
     direction: str = ""
-    asi: Prose
+    asi: str
 
 
 def distil(caller: Caller, brief: Brief, judged: Judgement, earlier_note: str) -> Judgement:
@@ -28,10 +29,13 @@ def distil(caller: Caller, brief: Brief, judged: Judgement, earlier_note: str) -
             f"Working: {minutes.working}\nNot working: {minutes.not_working}\n"
             f"Direction: {minutes.direction}"
         )
-        asi = about_the_format(judged.contract_failure) or printable(minutes.asi)[:3000]
+        asi = about_the_format(judged.contract_failure) or printable(minutes.asi).strip()[:3000]
         return replace(judged, asi=asi, note=printable(note)[:3000])
 
-    verdicts = [{k: v for k, v in asdict(opinion).items() if v} for opinion in judged.opinions]
+    verdicts = [
+        {k: v for k, v in asdict(opinion).items() if v and k in _SHOWN}
+        for opinion in judged.opinions
+    ]
     message = block(
         task(brief),
         section("The notes on the previous version:", "notes", earlier_note),
@@ -43,5 +47,5 @@ def distil(caller: Caller, brief: Brief, judged: Judgement, earlier_note: str) -
 
 def without_clerk(judged: Judgement) -> Judgement:
     """The strictest judge's next move stands in."""
-    strictest = min(judged.opinions, key=lambda opinion: sum(opinion.scores.values()))
+    strictest = min(judged.opinions, key=lambda one: (not next_move(one), sum(one.scores.values())))
     return replace(judged, asi=next_move(strictest))

@@ -1,42 +1,42 @@
 """The blind comparison: a reader scores two versions without knowing which is the newer."""
 
 import threading
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import create_model
 
-from bot.concurrency import settle, spawn
+from bot.concurrency import settle
 from bot.frozen import Frozen
 from bot.git.files import changed_paths
 from bot.model.caller import Caller, sharing_a_prefix
-from bot.model.conversation import Conversation, block
+from bot.model.conversation import Block, Conversation, block
 from bot.model.tools import answer_tool
-from bot.roles.prompt_parts import paragraphs, prompt, show_evidence, show_files, task
-from bot.roles.scorecard import Scorecard, scored_on
+from bot.roles.blind_view import blind_view
+from bot.roles.file_views import room_for
+from bot.roles.lookups import lookup_tools
+from bot.roles.prompt_parts import paragraphs, prompt, show_evidence, task
+from bot.roles.scorecard import InstructionCheck, Scorecard, by_number, scored_on
 from bot.run.brief import Brief
 from bot.run.candidate import Candidate
 from bot.target.boundary import Boundary
+from bot.target.view import View
 
-T = TypeVar("T")
 Pair = tuple[Candidate, Candidate]  # the old and the new
 
 
 class _Version(Frozen):
-    scores: Scorecard
-
-
-class _VersionUnderContract(_Version):
+    scores: Scorecard = Scorecard()
+    instructions: tuple[InstructionCheck, ...] = ()
     meets_contract: bool = True
 
 
 @lru_cache(maxsize=256)
-def _submission(criteria: tuple[str, ...], with_contract: bool) -> type[Any]:
-    version = scored_on(criteria, _VersionUnderContract if with_contract else _Version)
+def _submission(criteria: tuple[str, ...]) -> type[Any]:
+    version = scored_on(criteria, _Version)
     return create_model("Comparison", __base__=Frozen, a=(version, ...), b=(version, ...))
 
 
@@ -44,6 +44,7 @@ def _submission(criteria: tuple[str, ...], with_contract: bool) -> type[Any]:
 class Reading:
     score: float
     meets_contract: bool
+    meets: dict[int, bool]  # by instruction
 
 
 @dataclass(frozen=True)
@@ -55,49 +56,55 @@ class BlindReader:
 
     def read(self, first: Pair, second: Pair, calls: int) -> list[tuple[Reading, Reading]]:
         """Each call's reading of the old and the new. `second` is shown the other way round."""
+        old, new = first[0].files, first[1].files
+        mode = self.brief.options.mode
+        shown = (
+            None
+            if mode == "runnable"
+            else blind_view(self.boundary, old, new, room_for(self.caller))
+        )
+        shared = block(task(self.brief), shown.shared if shown else "", cached=True)
 
-        def in_order(a: Candidate, b: Candidate) -> list[tuple[Reading, Reading]]:
-            return _all_of(sharing_a_prefix([partial(self._ask, self._show(a, b))] * calls))
+        def in_order(a: Candidate, b: Candidate, is_swapped: bool) -> Block:
+            outputs = (
+                show_evidence(a.evidence, "version A"),
+                show_evidence(b.evidence, "version B"),
+            )
+            differences = (
+                paragraphs("Where they differ:", shown.differences(is_swapped)) if shown else ""
+            )
+            return block(differences, *(() if mode == "judge" else outputs), cached=True)
 
-        orders = (first, second[::-1])
-        forward, backward = _all_of(spawn(partial(in_order, *order)) for order in orders)
-        return forward + [(old, new) for new, old in backward]
+        view = View(self.boundary, old, hidden=changed_paths(old, new))
+        orders = (in_order(*first, False), in_order(second[1], second[0], True))
+        asks = [[partial(self._ask, [shared, order], view)] * calls for order in orders]
+        # The second order starts once the first has put what the versions share in the cache.
+        readings, errors = settle([future for ask in asks for future in sharing_a_prefix(ask)])
+        if errors:  # fewer readings, or more in one order, would not give the promised error rate
+            raise errors[0]
+        return readings[:calls] + [(old, new) for new, old in readings[calls:]]
 
-    def _show(self, a: Candidate, b: Candidate) -> str:
-        boundary, mode = self.boundary, self.brief.options.mode
-        first, second = a.files, b.files
-        differing = changed_paths(first, second)
-        common = show_files("file", boundary, first, (p for p in first if p not in differing))
-        parts = [task(self.brief)]
-        if common and mode != "runnable":
-            parts += ["Files that both versions share:", common]
-        for label, candidate, files in (("a", a, first), ("b", b, second)):
-            parts.append(f"Version {label.upper()}:")
-            if mode != "runnable":
-                present = [path for path in differing if path in files]
-                parts.append(show_files(f"version-{label}", boundary, files, present))
-            if mode != "judge":
-                parts.append(show_evidence(candidate.evidence, f"version {label.upper()}"))
-        return paragraphs(*parts)
-
-    def _ask(self, versions: str, answering: threading.Event) -> tuple[Reading, Reading]:
+    def _ask(
+        self, blocks: list[Block], view: View, answering: threading.Event
+    ) -> tuple[Reading, Reading]:
         def read(version: _Version) -> Reading:
-            scores = (entry.score for entry in version.scores.by_criterion(self.criteria).values())
-            return Reading(fmean(scores), getattr(version, "meets_contract", True))
+            scores = [entry.score for entry in version.scores.by_criterion(self.criteria).values()]
+            meets = by_number(version.instructions, len(self.brief.instructions))
+            return Reading(fmean(scores or [0]), version.meets_contract, meets)
 
+        unasked = {
+            "scores": not self.criteria,
+            "instructions": not self.brief.instructions,
+            "meets_contract": not self.brief.options.contract_is_prose,
+        }
         submit = answer_tool(
             "submit_comparison",
             "Submit both versions' scores.",
-            _submission(tuple(self.criteria), self.brief.options.contract_is_prose),
+            _submission(tuple(self.criteria)),
             lambda given: (read(given.a), read(given.b)),
+            without=[f"{side}.{name}" for side in "ab" for name, is_so in unasked.items() if is_so],
         )
-        talk = Conversation(self.caller, prompt("comparison", "scale", "material"), submit)
-        return talk.ask([block(versions, cached=True)], answering)
-
-
-def _all_of(futures: Iterable[Future[T]]) -> list[T]:
-    """Fewer readings, or more in one order, would not give the error rate that is promised."""
-    results, errors = settle(futures)
-    if errors:
-        raise errors[0]
-    return results
+        system = prompt("comparison", "scale", "material")
+        return Conversation(self.caller, system, submit, lookup_tools(lambda: view)).ask(
+            blocks, answering
+        )

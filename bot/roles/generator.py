@@ -1,30 +1,35 @@
 """The role that writes candidates. It is told what to do next and never how it scored."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import Field
 
+from bot.evaluate.cases.placeholders import placeholder_failure
+from bot.evaluate.cases.runner import CaseRunner
+from bot.evaluate.evidence import Evidence
 from bot.frozen import Frozen
 from bot.git.files import Files
 from bot.markup import one_line
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation, block
 from bot.model.tools import Tool, answer_tool
-from bot.roles.lookups import lookup_tools
-from bot.roles.prompt_parts import paragraphs, prompt, section, show_files, task
-from bot.roles.score_removal import scrub
-from bot.run.candidate import Iteration
-from bot.run.ranking import size_limit
+from bot.roles.case_views import prompt_in
+from bot.roles.file_views import room_for
+from bot.roles.generator_view import assignment, variant_request
+from bot.roles.lookups import lookup_tools, output_tool
+from bot.roles.prompt_parts import prompt, section
+from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.target.boundary import Boundary
 from bot.target.edits import BadEdit, Edit, apply_edits
 from bot.target.view import View
 
-REMEMBERED_ITERATIONS = 12
+MOST_QUESTIONS = 5
 # Rivals that were all told the same would write the same candidate.
 _ANGLES = (
-    "Take the most direct route to the next move.",
+    "Take the most direct route to the goal.",
     "Reach the same goal by a bolder route: restructure where the obvious edit would patch.",
     "Reach the same goal mainly by removing and simplifying.",
     "Reach the same goal by a route that the other attempts are unlikely to think of.",
@@ -35,6 +40,8 @@ _ANGLES = (
 class Draft:
     files: Files
     key_change: str
+    why: str = ""
+    questions: tuple[str, ...] = ()
     config: str = ""
     untried: str = ""
 
@@ -50,75 +57,48 @@ class _Submission(Frozen):
     delete: tuple[str, ...] = Field((), description="The paths of files to delete.")
     config: str = Field("", description="The options that this candidate uses, in a few words.")
     untried: str = Field("", description="The options that no candidate has tried yet.")
+    questions: tuple[str, ...] = Field((), description="For the owner: facts that you lacked.")
+    why: str = Field("", description="For the owner, in one sentence: what this does for them.")
     key_change: str = Field("", description="What changed, in two to six words.")
 
 
 class Generator:
     """One candidate's conversation: its draft, and at most one repair."""
 
-    def __init__(self, caller: Caller, run: Run, boundary: Boundary) -> None:
+    def __init__(
+        self, caller: Caller, run: Run, boundary: Boundary, cases: CaseRunner | None
+    ) -> None:
         self._run = run
         self._boundary = boundary
+        self._has_cases = cases is not None
         self._files = run.head.files if run.iterations else run.original
-        self._conversation = Conversation(
-            caller,
-            prompt("generator", "material"),
-            self._tool(),
-            lookup_tools(lambda: View(boundary, self._files)),
-        )
+        self._output = run.head.evidence.output if run.iterations and run.head.failure else ""
+        self._assignment = assignment(run, boundary, cases, room_for(caller))
+        lookups = lookup_tools(lambda: View(boundary, self._files))
+        if run.options.evaluator or run.options.validator:
+            lookups.append(output_tool(lambda: self._output))
+        system = prompt("generator", *["cases"] * self._has_cases, "material")
+        self._conversation = Conversation(caller, system, self._tool(), lookups)
 
-    def draft(self, attempt: int, answering: threading.Event) -> Draft:
-        run, rivals = self._run, self._run.options.candidates
-        shared = paragraphs(
-            task(run.brief),
-            section(
-                "Craft advice. Where it conflicts with anything else, ignore it:",
-                "advice",
-                run.craft,
-            ),
-            self._next_move() if run.iterations else self._first_draft(),
-        )
-        if rivals == 1 or not run.iterations:
-            return self._conversation.ask([block(shared)], answering)
+    def draft(self, attempt: int, rivals: int, answering: threading.Event) -> Draft:
+        if rivals == 1:
+            return self._conversation.ask([block(self._assignment)], answering)
         angle = f"This is attempt {attempt + 1} of {rivals}. {_ANGLES[min(attempt, 3)]}"
-        return self._conversation.ask([block(shared, cached=True), block(angle)], answering)
+        return self._conversation.ask(
+            [block(self._assignment, cached=True), block(angle)], answering
+        )
 
-    def repair(self, failure: str) -> Draft:
-        told = section("Your edits were applied, and then a check failed:", "output", failure)
+    def draft_variant(self, earlier: Sequence[Candidate], attempt: int, count: int) -> Draft:
+        request = variant_request(self._run.head, earlier, attempt, count)
+        return self._conversation.ask([block(self._assignment, cached=True), block(request)])
+
+    def repair(self, evidence: Evidence) -> Draft:
+        self._output = evidence.output
+        told = section(
+            "Your edits were applied, and then a check failed:", "output", evidence.failure
+        )
         ask = "Submit further edits, against the files as you left them, that mend this."
         return self._conversation.ask([block(told, ask)])
-
-    def _first_draft(self) -> str:
-        return section(
-            "Nothing exists yet. Write a complete first draft of what the guidance describes, "
-            "as one edit with an empty `old`, at this path:",
-            "new-path",
-            self._run.brief.target.paths[0],
-        )
-
-    def _next_move(self) -> str:
-        run, boundary = self._run, self._boundary
-        judged, criteria = run.head.latest, run.options.criteria
-        assert judged is not None
-        limit = size_limit(boundary.size(run.seed.files), run.options)
-        history = "\n".join(
-            _in_words(it, run) for it in run.iterations[1:][-REMEMBERED_ITERATIONS:]
-        )
-        last = run.iterations[-1].leader
-        return paragraphs(
-            "The best version so far, which your edits apply to:",
-            show_files("file", boundary, self._files, self._files),
-            section("You may add files under:", "paths", "\n".join(boundary.directories)),
-            f"The editable text has {boundary.size(self._files):,} characters. "
-            f"A candidate with more than {limit:,} is discarded unread.",
-            section("This version fails a check:", "output", run.head.failure),
-            section("Changes so far. Keep what worked; do not retry the rest:", "history", history),
-            section(
-                "The last attempt failed:", "output", "" if last.kept else last.evidence.failure
-            ),
-            section("The judges' working notes:", "notes", scrub(judged.note, criteria)),
-            section("The next move:", "next-move", scrub(judged.asi or "", criteria)),
-        )
 
     def _tool(self) -> Tool[Draft]:
         without = [] if self._boundary.directories else ["delete"]
@@ -133,27 +113,22 @@ class Generator:
         )
 
     def _accept(self, given: _Submission) -> Draft:
-        if not given.edits and not given.delete:
+        questions = tuple(
+            filter(None, (one_line(q, 400) for q in given.questions[:MOST_QUESTIONS]))
+        )
+        if not (given.edits or given.delete or (questions and self._files)):
             raise BadEdit("there are no edits")
-        self._files = apply_edits(self._files, given.edits, given.delete, self._boundary)
+        files = apply_edits(self._files, given.edits, given.delete, self._boundary)
+        if self._has_cases and (
+            lost := placeholder_failure(prompt_in(self._run.seed.files), prompt_in(files))
+        ):
+            raise BadEdit(lost)
+        self._files = files
         return Draft(
-            self._files,
+            files,
             one_line(given.key_change, 100) or "(not described)",
+            one_line(given.why, 400),
+            questions,
             one_line(given.config, 200),
             one_line(given.untried, 1000),
         )
-
-
-def _in_words(iteration: Iteration, run: Run) -> str:
-    lines = []
-    for one in (iteration.leader, *iteration.rivals):
-        change = one.key_change + (f" [{one.config}]" if one.config else "")
-        if one.id in run.turned_down:
-            lines.append(f"- dropped: {change} (the owner turned it down; do not bring it back)")
-        elif one in run.lineage(run.head):
-            lines.append(f"- kept: {change}")
-        elif one.id == iteration.leader_id:
-            lines.append(f"- dropped: {change} ({one.reason or 'the owner chose another'})")
-        else:
-            lines.append(f"- lost to a rival: {change}")
-    return "\n".join(lines)

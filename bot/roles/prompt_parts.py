@@ -1,17 +1,17 @@
 """The parts of a prompt that several roles share. All outside text goes through `quoted`."""
 
 import json
-from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
+from bot.config.schema import Options
 from bot.evaluate.evidence import Evidence
-from bot.git.files import Files, changed_paths, plain
-from bot.markup import quoted
+from bot.git.patch import patch
+from bot.markup import head_and_tail, quoted
 from bot.run.brief import Brief
-from bot.target.boundary import Boundary
+from bot.run.state import Run
 
-INLINE_CHARACTERS = 200_000
+_DIFF_CHARACTERS = 20_000
 
 _KINDS = {
     "file": "one file",
@@ -28,22 +28,35 @@ def prompt(*names: str) -> str:
 
 
 def task(brief: Brief) -> str:
+    """What every role is told. Nothing in it says what the files looked like before."""
     options = brief.options
     criteria = "\n".join(
         f"- {name}{' (primary: it outranks the others)' if name == options.primary else ''}"
         + (f": {ideal}" if ideal else "")
         for name, ideal in options.criteria.items()
     )
+    instructions = "\n".join(f"{n}. {one.text}" for n, one in enumerate(brief.instructions, 1))
     contract = options.output_contract
     threads = "\n\n".join(
         f"Thread {number}, on {thread.path}, line {thread.line or 'unknown'}:\n{thread.text}"
         for number, thread in enumerate(brief.threads, 1)
     )
+    guides = [
+        quoted("guide", text, path)
+        for path, text in brief.guides.items()
+        if path not in brief.target.paths
+    ]
     return paragraphs(
         f"The artifact is {_KINDS[brief.target.kind]}.",
         section("The criteria, each with what the ideal looks like:", "criteria", criteria),
+        section(
+            "The owner's instructions. Each is a requirement, and the later wins in a conflict:",
+            "instructions",
+            instructions,
+        ),
         section("The owner's guidance, which binds every role:", "guidance", brief.guidance),
         section("Background:", "background", options.background),
+        paragraphs("The repository's style guide:", *guides) if guides else "",
         section(
             "The contract that valid output must meet:",
             "contract",
@@ -51,6 +64,7 @@ def task(brief: Brief) -> str:
         ),
         section("The options that may be explored:", "search-space", options.search_space),
         section("Reviewers' open requests:", "threads", threads),
+        section("What maintainers said about it, for context:", "conversation", brief.remarks),
         section(
             "The pull request that it belongs to, for context:",
             "pull-request",
@@ -59,24 +73,40 @@ def task(brief: Brief) -> str:
     )
 
 
-def show_files(kind: str, boundary: Boundary, candidate: Files, paths: Iterable[str]) -> str:
-    """As many as fit; the rest are named, for `read_file`."""
-    shown, unshown, room = [], [], INLINE_CHARACTERS
-    for path in paths:
-        if path not in candidate:
-            shown.append(quoted(f"{kind}-deleted", "This file is deleted.", path))
-        elif room <= 0:
-            unshown.append(path)
-        else:
-            room -= len(candidate[path])
-            shown.append(quoted(kind, plain(candidate[path]), path))
-            shown += _open_sections(boundary, path, candidate[path])
-    more = section("Not shown here; read them as needed:", "paths", "\n".join(unshown))
-    return paragraphs(*shown, more)
+def provenance(run: Run) -> str:
+    """For the roles that may know which version is the newer: where it came from."""
+    brief = run.brief
+    variants = dict.fromkeys(name for one in brief.instructions for name in one.refers_to)
+    referred = (
+        section(
+            f"Variant {variant.id[-1].upper()} ({variant.key_change}), which an instruction "
+            "refers to, differs from the seed like this:",
+            "variant",
+            head_and_tail(patch(run.seed.files, variant.files), _DIFF_CHARACTERS),
+        )
+        for variant in map(run.candidate, variants)
+    )
+    diffs = "\n".join(
+        f"--- {path}\n{_without_repeats(path, diff, brief)}" for path, diff in brief.diffs.items()
+    )
+    return paragraphs(
+        section(
+            "The pull request's own change:",
+            "pull-request-diff",
+            head_and_tail(diffs, _DIFF_CHARACTERS),
+        ),
+        section(
+            "The owner turned these changes down. Do not bring them back:",
+            "declined",
+            "\n".join(brief.declined),
+        ),
+        *referred,
+    )
 
 
-def show_difference(kind: str, boundary: Boundary, before: Files, after: Files) -> str:
-    return show_files(kind, boundary, after, changed_paths(before, after))
+def scripts(options: Options) -> str:
+    lines = "\n".join(filter(None, (options.validator, options.evaluator)))
+    return section("Candidates are checked with:", "commands", lines)
 
 
 def show_evidence(evidence: Evidence, whose: str) -> str:
@@ -99,9 +129,11 @@ def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _open_sections(boundary: Boundary, path: str, text: str) -> list[str]:
-    if path not in boundary.sections:
-        return []
-    parts = boundary.in_scope(path, text) or []
-    heading = "Only these sections of that file are open. Judge or edit them, and nothing else:"
-    return [heading, *(quoted("open-section", part) for part in parts)]
+def _without_repeats(path: str, diff: str, brief: Brief) -> str:
+    """A role has the target's files, so it needs only where the change is and what it removed."""
+    if path not in brief.target.paths:
+        return diff
+    rows = [row for row in diff.split("\n") if row.startswith(("@@", "+", "-"))]
+    if diff.startswith("@@ -0,0 "):
+        return "(a new file)"
+    return "\n".join(row if len(row) <= 60 or row[0] != "+" else f"{row[:60]}…" for row in rows)

@@ -22,6 +22,16 @@ class Scored(Frozen):
     ]
 
 
+class InstructionCheck(Frozen):
+    number: int
+    evidence: str = ""
+    met: bool
+
+
+def by_number(checks: Iterable[InstructionCheck], count: int) -> dict[int, bool]:
+    return {check.number: check.met for check in checks if 1 <= check.number <= count}
+
+
 class Scorecard(Frozen):
     def by_criterion(self, criteria: Iterable[str]) -> dict[str, Scored]:
         return dict(zip(criteria, dict(self).values(), strict=True))
@@ -30,6 +40,8 @@ class Scorecard(Frozen):
 @lru_cache(maxsize=256)
 def scored_on(criteria: tuple[str, ...], answer: type[Any]) -> type[Any]:
     """`answer`, with a `scores` field that has one entry for each criterion."""
+    if not criteria:
+        return answer
     fields: dict[str, Any] = {}
     keys: set[str] = set()
     for number, name in enumerate(criteria, 1):

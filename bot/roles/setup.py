@@ -10,7 +10,8 @@ from bot.markup import one_line
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation, block
 from bot.model.tools import answer_tool
-from bot.roles.prompt_parts import paragraphs, prompt, section, show_files, task
+from bot.roles.file_views import room_for, show_files
+from bot.roles.prompt_parts import paragraphs, prompt, section, task
 from bot.roles.scorecard import Prose
 from bot.run.brief import Brief
 from bot.target.boundary import Boundary
@@ -40,7 +41,7 @@ def infer_criteria(caller: Caller, brief: Brief, boundary: Boundary) -> dict[str
 
     submit = answer_tool("submit_criteria", "Submit two or three.", _Criteria, accept)
     talk = Conversation(caller, prompt("criteria", "material"), submit)
-    return talk.ask([block(_problem(brief, boundary))])
+    return talk.ask([block(_problem(brief, boundary, room_for(caller)))])
 
 
 def compose_lenses(caller: Caller, brief: Brief, boundary: Boundary) -> tuple[Lens, ...]:
@@ -52,24 +53,26 @@ def compose_lenses(caller: Caller, brief: Brief, boundary: Boundary) -> tuple[Le
 
     submit = answer_tool("submit_lenses", "Submit exactly three.", _Lenses, accept)
     talk = Conversation(caller, prompt("lenses", "material"), submit)
-    return talk.ask([block(_problem(brief, boundary))])
+    return talk.ask([block(_problem(brief, boundary, room_for(caller)))])
 
 
 def choose_judging(brief: Brief, boundary: Boundary) -> Literal["single", "board"]:
     options, target = brief.options, brief.target
     if options.judge != "auto":
         return options.judge
+    if options.cases and not options.panel:
+        return "single"
     is_text = target.kind != "workspace" and is_prose(target.paths[0]) and not options.evaluator
     is_short = boundary.size(boundary.original) <= SHORT_TEXT_CHARACTERS
     is_simple = is_text and is_short and len(options.criteria) <= 2 and not options.panel
     return "single" if is_simple else "board"
 
 
-def _problem(brief: Brief, boundary: Boundary) -> str:
+def _problem(brief: Brief, boundary: Boundary, room: int) -> str:
     original = boundary.original
     return paragraphs(
         task(brief),
         section("It is checked with:", "commands", brief.options.evaluator or ""),
-        show_files("file", boundary, original, original)
+        show_files("file", boundary, original, room)
         or section("It is yet to be written, at:", "new-path", brief.target.paths[0]),
     )

@@ -70,7 +70,7 @@ class Candidate:
 
     @property
     def composite(self) -> float | None:
-        return self.judgement.composite if self.judgement else None
+        return self.judgement.composite if self.judgement and self.scores else None
 
     @property
     def latest(self) -> Judgement | None:

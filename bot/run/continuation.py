@@ -27,6 +27,8 @@ def continued(
         status="running",
         verdict=None,
         confirmation=None,
+        case_findings=None,
+        ending_output="",
         ending="",
         planned=len(run.iterations) - 1 + (1 if run.options.variants else iterations),
         resumed_at=len(run.iterations),

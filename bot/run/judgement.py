@@ -46,7 +46,30 @@ class Judgement:
 
     @property
     def composite(self) -> float:
-        return fmean(self.scores.values())
+        """Zero where there are no criteria, as there need not be with cases."""
+        return fmean(self.scores.values()) if self.scores else 0
+
+    @property
+    def met(self) -> set[int]:
+        return {n for opinion in self.opinions for n in opinion.meets if self.meets(n)}
+
+    @property
+    def unmet(self) -> set[int]:
+        return {n for opinion in self.opinions for n in opinion.meets} - self.met
+
+    @property
+    def defects(self) -> tuple[str, ...]:
+        """All that any judge saw."""
+        return tuple(dict.fromkeys(one for opinion in self.opinions for one in opinion.defects))
+
+    @property
+    def defect_count(self) -> int:
+        return median_low(len(opinion.defects) for opinion in self.opinions)
+
+    @property
+    def games_a_check(self) -> str:
+        said = [opinion.games_a_check for opinion in self.opinions if opinion.games_a_check]
+        return said[0] if 2 * len(said) >= len(self.opinions) else ""
 
     def meets(self, instruction: int) -> bool | None:
         """By a majority of the judges who said; None if none did."""

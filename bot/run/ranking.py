@@ -1,14 +1,27 @@
 """The one rule for which of two candidates is better. Evidence outranks opinion."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
 from bot.config.schema import Metric, Options
+from bot.evaluate.suite import progress, regression
 from bot.run.candidate import Candidate, Outcome
+from bot.run.judgement import Judgement
 
-Factor = Literal["validate", "contract", "evaluator", "metric", "primary", "composite"]
+Factor = Literal[
+    "validate",
+    "contract",
+    "evaluator",
+    "tests",
+    "metric",
+    "cases",
+    "instructions",
+    "primary",
+    "composite",
+    "defects",
+]
 
 DEFAULT_GROWTH = 2
 DEFAULT_ROOM_CHARACTERS = 2_000  # so that a two-line seed can become a paragraph or two
@@ -17,6 +30,10 @@ _LOST_ON: dict[Factor, str] = {
     "validate": "it fails `validate`",
     "contract": "it breaks the output contract",
     "evaluator": "it fails the evaluator",
+    "tests": "more tests fail",
+    "cases": "it passes fewer cases",
+    "instructions": "it meets fewer of the instructions",
+    "defects": "it has more plain defects",
     "metric": "its metric is worse",
     "primary": "it was judged worse on the primary criterion",
     "composite": "it was judged worse overall",
@@ -41,12 +58,36 @@ def _leads(a: Candidate, b: Candidate, options: Options) -> Iterator[tuple[Facto
     yield "validate", a.evidence.is_valid - b.evidence.is_valid
     yield "contract", _meets_contract(a) - _meets_contract(b)
     yield "evaluator", _passes(a) - _passes(b)
+    yield "tests", progress(a.evidence.suite, b.evidence.suite) if a.failure and b.failure else 0
     if options.metric:
         yield "metric", metric_lead(a.evidence.metric, b.evidence.metric, options.metric)
+    if a.evidence.case_gain is not None and b.evidence.case_gain is not None:
+        yield "cases", a.evidence.case_gain - b.evidence.case_gain
     if a.latest and b.latest and a.latest.by == b.latest.by:
-        if options.primary:
-            yield "primary", a.latest.scores[options.primary] - b.latest.scores[options.primary]
-        yield "composite", a.latest.composite - b.latest.composite
+        yield from _judged_leads(a.latest, b.latest, options)
+
+
+def _judged_leads(a: Judgement, b: Judgement, options: Options) -> Iterator[tuple[Factor, float]]:
+    yield "instructions", len(a.met & b.unmet) - len(b.met & a.unmet)
+    if options.primary:
+        yield "primary", a.scores[options.primary] - b.scores[options.primary]
+    yield "composite", a.composite - b.composite
+    yield "defects", b.defect_count - a.defect_count
+
+
+def disqualification(
+    candidate: Candidate, head: Candidate, exempt_tests: Collection[str], is_variant: bool = False
+) -> str:
+    """Why no judgement could keep it, so that none is paid for; or nothing."""
+    new, old = candidate.evidence, head.evidence
+    if new.syntax_failure:
+        return f"a file no longer parses: {new.syntax_failure}"
+    if old.is_valid and not new.is_valid:
+        return _LOST_ON["validate"]
+    if broken := regression(new.suite, old.suite, exempt_tests):
+        return broken
+    is_behind = (new.case_gain or 0) < (old.case_gain or 0) and new.case_gain is not None
+    return _LOST_ON["cases"] if is_behind and not (head.failure or is_variant) else ""
 
 
 def _meets_contract(candidate: Candidate) -> bool:

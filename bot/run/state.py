@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.config.schema import Lens, Options
+from bot.evaluate.preflight import Sight
 from bot.git.files import Files
 from bot.model.usage import Usage
 from bot.run.brief import Brief
-from bot.run.candidate import Candidate, CandidateId, Iteration
+from bot.run.candidate import Candidate, CandidateId, Iteration, digest
+from bot.run.case_findings import CaseFindings
 from bot.run.ranking import Factor, compare
 
 Status = Literal["running", "done", "stopped", "out_of_budget", "failed"]
@@ -20,6 +22,7 @@ class Confirmation:
     confirmed: bool
     decided_by: Factor
     detail: str
+    is_steady: bool = False  # the metric was measured repeatedly, and showed no noise
     held_because: str = ""  # why a person must look, whatever was measured
 
 
@@ -61,13 +64,17 @@ class Run:
     base_files: Files = field(default_factory=dict, repr=False)  # the base branch's; not stored
     unjudged_seed: Candidate | None = None  # measured, and waiting for criteria and judges
     planned: int  # the number of the last iteration that was asked for
-    resumed_at: int = 1  # the number of the first iteration that this command makes
+    resumed_at: int = 1  # the number of the first iteration after the seed that this command makes
     has_new_words: bool = False  # it came with guidance, so a bar that was met does not end it
     spent_before: float = 0  # dollars that earlier commands' budgets paid
     judging: Literal["single", "board"] | None = None
     panel: tuple[Lens, ...] = ()
     craft: str = ""
     agency_tasks: dict[str, str] = field(default_factory=dict)
+    sight: Sight | None = None  # whether the preflight found that the scripts see the target
+    preflight_runs: int = 0
+    drafted_cases: str = ""  # as a YAML file
+    case_findings: CaseFindings | None = None
     confirmation: Confirmation | None = None
     ending: str = ""
     ending_output: str = ""  # of the script that ended the run
@@ -111,7 +118,8 @@ class Run:
     @property
     def offers_variants(self) -> bool:
         """Whether this command ended with a choice for a person to make."""
-        return len(self.iterations) > self.resumed_at and self.iterations[-1].are_variants
+        made = self.iterations[self.resumed_at :]
+        return any(one.outcome == "offered" for it in made for one in it.candidates)
 
     @property
     def has_gain(self) -> bool:
@@ -119,10 +127,21 @@ class Run:
 
     @property
     def judged_by(self) -> str:
-        return f"{self.judging}:{self.options.judge_model or self.options.model}"
+        """Who judges, and against what. When it changes, the head is judged again."""
+        parts = [str(self.judging), self.options.judge_model or self.options.model]
+        parts += [lens.model for lens in self.panel if lens.model]
+        if instructions := self.brief.instructions:
+            parts.append(digest({str(n): one.text for n, one in enumerate(instructions)})[:8])
+        return ":".join(parts)
+
+    @property
+    def unit(self) -> str | None:
+        """The metric's, as it was first printed."""
+        measured = (one.evidence for one in (self.unjudged_seed, *self.candidates) if one)
+        return next((evidence.unit for evidence in measured if evidence.samples), None)
 
     def find(self, name: str | None) -> Candidate | None:
-        """By its id. An iteration's number names that iteration's leader, and a letter a variant."""
+        """By its id. An iteration's number names its leader, and a letter names a variant."""
         if name and name.isalpha():
             return next((one for one in self.variants if one.id[-1] == name.lower()), None)
         if name and name.isdecimal() and int(name) < len(self.iterations):

@@ -4,12 +4,14 @@ What a release wrote must keep opening. Add fields with defaults; anything else 
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from bot.errors import Refusal
+from bot.evaluate.evidence import BULKY_FIELDS, Evidence
 from bot.git.files import Files
 from bot.run.candidate import Candidate, CandidateId, Iteration
 from bot.run.migrations import MIGRATIONS, Document
@@ -19,12 +21,15 @@ VERSION = len(MIGRATIONS) + 1
 
 _RUN = TypeAdapter(Run)
 _RIVALS = TypeAdapter(dict[CandidateId, dict[str, str]])
+_EVIDENCE = TypeAdapter(dict[CandidateId, Evidence])
 _STORED_ELSEWHERE: Any = {
     "original": True,
     "base_files": True,
     "unjudged_seed": True,
     "head_id": True,
-    "iterations": {"__all__": {"candidates": {"__all__": {"files": True}}}},
+    "iterations": {
+        "__all__": {"candidates": {"__all__": {"files": True, "evidence": set(BULKY_FIELDS)}}}
+    },
 }
 
 
@@ -84,6 +89,28 @@ def parse_rivals(data: bytes) -> dict[CandidateId, dict[str, str]]:
         return _RIVALS.validate_json(data)
     except ValidationError as error:
         raise _damaged("rivals") from error
+
+
+def evidence_json(iteration: Iteration) -> str:
+    """Empty if `run.json` has all of this iteration's evidence."""
+    bulky = {
+        one.id: one.evidence
+        for one in iteration.candidates
+        if any(getattr(one.evidence, name) for name in BULKY_FIELDS)
+    }
+    return _EVIDENCE.dump_json(bulky).decode() + "\n" if bulky else ""
+
+
+def with_evidence(run: Run, files: Mapping[int, bytes]) -> Run:
+    """`files` has what `evidence_json` gave, by iteration."""
+    for n, data in files.items():
+        try:
+            stored = _EVIDENCE.validate_json(data)
+        except ValidationError as error:
+            raise _damaged(f"the evidence of iteration {n}") from error
+        for one in run.iterations[n].candidates:
+            run = run.updating(replace(one, evidence=stored.get(one.id, one.evidence)))
+    return run
 
 
 def with_files(candidate: Candidate, original: Files, changed: Files) -> Candidate:

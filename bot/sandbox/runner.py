@@ -39,13 +39,16 @@ class SetupFailure(SimmerError):
 class Checkout(Protocol):
     """One candidate, written out. What a script builds is there for the next."""
 
-    def run(self, command: str) -> Finished: ...
+    def run(self, command: str, report: str | None = None) -> Finished: ...
 
 
 class Runner(Protocol):
     def check_out(
         self, candidate: Files, iteration: int, with_holdout: bool = False
     ) -> AbstractContextManager[Checkout]: ...
+
+    def retarget(self, boundary: Boundary) -> None:
+        """From now on, candidates are of this target. `setup` does not run again."""
 
 
 def open_runner(
@@ -84,6 +87,7 @@ class SandboxedRunner:
         self._options = options
         self._halt = halt
         self._prepared: tuple[WorkingCopy, History] | None = None
+        self._former_target: Files = {}  # those of its files that the present target lacks
         self._lock = threading.Lock()
         self._variables: dict[str, str] = {}
         self._readable: list[Path] = []
@@ -104,6 +108,13 @@ class SandboxedRunner:
                 cause = error.strerror or error
                 raise SetupFailure(f"The repository could not be copied: {cause}.") from error
             yield _Checkout(self, copy, iteration, self._options.workspace or ".")
+
+    def retarget(self, boundary: Boundary) -> None:
+        with self._lock:
+            if self._prepared:
+                before = {**self._former_target, **self._boundary.original}
+                self._former_target = {p: text for p, text in before.items() if p not in boundary.original}
+            self._boundary = boundary
 
     def execute(self, copy: WorkingCopy, command: str, iteration: int | None) -> Finished:
         """`iteration` is None for `setup`."""
@@ -183,8 +194,10 @@ class SandboxedRunner:
         self._import_roots += import_roots(sites, copy.repository, copy.repository)
 
     def _commit(self, copy: WorkingCopy, history: History, candidate: Files) -> None:
-        copy.write(candidate)
-        history.commit(list(candidate))
+        files = {**self._former_target, **candidate}
+        copy.take_out(self._boundary.original)
+        copy.write(files)
+        history.commit(list(files))
 
     def _about_submodules(self, copy: WorkingCopy, finished: Finished) -> str:
         for path, kind in self._boundary.tree.kinds.items():

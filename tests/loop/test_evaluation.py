@@ -94,7 +94,7 @@ def test_a_redacted_variable_does_not_spoil_the_metric(project, script, monkeypa
     )
 
     facts = leaders(run)[0]["evidence"]
-    assert (facts["metric"], facts["evaluation"]["output"]) == (0.85, "accuracy: 0.[redacted]5")
+    assert (facts["metric"], facts["evaluation"]["output"]) == (0.85, "accuracy: 0.85")
 
 
 def test_blind_readers_get_fresh_output_from_the_evaluator(project, script):

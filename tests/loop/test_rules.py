@@ -123,7 +123,7 @@ def test_several_files_may_gain_siblings_and_nothing_deeper(project, script):
 
     run = project.run("pitch.md", "docs/a.md", config="iterations: 1")
 
-    assert run["iterations"][1]["changed"] == ["sibling.md"]
+    assert leaders(run)[1]["changed"] == ["sibling.md"]
 
 
 def test_parallel_calls_with_the_longest_replies_stay_within_the_budget(project, script, model):

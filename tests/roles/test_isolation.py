@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.support.project import leaders
 from tests.support.script import SEED, edits, look_up
 
 BOARD = "criteria: [value, tone, action]\njudge: board\n"
@@ -89,7 +90,7 @@ def test_tools_reach_nothing_but_the_repository_s_own_files(project, script, tmp
     assert json.dumps(last.request).count('"is_error": true') == 2
     assert "canary" not in last.text
     assert outside.read_text() == "canary"
-    assert run["iterations"][1]["changed"] == ["pitch.md"]
+    assert leaders(run)[1]["changed"] == ["pitch.md"]
 
 
 def test_roles_can_list_search_and_read_tracked_files(project, script):

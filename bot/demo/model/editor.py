@@ -11,6 +11,7 @@ from bot.markup import counted
 from bot.model.transport import Json
 
 _LABEL = "Rule-based stand-in:"
+_NO_CRITERIA: Json = {"properties": {}}
 
 
 def _scores(question: Question, schema: Json, kinds: tuple[str, ...], whose: str) -> Json:
@@ -37,7 +38,7 @@ def _open_text(question: Question, kinds: tuple[str, ...]) -> str:
 
 def verdict(question: Question) -> Json:
     kinds = ("seed", "candidate")
-    scores = _scores(question, question.fields["scores"], kinds, "the candidate")
+    scores = _scores(question, question.fields.get("scores", _NO_CRITERIA), kinds, "the candidate")
     text = _open_text(question, kinds)
     mendable = [habit for habit in HABITS if habit.mended(text) != text]
     advice = "The stand-in's rules find nothing more to change."
@@ -56,7 +57,7 @@ def comparison(question: Question) -> Json:
     def version(label: str) -> Json:
         fields = question.fields[label]["properties"]
         kinds, whose = ("file", f"version-{label}"), f"version {label.upper()}"
-        scores = {"scores": _scores(question, fields["scores"], kinds, whose)}
+        scores = {"scores": _scores(question, fields.get("scores", _NO_CRITERIA), kinds, whose)}
         return scores | ({"meets_contract": True} if "meets_contract" in fields else {})
 
     return {"a": version("a"), "b": version("b")}
@@ -91,10 +92,12 @@ def _prose_edits(question: Question) -> Json | None:
     for habit in habits[int(rival[1]) - 1 if rival else 0 :]:
         edits = []
         for path, parts in question.open_parts("file").items():
-            text = files[path]
-            for part in parts:
-                text = text.replace(part, habit.mended(part), 1)
-            edits += [_edit(path, "", text)] if text != files[path] else []
+            is_whole = parts == [files[path]] and not question.first("file-part")
+            edits += [
+                _edit(path, "" if is_whole else part, habit.mended(part))
+                for part in parts
+                if habit.mended(part) != part
+            ]
         if edits:
             return {"edits": edits, "key_change": habit.change}
     return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.demo.model.rules import blocks_of
+from bot.git.files import lines_of
 from bot.model.transport import Json
 
 _QUOTED = re.compile(r'<(([a-z-]+)-[0-9a-f]{10})(?: name="([^"]*)")?>\n(.*?)\n</\1>', re.DOTALL)
@@ -48,23 +49,64 @@ class Question:
         return next((quote.text for quote in self.quotes if quote.kind == kind), "")
 
     def files(self, *kinds: str) -> dict[str, str]:
-        """Later kinds are laid over earlier ones."""
+        """Later kinds are laid over earlier ones. The lines that were not shown are blank."""
         files: dict[str, str] = {}
         for kind in kinds:
-            files |= {quote.name: quote.text for quote in self.quotes if quote.kind == kind}
-            gone = {quote.name for quote in self.quotes if quote.kind == f"{kind}-deleted"}
-            files = {path: text for path, text in files.items() if path not in gone}
+            parts: dict[str, list[str]] = {}
+            for quote in self.quotes:
+                if quote.kind == kind and not quote.name.startswith("passage "):
+                    files[quote.name] = quote.text
+                elif quote.kind == "shared" and kind.startswith("version-"):
+                    files[quote.name] = self._with_passages(quote.text, kind)
+                elif quote.kind == f"{kind}-diff":
+                    files[quote.name] = _patched(files.get(quote.name, ""), quote.text)
+                elif quote.kind == f"{kind}-deleted":
+                    files.pop(quote.name, None)
+                elif quote.kind == f"{kind}-part":
+                    lines = parts.setdefault(quote.name, [])
+                    lines += ["\n"] * (_ranges(quote.lead_in)[0][0] - len(lines))
+                    lines += lines_of(quote.text)
+            files |= {path: "".join(lines) for path, lines in parts.items()}
         return files
 
     def open_parts(self, *kinds: str) -> dict[str, list[str]]:
         """Each file's open sections, or all of it where it has none."""
-        parts = {path: [text] for path, text in self.files(*kinds).items()}
-        for kind in kinds:
-            owner, sections = None, list[str]()
-            for quote in self.quotes:
-                if quote.kind != "open-section":
-                    owner, sections = quote.name if quote.kind == kind else None, []
-                elif owner in parts:
-                    sections.append(quote.text)
-                    parts[owner] = sections
-        return parts
+        ranges: dict[str, list[tuple[int, int]]] = {}
+        for before, quote in zip([None, *self.quotes], self.quotes, strict=False):
+            if quote.kind == "open-lines":
+                ranges[quote.name] = _ranges(quote.text)
+            elif quote.kind.endswith("-part"):
+                is_next = before and (before.kind, before.name) == (quote.kind, quote.name)
+                ranges[quote.name] = (ranges[quote.name] if is_next else []) + _ranges(
+                    quote.lead_in
+                )
+        return {
+            path: [
+                "".join(lines_of(text)[start:end]) for start, end in ranges.get(path, [(0, None)])
+            ]
+            for path, text in self.files(*kinds).items()
+        }
+
+    def _with_passages(self, shared: str, kind: str) -> str:
+        passages = {quote.name: quote.text for quote in self.quotes if quote.kind == kind}
+        return re.sub(r"\[\[(passage \S+)\]\]\n", lambda mark: passages[mark[1]], shared)
+
+
+def _ranges(text: str) -> list[tuple[int, int]]:
+    return [
+        (int(first) - 1, int(last))
+        for first, last in re.findall(r"(?m)^(?:Lines )?(\d+)-(\d+)", text)
+    ]
+
+
+def _patched(text: str, diff: str) -> str:
+    old, new, at = lines_of(text), [], 0
+    for row in lines_of(re.sub(r"\n\\ No newline at end of file", "\0", diff)):
+        if hunk := re.match(r"@@ -(\d+)(,0)?", row):
+            start = int(hunk[1]) - (not hunk[2])
+            new += old[at:start] + ["\n"] * (start - max(len(old), at))
+            at = start
+            continue
+        at += row[0] != "+"
+        new += [row[1:].replace("\0\n", "")] * (row[0] != "-")
+    return "".join(new + old[at:])

@@ -33,5 +33,5 @@ class Plan(Command):
         opened = new_run(context, self.order, 0)
         loop = wire(opened.run, opened.boundary, context.host, context.control, context.directory)
         run = engine.plan(opened.run, loop)
-        reply = plan_comment(run, self.typed, self.order.guidance, estimate(run))
+        reply = plan_comment(run, self.typed, self.order.guidance, estimate(run, loop))
         return CommandResult("done", reply, cost_usd=run.usage.cost_usd)

@@ -1,0 +1,99 @@
+"""Has the generator write one iteration's candidates, and measures those worth measuring."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.git.files import changed_paths
+from bot.loop.context import LoopContext
+from bot.loop.measuring import measured
+from bot.model.conversation import BadReply
+from bot.roles.generator import Draft, Generator
+from bot.run.candidate import Candidate, Outcome, candidate_id, digest
+from bot.run.ranking import decide, disqualification, growth_veto
+from bot.run.state import Run
+from bot.target.protection import exempt_tests
+
+
+@dataclass(frozen=True)
+class Drafter:
+    run: Run
+    context: LoopContext
+    count: int
+
+    def try_to_write(
+        self, attempt: int, answering: threading.Event, variants: Sequence[Candidate] | None = None
+    ) -> Candidate:
+        try:
+            return self.write(attempt, answering, variants)
+        except BadReply as error:
+            unchanged = self._candidate(attempt, Draft(self.run.head.files, "no candidate"))
+            return dropped(
+                replace(unchanged, digest=""), "missing", f"the generator failed: {error}"
+            )
+
+    def write(
+        self, attempt: int, answering: threading.Event, variants: Sequence[Candidate] | None = None
+    ) -> Candidate:
+        """With `variants`, it is to be a further variant beside those."""
+        run, context = self.run, self.context
+        generator = Generator(context.writer, run, context.boundary, context.cases.runner(run))
+        if variants is None:
+            draft = generator.draft(attempt, self.count, answering)
+        else:
+            draft = generator.draft_variant(variants, attempt, self.count)
+        candidate = self._screened(self._candidate(attempt, draft))
+        if candidate.outcome != "unjudged" or candidate.evidence.is_valid:
+            return candidate
+        try:
+            repaired = generator.repair(candidate.evidence)
+        except BadReply as error:
+            return replace(candidate, reason=f"not repaired: {error}")
+        return self._screened(self._candidate(attempt, replace(draft, files=repaired.files)))
+
+    def _screened(self, candidate: Candidate) -> Candidate:
+        """What can be decided for free comes before what costs time or money."""
+        run, size = self.run, self.context.boundary.size
+        for earlier in run.candidates:
+            if earlier.digest == candidate.digest and earlier.outcome != "unjudged":
+                return self._repeated(candidate, earlier)
+        if run.iterations and (
+            veto := growth_veto(size(candidate.files), size(run.seed.files), run.options)
+        ):
+            return dropped(candidate, "vetoed", veto)
+        return measured(candidate, run, self.context)
+
+    def _repeated(self, candidate: Candidate, earlier: Candidate) -> Candidate:
+        """It has the earlier one's results, which may be enough now if the head has moved back."""
+        run = self.run
+        same = replace(candidate, evidence=earlier.evidence, judgement=earlier.latest)
+        could_win = (
+            not run.options.variants
+            and earlier.id not in run.turned_down
+            and earlier.outcome != "vetoed"
+            and not disqualification(same, run.head, exempt_tests(run.brief.target))
+        )
+        if could_win and earlier.id != run.head_id:
+            if earlier.latest is None or earlier.latest.by != run.judged_by:
+                return replace(same, judgement=None)  # the judging has changed since
+            if decide(same, run.head, run.baseline, run.options)[0] == "kept":
+                return replace(same, outcome="kept")
+        return dropped(same, "duplicate", f"it is identical to iteration {earlier.id}")
+
+    def _candidate(self, attempt: int, draft: Draft) -> Candidate:
+        return Candidate(
+            id=candidate_id(len(self.run.iterations), attempt, self.count),
+            parent=self.run.head_id,
+            key_change=draft.key_change,
+            why=draft.why,
+            questions=draft.questions,
+            files=draft.files,
+            changed=tuple(changed_paths(self.run.original, draft.files)),
+            digest=digest(draft.files),
+            config=draft.config,
+            untried=draft.untried,
+        )
+
+
+def dropped(candidate: Candidate, outcome: Outcome, reason: str) -> Candidate:
+    return replace(candidate, outcome=outcome, reason=reason)

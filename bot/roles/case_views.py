@@ -1,0 +1,83 @@
+"""Cases as a role gets them: whole, with no rate, and never one that is held back."""
+
+from collections.abc import Iterable
+
+from bot.config.schema import Options
+from bot.evaluate.cases.findings import Example, changes, doubtful_cases, failures_to_show
+from bot.evaluate.cases.grading import wanted
+from bot.evaluate.cases.placeholders import placeholders
+from bot.evaluate.cases.runner import CaseRunner
+from bot.git.files import Files, plain
+from bot.markup import head_and_tail
+from bot.roles.prompt_parts import paragraphs, section
+
+_FAILURE_CHARACTERS = 10_000
+_CHANGES_SHOWN = 8
+_PASSES_SHOWN = 12
+
+
+def prompt_in(files: Files) -> str:
+    (text,) = files.values()
+    return plain(text)
+
+
+def how_it_is_run(options: Options, seed: Files) -> str:
+    names = ", ".join(f"{{{{{name}}}}}" for name in sorted(placeholders(prompt_in(seed))))
+    settings = options.case_settings
+    facts = (
+        f"Model under test: {options.case_model or options.model}",
+        f"Its reply is cut off after {settings.max_tokens} tokens."
+        if settings and settings.max_tokens
+        else "",
+        f"The prompt is its user message, with {names} filled in from each case. Keep every one."
+        if names
+        else "The prompt is its system prompt, and each case's input is the user's message.",
+        "Where a case has an expected reply, the whole reply must equal it, apart from letter "
+        "case and outer space.",
+    )
+    return section("How the prompt is run:", "harness", "\n".join(filter(None, facts)))
+
+
+def show_failures(cases: CaseRunner, files: Files, room: int) -> str:
+    results = cases.results(prompt_in(files))
+    doubtful = [example.id for example in doubtful_cases(cases.shown, cases.history())]
+    failures = failures_to_show(cases.shown, results, min(room, _FAILURE_CHARACTERS), doubtful)
+    passed = (case for case in cases.shown if results.status(case.id) == "passed")
+    by_answer = {wanted(case): case for case in passed}
+    passes = "\n\n".join(
+        f"Input: {head_and_tail(case.input, 300)}\nWanted: {head_and_tail(answer, 200)}"
+        for answer, case in list(by_answer.items())[:_PASSES_SHOWN]
+    )
+    return paragraphs(
+        section(
+            "Cases that this version fails. They are a sample, so their number says nothing:",
+            "failures",
+            _listed(failures),
+        )
+        or "This version fails none of the cases that it has been run on.",
+        section("Some that it passes, and must go on passing:", "passes", passes),
+    )
+
+
+def show_changes(cases: CaseRunner, new: Files, old: Files, what: str) -> str:
+    found = changes(cases.shown, cases.results(prompt_in(new)), cases.results(prompt_in(old)))
+    return paragraphs(
+        section(f"Cases that {what} fixed:", "fixed", _listed(found.fixed[:_CHANGES_SHOWN])),
+        section(f"Cases that {what} broke:", "broken", _listed(found.broken[:_CHANGES_SHOWN])),
+    )
+
+
+def _listed(examples: Iterable[Example]) -> str:
+    def rows(example: Example) -> Iterable[str]:
+        labelled = {
+            "Input": example.input,
+            "Wanted": example.wanted,
+            "Reply before": example.earlier_reply,
+            "Reply": example.reply or "(empty)",
+            "Why it fails": example.why,
+        }
+        return (
+            f"{label}: {head_and_tail(text, 4_000)}" for label, text in labelled.items() if text
+        )
+
+    return "\n\n".join("\n".join(rows(example)) for example in examples)

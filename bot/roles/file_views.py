@@ -1,0 +1,118 @@
+"""Files as a role gets them: each once, and a large one as its open sections and its outline."""
+
+from collections.abc import Iterable
+
+from bot.git.files import Files, changed_paths, lines_of, plain
+from bot.git.patch import patch
+from bot.markup import head_and_tail, quoted
+from bot.model.caller import Caller
+from bot.roles.prompt_parts import paragraphs, section
+from bot.target.boundary import Boundary
+from bot.target.sections import outline
+
+INLINE_CHARACTERS = 200_000
+WHOLE_FILE_CHARACTERS = 20_000  # past this, a file with open sections is not sent whole
+_OUTLINE_CHARACTERS = 8_000
+_CHARACTERS_PER_BYTE_OF_CONTEXT = 0.6  # the rest is for the task, the tools and look-ups
+
+
+def room_for(caller: Caller) -> int:
+    return min(INLINE_CHARACTERS, int(caller.context_characters * _CHARACTERS_PER_BYTE_OF_CONTEXT))
+
+
+def is_excerpted(boundary: Boundary, path: str) -> bool:
+    return path in boundary.sections and len(boundary.original[path]) > WHOLE_FILE_CHARACTERS
+
+
+def show_files(kind: str, boundary: Boundary, files: Files, room: int) -> str:
+    """As many as fit in `room`; the rest are named, for `read_file`."""
+    shown, unshown = [], []
+    for path, text in files.items():
+        view = _file(kind, boundary, path, plain(text))
+        if _size(view) > room and len(files) == 1:
+            view = _beginning(kind, path, plain(text), room)
+        elif _size(view) > room:
+            unshown.append(path)
+            continue
+        shown.append(view)
+        room -= _size(view)
+    return paragraphs(
+        *shown, section("Not shown here; read them as needed:", "paths", "\n".join(unshown))
+    )
+
+
+def show_change(kind: str, boundary: Boundary, before: Files, after: Files, room: int) -> str:
+    """For a role that has `before`: each file's diff, or its new text where that is the shorter."""
+    shown, unshown = [], []
+    for path in changed_paths(before, after):
+        view = quoted(f"{kind}-deleted", "This file is deleted.", path)
+        if path in after:
+            view = _file(kind, boundary, path, plain(after[path]))
+        if path in after and path in before:
+            diff = patch({path: plain(before[path])}, {path: plain(after[path])})
+            if len(diff) < len(view):
+                hunks = diff[diff.find("\n@@") + 1 :] if diff else "Only its line ends differ."
+                view = paragraphs(
+                    quoted(f"{kind}-diff", hunks, path), _open_lines(boundary, path, after[path])
+                )
+        if _size(view) > room:
+            unshown.append(path)
+        else:
+            shown.append(view)
+            room -= _size(view)
+    more = section("These changed too; read them before you judge:", "paths", "\n".join(unshown))
+    return paragraphs(*shown, more)
+
+
+def show_outline(path: str, rows: Iterable[str]) -> str:
+    text = head_and_tail("\n".join(rows), _OUTLINE_CHARACTERS)
+    return quoted("outline", text, path) if text else ""
+
+
+def _file(kind: str, boundary: Boundary, path: str, text: str) -> str:
+    if not is_excerpted(boundary, path):
+        return paragraphs(quoted(kind, text, path), _open_lines(boundary, path, text))
+    lines = lines_of(text)
+    return paragraphs(
+        "This file is long. Here are its outline, by line, and its open sections. Judge or edit "
+        "only those, and read the rest where you need it.",
+        _outline(path, text),
+        *(
+            f"Lines {start + 1}-{end}:\n" + quoted(f"{kind}-part", "".join(lines[start:end]), path)
+            for start, end in boundary.open_ranges(path, text)
+        ),
+    )
+
+
+def _beginning(kind: str, path: str, text: str, room: int) -> str:
+    """Of a lone file that does not fit."""
+    headings = _outline(path, text)
+    start = text.encode()[: max(room - _size(headings), 0)].decode(errors="ignore")
+    start = start.rpartition("\n")[0] or start
+    return paragraphs(
+        "This file is too long to show whole. Search it and read the rest as needed.",
+        headings,
+        f"Lines 1-{start.count(chr(10)) + 1}:\n" + quoted(f"{kind}-part", f"{start}\n", path),
+    )
+
+
+def _outline(path: str, text: str) -> str:
+    return show_outline(path, (f"{h.line}: {'#' * h.level} {h.title}" for h in outline(path, text)))
+
+
+def _open_lines(boundary: Boundary, path: str, text: str) -> str:
+    if path not in boundary.sections:
+        return ""
+    lines = lines_of(plain(text))
+    ranges = "\n".join(
+        f"{start + 1}-{end}, from {lines[start].strip()[:50]!r}"
+        + (f" to just before {lines[end].strip()[:50]!r}" if end < len(lines) else " to the end")
+        for start, end in boundary.open_ranges(path, text)
+        if start < end
+    )
+    heading = "Only these lines of that file are open. Judge or edit them, and nothing else:"
+    return f"{heading}\n{quoted('open-lines', ranges, path)}"
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
