@@ -162,9 +162,7 @@ def _check_judgement(run: Run) -> None:
     """What holds a gain for a person, whatever the checks or the metric say."""
     new, old = run.head.latest, run.baseline.latest
     if new and new.games_a_check:
-        raise GotWorse(
-            f"it was judged to game a check: {new.games_a_check.removesuffix('.')}"
-        )
+        raise GotWorse(f"it was judged to game a check: {new.games_a_check.removesuffix('.')}")
     if new and old and old.composite - new.composite >= TOLERATED_FALL:
         raise GotWorse(f"the composite fell from {old.composite:.1f} to {new.composite:.1f}")
     if new and old and new.by == old.by and (broken := sorted(old.met & new.unmet)):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from bot.config.schema import Options
-from bot.evaluate.cases.case import RUBRIC
+from bot.evaluate.cases.grading import RUBRIC
 from bot.evaluate.cases.split import default_share
 from bot.evaluate.paired_test import SEARCH_SAMPLES
 from bot.loop.blind_confirmation import CALLS_PER_ORDER, CALLS_PER_ORDER_ON_PRIMARY

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.run.state import Run
 
-Phase = Literal["setting up", "generating", "evaluating", "judging", "confirming"]
+Phase = Literal["setting up", "generating", "evaluating", "running cases", "judging", "confirming"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class CasesRan:
 
     run: Run
     count: int  # by this command
-    phase: Literal["running cases"] = "running cases"
+    phase: Phase = "running cases"
 
 
 Event = PhaseBegan | IterationEnded | CasesRan

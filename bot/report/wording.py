@@ -42,8 +42,7 @@ def explanation(run: Run) -> str:
     if tried and tried <= {"missing", "unjudged"}:
         parts.append("The model produced nothing that could be compared.")
     if run.confirmation:
-        held = run.confirmation.held_because
-        parts += [run.confirmation.detail, held and f"It is held because {held}."]
+        parts.append(run.confirmation.detail)
     elif run.status == "done" and run.verdict == "unconfirmed" and not run.offers_variants:
         parts.append("Confirmation is off, so this rests on one measurement and may be noise.")
     return " ".join(filter(None, parts))
@@ -98,6 +97,8 @@ def activity(run: Run, phase: Phase) -> str:
         return "Setting up"
     if phase == "confirming":
         return "Confirming the gain"
+    if phase == "running cases":
+        return "Running cases"
     return f"{phase.capitalize()} " + (f"iteration {n} of {run.planned}" if n else "the seed")
 
 

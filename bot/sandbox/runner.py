@@ -113,7 +113,9 @@ class SandboxedRunner:
         with self._lock:
             if self._prepared:
                 before = {**self._former_target, **self._boundary.original}
-                self._former_target = {p: text for p, text in before.items() if p not in boundary.original}
+                self._former_target = {
+                    p: text for p, text in before.items() if p not in boundary.original
+                }
             self._boundary = boundary
 
     def execute(self, copy: WorkingCopy, command: str, iteration: int | None) -> Finished:

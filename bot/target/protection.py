@@ -11,7 +11,8 @@ from bot.target.patterns import compile_patterns
 from bot.target.scripts import scripts_of
 
 _RECORD = re.compile(
-    r"trajectory\.md|run\.json|changes\.patch|drafted-cases\.json|result(\.[^/]*)?"
+    r"trajectory\.md|run\.json|changes\.patch|candidates\.json|candidate-\d+[a-z]\.patch|"
+    r"drafted-cases\.json|result(\.[^/]*)?"
     r"|iteration-\d+-(candidate(\.[^/]*)?|evidence\.json|rivals\.json)"
 )
 

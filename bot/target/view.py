@@ -75,6 +75,7 @@ class View:
         return {path: plain(text) for path, text in texts.items()}
 
     def _hits(self, needle: str, paths: list[str]) -> Iterator[str]:
+        self._boundary.tree.prefetch(paths)
         for start in range(0, len(paths), FILES_READ_AT_ONCE):
             for path, text in sorted(self.texts(paths[start : start + FILES_READ_AT_ONCE]).items()):
                 if needle in text.casefold():

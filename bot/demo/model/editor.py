@@ -7,6 +7,7 @@ from collections.abc import Callable
 from bot.demo.model.prose import HABITS, habit_for
 from bot.demo.model.question import Question
 from bot.demo.model.tinkering import moves
+from bot.demo.model.under_test import with_cues
 from bot.markup import counted
 from bot.model.transport import Json
 
@@ -45,6 +46,8 @@ def verdict(question: Question) -> Json:
     if outputs := [quote for quote in question.quotes if "On the candidate," in quote.lead_in]:
         failures = re.findall(r"(?m)^FAIL.*", outputs[-1].text)
         advice = f"Mend these: {'; '.join(failures[:8])}" if failures else "Try another option."
+    elif question.first("failures"):
+        advice = "Give each label the words of the cases that it missed."
     elif mendable:
         advice = min(mendable, key=lambda habit: habit.score(text)).advice
     optional = {"contract_failure": "", "meets_contract": True, "threads_addressed": []}
@@ -69,6 +72,10 @@ def candidate(question: Question) -> Json:
     if path := question.first("new-path"):
         draft = f"{question.first('guidance')}\n"
         return answer | {"edits": [_edit(path, "", draft)], "key_change": "the description, as is"}
+    if failures := re.findall(r"(?m)^Input: (.*)\nWanted: (.*)", question.first("failures")):
+        path, text = next(iter(question.files("file").items()))
+        if cued := with_cues(text, failures):
+            return answer | {"edits": [_edit(path, "", cued[0])], "key_change": cued[1]}
     if found := _prose_edits(question):
         return answer | found
     untried = list(moves(question))
