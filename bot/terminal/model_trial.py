@@ -45,7 +45,8 @@ def models_in_use(settings: Settings, cwd: Path) -> list[ModelUse]:
     uses = []
     for profile in (Options(), *config.profiles.values()):
         options = base.overlaid(config).overlaid(profile)
-        uses += [ModelUse(m, options.effort) for m in (options.model, options.judge_model) if m]
+        models = (options.model, options.judge_model, *(lens.model for lens in options.panel))
+        uses += [ModelUse(model, options.effort) for model in models if model]
         if options.case_model:
             uses.append(ModelUse(options.case_model, needs_tools=False))
     return list(dict.fromkeys(uses))

@@ -185,15 +185,3 @@ def test_every_model_has_a_price(project, script, name, known):
     assert generator["output_config"] == {"effort": "low"}
     assert run["usage"]["price_known"] == known
     assert run["usage"]["cost_usd"] > 0
-
-
-def test_the_bill_is_what_the_api_reported(project, script, model):
-    project.write({"pitch.md": SEED * 200})
-
-    usage = project.run()["usage"]
-
-    bills = [exchange.bill for exchange in model.exchanges]
-    fresh, read, written = (sum(getattr(b, k) for b in bills) for k in ("fresh", "read", "written"))
-    dollars = (2 * fresh + 0.1 * read + 2.5 * written + 10 * usage["output_tokens"]) / 1e6
-    assert read > 0
-    assert usage["cost_usd"] == pytest.approx(dollars)

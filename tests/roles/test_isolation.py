@@ -26,7 +26,9 @@ def test_no_generator_sees_a_score_and_no_judge_an_intermediate_one(project, scr
     project.run(base=base, config=config)
 
     def numbers(question):
-        text = re.sub(r"-[0-9a-f]{10}\b|@@.*@@|[\d,]+ (characters|is discarded)", "", question.text)
+        text = re.sub(
+            r"-[0-9a-f]{10}\b|@@.*@@|[\d,]+ (characters|is discarded)|status 0", "", question.text
+        )
         return set(re.findall(r"\d+", text)) - {"0", "1", "2", "3"}  # iterations' numbers
 
     generators, judges = script.asked("submit_candidate"), script.asked("submit_verdict")

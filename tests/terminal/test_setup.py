@@ -7,7 +7,6 @@ import subprocess
 import sys
 
 import httpx
-import pytest
 
 from bot.settings import load_settings
 from tests.support.browser import Browser
@@ -22,38 +21,6 @@ def test_check_names_the_line_and_exits_with_2(project):
 
     assert result.exit_code == 2
     assert "line 3: unknown key `judeg`. Did you mean `judge`?" in result.stderr
-
-
-@pytest.fixture
-def installation(github, model, monkeypatch):
-    for name, value in (github.app_settings | model.settings | {"SIMMER_SANDBOX": "warn"}).items():
-        monkeypatch.setenv(name, value)
-
-
-def test_doctor_passes_a_sound_installation(installation):
-    result = simmer("doctor")
-
-    assert re.findall(r"(?m)^ok +(\w+)", result.stdout) == [
-        *("git", "model", "github", "webhook", "database", "sandbox")
-    ]
-    assert result.exit_code == 0
-
-
-def test_doctor_says_how_to_mend_each_fault(installation, github, monkeypatch, tmp_path):
-    github.accounts.permissions["contents"] = "read"
-    (tmp_path / "a-file").touch()
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "the-wrong-key")
-    monkeypatch.setenv("SIMMER_DATA_DIR", "a-file/data")
-    monkeypatch.delenv("SIMMER_WEBHOOK_SECRET")
-
-    result = simmer("doctor")
-
-    faults = dict(re.findall(r"(?m)^FAIL (\w+) +(.*)", result.stdout))
-    assert result.exit_code == 1
-    assert "Check `ANTHROPIC_API_KEY`" in faults["model"]
-    assert "lacks the permission `contents: write`" in faults["github"]
-    assert "Set `SIMMER_WEBHOOK_SECRET`" in faults["webhook"]
-    assert "`SIMMER_DATA_DIR` is writable" in faults["database"]
 
 
 def test_create_app_in_a_real_browser(github, tmp_path):

@@ -1,0 +1,120 @@
+"""The real loop on fresh cases, with a simulated model under test whose every answer is known."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from bench.rig import Row
+from bot.concurrency import Halt
+from bot.config.schema import Options
+from bot.demo.model.in_process import InProcessModel
+from bot.demo.model.question import Question
+from bot.git.local_tree import LocalTree
+from bot.loop import engine
+from bot.loop.wiring import Host, RunControl, wire
+from bot.model.messages import Json
+from bot.run.brief import Brief
+from bot.run.state import Run
+from bot.settings import Settings
+from bot.target.boundary import open_boundary
+from bot.target.definition import Target
+
+CASES = 120
+SEED_PASSES = 0.5
+_SETTINGS = Settings.model_construct(retry_seconds=0)
+
+
+@dataclass
+class Prompts:
+    """Every candidate fixes and breaks these shares of all cases, chosen at random."""
+
+    seed: int
+    fixes: float = 0
+    breaks: float = 0
+    memorises: bool = False  # it also passes whatever failure any role was shown
+    _drafts: list[set[str]] = field(default_factory=list)
+
+    def answer(self, question: Question) -> Json | str:
+        if question.tool == "submit_verdict":
+            return {"asi": "Go on."}
+        if question.tool == "submit_candidate":
+            shown = {line[7:] for line in question.text.splitlines() if line.startswith("Input: ")}
+            self._drafts.append(shown.union(*self._drafts) if self.memorises else set())
+            return {
+                "edits": [{"path": "prompt.md", "old": "", "new": f"version {len(self._drafts)}"}]
+            }
+        system = question.request["system"]
+        version = int(system.split()[-1])
+        return "right" if self._passes(version, question.text) else "wrong"
+
+    def _passes(self, version: int, case: str) -> bool:
+        passed = random.Random(f"{self.seed} {case}").random() < SEED_PASSES
+        if version == 0:
+            return passed
+        if case in self._drafts[version - 1]:
+            return True
+        chance = random.Random(f"{self.seed} {case} {version}").random()
+        return (
+            chance >= self.breaks / SEED_PASSES
+            if passed
+            else chance < self.fixes / (1 - SEED_PASSES)
+        )
+
+
+def play(prompts: Prompts, count: int = CASES, iterations: int = 3) -> Run:
+    with TemporaryDirectory() as directory:
+        root = Path(directory).resolve()
+        rows = "".join(f"case {prompts.seed}-{n},right\n" for n in range(count))
+        (root / "cases.csv").write_text(f"input,expected\n{rows}")
+        (root / "prompt.md").write_text("version 0")
+        options = Options(cases="cases.csv", iterations=iterations, budget_usd=1000)
+        target = Target(kind="file", paths=("prompt.md",))
+        boundary = open_boundary(target, options, LocalTree(root, ["prompt.md", "cases.csv"]))
+        brief = Brief(target=target, options=options, criteria_from="config")
+        run = Run(brief=brief, original=boundary.original, planned=iterations)
+        host = Host(
+            settings=_SETTINGS,
+            environ={},
+            transport=lambda: InProcessModel(prompts.answer),
+            scratch=root,
+            sandbox_mode="off",
+        )
+        return engine.play(run, wire(run, boundary, host, RunControl(Halt(), lambda _: None), root))
+
+
+SCENARIOS: dict[str, Callable[[int], Prompts]] = {
+    "no better": lambda seed: Prompts(seed, fixes=0.1, breaks=0.1),
+    "memorising": lambda seed: Prompts(seed, fixes=0.05, breaks=0.05, memorises=True),
+    "fixing 35%, breaking 5%": lambda seed: Prompts(seed, fixes=0.35, breaks=0.05),
+}
+
+
+def share_confirmed(scenario: str, runs: int) -> float:
+    verdicts = [play(SCENARIOS[scenario](seed)).verdict for seed in range(runs)]
+    return verdicts.count("confirmed") / runs
+
+
+def confirmation(runs: int) -> Iterator[Row]:
+    for name in SCENARIOS:
+        is_gain = name.startswith("fixing")
+        rate = 100 * share_confirmed(name, runs)
+        yield Row(f"Cases, a prompt {name}: confirmed", rate, 90 if is_gain else 5, "%", is_gain)
+
+
+def scaling() -> Iterator[Row]:
+    def seconds(count: int) -> float:
+        began = time.process_time()
+        play(Prompts(0), count, iterations=0)
+        play(SCENARIOS["fixing 35%, breaking 5%"](0), count)
+        return time.process_time() - began
+
+    small, large = seconds(1_000), seconds(10_000)
+    yield Row("10,000 cases over 1,000: processor time", large / small, 12, "x")
+    yield Row(
+        "10,000 cases: memory of this process", psutil.Process().memory_info().rss / 1e6, 500, "MB"
+    )

@@ -1,0 +1,202 @@
+"""A prompt with `cases`, from the config to the verdict."""
+
+import json
+import re
+from collections import Counter
+
+import pytest
+
+from bench.case_simulation import share_confirmed
+from bot.demo.model.server import api_error
+from bot.evaluate.cases.split import is_held_back
+from tests.support.people import Page
+from tests.support.project import outcomes, simmer
+from tests.support.script import edits, look_up
+
+INPUTS = [f"ticket-{n:02}" for n in range(60)]
+HELD_BACK = [text for text in INPUTS if is_held_back(text, 1 / 3)]
+CASES = "input,expected\n" + "".join(f"{text},right\n" for text in INPUTS)
+CONFIG = "cases: cases.csv\ncase_model: claude-haiku-4-5\n"
+
+
+def under_test(question):
+    """Each `change` line in the prompt mends two fifths of the cases."""
+    prompt = json.dumps(question.request.get("system", "")) + question.text
+    number = int(re.search(r"ticket-(\d+)", question.text)[1])
+    return "right" if number % 5 < 1 + 2 * prompt.count("change ") else "wrong"
+
+
+@pytest.fixture
+def prompted(project, script):
+    script.model.answers[""] = under_test
+    script.instead("submit_verdict", {"asi": "Go on."})
+    project.write({"cases.csv": CASES})
+    return project
+
+
+def case_runs(script):
+    return [(json.dumps(q.request.get("system")), q.text) for q in script.asked("")]
+
+
+def roles_were_sent(script):
+    return "".join(
+        json.dumps(e.question.request) for e in script.model.exchanges if e.question.tool
+    )
+
+
+def test_one_line_of_config_runs_the_prompt_and_confirms_on_the_held_back(prompted, script):
+    run = prompted.run(base=CONFIG, config="iterations: 2")
+
+    assert (run["verdict"], run["confirmation"]["decided_by"], run["best"]) == (
+        "confirmed",
+        "cases",
+        2,
+    )
+    assert run["case_findings"]["counts"]["after"] == len(HELD_BACK)
+    assert script.asked("submit_criteria") == script.asked("submit_comparison") == []
+    assert {q.request["model"] for q in script.asked("")} == {"claude-haiku-4-5"}
+    assert max(Counter(case_runs(script)).values()) == 1
+    assert run["iterations"][1]["composite"] is None
+
+
+def test_roles_see_failing_cases_whole_and_what_changed_but_no_rate(prompted, script):
+    prompted.run(base=CONFIG, config="iterations: 2\ncase_settings: {max_tokens: 9}")
+
+    first, second = script.asked("submit_candidate")
+    assert re.match(r"Input: ticket-\d+\nWanted: right\nReply: wrong", first.first("failures"))
+    assert "claude-haiku-4-5" in first.first("harness")
+    assert "after 9 tokens" in first.first("harness")
+    assert "Reply before: wrong" in second.first("fixed")
+    assert script.asked("submit_verdict")[1].first("fixed")
+    assert "%" not in roles_were_sent(script)
+
+
+def test_a_candidate_that_loses_on_cases_is_abandoned_unjudged(prompted, script):
+    script.model.answers[""] = lambda q: (
+        "wrong" if "change" in json.dumps(q.request) else under_test(q)
+    )
+
+    run = prompted.run(base=CONFIG, config="iterations: 1")
+
+    assert (outcomes(run), run["verdict"]) == (["seed", "regressed"], "no_improvement")
+    assert len(script.asked("submit_verdict")) == 1
+    assert sum("change" in prompt for prompt, _ in case_runs(script)) < len(INPUTS) - len(HELD_BACK)
+
+
+def test_a_gain_on_few_cases_is_unconfirmed_and_says_how_many_it_takes(prompted):
+    prompted.write({"cases.csv": "".join(CASES.splitlines(keepends=True)[:16])})
+
+    run = prompted.run(base=CONFIG, config="iterations: 1")
+
+    assert run["verdict"] == "unconfirmed"
+    assert re.search(r"would take about \d+ real cases", run["confirmation"]["detail"])
+
+
+def test_a_case_that_errors_is_neither_a_pass_nor_a_gain(prompted, script):
+    def failing_for_the_seed(question):
+        if HELD_BACK[0] in question.text and "change" not in json.dumps(question.request):
+            return api_error(400, "invalid_request_error", "blocked")
+        return "right" if "change" in json.dumps(question.request) else "wrong"
+
+    script.model.answers[""] = failing_for_the_seed
+
+    counts = prompted.run(base=CONFIG, config="iterations: 1")["case_findings"]["counts"]
+
+    assert (counts["before"], counts["errored"], counts["fixed"]) == (0, 1, len(HELD_BACK) - 1)
+
+
+def test_a_model_under_test_that_is_down_ends_the_run(prompted, script):
+    script.model.answers[""] = lambda question: api_error(404, "not_found_error", "no such model")
+
+    run = prompted.run(base=CONFIG)
+
+    assert run["status"] == "failed"
+    assert "no such model" in run["ending"]
+    assert roles_were_sent(script) == ""
+
+
+def test_placeholders_are_filled_and_an_edit_must_keep_them(prompted, script):
+    prompted.write({"pitch.md": "Route {{input}} now.\n"})
+    script.instead("submit_candidate", edits(("pitch.md", "{{input}}", "it")), times=1)
+
+    run = prompted.run(base=CONFIG, config="iterations: 1")
+
+    assert outcomes(run) == ["seed", "kept"]
+    assert "{{input}}" in script.asked("submit_candidate")[1].text.rpartition("\n\n")[2]
+    assert all(re.match(r"Route ticket-\d+ now", text) for _, text in case_runs(script))
+
+
+@pytest.mark.parametrize(
+    ("files", "config", "said"),
+    [
+        ({"cases.csv": "input,__expected\na,javascript: true\n"}, CONFIG, "javascript"),
+        ({}, "cases: missing.csv", "`missing.csv`"),
+        ({}, "cases: cases.csv\ncase_settings: {temperature: 0}", "temperature"),
+        ({}, f"{CONFIG}evaluator: x\nmetric: {{pattern: '(.)'}}", "Give only one"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_spent(prompted, model, files, config, said):
+    prompted.write({".github/simmer.yml": config, **files})
+
+    ended = simmer("run", "pitch.md")
+
+    assert (ended.exit_code, model.exchanges) == (2, [])
+    assert said in ended.stderr
+
+
+def test_no_iterations_measures_every_case_and_asks_no_role(prompted, script):
+    run = prompted.run(base=CONFIG, config="iterations: 0")
+
+    assert (run["verdict"], prompted.last.exit_code) == ("no_improvement", 0)
+    assert (run["case_findings"]["counts"]["after"], len(case_runs(script))) == (12, 60)
+    assert roles_were_sent(script) == ""
+
+
+def test_drafted_cases_are_graded_blind_and_confirm_nothing(prompted, script):
+    drafted = [{"values": [text], "rubric": "It says right."} for text in INPUTS[:10]]
+    script.model.answers["submit_cases"] = lambda question: {"cases": drafted}
+    script.model.answers["submit_grade"] = lambda q: {"passes": q.first("reply") == "right"}
+
+    run = prompted.run(base="cases: draft\niterations: 1\n")
+
+    assert (run["best"], run["verdict"]) == (1, "unconfirmed")
+    assert "model-written" in run["drafted_cases"]
+    assert not any("widgets" in json.dumps(q.request) for q in script.asked("submit_grade"))
+
+
+def test_no_held_back_case_reaches_a_role_or_a_record_and_more_repeats_no_run(installed, script):
+    script.model.answers[""] = under_test
+    script.instead("submit_verdict", {"asi": "Go on."})
+    prying = [
+        look_up("read_file", path="cases.csv"),
+        look_up("search", text="ticket-"),
+        look_up("read_file", path="other.csv"),
+        look_up("read_file", path="docs/simmer/iteration-0-evidence.json"),
+    ]
+    script.instead("submit_candidate", lambda question: prying.pop(), lambda question: prying)
+    config = (
+        f"{CONFIG}validate: '! cat cases.csv other.csv'\nprofiles: {{other: {{cases: other.csv}}}}"
+    )
+    files = {"pitch.md": "Route it.\n", "cases.csv": CASES, "other.csv": CASES}
+    page = Page.open(installed, files, config)
+
+    assert "Confirmed" in page.ask("/simmer iterations=1")
+    assert "Confirmed" in page.ask("/simmer more 1")
+    page.ask("/simmer iterations=1")
+
+    ref = page.run_ref()
+    records = "".join(page.read(path, ref) for path in page.paths(ref) if path.startswith("docs/"))
+    everything = roles_were_sent(script) + records + "".join(page.replies())
+    assert [text for text in HELD_BACK if text in everything] == []
+    assert any(text in roles_were_sent(script) for text in INPUTS)
+    of_the_first_run = [run for run in case_runs(script) if "change 2" not in run[0]]
+    assert max(Counter(run for run in of_the_first_run).values()) == 1
+
+
+@pytest.mark.parametrize("scenario", ["no better", "memorising"])
+def test_a_false_gain_on_cases_is_rarely_confirmed(scenario):
+    assert share_confirmed(scenario, 20) <= 0.05
+
+
+def test_a_true_gain_on_cases_is_confirmed():
+    assert share_confirmed("fixing 35%, breaking 5%", 20) >= 0.85
