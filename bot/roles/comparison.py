@@ -13,7 +13,8 @@ from bot.concurrency import settle
 from bot.frozen import Frozen
 from bot.git.files import changed_paths
 from bot.model.caller import Caller, sharing_a_prefix
-from bot.model.conversation import Block, Conversation, block
+from bot.model.conversation import Conversation, block
+from bot.model.messages import Text
 from bot.model.tools import answer_tool
 from bot.roles.blind_view import blind_view
 from bot.roles.file_views import room_for
@@ -65,7 +66,7 @@ class BlindReader:
         )
         shared = block(task(self.brief), shown.shared if shown else "", cached=True)
 
-        def in_order(a: Candidate, b: Candidate, is_swapped: bool) -> Block:
+        def in_order(a: Candidate, b: Candidate, is_swapped: bool) -> Text:
             outputs = (
                 show_evidence(a.evidence, "version A"),
                 show_evidence(b.evidence, "version B"),
@@ -85,7 +86,7 @@ class BlindReader:
         return readings[:calls] + [(old, new) for new, old in readings[calls:]]
 
     def _ask(
-        self, blocks: list[Block], view: View, answering: threading.Event
+        self, blocks: list[Text], view: View, answering: threading.Event
     ) -> tuple[Reading, Reading]:
         def read(version: _Version) -> Reading:
             scores = [entry.score for entry in version.scores.by_criterion(self.criteria).values()]
