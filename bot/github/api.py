@@ -1,20 +1,23 @@
 """The calls that Simmer makes on one repository."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import quote
 
 from bot.github.client import Client, Denied
-from bot.github.payloads import ChangedFile, Comment, Pull, Thread
+from bot.github.payloads import ChangedFile, Comment, Pull, Review, Thread
 
 _THREADS = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
     reviewThreads(first: 100, after: $after) {
       pageInfo { hasNextPage endCursor }
-      nodes { isResolved path line comments(first: 20) { nodes { author { login } body url } } }
+      nodes {
+        isResolved path line start_line: startLine side: diffSide
+        comments(first: 20) { nodes { author { login } body url diff_hunk: diffHunk } }
+      }
     }
   } }
 }"""
@@ -62,6 +65,23 @@ class Api:
             query["since"] = f"{since.astimezone(UTC) - timedelta(minutes=5):%Y-%m-%dT%H:%M:%SZ}"
         path = f"{self._base}/{'pulls' if review else 'issues'}/{number}/comments"
         return list(map(Comment.model_validate, self.client.pages(path, **query)))
+
+    def reviews(self, number: int) -> list[Comment]:
+        """The summaries of those that were submitted with one."""
+        listed = map(
+            Review.model_validate, self.client.pages(f"{self._base}/pulls/{number}/reviews")
+        )
+        return [review.summary for review in listed if review.summary]
+
+    def post_review(
+        self, number: int, commit: str, body: str, comments: Sequence[Mapping[str, object]]
+    ) -> None:
+        review = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": comments}
+        self.client.json("POST", f"{self._base}/pulls/{number}/reviews", review, repeatable=False)
+
+    def reply_to(self, number: int, first_comment_id: int, body: str) -> None:
+        path = f"{self._base}/pulls/{number}/comments/{first_comment_id}/replies"
+        self.client.json("POST", path, {"body": body}, repeatable=False)
 
     def post_comment(self, number: int, body: str) -> Comment:
         path = f"{self._base}/issues/{number}/comments"

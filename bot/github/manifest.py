@@ -8,7 +8,7 @@ PERMISSIONS = {
     "checks": "write",
 }
 # `checks: write` brings `check_run` with it.
-EVENTS = ("issue_comment", "pull_request_review_comment", "pull_request")
+EVENTS = ("issue_comment", "pull_request_review_comment", "pull_request_review", "pull_request")
 
 
 def manifest(name: str, public_url: str, redirect_url: str) -> dict[str, object]:

@@ -49,6 +49,12 @@ class ChangedFile(Frozen):
     status: str
     sha: str | None = None
     patch: str | None = None
+    changes: int | None = None
+    previous_filename: str | None = None
+
+    @property
+    def is_only_moved(self) -> bool:
+        return self.status == "renamed" and self.changes == 0
 
 
 class Comment(Frozen):
@@ -57,22 +63,49 @@ class Comment(Frozen):
     user: User | None = None
     created_at: datetime
     updated_at: datetime | None = None
+    html_url: str = ""
+    is_summary: bool = False  # of a review
     # Review comments only.
     path: str | None = None
     line: int | None = None
     start_line: int | None = None
+    side: str | None = None  # on the LEFT, the numbers are those of the base branch's file
+    start_side: str | None = None
+    diff_hunk: str = ""  # ends with the line that the comment is on
     in_reply_to_id: int | None = None
+
+
+class Review(Frozen):
+    id: int
+    body: str | None = None
+    user: User | None = None
+    submitted_at: datetime | None = None  # None while it is pending
+
+    @property
+    def summary(self) -> Comment | None:
+        if not (self.body and self.submitted_at):
+            return None
+        return Comment(
+            id=self.id,
+            body=self.body,
+            user=self.user,
+            created_at=self.submitted_at,
+            is_summary=True,
+        )
 
 
 class ThreadComment(Frozen):
     author: User | None
     body: str
     url: str
+    diff_hunk: str = ""
 
 
 class Thread(Frozen):
     path: str
     line: int | None
+    start_line: int | None = None
+    side: str | None = None
     comments: tuple[ThreadComment, ...]
 
 
@@ -116,6 +149,7 @@ class Event(Frozen):
     installation: _Id | None = None
     issue: _Issue | None = None
     comment: Comment | None = None
+    review: Review | None = None
     pull_request: _PullRequest | None = None
     check_run: _CheckRun | None = None
     requested_action: _Button | None = None

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 
 from bot.git.clone import GitTree
 from bot.git.files import Files, changed_paths
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.commit_messages import Mark, Position, read_mark
+from bot.run.candidate import CandidateId
 from bot.run.state import Run
 
 
@@ -36,6 +38,16 @@ class BranchState:
         self.target = self.head.within(*self.paths)
         self.contents = self.target.read(self.paths)
 
+    @property
+    def texts(self) -> Files:
+        return {p: data.decode(errors="surrogateescape") for p, data in self.contents.items()}
+
+    @property
+    def reverted(self) -> list[CandidateId]:
+        """Those whose changes were taken back one by one since the last landing, in that order."""
+        undos = takewhile(lambda mark: mark.is_undo, self.marks)
+        return [one.id for mark in undos if (one := self._run.find(mark.reverts))][::-1]
+
     def files_at(self, position: Position) -> Files:
         return self._run.original if position is None else self._run.candidate(position).files
 
@@ -50,7 +62,9 @@ class BranchState:
         for position in known:
             if self.matches(position):
                 return position
-        earlier = dict.fromkeys([self.start, *(mark.came_from for mark in reversed(self.marks))])
+        ancestors = self._run.lineage(self._run.candidate(marked))[:-1] if marked else []
+        left = (mark.came_from for mark in reversed(self.marks))
+        earlier = dict.fromkeys([self.start, *(one.id for one in ancestors), *left])
         return next((to for to in earlier if self._is_reverted(marked, to)), marked)
 
     @property

@@ -1,12 +1,17 @@
-"""The end of a run: land what has earned it, and report.
+"""The end of a run: land or suggest what has earned it, and report.
 
 Nothing here raises when GitHub fails, because another attempt could pay for the run again.
 """
 
 import logging
+from dataclasses import replace
+from functools import partial
 
 from bot.errors import SimmerError
-from bot.github.api import Api
+from bot.git.clone import GitTree
+from bot.git.files import changes
+from bot.git.process import split_paths
+from bot.loop.retest import retest
 from bot.loop.stop_rules import awaits_first_landing, lands_by_itself
 from bot.markup import inline
 from bot.pulls.branch_state import BranchState
@@ -14,33 +19,44 @@ from bot.pulls.check_run import CheckRun
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.landing import Lander
-from bot.pulls.pull_clone import PullClone
-from bot.pulls.render.landing import fork_instructions, landed
+from bot.pulls.render import notices, review
+from bot.pulls.render.landing import fork_instructions, landed, waiting_workflows
 from bot.pulls.render.links import RunLinks
 from bot.pulls.render.result import offers, result_comment
 from bot.pulls.render.trajectory import final_status, trajectory_comment
+from bot.pulls.reviewing import answer_threads, suggest
+from bot.pulls.store.run_branch import RunBranch
 from bot.report import wording
-from bot.run.state import Run
+from bot.report.markdown import document
+from bot.run.candidate import Candidate
+from bot.run.state import Confirmation, Run
 
 log = logging.getLogger(__name__)
 
+_HELD = "**Not landed:** the gain is held for a person to look at."
+
+
+class _Held(SimmerError):
+    """What would land does worse than what was tested."""
+
 
 def conclude(
-    context: CommandContext,
-    run: Run,
-    links: RunLinks,
-    unsaved_because: str | None,
-    check_run: CheckRun,
+    context: CommandContext, run: Run, branch: RunBranch, check_run: CheckRun
 ) -> CommandResult:
+    until_stopped = replace(context.retry, sleep=context.control.halt.sleep)
+    links = RunLinks(context.api.web_url, branch.ref, branch.pushed)
     try:
-        landing, new_head = context.retry(lambda: _land(context.clone, context.api, run, links))
+        landing, new_head = until_stopped(partial(_deliver, context, run, links))
+    except _Held as error:
+        run, landing, new_head = _holding(run, str(error)), _HELD, None
+        branch.close(run)  # again, so that no later attempt at this command lands it
     except SimmerError as error:
         landing, new_head = f"**Not landed.** {inline(str(error))} The patch is below.", None
     is_landable = not context.clone.pull.is_fork and run.brief.target.kind != "pasted"
     can_apply = is_landable and not (new_head and lands_by_itself(run) == run.head)
     offered = offers(run, can_apply=can_apply, can_undo=bool(new_head))
-    if unsaved_because:  # every further command starts from the run branch
-        run = run.noting(f"The run could not be saved to its branch. {unsaved_because}")
+    if branch.problem:  # every further command starts from the run branch
+        run = run.noting(notices.unsaved(branch.problem))
         can_apply, offered = False, []
     trajectory = trajectory_comment(run, final_status(run), links)
     try:
@@ -52,24 +68,70 @@ def conclude(
     return CommandResult(run.status, reply, run, links.ref if links.commits else None, cost)
 
 
-def _land(clone: PullClone, api: Api, run: Run, links: RunLinks) -> tuple[str, str | None]:
+def _deliver(context: CommandContext, run: Run, links: RunLinks) -> tuple[str, str | None]:
     """What to say about the pull request's branch, and its new head if it moved."""
+    pull, mode = context.clone.pull, run.options.apply
     if not run.iterations or run.brief.target.kind == "pasted":
         return "", None
-    if not (run.has_gain or awaits_first_landing(run)):
+    if run.offers_variants or not (run.has_gain or awaits_first_landing(run)):
         return "Nothing was changed.", None
-    if clone.pull.is_fork:
-        return fork_instructions(run, run.head, links), None
-    goal = lands_by_itself(run) if run.options.apply == "auto" else None
+    is_held = bool(run.confirmation and run.confirmation.held_because)
+    goal = None if is_held or mode == "manual" else lands_by_itself(run)
+    by_hand = fork_instructions(run, run.head, links) if pull.is_fork else ""
+    if by_hand and not (goal and mode == "suggest"):
+        return by_hand, None
     if goal is None:
-        return f"**Not landed:** {wording.why_it_waits(run)}.", None
-    if api.pull(clone.pull.number).state != "open":
+        return _HELD if is_held else f"**Not landed:** {wording.why_it_waits(run)}.", None
+    if context.api.pull(pull.number).state != "open":
         return "**Not landed:** the pull request is closed.", None
-    commits = Lander(clone, api, run).move_to(goal.id)
+    if mode == "auto":
+        return _land(context, run, goal, links)
+    count, left = suggest(context, run)
+    said = review.suggested(count, left) if count else review.NOTHING_TO_SUGGEST
+    return document(said, by_hand if left > 0 else ""), None
+
+
+def _land(
+    context: CommandContext, run: Run, goal: Candidate, links: RunLinks
+) -> tuple[str, str | None]:
+    clone = context.clone
+    check = partial(_check_landing, context, run, goal)
+    commits = Lander(clone, context.api, run, check).move_to(goal.id)
     if not commits:  # an earlier attempt at this command landed them, and died before saying so
         marks = reversed(BranchState(clone, run).last_landing)
         commits = tuple(m.commit for m in marks if (m.came_from or run.seed.id) == run.baseline_id)
     if not commits:
         return "The branch already has this version.", None
+    answer_threads(context, run, goal, commits[-1], links)
     rest = " That is the first draft; the later changes wait." if goal != run.head else ""
-    return landed(clone.pull.head.ref, commits, links) + rest, commits[-1]
+    said = landed(clone.pull.head.ref, commits, links) + rest
+    return said + waiting_workflows(clone.author.name), commits[-1]
+
+
+def _check_landing(
+    context: CommandContext, run: Run, goal: Candidate, tree: GitTree, head: GitTree
+) -> None:
+    host, control = context.host, context.control
+    is_tested = _is_what_was_tested(context, run, goal, tree)
+    if not is_tested and (reason := retest(run, tree, head, host, control, context.directory)):
+        raise _Held(reason)
+    context.check_not_stopped()
+
+
+def _is_what_was_tested(context: CommandContext, run: Run, goal: Candidate, tree: GitTree) -> bool:
+    """Simmer's own earlier landings move the head too, and call for no second test."""
+    assert run.origin is not None
+    tested = changes(run.original, goal.files)
+    comparison = ("diff-tree", "-r", "-z", "--name-only", run.origin.base, tree.commit)
+    if {*split_paths(context.clone.git.git(*comparison))} != tested.keys():
+        return False
+    found = tree.within(*tested).read(tested)
+    return all(found.get(path) == data for path, data in tested.items())
+
+
+def _holding(run: Run, reason: str) -> Run:
+    confirmation = run.confirmation or Confirmation(
+        confirmed=False, decided_by="evaluator", detail=""
+    )
+    held = replace(confirmation, confirmed=False, held_because=reason)
+    return replace(run, verdict="unconfirmed", confirmation=held)

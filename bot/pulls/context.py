@@ -22,3 +22,8 @@ class CommandContext:
     retry: Retry  # for a step that GitHub fails, where starting over would pay for the run again
     directory: Path  # removed when the command ends
     has_buttons: bool  # a workflow never hears of a click on a check run
+
+    def check_not_stopped(self) -> None:
+        """Also for a stop that the host has received and not yet passed on."""
+        self.control.confirm_not_stopped()
+        self.control.halt.check()

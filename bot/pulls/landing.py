@@ -9,15 +9,19 @@ from bot.git.files import EntryType, Files
 from bot.github.api import Api
 from bot.github.client import Denied
 from bot.pulls.branch_state import BranchState
+from bot.pulls.hunks import taken_back
 from bot.pulls.pull_clone import PullClone
-from bot.pulls.store.commit_messages import Position, landing_message
+from bot.pulls.store.commit_messages import Position, landing_message, revert_message
 from bot.retry import Retry
+from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.target.boundary import OutOfBounds, check_vacant
 
 _WHILE_THE_BRANCH_MOVES = Retry(first_pause=0, attempts=3, errors=(RefMoved,))
 
 Contents = Mapping[str, bytes]
+# Gets what would be pushed and the branch's present head, and raises to prevent the push.
+LastCheck = Callable[[GitTree, GitTree], None]
 
 
 class NotLanded(SimmerError):
@@ -43,7 +47,10 @@ class _Step:
 
 
 class Lander:
-    def __init__(self, clone: PullClone, api: Api, run: Run) -> None:
+    def __init__(
+        self, clone: PullClone, api: Api, run: Run, check: LastCheck | None = None
+    ) -> None:
+        self._check = check
         self._clone = clone
         self._api = api
         self._run = run
@@ -68,17 +75,37 @@ class Lander:
 
         return self._land(revert)
 
+    def take_back(self, candidate: Candidate) -> tuple[str, ...]:
+        """Reverts one candidate's change, and keeps those that came after it."""
+
+        def revert(branch: BranchState) -> list[_Step]:
+            message = revert_message(self._run, candidate, branch.position)
+            before, after = candidate.files, branch.files_at(candidate.parent)
+            if (merged := self._without(candidate, branch.texts, branch)) is not None:
+                before, after = branch.texts, merged
+            return [_Step(_as_bytes(before), _as_bytes(after), message)]
+
+        return self._land(revert)
+
+    def _without(self, candidate: Candidate, files: Files, branch: BranchState) -> Files | None:
+        before = branch.files_at(candidate.parent)
+        return taken_back(before, candidate.files, files, self._clone.git.merge)
+
     def _steps_to(self, branch: BranchState, goal: Position) -> list[_Step]:
         """Each kept iteration on the way, if the goal descends from the start; else one jump."""
         start = branch.position
+        if branch.reverted and not branch.matches(start):
+            left = branch.files_at(start)
+            for name in branch.reverted:
+                left = self._without(self._run.candidate(name), left, branch) or left
+            message = landing_message(self._run, goal, start, False)
+            return [_Step(_as_bytes(left), _as_bytes(branch.files_at(goal)), message)]
         line = [None, *(one.id for one in self._run.lineage(self._run.candidate(goal)))]
         if start == goal and not branch.matches(goal):  # part of it may have been taken back
             stops = [start := branch.start, goal]
         else:
             stops = line[line.index(start) :] if start in line else [start, goal]
-        versions = [
-            {p: text.encode() for p, text in branch.files_at(stop).items()} for stop in stops
-        ]
+        versions = [_as_bytes(branch.files_at(stop)) for stop in stops]
         return [
             _Step(before, after, landing_message(self._run, stop, start, False))
             for before, after, stop in zip(versions, versions[1:], stops[1:], strict=False)
@@ -140,11 +167,14 @@ class Lander:
         clone = self._clone
         if not replayed:
             return ()
-        if self._api.may_require_signatures(clone.pull.base.ref):
-            return self._through_the_api(head, replayed)
+        needs_signatures = self._api.may_require_signatures(clone.pull.base.ref)
         commits = [head]
         for change in replayed:
             commits.append(clone.git.commit(commits[-1], change, clone.author))
+        if self._check:
+            self._check(clone.git.tree(commits[-1]), clone.git.tree(head))
+        if needs_signatures:
+            return self._through_the_api(head, replayed)
         try:
             clone.git.push(commits[-1], clone.head_ref, only_from=head)
         except PushRefused as error:
@@ -173,6 +203,10 @@ class Lander:
             failure = RefMoved if "fast forward" in str(error) else PushRefused
             raise failure(str(error)) from error
         return tuple(commits[1:])
+
+
+def _as_bytes(files: Files) -> Contents:
+    return {path: text.encode(errors="surrogateescape") for path, text in files.items()}
 
 
 def _as_text(contents: Contents) -> Files:

@@ -1,14 +1,16 @@
 """Listens to the loop and publishes in the background, while the next model call is under way."""
 
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
 
 from bot.errors import SimmerError
-from bot.loop.events import Event, IterationEnded
+from bot.loop.events import CasesRan, Event, IterationEnded
 from bot.loop.stop_rules import reason_to_stop
+from bot.markup import counted
 from bot.pulls.check_run import CheckRun
 from bot.pulls.render.links import RunLinks
 from bot.pulls.render.trajectory import running_status, trajectory_comment
@@ -18,6 +20,8 @@ from bot.report import wording
 from bot.run.state import Run
 
 log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_COUNTS = 30
 
 
 class Publisher:
@@ -34,18 +38,22 @@ class Publisher:
         self._pusher, self._writer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._saving: Future[None] | None = None
         self._latest: Run | None = None
+        self._shown_at = time.monotonic()
 
     @property
-    def links(self) -> RunLinks:
+    def _links(self) -> RunLinks:
         return RunLinks(self._web_url, self._branch.ref, self._branch.pushed)
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, IterationEnded):
             self.await_push()
             self._saving = _submit(self._pusher, partial(self._save, event))
+        elif isinstance(event, CasesRan):
+            if time.monotonic() - self._shown_at >= SECONDS_BETWEEN_COUNTS:
+                self._show_soon(event.run, f"Running cases: {counted(event.count, 'run')} so far")
         elif event.phase == "setting up":
             self._show_soon(event.run, "Setting up" if not event.run.iterations else None)
-        elif event.phase in ("evaluating", "judging"):
+        elif event.phase in ("evaluating", "running cases", "judging"):
             self.await_push()  # so that a crash costs no more than the iteration in flight
 
     def await_push(self) -> None:
@@ -62,13 +70,13 @@ class Publisher:
         self._show_soon(event.run, None)
 
     def _show_soon(self, run: Run, activity: str | None) -> None:
-        self._latest = run
+        self._latest, self._shown_at = run, time.monotonic()
         _submit(self._writer, partial(self._show, run, activity or _next_step(run)))
 
     def _show(self, run: Run, activity: str) -> None:
         if run is not self._latest and self._comments.find("trajectory"):
             return  # a newer state is waiting behind this one
-        links, status = self.links, running_status(activity)
+        links, status = self._links, running_status(activity)
         try:
             self._comments.put("trajectory", trajectory_comment(run, status, links))
         except SimmerError as error:

@@ -39,6 +39,15 @@ class PullClone:
         """The pull request's head, resolved once for the whole command."""
         return self._pinned[0]
 
+    @property
+    def trusted(self) -> GitTree:
+        """Where cases and style guides come from: a fork does not get to choose them."""
+        return self._pinned[1] if self.pull.is_fork else self.head
+
+    def fetch_base(self) -> GitTree:
+        (commit,) = self.git.fetch(f"refs/heads/{self.pull.base.ref}")
+        return self.git.tree(commit)
+
     def config(self, own: bool) -> Config:
         """The default branch's; or the pull request's own, if asked for or if there is no other."""
         head, default = self._pinned

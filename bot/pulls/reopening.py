@@ -8,7 +8,7 @@ from bot.errors import Refusal
 from bot.loop.wiring import Host
 from bot.pulls.parse.keys import Keys
 from bot.pulls.pull_clone import PullClone
-from bot.pulls.store.run_reader import StoredRun, load_files
+from bot.pulls.store.run_reader import StoredRun, load_evidence, load_files
 from bot.pulls.trust import FORK_NOTICE, trusted_options, without_scripts
 from bot.run.state import Run
 from bot.target.boundary import Boundary
@@ -20,6 +20,11 @@ _MEASURING = (
     "evaluator",
     "holdout",
     "metric",
+    "report",
+    "cases",
+    "case_model",
+    "case_settings",
+    "held_back",
     "evaluation",
     "output_contract",
     "workspace",
@@ -60,7 +65,7 @@ def for_running(clone: PullClone, host: Host, stored: StoredRun, keys: Keys) -> 
             raise Refusal(f"This run used another `{key}` than it would get now. {why}")
     opened = _open(clone, stored, trusted)
     checked = replace(
-        opened.run,
+        load_evidence(clone.git, opened.run, stored.tip),
         planned=min(run.planned, len(run.iterations) - 1 + host.settings.max_iterations),
         spent_before=min(run.spent_before, run.usage.cost_usd),
     )

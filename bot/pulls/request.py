@@ -14,6 +14,7 @@ from bot.pulls.parse.command_line import find_command
 EVENTS = {
     "issue_comment": "created",
     "pull_request_review_comment": "created",
+    "pull_request_review": "submitted",
     "check_run": "requested_action",
     "pull_request": "closed",
 }
@@ -36,6 +37,7 @@ class Request:
     at: datetime
     text: str = ""
     comment: Comment | None = None
+    review: int | None = None  # in place of `comment`, if it is in a review's summary
     run: int | None = None  # a button belongs to one run; a comment means the latest
 
     @property
@@ -49,20 +51,23 @@ class Request:
     @property
     def order(self) -> tuple[float, int]:
         """Comments' times are whole seconds, so their ids break the tie."""
-        return self.at.timestamp(), self.comment.id if self.comment else 0
+        return self.at.timestamp(), self.comment.id if self.comment else self.review or 0
 
     def about(self, comment: Comment) -> "Request | None":
         """The request that another comment on the same pull request makes, if it makes one."""
         if not comment.user or comment.user.type == "Bot" or not find_command(comment.body):
             return None
+        place = "summary" if comment.is_summary else "review" if comment.path else "comment"
+        bodiless = Comment.model_validate(comment.model_dump(exclude={"body"}))
         return replace(
             self,
-            key=f"{'review' if comment.path else 'comment'}-{comment.id}",
+            key=f"{place}-{comment.id}",
             kind="comment",
             actor=comment.user.login,
             at=comment.created_at,
             text=comment.body,
-            comment=Comment.model_validate(comment.model_dump(exclude={"body"})),
+            comment=None if comment.is_summary else bodiless,
+            review=comment.id if comment.is_summary else None,
             run=None,
         )
 
@@ -94,6 +99,7 @@ def from_event(name: str, event: Event, delivery: str) -> Request | None:
         if not (text and run):
             return None
         return replace(request_in(event, "button", delivery, int(run[1]), text), run=int(run[2]))
-    if not (event.pull_number and event.comment) or event.sender.type == "Bot":
+    comment = event.review.summary if event.review else event.comment
+    if not (event.pull_number and comment) or event.sender.type == "Bot":
         return None
-    return request_in(event, "comment", "", event.pull_number).about(event.comment)
+    return request_in(event, "comment", "", event.pull_number).about(comment)

@@ -15,6 +15,7 @@ from bot.pulls.context import CommandContext
 from bot.pulls.parse.keys import Keys, overrides_from
 from bot.pulls.publisher import Publisher
 from bot.pulls.reopening import OpenedRun, for_running
+from bot.pulls.repository_context import base_copies
 from bot.pulls.store.run_branch import RunBranch
 from bot.pulls.store.run_reader import read_run, run_refs
 
@@ -29,6 +30,9 @@ def carry_out(
     refs = dict(run_refs(clone.git, clone.pull.number))
     opened = _interrupted(context, refs, keys) or open_run(max(refs, default=0) + 1)
     run = opened.run
+    if run.options.iterations == 0 and run.options.cases:  # a record does not keep these
+        base = clone.fetch_base().within(*run.brief.target.paths)
+        run = replace(run, base_files=base_copies(base, run.brief.target.paths))
     branch = RunBranch(clone, run, opened.stored)
     check_run = CheckRun(context.api, run, context.has_buttons)
     publisher = Publisher(context.comments, branch, check_run, context.api.web_url)
@@ -40,13 +44,21 @@ def carry_out(
     if run.status == "running":  # otherwise it crashed after its closing commit
         try:
             control = replace(context.control, listener=listen)
-            run = play(run, wire(run, opened.boundary, context.host, control, context.directory))
+            loop = wire(
+                run,
+                opened.boundary,
+                context.host,
+                control,
+                context.directory,
+                trusted=clone.trusted,
+            )
+            run = play(run, loop)
             publisher.await_push()
             if run.iterations:
                 branch.close(run)
         finally:
             publisher.close()
-    return conclude(context, run, publisher.links, branch.problem, check_run)
+    return conclude(context, run, branch, check_run)
 
 
 def _interrupted(context: CommandContext, refs: dict[int, str], keys: Keys) -> OpenedRun | None:

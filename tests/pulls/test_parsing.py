@@ -1,18 +1,19 @@
 import time
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.errors import Refusal
-from bot.pulls.command import commands, parse
+from bot.pulls.command import Command, commands, parse
 from bot.pulls.handlers.apply import Apply
 from bot.pulls.handlers.help import Help
 from bot.pulls.handlers.more import More
-from bot.pulls.handlers.plan import Plan
 from bot.pulls.handlers.refine import Refine
 from bot.pulls.handlers.stop import Stop
 from bot.pulls.handlers.undo import Undo
+from bot.pulls.handlers.why import Why
 from bot.pulls.parse.names import split_names
 
 FILES = {"docs/pitch.md", "docs/my notes.md", "café.md", "docs/C# notes.md", "tests/a.py"}
@@ -43,6 +44,11 @@ def guidance(command):
                 "12 iterations is too many for the example",
                 'keep the line "run it for 3 rounds" as it is',
                 "keep `with a panel` in the title",
+                "more a la carte",
+                "more C code",
+                "more A/B tests",
+                "why not make it shorter",
+                "why? keep it short",
             )
         ),
         ("> quoted\n\n/simmer <!-- hidden -->", "> quoted"),
@@ -85,6 +91,9 @@ def test_what_is_not_addressed_to_simmer(body):
         ("/simmer undo", Undo()),
         ("/simmer apply", Apply(None)),
         ("/simmer apply iteration 2", Apply("2")),
+        ("/simmer apply variant B", Apply("b")),
+        ("/simmer apply 2b.", Apply("2b")),
+        ("/simmer undo iteration 2", Undo("2")),
         ("/simmer help\r\n", Help()),
     ],
 )
@@ -112,6 +121,9 @@ def test_simple_commands(body, expected):
             "\n- **Tone**: warm\n- call to action: one",
             {"criteria": {"Tone": "warm", "call to action": "one"}},
         ),
+        ("variants=3 apply=Suggest", {"variants": 3, "apply": "suggest"}),
+        ("cases=Draft iterations=0 fresh=TRUE", {"cases": "draft", "iterations": 0}),
+        ("cases=`./my evals.csv`", {"cases": "my evals.csv"}),
         ("more 2 budget_usd=1.5", {"iterations": 2, "budget_usd": 1.5}),
     ],
 )
@@ -127,7 +139,12 @@ def test_keys_and_their_plain_forms(line, keys):
     ("line", "said"),
     [
         ("iteratons=5", "Did you mean `iterations`?"),
-        ("iterations=0", "greater than or equal to 1"),
+        ("iterations=-1", "greater than or equal to 0"),
+        ("variants=1", "greater than or equal to 2"),
+        ("cases=../x.csv", "inside the repository"),
+        ("fresh=maybe", "`true` or `false`"),
+        ("more fresh=true", "cannot change in the middle"),
+        ("undo the damage", "an iteration's number"),
         ("iterations=2 iterations=3", "given twice"),
         ("iterations=", "needs a value"),
         ("judge=jury", "'auto', 'single' or 'board'"),
@@ -176,11 +193,54 @@ def test_the_plain_forms_of_more(line):
     assert (type(command), command.keys.overrides.iterations, command.guidance) == (More, 3, "")
 
 
+@pytest.mark.parametrize(
+    ("line", "variant", "iterations", "words"),
+    [
+        ("more, lose the table", "", None, "lose the table"),
+        ("More: lose the table", "", None, "lose the table"),
+        ("more 2, lose the table", "", 2, "lose the table"),
+        ("more, 3 examples are enough", "", None, "3 examples are enough"),
+        ("more, a shorter title", "", None, "a shorter title"),
+        ("more: a, b and c go in a list", "", None, "a, b and c go in a list"),
+        ("more, please", "", None, ""),
+        ("more b", "b", None, ""),
+        ("more B 2", "b", 2, ""),
+        ("more B, with A's opening", "b", None, "with A's opening"),
+        ("more variant C but shorter", "c", None, "but shorter"),
+    ],
+)
+def test_more_with_words_or_a_variant(line, variant, iterations, words):
+    command = parse(f"/simmer {line}")
+
+    assert (command.variant, command.guidance) == (variant, words)
+    assert command.keys.overrides.given.get("iterations") == iterations
+
+
+@pytest.mark.parametrize("line", ["why", "Why?", "why is x=1 gone?", "why\nIs it shorter?"])
+def test_why_stands_alone_or_asks(line):
+    assert isinstance(parse(f"/simmer {line}"), Why)
+
+
 def test_a_word_that_happens_to_be_a_directory_is_guidance():
     assert split_names("tests should be shorter", FILES, [], commands()).paths == ()
 
 
-PIECES = ["/simmer", "more", "plan", "new", "apply", "iterations=", "criteria=", "3", "-1", "a.md"]
+PIECES = [
+    "/simmer",
+    "more",
+    "plan",
+    "new",
+    "apply",
+    "why",
+    "undo",
+    "b",
+    "?",
+    "iterations=",
+    "criteria=",
+    "3",
+    "-1",
+    "a.md",
+]
 PIECES += [" ", " ", "\n", "`", "```", '"', ",", "=", "- a: b", "<!--", ">", "for", "rounds", "é"]
 comments = st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join)
 
@@ -196,7 +256,7 @@ def outcome(body):
 def test_any_comment_gives_a_command_or_a_message_whatever_its_line_ends(rest):
     body = f"/simmer {rest}".replace("\r", "")
 
-    assert isinstance(outcome(body), Refine | Plan | More | Apply | Undo | Stop | Help | str | None)
+    assert isinstance(outcome(body), Command | str | None)
     assert outcome(body.replace("\n", "\r\n")) == outcome(body)
 
 
@@ -208,7 +268,7 @@ def test_nothing_quoted_is_a_command(rest):
 
 
 @pytest.mark.parametrize(
-    "filler", ["`", "` ", "a=b,", "a=", "<!--", "> ", "- ", "“", "1 ", " ", "\n-"]
+    "filler", ["`", "` ", "a=b,", "a=", "<!--", "> ", "- ", "“", "1 ", " ", "\n-", "“a ", "‘a,"]
 )
 def test_the_longest_comment_cannot_stall_the_parser(filler):
     began = time.process_time()
@@ -216,3 +276,13 @@ def test_the_longest_comment_cannot_stall_the_parser(filler):
     outcome("/simmer " + filler * (65_000 // len(filler)) + "x")
 
     assert time.process_time() - began < 3
+
+
+@pytest.mark.parametrize("filler", ["/", "a/", "/.", "“a ", "docs/pitch.md ", ".", " "])
+def test_the_longest_line_cannot_stall_the_search_for_names(filler):
+    began = time.process_time()
+
+    with suppress(Refusal):
+        split_names(filler * (65_000 // len(filler)) + "!", FILES, [], commands())
+
+    assert time.process_time() - began < 1

@@ -20,7 +20,7 @@ def test_all_pages_of_changes_are_read_and_only_real_text_is_a_target(installed,
     page.ask("/simmer")
 
     target = page.record()["brief"]["target"]
-    assert target["paths"] == [*(f"many/{n:03}.md" for n in range(250)), "zz-renamed.md"]
+    assert target["paths"] == [f"many/{n:03}.md" for n in range(250)]
     assert target["left_out"] == {
         "big.bin": "a Git LFS pointer",
         "gone.md": "deleted",
@@ -28,8 +28,9 @@ def test_all_pages_of_changes_are_read_and_only_real_text_is_a_target(installed,
         "logo.png": "not UTF-8 text",
         "module": "a submodule",
         "yarn.lock": "a lock file or generated",
+        "zz-renamed.md": "only moved",
     }
-    assert "6 files left out" in page.trajectory
+    assert "7 files left out" in page.trajectory
 
 
 @pytest.mark.parametrize("path", ["café.md", "docs/C# notes.md"])
@@ -63,7 +64,11 @@ def test_only_the_changed_sections_of_an_existing_document_may_change(installed,
     page.ask("/simmer iterations=1")
 
     assert page.read("guide.md") == proposed.replace("really new.", "new. change 1")
-    assert script.asked("submit_verdict")[0].first("open-section").startswith("## New")
+    assert (
+        script.asked("submit_verdict")[0]
+        .open_parts("seed", "candidate")["guide.md"][0]
+        .startswith("## New")
+    )
     assert "lines 7–10" in page.trajectory
     assert "**Scope:**" not in page.ask("/simmer plan scope=file")
 
@@ -118,7 +123,7 @@ def test_every_role_hears_the_guidance_and_the_open_threads_of_writers(page, scr
     result = page.ask("/simmer iterations=1 judge=board don't touch #12")
 
     for question in (exchange.question for exchange in model.exchanges):
-        assert question.first("guidance") == "don't touch #12"
+        assert question.first("instructions") == "1. don't touch #12"
         assert question.first("threads") == "Thread 1, on pitch.md, line 3:\nName the price."
         assert "The description." in question.first("pull-request")
     assert ">): addressed" in result
@@ -144,7 +149,8 @@ def test_a_plan_is_free_and_its_command_runs_what_it_showed(page, model):
     assert model.exchanges == []
     page.ask(plan.split("```text\n")[1].split("```")[0])
     brief = page.record()["brief"]
-    assert (brief["guidance"], brief["options"]["criteria"]) == ("be brief", {"punch": "It lands."})
+    assert [one["text"] for one in brief["instructions"]] == ["be brief"]
+    assert brief["options"]["criteria"] == {"punch": "It lands."}
     assert len(model.exchanges) == 9
 
 

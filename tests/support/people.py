@@ -32,6 +32,12 @@ class Page:
         """Comment, and return the final reply."""
         return self.reply(self.say(text, login, **review))
 
+    def review(self, summary, login=MAINTAINER):
+        """Submit a review, and return the final reply to the command in its summary."""
+        review = self.pull.store_review(summary, login)
+        self.delivery = self.pull.announce_review(review)
+        return self.reply(f"summary-{review['id']}")
+
     def reply(self, key, kind="result", seconds=90):
         what = f"the {kind} comment"
         return eventually(lambda: self.replies(kind, key), what, seconds)[0]

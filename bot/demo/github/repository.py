@@ -1,17 +1,21 @@
 """A repository and its pull requests, with the things that people do to them."""
 
 import itertools
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from bot.demo.github.accounts import INSTALLATION, timestamp, user_json
+from bot.demo.github.diffs import Place, place_in
 from bot.demo.github.store import Contents, Store
 from bot.demo.github.webhooks import Delivery, Webhooks
 
 Json = dict[str, Any]
 
 MAINTAINER = "maintainer"
+WORKFLOW = "github-actions[bot]"
+_SUGGESTION = re.compile(r"(?ms)^(`{3,})suggestion\n(.*?)^ {0,3}\1`* *$")
 ids = itertools.count(1000)
 
 
@@ -26,6 +30,7 @@ class Repository:
         self.check_runs: dict[int, Json] = {}
         self.rules: dict[str, list[Json]] = {}  # by branch
         self.signed: set[str] = set()
+        self.awaiting_approval: set[str] = set()  # heads whose workflows have not started
         self._webhooks = webhooks
 
     def json(self) -> Json:
@@ -35,10 +40,18 @@ class Repository:
         number = len(self.pulls) + 1
         pull = Pull(self, number, branch or f"topic-{number}", is_fork)
         self.store.commit(pull.ref, "refs/heads/main", files, "Propose a change")
-        if not is_fork:
+        if is_fork:
+            self.store.refuse_new_workflows()
+        else:
             self.store.git("symbolic-ref", f"refs/pull/{number}/head", pull.ref)
         self.pulls[number] = pull
         return pull
+
+    def note_push(self, login: str, sent: bytes) -> None:
+        """What a workflow's token pushes starts no workflow until a person approves."""
+        if login == WORKFLOW:
+            heads = re.findall(rb" ([0-9a-f]{40}) refs/heads/", sent)
+            self.awaiting_approval |= {head.decode() for head in heads}
 
     def require_signatures(self, branch: str) -> None:
         self.rules[branch] = [{"type": "required_signatures"}]
@@ -62,6 +75,7 @@ class Pull:
     is_fork_deleted: bool = False
     comments: list[Json] = field(default_factory=list)
     review_comments: list[Json] = field(default_factory=list)
+    reviews: list[Json] = field(default_factory=list)
 
     @property
     def ref(self) -> str:
@@ -87,18 +101,52 @@ class Pull:
 
     def store_comment(self, body: str, login: str, **review: Any) -> Json:
         number, now = next(ids), timestamp()
+        anchor = f"discussion_r{number}" if review else f"issuecomment-{number}"
+        if review.get("line"):
+            review = {"side": "RIGHT", "commit_id": self.head, **review}
+            place = self.place(review["path"], review["side"], review["line"], review["commit_id"])
+            review["diff_hunk"] = place.text_so_far if place else ""
         comment = {
             "id": number,
             "body": body,
             "user": user_json(login),
             "created_at": now,
             "updated_at": now,
-            "html_url": f"{self.repository.web_url}/pull/{self.number}#issuecomment-{number}",
+            "html_url": f"{self.repository.web_url}/pull/{self.number}#{anchor}",
             "reacted": [],
             **review,
         }
         (self.review_comments if review else self.comments).append(comment)
         return comment
+
+    def place(self, path: str, side: str, line: int, commit: str) -> Place | None:
+        files = self.repository.store.changed_files("refs/heads/main", commit)
+        patch = next((file.get("patch", "") for file in files if file["filename"] == path), "")
+        return place_in(patch, side, line)
+
+    def store_review(self, body: str | None, login: str) -> Json:
+        review = {"id": next(ids), "body": body, "user": user_json(login), "state": "COMMENTED"}
+        self.reviews.append(review | {"submitted_at": timestamp()})
+        return self.reviews[-1]
+
+    def announce_review(self, review: Json) -> Delivery:
+        about = {"review": review, "pull_request": self.json()}
+        login = review["user"]["login"]
+        return self.repository.announce("pull_request_review", "submitted", login, **about)
+
+    @property
+    def suggestions(self) -> list[Json]:
+        return [c for c in self.review_comments if _SUGGESTION.search(c["body"])]
+
+    def accept(self, *suggestions: Json) -> None:
+        """Commits them as one batch."""
+        files: dict[str, list[str]] = {}
+        for comment in sorted(suggestions, key=lambda comment: -comment["line"]):
+            text = self.repository.store.read(self.head, comment["path"]).decode()
+            lines = files.setdefault(comment["path"], re.findall(r".*\n|.+", text))
+            first = comment.get("start_line") or comment["line"]
+            lines[first - 1 : comment["line"]] = [_SUGGESTION.findall(comment["body"])[0][1]]
+        self.push({path: "".join(lines) for path, lines in files.items()})
 
     def announce_comment(self, comment: Json) -> Delivery:
         login = comment["user"]["login"]

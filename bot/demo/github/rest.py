@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from bot.demo.github.accounts import timestamp
+from bot.demo.github.accounts import timestamp, user_json
 from bot.demo.github.repository import Json, Pull, Repository, ids
 from bot.demo.loopback import Answer, Call
 
@@ -46,6 +46,13 @@ class Routes:
     def permission(self, login: str) -> Answer:
         return Answer(200, {"permission": self.repository.permissions.get(login, "read")})
 
+    def collaborators(self) -> Answer:
+        """Those who may push, which is all that Simmer asks for."""
+        rights = self.repository.permissions.items()
+        return paged(
+            self.call, [user_json(who) for who, may in rights if may in ("write", "admin")]
+        )
+
     def pull(self, number: str) -> Answer:
         return Answer(200, self._pull(number).json())
 
@@ -60,14 +67,37 @@ class Routes:
 
     def post_comment(self, number: str) -> Answer:
         pull = self._pull(number)
-        comment = pull.store_comment(self._comment_body(), self.login)
+        comment = pull.store_comment(_body(self.call.json), self.login)
         threading.Thread(target=pull.announce_comment, args=(comment,), daemon=True).start()
         return Answer(201, comment)
 
     def edit_comment(self, number: str) -> Answer:
         comment = self._comment("issues", number)
-        comment |= {"body": self._comment_body(), "updated_at": timestamp()}
+        comment |= {"body": _body(self.call.json), "updated_at": timestamp()}
         return Answer(200, comment)
+
+    def reviews(self, number: str) -> Answer:
+        return paged(self.call, self._pull(number).reviews)
+
+    def post_review(self, number: str) -> Answer:
+        pull, given = self._pull(number), self.call.json
+        commit = given.get("commit_id", pull.head)
+        for comment in given.get("comments", []):  # one that is wrong fails them all
+            _check_review_comment(pull, comment, commit)
+        review = pull.store_review(_body(given), self.login)
+        for comment in given.get("comments", []):
+            pull.store_comment(login=self.login, commit_id=commit, **comment)
+        threading.Thread(target=pull.announce_review, args=(review,), daemon=True).start()
+        return Answer(200, review)
+
+    def reply(self, number: str, comment_id: str) -> Answer:
+        first = self._comment("pulls", comment_id)
+        if first.get("in_reply_to_id"):
+            raise Rejected(422, "Replies to replies are not supported")
+        place = {"path": first["path"], "in_reply_to_id": first["id"]}
+        return Answer(
+            201, self._pull(number).store_comment(_body(self.call.json), self.login, **place)
+        )
 
     def react(self, kind: str, number: str) -> Answer:
         reacted, content = self._comment(kind, number)["reacted"], self.call.json["content"]
@@ -139,12 +169,6 @@ class Routes:
                     return comment
         raise Rejected(404, "Not Found")
 
-    def _comment_body(self) -> str:
-        body: str = self.call.json["body"]
-        if len(body) > COMMENT_CHARACTERS:
-            raise Rejected(422, f"Body is too long (maximum is {COMMENT_CHARACTERS} characters)")
-        return body
-
     def _check_run_fields(self) -> Json:
         fields: Json = self.call.json
         if not self.login.endswith("[bot]"):
@@ -157,12 +181,35 @@ class Routes:
         return fields
 
 
+def _body(given: Json) -> str:
+    body: str = given["body"]
+    if len(body) > COMMENT_CHARACTERS:
+        raise Rejected(422, f"Body is too long (maximum is {COMMENT_CHARACTERS} characters)")
+    return body
+
+
+def _check_review_comment(pull: Pull, comment: Json, commit: str) -> None:
+    _body(comment)
+    path, line, side = comment["path"], comment["line"], comment.get("side", "RIGHT")
+    last = pull.place(path, side, line, commit)
+    if last is None:
+        raise Rejected(422, "Pull request review thread line must be part of the diff")
+    if "start_line" in comment:
+        first = pull.place(path, comment["start_side"], comment["start_line"], commit)
+        if first is None or first.hunk != last.hunk or comment["start_line"] >= line:
+            raise Rejected(422, "The start line must precede the line, in the same hunk")
+
+
 _ROUTES = {
+    r"GET /collaborators": "collaborators",
     r"GET /collaborators/([^/]+)/permission": "permission",
     r"GET /pulls/(\d+)": "pull",
     r"GET /pulls/(\d+)/files": "files",
     r"GET /(issues|pulls)/(\d+)/comments": "comments",
     r"POST /issues/(\d+)/comments": "post_comment",
+    r"GET /pulls/(\d+)/reviews": "reviews",
+    r"POST /pulls/(\d+)/reviews": "post_review",
+    r"POST /pulls/(\d+)/comments/(\d+)/replies": "reply",
     r"PATCH /issues/comments/(\d+)": "edit_comment",
     r"POST /(issues|pulls)/comments/(\d+)/reactions": "react",
     r"GET /commits/(\w+)/check-runs": "check_runs",

@@ -49,7 +49,10 @@ class GitHub:
     def _respond(self, call: Call) -> Answer:
         try:
             if match := re.fullmatch(r"/([^/]+/[^/]+)\.git(/.*)", call.path):
-                return self._repository(call, match[1]).store.serve(call, match[2])
+                repository = self._repository(call, match[1])
+                if match[2] == "/git-receive-pack":
+                    repository.note_push(self._grant(call).login, call.body)
+                return repository.store.serve(call, match[2])
             if call.path.endswith("/settings/apps/new"):
                 return self._register(call)
             if call.path == "/api/graphql":
@@ -137,7 +140,12 @@ class GitHub:
 def _threads(pull: Pull) -> list[Json]:
     def said(root: Json) -> list[Json]:
         return [
-            {"author": {"login": c["user"]["login"]}, "body": c["body"], "url": c["html_url"]}
+            {
+                "author": {"login": c["user"]["login"].removesuffix("[bot]")},
+                "body": c["body"],
+                "url": c["html_url"],
+                "diff_hunk": root.get("diff_hunk", ""),
+            }
             for c in pull.review_comments
             if root["id"] in (c["id"], c.get("in_reply_to_id"))
         ]
@@ -147,6 +155,8 @@ def _threads(pull: Pull) -> list[Json]:
             "isResolved": root.get("resolved", False),
             "path": root["path"],
             "line": root.get("line"),
+            "start_line": root.get("start_line"),
+            "side": root.get("side", "RIGHT"),
             "comments": {"nodes": said(root)},
         }
         for root in pull.review_comments

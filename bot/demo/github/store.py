@@ -26,6 +26,13 @@ _CONFIG = """\
 [core]
     quotePath = false
 """
+_REFUSE_NEW_WORKFLOWS = """\
+workflows() { git ls-tree -r "$1" .github/workflows 2>/dev/null; }
+known=$(for branch in $(git for-each-ref --format='%(refname)' refs/heads); do
+    workflows "$branch"; done)
+if workflows "$3" | grep -qvxF "$known"; then
+    echo 'refusing to allow a GitHub App to create or update workflow' >&2; exit 1
+fi"""
 _STATUSES = {"A": "added", "D": "removed", "R": "renamed"}
 
 
@@ -102,19 +109,30 @@ class Store:
         fields, files = iter(raw.split("\0") if raw else []), []
         for patch, row in zip(re.split(r"(?m)^diff --git ", patches)[1:], fields, strict=False):
             *_, blob, status = row.split()
-            path = [next(fields) for _ in range(2 if status[0] == "R" else 1)][-1]
-            file = {"filename": path, "sha": blob, "status": _STATUSES.get(status[0], "modified")}
+            names = [next(fields) for _ in range(2 if status[0] == "R" else 1)]
+            said = _STATUSES.get(status[0], "modified")
+            file: dict[str, Any] = {"filename": names[-1], "sha": blob, "status": said}
             hunks = re.search(r"(?ms)^@@.*", patch)
+            file["changes"] = len(re.findall(r"(?m)^[-+]", hunks[0])) if hunks else 0
+            if len(names) > 1:
+                file["previous_filename"] = names[0]
             files.append(file | ({"patch": hunks[0].removesuffix("\n")} if hunks else {}))
         return files
 
     def refuse_pushes(self, ref_pattern: str, message: str) -> None:
         """As a ruleset does, through a real hook."""
-        hook = self._directory / "hooks" / "pre-receive"
-        hook.parent.mkdir(exist_ok=True)
         pattern = "*".join(map(shlex.quote, ref_pattern.split("*")))
         refusal = f"{pattern}) echo {shlex.quote(message)} >&2; exit 1;;"
-        hook.write_text(f"#!/bin/sh\nwhile read _ _ ref; do case $ref in {refusal} esac; done\n")
+        self._hook("pre-receive", f"while read _ _ ref; do case $ref in {refusal} esac; done")
+
+    def refuse_new_workflows(self) -> None:
+        """On any ref, a bot may push only the workflow files that some branch already has."""
+        self._hook("update", _REFUSE_NEW_WORKFLOWS)
+
+    def _hook(self, name: str, script: str) -> None:
+        hook = self._directory / "hooks" / name
+        hook.parent.mkdir(exist_ok=True)
+        hook.write_text(f"#!/bin/sh\n{script}\n")
         hook.chmod(0o755)
 
     def serve(self, call: Call, path: str) -> Answer:

@@ -10,9 +10,10 @@ from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.landing import Lander, NotLanded
 from bot.pulls.parse.phrase import Phrase
-from bot.pulls.render import landing
+from bot.pulls.render import landing, notices
 from bot.pulls.render.links import RunLinks
 from bot.pulls.reopening import for_landing
+from bot.pulls.reviewing import answer_threads
 from bot.pulls.store.run_branch import RunBranch
 from bot.pulls.store.run_reader import find_run
 from bot.run.candidate import ID_PATTERN, Candidate
@@ -24,7 +25,7 @@ class Apply(Command):
     VERB = "apply"
     HELP = {
         "/simmer apply": "Lands the best iteration.",
-        "/simmer apply 2": "Lands the one you name.",
+        "/simmer apply 2": "Lands the one you name; also a rival, as `2b`, or a variant, as `B`.",
     }
     HELP_ORDER = 40
     MISTAKEN_AS = ("accept", "land", "commit")
@@ -35,9 +36,9 @@ class Apply(Command):
     def read(cls, phrase: Phrase) -> Self | None:
         if phrase.is_guidance:
             return None
-        name = " ".join(phrase.words)
-        if name and not re.fullmatch(ID_PATTERN, name):
-            raise phrase.unexpected("an iteration's number or nothing")
+        name = " ".join(phrase.words).removeprefix("variant ")
+        if name and not re.fullmatch(f"{ID_PATTERN}|[a-z]", name):
+            raise phrase.unexpected("an iteration's number, a variant's letter or nothing")
         return cls(name or None)
 
     def perform(self, context: CommandContext) -> CommandResult:
@@ -54,22 +55,28 @@ class Apply(Command):
             reply = landing.fork_instructions(run, chosen, links, with_patch=True)
         else:
             try:
-                commits = Lander(clone, context.api, run).move_to(chosen.id)
+                commits = Lander(
+                    clone, context.api, run, lambda *_: context.check_not_stopped()
+                ).move_to(chosen.id)
             except NotLanded as error:
                 reply = landing.not_landed(str(error), error.start, error.goal)
                 return CommandResult("failed", reply, ref=stored.ref)
             reply = landing.applied(run, chosen.id, clone.pull.head.ref, commits, links)
-        if not commits and chosen.id != (run.choice or run.head_id):
+        if commits:
+            reply += landing.waiting_workflows(clone.author.name)
+            answer_threads(context, run, chosen, commits[-1], links)
+        elif chosen.id != (run.choice or run.head_id):
             RunBranch(clone, run, stored).remember_choice(chosen)
         return CommandResult("done", reply, ref=stored.ref)
 
     def _chosen(self, run: Run) -> Candidate:
+        if self.name is None and run.offers_variants:
+            raise Refusal("The run ended with variants. Name one, as in `/simmer apply B`.")
         if self.name is None:
             return run.head if run.has_gain else run.best
         found = run.find(self.name)
         if found is None:
-            last = len(run.iterations) - 1
-            raise Refusal(f"There is no iteration {self.name}. The run has 0 to {last}.")
-        if not found.digest and self.name == found.id and not self.name.isdecimal():
+            raise notices.no_such_candidate(run, self.name)
+        if not found.digest and not self.name.isdecimal():
             raise Refusal(f"The run has no files for {self.name}, so it cannot be applied.")
         return found

@@ -31,7 +31,14 @@ class Plan(Command):
 
     def perform(self, context: CommandContext) -> CommandResult:
         opened = new_run(context, self.order, 0)
-        loop = wire(opened.run, opened.boundary, context.host, context.control, context.directory)
+        loop = wire(
+            opened.run,
+            opened.boundary,
+            context.host,
+            context.control,
+            context.directory,
+            trusted=context.clone.trusted,
+        )
         run = engine.plan(opened.run, loop)
         reply = plan_comment(run, self.typed, self.order.guidance, estimate(run, loop))
         return CommandResult("done", reply, cost_usd=run.usage.cost_usd)

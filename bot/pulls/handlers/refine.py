@@ -17,7 +17,8 @@ class Refine(Command):
     VERB = ""
     HELP = {
         "/simmer": "Refines the text files that this pull request changed.",
-        "/simmer docs/guide.md make it shorter": "Refines a path or profile, with guidance.",
+        "/simmer docs/guide.md make it shorter": "Refines a path or profile, with an instruction.",
+        "/simmer variants=3": "Drafts three different directions for you to choose from.",
         "/simmer new docs/faq.md what it should say": "Writes a first draft, then refines it.",
     }
     HELP_ORDER = 0

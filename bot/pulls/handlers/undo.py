@@ -1,5 +1,6 @@
-"""`/simmer undo`: take back what the last landing added, and nothing else."""
+"""`/simmer undo`: take back what the last landing added, or one iteration's change alone."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,49 +11,91 @@ from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.landing import Lander, NotLanded
 from bot.pulls.parse.phrase import Phrase
-from bot.pulls.render import landing
+from bot.pulls.render import landing, notices
 from bot.pulls.render.links import RunLinks
 from bot.pulls.reopening import for_landing
+from bot.pulls.store.commit_messages import Mark
 from bot.pulls.store.run_reader import find_run
+from bot.run.candidate import ID_PATTERN
 
 
 @dataclass(frozen=True)
 class Undo(Command):
     VERB = "undo"
-    HELP = {"/simmer undo": "Reverts the last landing."}
+    HELP = {
+        "/simmer undo": "Reverts the last landing.",
+        "/simmer undo 2": "Takes back that iteration's change alone.",
+    }
     MISTAKEN_AS = ("revert", "rollback")
+
+    name: str | None = None
 
     @classmethod
     def read(cls, phrase: Phrase) -> Self | None:
         if phrase.is_guidance:
             return None
-        if phrase.words:
-            raise phrase.unexpected("nothing")
-        return cls()
+        name = " ".join(phrase.words)
+        if name and not re.fullmatch(ID_PATTERN, name):
+            raise phrase.unexpected("an iteration's number or nothing")
+        return cls(name or None)
 
     def perform(self, context: CommandContext) -> CommandResult:
-        clone = context.clone
-        _, marks = fetch_marks(clone)
-        if clone.pull.is_fork or not marks:
+        _, marks = fetch_marks(context.clone)
+        if context.clone.pull.is_fork or not marks:
             raise Refusal(
                 "Simmer has landed nothing on this pull request, so there is nothing to undo."
             )
-        last = marks[0]
-        if last.is_undo:
-            return CommandResult("done", "The last landing is already undone. Nothing was changed.")
-        stored = find_run(clone, last.run)
-        run = for_landing(clone, stored).run
-        assert run.origin is not None
-        own = BranchState(clone, run).marks
-        if not own or own[0].commit != last.commit:
-            raise Refusal(
-                "The run that made the last landing is gone. Revert it with `git revert`."
-            )
         try:
-            commits = Lander(clone, context.api, run).undo()
+            if self.name:
+                return _undo_one(context, self.name, marks[0])
+            return _undo_landing(context, marks[0])
         except NotLanded as error:
-            reply = landing.not_landed(str(error), error.start, error.goal)
-            return CommandResult("failed", reply, ref=stored.ref)
-        links = RunLinks(context.api.web_url, stored.ref, run.origin.commits)
-        reply = landing.undone(run, own[0].came_from, clone.pull.head.ref, commits, links)
+            return CommandResult("failed", landing.not_landed(str(error), error.start, error.goal))
+
+
+def _undo_landing(context: CommandContext, last: Mark) -> CommandResult:
+    clone = context.clone
+    if last.reverts:
+        raise Refusal(
+            "Part of the last landing is undone already. Name another iteration, as in "
+            "`/simmer undo 1`, or go back to the original with `/simmer apply 0`."
+        )
+    if last.is_undo:
+        return CommandResult("done", "The last landing is already undone. Nothing was changed.")
+    stored = find_run(clone, last.run)
+    run = for_landing(clone, stored).run
+    assert run.origin is not None
+    own = BranchState(clone, run).marks
+    if not own or own[0].commit != last.commit:
+        raise Refusal("The run that made the last landing is gone. Revert it with `git revert`.")
+    commits = Lander(clone, context.api, run).undo()
+    links = RunLinks(context.api.web_url, stored.ref, run.origin.commits)
+    reply = landing.undone(run, own[0].came_from, clone.pull.head.ref, commits, links)
+    reply += landing.waiting_workflows(clone.author.name) if commits else ""
+    return CommandResult("done", reply, ref=stored.ref)
+
+
+def _undo_one(context: CommandContext, name: str, last: Mark) -> CommandResult:
+    """Of the latest run; or, if that has no such iteration, of the last one that landed."""
+    clone = context.clone
+    stored = find_run(clone, None)
+    if not stored.run.find(name) and stored.number != last.run:
+        stored = find_run(clone, last.run)
+    run = for_landing(clone, stored).run
+    if (found := run.find(name)) is None:
+        raise notices.no_such_candidate(run, name)
+    if found.n == 0 and run.original:
+        raise Refusal("Iteration 0 is the original. `/simmer apply 0` goes back to it.")
+    branch, commits = BranchState(clone, run), tuple[str, ...]()
+    line = run.lineage(run.candidate(branch.position)) if branch.position else []
+    # A number means whichever of that iteration's rivals landed.
+    chosen = next((one for one in line if name in (one.id, str(one.n))), None)
+    if chosen and chosen.id not in branch.reverted:
+        commits = Lander(clone, context.api, run).take_back(chosen)
+    if not (chosen and commits):
+        reply = f"The branch does not have iteration {name}'s change. Nothing was changed."
         return CommandResult("done", reply, ref=stored.ref)
+    reply = landing.taken_back(run, chosen, commits[-1], RunLinks(context.api.web_url, stored.ref))
+    return CommandResult(
+        "done", reply + landing.waiting_workflows(clone.author.name), ref=stored.ref
+    )

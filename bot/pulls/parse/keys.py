@@ -1,11 +1,12 @@
 """The `key=value` pairs of a command, and their forms in plain words."""
 
 import re
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bot.config.loader import key_names, parse_keys
-from bot.config.schema import Options
+from bot.config.schema import DRAFTED, Options
 from bot.errors import Refusal, did_you_mean
 from bot.pulls.parse.command_line import Addressed, without_html_comments
 
@@ -17,12 +18,15 @@ OPTION_KEYS = (
     "judge",
     "scope",
     "candidates",
+    "variants",
+    "cases",
     "budget_usd",
     "apply",
 )
-_KEYS = (*OPTION_KEYS, "config", "sha")
+_KEYS = (*OPTION_KEYS, "fresh", "config", "sha")
 
-QUOTED = r"""`[^`]+`|"[^"]+"|“[^”]+”|‘[^’]+’|'[^']+'(?!\w)"""
+# None may hold its own opening mark, or each one that is left open would be read to the line's end.
+QUOTED = r"""`[^`]++`|"[^"]++"|“[^“”]++”|‘[^‘’]++’|'[^']++'(?!\w)"""
 _VALUE = rf"(?:{QUOTED}|[^\s,]+)"
 _PAIR = rf"(?P<key>[A-Za-z][\w-]*)=(?P<value>{_VALUE}?(?:,\s?(?![\w-]+=){_VALUE})*),?"
 _PAIR_OR_QUOTE = re.compile(rf"(?<!\S)(?:{QUOTED}|{_PAIR}\s*)")
@@ -48,9 +52,17 @@ class Keys:
     overrides: Options
     own_config: bool = False
     sha: str | None = None
+    is_fresh: bool = False
+
+    @property
+    def stored(self) -> dict[str, object]:
+        """What a run keeps of them, which `overrides_from` reads."""
+        given = self.overrides.model_dump(mode="json", exclude_unset=True)
+        return given | ({"fresh": True} if self.is_fresh else {})
 
 
-def overrides_from(values: Mapping[str, object]) -> Options:
+def overrides_from(given: Mapping[str, object]) -> Options:
+    values = {key: value for key, value in given.items() if key != "fresh"}
     if forbidden := values.keys() - set(OPTION_KEYS):
         raise Refusal(f"`{min(forbidden)}` can only be set in `.github/simmer.yml`.")
     return parse_keys(values)
@@ -84,9 +96,9 @@ def take_keys(addressed: Addressed) -> tuple[dict[str, object], str, str]:
 
     line = _JUDGES.sub(take_judges, _COUNT.sub(take_count, addressed.line))
     line = _PAIR_OR_QUOTE.sub(take_pair, line).strip(" ,")
-    after = addressed.after.split("\n")
+    after = deque(addressed.after.split("\n"))
     while after and after[0].strip() and not re.sub(rf"(?<!\S){_PAIR}", "", after[0]).strip():
-        _PAIR_OR_QUOTE.sub(take_pair, after.pop(0))  # keys may run on to the next lines
+        _PAIR_OR_QUOTE.sub(take_pair, after.popleft())  # keys may run on to the next lines
     if addressed.criteria:
         give("criteria", addressed.criteria)
     rest = without_html_comments("\n".join([addressed.before, *after]))
@@ -122,9 +134,13 @@ def _known_key(typed: str) -> str:
 def checked_keys(values: dict[str, object]) -> Keys:
     if empty := [key for key, value in values.items() if value == ""]:
         raise Refusal(f"`{empty[0]}=` needs a value right after the equals sign.")
-    config, sha = (str(values.pop(key, "")).lower() for key in ("config", "sha"))
+    config, sha, fresh = (str(values.pop(key, "")).lower() for key in ("config", "sha", "fresh"))
+    if fresh not in ("", "true", "yes", "false", "no"):
+        raise Refusal("`fresh` is `true` or `false`.")
+    if str(values.get("cases")).lower() == DRAFTED:
+        values["cases"] = DRAFTED
     if config not in ("", "pr"):
         raise Refusal("The only value of `config` is `config=pr`, for the pull request's own copy.")
     if sha and not re.fullmatch(r"[0-9a-f]{7,64}", sha):
         raise Refusal("`sha` must be a commit's id.")
-    return Keys(overrides_from(values), bool(config), sha or None)
+    return Keys(overrides_from(values), bool(config), sha or None, fresh in ("true", "yes"))

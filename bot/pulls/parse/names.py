@@ -6,13 +6,16 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
+from bot import limits
 from bot.config.schema import find_name
 from bot.errors import Refusal, did_you_mean
 from bot.pulls.parse.keys import QUOTED, unquote
 
 _LONGEST_BARE_PATH_WORDS = 8
 _SUGGESTION_POOL = 3_000
+_LONGEST_PATH = 1_000
 _HAS_EXTENSION = re.compile(r"\w\w\.[A-Za-z]\w{0,9}$|/.*\.[A-Za-z]\w{0,9}$|^\w\.[A-Za-z]\w+$")
 
 
@@ -34,6 +37,8 @@ def split_names(
     while line and (found := index.leading_path(line)):
         path, line = found
         paths.append(path)
+        if len(paths) > limits.TARGET_FILES:
+            raise Refusal(f"That is over {limits.TARGET_FILES} paths. Name their directory.")
         joined = line.removeprefix("and ")
         line = joined if joined != line and index.leading_path(joined) else line
     _refuse_near_miss(line, index, [] if paths else [*profiles, *verbs])
@@ -75,7 +80,8 @@ class _Index:
         token, rest = first_token(line)
         readings = [(token, rest), (token.removesuffix("."), rest)]
         if not re.match(QUOTED, line):
-            ends = [m.end() for m in re.finditer(r"\S+", line[:1000])][1:_LONGEST_BARE_PATH_WORDS]
+            words = re.finditer(r"\S+", line[:_LONGEST_PATH])
+            ends = [m.end() for m in islice(words, 1, _LONGEST_BARE_PATH_WORDS)]
             readings += [(line[:end].rstrip(",:;."), line[end:].lstrip()) for end in ends]
         for typed, after in readings:
             if (path := _tidy(typed)) in self.files:
@@ -105,6 +111,8 @@ def _tidy(typed: str) -> str:
 def _refuse_near_miss(line: str, index: _Index, words: Collection[str]) -> None:
     """A mistyped name must not become guidance for a run on other files."""
     token, rest = first_token(line)
+    if len(token) > _LONGEST_PATH:
+        return
     if token and not rest and token.lower() not in words:
         hint = did_you_mean(token, words, cutoff=0.75)
         if hint:

@@ -9,7 +9,7 @@ from bot.pulls.parse.command_line import Addressed
 FILLER = {"please", "now", "it", "this", "that", "the", "run", "thanks", "iteration", "rounds"}
 
 _OPENING = re.compile(r"^(?:please,? )?(?:(\d+) more(?: rounds?| iterations?|$))?", re.IGNORECASE)
-_SPELLINGS = {"--help": "help", "-h": "help", "?": "help"}
+_SPELLINGS = {"--help": "help", "-h": "help", "?": "help", "why?": "why"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def read_phrase(addressed: Addressed) -> Phrase:
     verb = first.rstrip(".,!:")
     return Phrase(
         whole=addressed,
-        verb=_SPELLINGS.get(verb, verb.lower()),
+        verb=_SPELLINGS.get(verb.lower(), verb.lower()),
         mark=first[len(verb) :],
         rest="".join(rest),
         has_opening=line != addressed.line,

@@ -16,6 +16,7 @@ class RunOrder:
     fence: Fence | None = None
     is_new: bool = False
     names: Named | None = None  # known already, when `more` has to start afresh
+    inherited: str = ""  # the guidance of the run that it starts afresh from
 
 
 def read_order(addressed: Addressed) -> RunOrder:

@@ -11,6 +11,17 @@ from bot.run.candidate import Candidate
 from bot.run.state import Run
 
 _PATCH_CHARACTERS = limits.COMMENT_CHARACTERS - 5_000
+_WORKFLOW_LOGIN = "github-actions[bot]"
+
+
+def waiting_workflows(pusher: str) -> str:
+    """A sentence, with a leading space, where a push by `pusher` starts no CI; or nothing."""
+    if pusher != _WORKFLOW_LOGIN:
+        return ""
+    return (
+        " Your other workflows have not run on this, because it was pushed with the workflow's "
+        "token. Press **Approve workflows to run** beside the merge button, or push a commit."
+    )
 
 
 def landed(branch: str, commits: tuple[str, ...], links: RunLinks) -> str:
@@ -30,6 +41,14 @@ def undone(
     if not commits:
         return _unchanged(run, name, branch)
     return f"↩️ **Undone** by {links.commit_link(commits[-1])}: back to {_version(run, name)}."
+
+
+def taken_back(run: Run, candidate: Candidate, commit: str, links: RunLinks) -> str:
+    untested = " No script was run on what is left." if run.options.commands else ""
+    return (
+        f"↩️ **Undone** by {links.commit_link(commit)}: iteration {candidate.id} alone "
+        f"({inline(candidate.key_change, 200)}).{untested}"
+    )
 
 
 def not_landed(cause: str, start: Files, goal: Files) -> str:

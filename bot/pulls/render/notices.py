@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from bot.errors import Refusal
 from bot.markup import fenced, inline
 from bot.report.markdown import document
+from bot.run.state import Run
 
 _HELP = """\
 ### Simmer
@@ -16,7 +17,10 @@ I refine files against criteria, one commit per iteration, and check that the ga
 {rows}
 
 Keys: `iterations=5`, `criteria=clarity,tone`, `primary=clarity`, `judge=single` or `board`, \
-`scope=file`, `candidates=3`, `budget_usd=2`, `apply=manual`, `config=pr`, `sha=COMMIT`.
+`scope=file`, `candidates=3`, `variants=3`, `cases=FILE` or `draft`, `budget_usd=2`, \
+`apply=manual` or `suggest`, `fresh=true`, `config=pr`, `sha=COMMIT`.
+
+Your words are instructions, which I keep for this pull request until you say `fresh=true`.
 
 Below the command, a list of `- name: what 10/10 looks like` gives criteria, and a fenced block \
 is refined in place of a file. Defaults live in `.github/simmer.yml`."""
@@ -36,6 +40,13 @@ def help_comment(examples: Mapping[str, str]) -> str:
     )
 
 
+def unsaved(cause: str) -> str:
+    return (
+        "The run could not be saved, so this comment has all that is left of it: later commands "
+        f"cannot go on from it, apply it or explain it, and its instructions are not kept. {cause}"
+    )
+
+
 def refused(error: Refusal) -> str:
     snippet = fenced(error.snippet, "yaml") if error.snippet else ""
     return document(f"🚫 {inline(str(error), 4000)}", snippet)
@@ -47,6 +58,13 @@ def failed(reason: str) -> str:
 
 def stopped_by(login: str) -> str:
     return f"`{login}` asked for the stop."
+
+
+def no_such_candidate(run: Run, name: str) -> Refusal:
+    if not name.isalpha():
+        return Refusal(f"There is no iteration {name}. The run has 0 to {len(run.iterations) - 1}.")
+    letters = ", ".join(one.id[-1].upper() for one in run.variants if one.digest)
+    return Refusal(f"There is no variant {name.upper()}. The run has {letters or 'none'}.")
 
 
 def no_write_access(login: str) -> Refusal:

@@ -54,17 +54,18 @@ class CommentStore:
         body = f"{marker}\n{self._redact(text)}"[: limits.COMMENT_CHARACTERS - 1]
         comment = self.find(kind)
         if comment and comment.body != body:
-            comment = self._edit(comment, body)
+            comment = self._edit(kind, comment, body)
         if comment is None:
             comment = self._post(kind, body)
         self._known[kind, self._request.key] = comment
 
-    def _edit(self, comment: Comment, body: str) -> Comment | None:
+    def _edit(self, kind: CommentKind, comment: Comment, body: str) -> Comment | None:
         try:
             return self._api.edit_comment(comment.id, body)
         except Denied as error:
             if error.status != 404:
                 raise
+            del self._known[kind, self._request.key]
             return None
 
     def _post(self, kind: CommentKind, body: str) -> Comment:

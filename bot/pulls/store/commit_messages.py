@@ -23,6 +23,7 @@ class Mark:
     position: Position
     came_from: Position  # where the target stood before the whole landing
     is_undo: bool
+    reverts: CandidateId | None = None  # whose change alone an undo took back
 
 
 def trailers(message: str) -> dict[str, str]:
@@ -36,7 +37,7 @@ def read_mark(commit: str, message: str, pull: int) -> Mark | None:
     if not run or not all(re.fullmatch(f"{ID_PATTERN}|none", text) for text in positions):
         return None
     position, came_from = (None if text == "none" else text for text in positions)
-    return Mark(commit, int(run[1]), position, came_from, "Undo" in found)
+    return Mark(commit, int(run[1]), position, came_from, "Undo" in found, found.get("Reverts"))
 
 
 def iteration_message(run: Run) -> str:
@@ -55,13 +56,27 @@ def choice_message(run: Run) -> str:
 
 
 def landing_message(run: Run, position: Position, came_from: Position, is_undo: bool) -> str:
-    assert run.origin is not None
     landed = run.find(position)
     if is_undo or landed is None:
         before = f"iteration {position}" if landed and landed.n else "the original"
         subject, body = f"simmer: undo, back to {before}", "Reverts the last landing."
     else:
         subject, body = _subject(landed), _scores(landed)
+    return f"{subject}\n\n{body}\n\n{_landing_trailers(run, position, came_from, is_undo)}"
+
+
+def revert_message(run: Run, reverted: Candidate, standing: Position) -> str:
+    position = reverted.parent if standing == reverted.id else standing
+    return (
+        f"simmer: undo iteration {reverted.id}, {commit_line(reverted.key_change, 45)}\n\n"
+        f"Takes back that change alone.\n\n{_landing_trailers(run, position, standing, True)}"
+        f"Simmer-Reverts: {reverted.id}\n"
+    )
+
+
+def _landing_trailers(run: Run, position: Position, came_from: Position, is_undo: bool) -> str:
+    assert run.origin is not None
+    landed = run.find(position)
     given = {
         "Run": f"simmer-{run.origin.name}",
         "Iteration": str(landed.n) if landed else "none",
@@ -69,8 +84,7 @@ def landing_message(run: Run, position: Position, came_from: Position, is_undo: 
         "From": came_from or "none",
         "Undo": "true" if is_undo else "",
     }
-    lines = "".join(f"Simmer-{name}: {value}\n" for name, value in given.items() if value)
-    return f"{subject}\n\n{body}\n\n{lines}"
+    return "".join(f"Simmer-{name}: {value}\n" for name, value in given.items() if value)
 
 
 def _on_the_run_branch(run: Run, subject: str, body: str) -> str:

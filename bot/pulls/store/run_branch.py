@@ -44,7 +44,8 @@ class RunBranch:
         self._stored = stored
         self._hidden_ref = f"refs/simmer/{run.origin.name}"
         # On a branch of this repository, a fork's code could start workflows that hold secrets.
-        first = self._hidden_ref if clone.pull.is_fork else f"refs/heads/simmer-{run.origin.name}"
+        is_hidden = clone.pull.is_fork or not run.options.run_branch
+        first = self._hidden_ref if is_hidden else f"refs/heads/simmer-{run.origin.name}"
         self.ref = stored.ref if stored else first
         self.problem: str | None = None  # why the remote lacks the latest commit
         self._commits = dict(run.origin.commits)

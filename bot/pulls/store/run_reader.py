@@ -10,13 +10,17 @@ from bot.git.clone import Clone, GitTree
 from bot.git.files import Files, as_text
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.commit_messages import records_directory
-from bot.report.records import candidate_path, rivals_path
+from bot.report.records import candidate_path, evidence_path, rivals_path
 from bot.run.candidate import Iteration, digest
 from bot.run.state import Run
-from bot.run.stored_format import parse_rivals, parse_run, with_files
+from bot.run.stored_format import parse_rivals, parse_run, with_evidence, with_files
 from bot.target.boundary import Boundary, OutOfBounds, open_boundary
 
 _RECORD_BYTES = 50 * limits.MB
+
+
+class NoSuchRun(Refusal):
+    pass
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,11 @@ class StoredRun:
     run: Run  # as it was written, and without files
     ref: str
     tip: str
+
+    @property
+    def number(self) -> int:
+        assert self.run.origin is not None
+        return self.run.origin.number
 
 
 def run_refs(clone: Clone, pull: int) -> list[tuple[int, str]]:
@@ -38,7 +47,10 @@ def find_run(clone: PullClone, number: int | None) -> StoredRun:
     refs = dict(run_refs(clone.git, clone.pull.number))
     number = number or max(refs, default=0)
     if number not in refs:
-        raise Refusal("There is no such run on this pull request. Start one with `/simmer`.")
+        raise NoSuchRun(
+            "There is no such run on this pull request, or it could not be saved. "
+            "Start one with `/simmer`."
+        )
     return read_run(clone, number, refs[number])
 
 
@@ -85,6 +97,13 @@ def load_files(git: Clone, run: Run, ref: str) -> tuple[Run, Boundary]:
             _check_allowed(boundary, loaded.files, one.id)
             run = run.updating(loaded)
     return run, boundary
+
+
+def load_evidence(git: Clone, run: Run, tip: str) -> Run:
+    """Each test's and case's result. A later step may add to them, so the tip has the latest."""
+    numbers = {evidence_path(run, iteration.n): iteration.n for iteration in run.iterations}
+    found = git.tree(tip).within(*numbers).read(numbers, _RECORD_BYTES)
+    return with_evidence(run, {numbers[path]: data for path, data in found.items()})
 
 
 def _files_in(commit: GitTree, run: Run, iteration: Iteration) -> dict[str, dict[str, str]]:

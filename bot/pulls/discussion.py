@@ -1,0 +1,161 @@
+"""What people with write access said on a pull request. Anyone can comment on a public one."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from bot.concurrency import Halt, spawn
+from bot.git.files import Files
+from bot.github.api import Api
+from bot.github.client import Denied
+from bot.github.payloads import Comment, Thread, User
+from bot.markup import head_and_tail
+from bot.pulls.parse.command_line import MARKER_PREFIX, find_command, without_html_comments
+from bot.pulls.review_lines import deleted_text
+from bot.run.brief import ReviewThread
+
+log = logging.getLogger(__name__)
+
+CONTEXT_CHARACTERS = 4_000  # of one comment, thread or description
+REMARK_CHARACTERS = 12_000  # of all remarks
+THREADS = 30
+_PEOPLE = 40  # whose access is looked up, so that a crowd cannot use up GitHub's rate limit
+_OUR_COMMENTS = 100  # the latest, in which quotations are looked for
+_QUOTATION = re.compile(r"(?m)(?:^ {0,3}>.*\n?)+")
+_WORD_OR_ADDRESS = re.compile(r"https?://[^\s)>]*|([^\W_]+)")
+
+Phrases = set[tuple[str, ...]]
+
+
+class Discussion:
+    """It begins to read at once, in the background. A stop ends the wait for GitHub."""
+
+    def __init__(self, api: Api, pull: int, halt: Halt) -> None:
+        self._api = api
+        self._pull = pull
+        self._halt = halt
+        self._can_write = cache(api.can_write)
+        self._people: set[str] = set()
+        self._conversation = spawn(self._read_conversation)
+
+    def remarks(self, files: Files) -> str:
+        """The conversation, less its commands. Where it is too long, the latest part."""
+        kept, room = [], REMARK_CHARACTERS
+        for body in self._halt.result(self._conversation).newest_first:
+            text = head_and_tail(self.without_our_words(body, files), CONTEXT_CHARACTERS)
+            if (room := room - len(text)) < 0:
+                break
+            kept.append(text)
+        return joined(*reversed(kept))
+
+    def without_our_words(self, text: str, files: Files) -> str:
+        """Less its quotations of Simmer, which may hold scores. Simmer quotes `files` too."""
+        if not _QUOTATION.search(text):
+            return text
+        ours = self._halt.result(self._conversation).our_phrases - _phrases(files.values())
+
+        def unless_ours(quotation: re.Match[str]) -> str:
+            phrases = _phrases([quotation[0]])
+            return "" if 3 * len(phrases & ours) > len(phrases) else quotation[0]
+
+        return _QUOTATION.sub(unless_ours, text).strip()
+
+    def open_threads(self) -> list[Thread]:
+        """Each with only the comments that count. Slow, so call it in the background."""
+        threads = []
+        try:
+            for thread in self._api.open_threads(self._pull):
+                said = tuple(c for c in thread.comments if self._counts(c.author, c.body))
+                threads += (
+                    [Thread.model_validate(dict(thread) | {"comments": said})] if said else []
+                )
+        except Denied as error:
+            log.warning("review threads cannot be read: %s", error)
+        return threads
+
+    def on_files(self, threads: Iterable[Thread], files: Files) -> tuple[ReviewThread, ...]:
+        def heard(thread: Thread) -> ReviewThread:
+            first, is_deleted = thread.comments[0], thread.side == "LEFT"
+            said = [self.without_our_words(comment.body, files) for comment in thread.comments]
+            if is_deleted:
+                gone = deleted_text(first.diff_hunk, thread.start_line, thread.line)
+                said.insert(0, f"On this deleted text:\n{gone[: CONTEXT_CHARACTERS // 2]}")
+            line, text = None if is_deleted else thread.line, joined(*said)[:CONTEXT_CHARACTERS]
+            return ReviewThread(path=thread.path, line=line, text=text, url=first.url)
+
+        return tuple(map(heard, [thread for thread in threads if thread.path in files][:THREADS]))
+
+    def thread_above(self, comment: Comment | None, files: Files) -> str:
+        """For a command that is a reply in a review thread."""
+        if not (comment and comment.in_reply_to_id and comment.path in files):
+            return ""
+
+        def read() -> list[str]:
+            return [
+                other.body[:CONTEXT_CHARACTERS]
+                for other in self._api.comments(self._pull, None, review=True)
+                if comment.in_reply_to_id in (other.id, other.in_reply_to_id)
+                and other.id != comment.id
+                and self._is_a_writer_s(other.user, other.body)
+            ]
+
+        said = [self.without_our_words(body, files) for body in self._halt.result(spawn(read))]
+        return joined("The review thread so far:", *said) if said else ""
+
+    def _read_conversation(self) -> "_Conversation":
+        reviews = spawn(self._read_reviews)
+        comments = [*self._api.comments(self._pull, None), *reviews.result()]
+        comments.sort(key=lambda comment: (comment.created_at, comment.id), reverse=True)
+        said = (without_html_comments(c.body) for c in comments if self._counts(c.user, c.body))
+        return _Conversation(list(said), [c.body for c in comments if _is_ours(c.body)])
+
+    def _read_reviews(self) -> list[Comment]:
+        try:
+            return self._api.reviews(self._pull)
+        except Denied as error:
+            log.warning("reviews cannot be read: %s", error)
+            return []
+
+    def _counts(self, author: User | None, body: str) -> bool:
+        if not author or author.type == "Bot" or _is_ours(body):
+            return False
+        return not find_command(body) and self._is_a_writer_s(author, body)
+
+    def _is_a_writer_s(self, author: User | None, body: str) -> bool:
+        if not author or _is_ours(body):
+            return False
+        if author.login not in self._people and len(self._people) >= _PEOPLE:
+            return False
+        self._people.add(author.login)
+        return self._can_write(author.login)
+
+
+@dataclass(frozen=True)
+class _Conversation:
+    newest_first: list[str]
+    ours: list[str]
+
+    @cached_property
+    def our_phrases(self) -> Phrases:
+        return _phrases(self.ours[:_OUR_COMMENTS])
+
+
+def joined(*parts: str) -> str:
+    return "\n\n".join(part.strip() for part in parts if part.strip())
+
+
+def _is_ours(body: str) -> bool:
+    """By the marker, since Simmer may write with the token of someone who has write access."""
+    return body.startswith(MARKER_PREFIX)
+
+
+def _phrases(texts: Iterable[str]) -> Phrases:
+    """Every three words in a row. A quotation keeps them, whatever becomes of the markup."""
+
+    def of(text: str) -> Iterator[tuple[str, ...]]:
+        words = list(filter(None, _WORD_OR_ADDRESS.findall(text.casefold())))
+        return zip(words, words[1:], words[2:], strict=False)
+
+    return {phrase for text in texts for phrase in of(text)}

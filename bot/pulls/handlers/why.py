@@ -1,0 +1,78 @@
+"""`/simmer why …?`: answer from the latest run's records, and change nothing."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from bot.config.ceilings import within_ceilings
+from bot.config.schema import Options
+from bot.model.caller import Caller
+from bot.model.meter import Meter
+from bot.model.usage import Usage
+from bot.pulls.command import Command
+from bot.pulls.command_result import CommandResult
+from bot.pulls.context import CommandContext
+from bot.pulls.discussion import CONTEXT_CHARACTERS, Discussion, joined
+from bot.pulls.handlers.refine import Refine
+from bot.pulls.hidden_files import HiddenFiles
+from bot.pulls.parse.phrase import Phrase
+from bot.pulls.render.answer import answer_comment
+from bot.pulls.reopening import for_landing
+from bot.pulls.review_lines import commented_text
+from bot.pulls.store.run_reader import NoSuchRun, StoredRun, find_run
+from bot.pulls.trust import without_scripts
+from bot.roles.explainer import explain
+
+
+@dataclass(frozen=True)
+class Why(Command):
+    VERB = "why"
+    HELP = {"/simmer why was 2 dropped?": "Answers from the run's records, and changes nothing."}
+    HELP_ORDER = 25
+    SPENDS = True
+
+    phrase: Phrase
+
+    @classmethod
+    def read(cls, phrase: Phrase) -> Self | None:
+        """None for "why not make it shorter", which is guidance."""
+        line, below = phrase.rest.strip(), phrase.whole.after.strip()
+        is_question = (line or below or "?").endswith(("?", "?!", "？"))
+        return cls(phrase) if is_question else None
+
+    def perform(self, context: CommandContext) -> CommandResult:
+        try:
+            stored = find_run(context.clone, None)
+        except NoSuchRun:
+            if not (self.phrase.words or self.phrase.whole.after.strip()):
+                raise
+            return Refine.read(self.phrase).perform(context)
+        if stored.run.origin and stored.run.origin.command == context.request.key:
+            return Refine.read(self.phrase).perform(context)  # as above, resumed after a crash
+        return self._answer(context, stored)
+
+    def _answer(self, context: CommandContext, stored: StoredRun) -> CommandResult:
+        clone, settings, control = context.clone, context.host.settings, context.control
+        run, comment = for_landing(clone, stored).run, context.request.comment
+        assert run.origin is not None
+        HiddenFiles(clone.config(run.origin.own_config), stored.run.options).check_place(comment)
+        options, _ = within_ceilings(without_scripts(run.options), Options(), settings)
+        meter = Meter(Usage(), 0, options.budget_usd, control.account)
+        model = options.judge_model or options.model
+        caller = Caller(
+            context.host.transport(),
+            meter,
+            control.halt,
+            model,
+            options.effort,
+            settings.retry_seconds,
+        )
+        whole, lines = self.phrase.whole, ""
+        if comment and comment.path and comment.path in run.head.files:
+            data = clone.head.read([comment.path]).get(comment.path, b"")
+            lines = commented_text(comment, {comment.path: data.decode(errors="replace")})
+        discussion = Discussion(context.api, clone.pull.number, control.halt)
+        asked = joined(whole.before, whole.line, whole.after)
+        question = discussion.without_our_words(asked, run.head.files)
+        answer = explain(caller, run, question[-CONTEXT_CHARACTERS:], lines[:CONTEXT_CHARACTERS])
+        reply = answer_comment(answer, stored.number, meter.usage)
+        return CommandResult("done", reply, ref=stored.ref, cost_usd=meter.usage.cost_usd)

@@ -1,0 +1,81 @@
+"""A change as the runs of lines that it replaces, and how to take one change out of several."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from bot.git.files import Files, changed_paths, lines_of
+from bot.target.sections import is_prose
+
+Merge = Callable[[bytes, bytes, bytes], bytes | None]  # base, ours, theirs; None on a conflict
+
+
+@dataclass(frozen=True, order=True)
+class Hunk:
+    start: int  # counted from zero
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.old)
+
+    def overlaps(self, other: "Hunk") -> bool:
+        is_same_place = (self.start, self.end) == (other.start, other.end)
+        return is_same_place or (self.start < other.end and other.start < self.end)
+
+
+def hunks(before: str, after: str) -> list[Hunk]:
+    old, new = lines_of(before), lines_of(after)
+    return [
+        Hunk(start, tuple(old[start:end]), tuple(new[first:last]))
+        for kind, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def taken_back(before: Files, after: Files, present: Files, merge: Merge) -> Files | None:
+    """`present` without the change from `before` to `after`; None if later changes rest on it."""
+    files = dict(present)
+    for path in changed_paths(before, after):
+        base, ours, theirs = after.get(path), files.pop(path, None), before.get(path)
+        if ours not in (base, theirs):
+            if base is None or ours is None or theirs is None:
+                return None
+            merged = _by_lines(base, ours, theirs)
+            if merged is None and is_prose(path):
+                merged = _by_words(base, ours, theirs, merge)
+            if merged is None:
+                return None
+            files[path] = merged
+        elif theirs is not None:
+            files[path] = theirs
+    return files
+
+
+def _by_lines(base: str, ours: str, theirs: str) -> str | None:
+    """Unlike git, it accepts changes to neighbouring lines."""
+    both = sorted({*hunks(base, ours), *hunks(base, theirs)})
+    if any(one.overlaps(following) for one, following in pairwise(both)):
+        return None
+    lines = lines_of(base)
+    for hunk in reversed(both):
+        lines[hunk.start : hunk.end] = hunk.new
+    return "".join(lines)
+
+
+def _by_words(base: str, ours: str, theirs: str, merge: Merge) -> str | None:
+    """A paragraph is often one line. Git merges lines, so each word is given to it as one."""
+
+    def listed(text: str) -> bytes:
+        words = re.findall(r"\w+|\W", text)
+        return "".join(
+            f"{word.encode(errors='surrogateescape').hex()}\n" for word in words
+        ).encode()
+
+    merged = merge(listed(base), listed(ours), listed(theirs))
+    return (
+        None if merged is None else bytes.fromhex(merged.decode()).decode(errors="surrogateescape")
+    )
