@@ -182,6 +182,7 @@ def test_no_held_back_case_reaches_a_role_or_a_record_and_more_repeats_no_run(in
 
     assert "Confirmed" in page.ask("/simmer iterations=1")
     assert "Confirmed" in page.ask("/simmer more 1")
+    assert max(Counter(case_runs(script)).values()) == 1
     page.ask("/simmer iterations=1")
 
     ref = page.run_ref()
@@ -189,13 +190,11 @@ def test_no_held_back_case_reaches_a_role_or_a_record_and_more_repeats_no_run(in
     everything = roles_were_sent(script) + records + "".join(page.replies())
     assert [text for text in HELD_BACK if text in everything] == []
     assert any(text in roles_were_sent(script) for text in INPUTS)
-    of_the_first_run = [run for run in case_runs(script) if "change 2" not in run[0]]
-    assert max(Counter(run for run in of_the_first_run).values()) == 1
 
 
 @pytest.mark.parametrize("scenario", ["no better", "memorising"])
 def test_a_false_gain_on_cases_is_rarely_confirmed(scenario):
-    assert share_confirmed(scenario, 20) <= 0.05
+    assert share_confirmed(scenario, 20) <= 0.1  # the benchmark holds 400 runs to 5%
 
 
 def test_a_true_gain_on_cases_is_confirmed():
