@@ -24,11 +24,17 @@ def is_excerpted(boundary: Boundary, path: str) -> bool:
     return path in boundary.sections and len(boundary.original[path]) > WHOLE_FILE_CHARACTERS
 
 
-def show_files(kind: str, boundary: Boundary, files: Files, room: int) -> str:
-    """As many as fit in `room`; the rest are named, for `read_file`."""
+def show_files(
+    kind: str, boundary: Boundary, files: Files, room: int, briefly: bool = False
+) -> str:
+    """As many as fit in `room`; the rest are named, for `read_file`.
+
+    `briefly` shows no file whole that has open sections.
+    """
     shown, unshown = [], []
     for path, text in files.items():
-        view = _file(kind, boundary, path, plain(text))
+        show = _excerpt if briefly and path in boundary.sections else _file
+        view = show(kind, boundary, path, plain(text))
         if _size(view) > room and len(files) == 1:
             view = _beginning(kind, path, plain(text), room)
         elif _size(view) > room:
@@ -70,12 +76,16 @@ def show_outline(path: str, rows: Iterable[str]) -> str:
 
 
 def _file(kind: str, boundary: Boundary, path: str, text: str) -> str:
-    if not is_excerpted(boundary, path):
-        return paragraphs(quoted(kind, text, path), _open_lines(boundary, path, text))
+    if is_excerpted(boundary, path):
+        return _excerpt(kind, boundary, path, text)
+    return paragraphs(quoted(kind, text, path), _open_lines(boundary, path, text))
+
+
+def _excerpt(kind: str, boundary: Boundary, path: str, text: str) -> str:
     lines = lines_of(text)
     return paragraphs(
-        "This file is long. Here are its outline, by line, and its open sections. Judge or edit "
-        "only those, and read the rest where you need it.",
+        "Here are this file's outline, by line, and its open sections. Only those are judged and "
+        "edited; the rest can be read where it is needed.",
         _outline(path, text),
         *(
             f"Lines {start + 1}-{end}:\n" + quoted(f"{kind}-part", "".join(lines[start:end]), path)

@@ -73,6 +73,6 @@ def _problem(brief: Brief, boundary: Boundary, room: int) -> str:
     return paragraphs(
         task(brief),
         section("It is checked with:", "commands", brief.options.evaluator or ""),
-        show_files("file", boundary, original, room)
+        show_files("file", boundary, original, room, briefly=True)
         or section("It is yet to be written, at:", "new-path", brief.target.paths[0]),
     )
