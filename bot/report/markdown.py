@@ -1,6 +1,7 @@
 """Sections of Markdown about a run. Text from outside is escaped as it goes in."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 import yaml
@@ -11,7 +12,8 @@ from bot.markup import cell, code, counted, fenced, folded, inline
 from bot.report import table
 from bot.run.state import Run
 
-_SOURCES = {
+_LISTED_PATHS = 10
+CRITERIA_SOURCES = {
     "config": "from the config",
     "comment": "from the command",
     "inferred": "proposed by the model",
@@ -26,18 +28,36 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
+def fitting(room: int, *sections: str) -> str:
+    """Those that fit in `room` characters, the earlier ones first."""
+    kept = []
+    for section in sections:
+        if len(section) <= room:
+            kept.append(section)
+            room -= len(section)
+    return document(*kept)
+
+
 def trajectory_table(run: Run, links: Mapping[str, str]) -> str:
     if not run.iterations:
         return ""
     headings = table.headings(run)
-    numeric = len(run.options.criteria) + 2
-    lines = [list(map(cell, headings)), [":-:"] * numeric + [":--"] * (len(headings) - numeric)]
+    numeric = len(headings) - 1
+    lines = [list(map(cell, headings)), [":-:"] * numeric + [":--"]]
     for row in table.rows(run):
         bold = "**" if row.is_head else ""
         number = f"[{row.id}]({links[row.id]})" if row.id in links else row.id
-        figures = [f"{bold}{number}{bold}", *row.scores, f"{bold}{row.composite}{bold}"]
-        lines.append([*figures, *map(cell, row.rest)])
+        figures = [f"{bold}{number}{bold}", *map(_unbroken, row.measured), *row.scores]
+        figures += [f"{bold}{row.composite}{bold}"] if row.composite else []
+        lines.append([*figures, cell(row.key_change)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _unbroken(text: str) -> str:
+    """A count stays on the line of what it counts."""
+    return re.sub(
+        r"(?<=\d) (?=passed|failed|skipped|fixed|broken)", "\N{NO-BREAK SPACE}", cell(text)
+    )
 
 
 def chart(run: Run) -> str:
@@ -57,6 +77,8 @@ def chart(run: Run) -> str:
 
 def criteria(run: Run) -> str:
     options, source = run.options, run.brief.criteria_from
+    if not options.criteria and options.cases:
+        return ""
     if not options.criteria:
         return "**Criteria:** none were given, so the model will propose some."
     lines = (
@@ -64,15 +86,43 @@ def criteria(run: Run) -> str:
         + (f": {inline(ideal, 300)}" if ideal else "")
         for name, ideal in options.criteria.items()
     )
-    config = yaml.safe_dump(
-        {"criteria": options.criteria}, allow_unicode=True, sort_keys=False, width=1000
-    )
-    keep = folded(
-        "To keep them, paste this into <code>.github/simmer.yml</code>", fenced(config, "yaml")
-    )
-    return document(
-        f"**Criteria**, {_SOURCES[source]}:", bullets(lines), keep if source == "inferred" else ""
-    )
+    listed = document(f"**Criteria**, {CRITERIA_SOURCES[source]}:", bullets(lines))
+    if source != "inferred" or run.brief.target.kind == "pasted":
+        return listed
+    keep = "To keep them for these files, add this to <code>.github/simmer.yml</code>"
+    return document(listed, folded(keep, fenced(criteria_as_config(run), "yaml")))
+
+
+def criteria_as_config(run: Run) -> str:
+    """A profile, so that criteria which were written for some files judge no others."""
+    target, profile = run.brief.target, run.origin.profile if run.origin else None
+    keys: dict[str, object] = {"criteria": run.options.criteria}
+    if profile is None:  # one that the config has already knows its files
+        paths: Sequence[str] = target.named or target.paths
+        if len(paths) > _LISTED_PATHS:
+            patterns = sorted({_like(PurePosixPath(path)) for path in paths})
+        else:
+            patterns = [_pattern(path) for path in paths]
+        keys = {"paths": patterns} | keys
+        profile = re.sub(r"\W+", "-", PurePosixPath(paths[0]).stem.lower()).strip("-") or "files"
+    config = {"profiles": {profile: keys}}
+    return yaml.safe_dump(config, allow_unicode=True, sort_keys=False, width=1000)
+
+
+def _pattern(path: str) -> str:
+    """The pattern that matches this path alone."""
+    return "*" if path == "." else "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
+
+
+def _like(path: PurePosixPath) -> str:
+    directory = "" if path.parent.name == "" else _pattern(str(path.parent))
+    return f"{directory}/*{path.suffix}"
+
+
+def instructions(run: Run) -> str:
+    lines = [inline(instruction.text, 300) for instruction in run.brief.instructions]
+    title = "**Instructions**, which last for this pull request (`fresh=true` forgets them):"
+    return document(title, bullets(lines)) if lines else ""
 
 
 def extent(run: Run) -> str:
@@ -94,7 +144,8 @@ def extent(run: Run) -> str:
 
 def evidence(run: Run) -> str:
     judged = run.head.latest
-    assert judged is not None
+    if not (judged and judged.scores):
+        return ""
     is_board = len(judged.opinions) > 1
     parts = [
         f"**{cell(name)}: {score}**\n"
@@ -122,7 +173,7 @@ def threads(run: Run) -> str:
 
 def difference(before: Files, after: Files, room: int) -> str:
     """The patch, cut at a line if it takes more than `room` characters."""
-    lines = lines_of(patch(before, after))
+    lines, room = lines_of(patch(before, after)), max(room, 0)
     shown = len(lines)
     while len(block := fenced("".join(lines[:shown]), "diff")) > room and shown:
         shown = min(shown - 1, shown * room // len(block))

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from bot.evaluate.cases.results import difference
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 
 SHOWN_ITERATIONS = 40
 
 _FATES = {
+    "offered": "a variant",
     "outranked": "a rival did better",
     "regressed": "regressed, dropped",
     "tied": "no better, dropped",
@@ -20,21 +22,17 @@ _FATES = {
 @dataclass(frozen=True)
 class Row:
     id: str
+    measured: list[str]
     scores: list[str]
-    composite: str
-    rest: list[str]
+    composite: str  # empty in a run without criteria
+    key_change: str
     is_head: bool
 
 
 def headings(run: Run) -> list[str]:
-    options = run.options
-    optional = {
-        "Checks": options.evaluator or options.validator or options.output_contract,
-        "Metric": options.metric,
-        "Config": options.search_space,
-    }
-    extra = [name for name, is_shown in optional.items() if is_shown]
-    return ["Iter", *map(_title, options.criteria), "Composite", *extra, "Key change"]
+    """What was measured comes first, since it ranks first and a phone shows few columns."""
+    scored = [*map(_title, run.options.criteria), "Composite"] if run.options.criteria else []
+    return ["Iter", *measured(run, run.seed), *scored, "Key change"]
 
 
 def rows(run: Run) -> list[Row]:
@@ -48,29 +46,66 @@ def rows(run: Run) -> list[Row]:
     ]
 
 
-def _row(run: Run, candidate: Candidate) -> Row:
+def measured(run: Run, candidate: Candidate) -> dict[str, str]:
+    """By heading. Every candidate of a run has the same headings."""
     options, evidence = run.options, candidate.evidence
-    rest = []
+    cells = {}
     if options.evaluator or options.validator or options.output_contract:
-        was_checked = evidence.validation or evidence.evaluation or candidate.judgement
-        rest.append("fail" if candidate.failure else "pass" if was_checked else "–")
+        cells["Checks"] = _checks(candidate)
     if options.metric:
-        rest.append("–" if evidence.metric is None else f"{evidence.metric:g}")
+        cells["Metric"] = (
+            "–" if evidence.metric is None else f"{evidence.metric:g} {evidence.unit}".strip()
+        )
+    if options.cases:
+        cells["Shown cases"] = _cases(run, candidate)
     if options.search_space:
-        rest.append(candidate.config or "–")
-    scores = candidate.scores
+        cells["Config"] = candidate.config or "–"
+    return cells
+
+
+def _checks(candidate: Candidate) -> str:
+    """A status of 0 is shown as no more than that, since it does not prove that any test ran."""
+    evidence = candidate.evidence
+    if suite := evidence.suite:
+        counts = {"passed": suite.passed, "failed": suite.failed, "skipped": suite.skipped}
+        said = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+        said = said or "no tests"
+        return f"fail ({said})" if candidate.failure and not suite.failed else said
+    if candidate.failure:
+        return "fail"
+    if evidence.evaluation or evidence.validation:
+        return "exit 0"
+    return "contract met" if candidate.judgement else "–"
+
+
+def _cases(run: Run, candidate: Candidate) -> str:
+    """Against its parent. It ran on chosen cases, so its share of passes would be no pass rate."""
+    results = candidate.evidence.cases
+    if results is None or candidate.outcome in ("duplicate", "missing"):
+        return "–"
+    earlier = run.candidate(candidate.parent).evidence.cases if candidate.parent else None
+    if earlier is None:
+        return f"{results.failures:,} of {len(results.shown):,} failed"
+    changes = [difference(results.status(case), earlier.status(case)) for case in results.shown]
+    return f"{changes.count(1):,} fixed, {changes.count(-1):,} broken"
+
+
+def _row(run: Run, candidate: Candidate) -> Row:
+    scores, criteria = candidate.scores, run.options.criteria
+    composite = "–" if candidate.composite is None else f"{candidate.composite:.1f}"
     return Row(
         id=candidate.id,
-        scores=[str(scores.get(name, "–")) for name in options.criteria],
-        composite="–" if candidate.composite is None else f"{candidate.composite:.1f}",
-        rest=[*rest, _key_change(candidate)],
+        measured=list(measured(run, candidate).values()),
+        scores=[str(scores.get(name, "–")) for name in criteria],
+        composite=composite if criteria else "",
+        key_change=key_change(candidate),
         is_head=candidate.id == run.head_id,
     )
 
 
-def _key_change(candidate: Candidate) -> str:
+def key_change(candidate: Candidate) -> str:
     notes = [_FATES.get(candidate.outcome, "")]
-    if candidate.rejudged:
+    if candidate.rejudged and candidate.rejudged.scores:
         notes.append(f"judged again: {candidate.rejudged.composite:.1f}")
     note = "; ".join(filter(None, notes))
     return f"{candidate.key_change} ({note})" if note else candidate.key_change

@@ -29,6 +29,7 @@ def trajectory_comment(run: Run, status: str, links: RunLinks) -> str:
         status,
         markdown.trajectory_table(run, links.of_candidates(run)),
         markdown.chart(run),
+        markdown.instructions(run),
         markdown.criteria(run),
         markdown.extent(run),
         bullets(map(inline, run.notices)),

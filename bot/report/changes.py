@@ -1,0 +1,84 @@
+"""The difference between two candidates as Markdown, in as much detail as there is room for."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from bot.git.files import Files, changed_paths
+from bot.markup import code, counted, folded, printable
+from bot.report import markdown
+from bot.report.markdown import document, fitting
+from bot.report.word_diff import Passage, Piece, passages
+from bot.target.sections import is_prose
+
+_OPEN_PATCH_LINES = 80
+_OPEN_WORDS_CHARACTERS = 6_000
+_FOLD_CHARACTERS = 200  # what a fold and its summary take
+# Bold as well, since GitHub gives these tags no colour.
+_MARKS = {"same": "{}", "removed": "<del>{}</del>", "added": "<ins><b>{}</b></ins>"}
+# GitHub finds mentions, references, links and emoji in HTML too. Only code is exempt.
+_LIVE = re.compile(r"@\w|#\d|://|www\.|\bGH-\d|:[\w+-]+:", re.IGNORECASE)
+
+
+def changes(before: Files, after: Files, room: int, is_titled: bool = True) -> str:
+    """Prose word by word, and then the patch of every file, which is folded under prose."""
+    paths = changed_paths(before, after)
+    edited = [path for path in paths if is_prose(path) and path in before and path in after]
+    room -= 2 * _FOLD_CHARACTERS
+    patch = markdown.difference(before, after, room)
+    if len(patch) > room * 0.9:  # it is cut, or nearly, so the words are worth more
+        patch = markdown.difference(before, after, room // 2) if edited else patch
+    words = _word_by_word(before, after, edited, room - len(patch))
+    lines = patch.count("\n")
+    if len(words) > _OPEN_WORDS_CHARACTERS:
+        words = folded("The change, word by word", words)
+    elif words and is_titled:
+        words = document("**The change, word by word**", words)
+    if words and edited == paths:
+        patch = folded("The patch", patch)
+    elif lines > _OPEN_PATCH_LINES:
+        patch = folded(f"The diff, {counted(lines, 'line')}", patch)
+    return document(words, patch)
+
+
+def changes_and_text(before: Files, after: Files, room: int) -> str:
+    """For a target of one file."""
+    shown = changes(before, after, room)
+    text = folded("Full text", markdown.full_text(*next(iter(after.items()))))
+    return document(shown, fitting(room - len(shown), text))
+
+
+def _word_by_word(before: Files, after: Files, paths: list[str], room: int) -> str:
+    blocks: list[str] = []
+    for block in _blocks(before, after, paths):
+        room -= len(block) + 2
+        if room < 0:
+            return document(*blocks, "The other changes did not fit here.") if blocks else ""
+        blocks.append(block)
+    return document(*blocks)
+
+
+def _blocks(before: Files, after: Files, paths: list[str]) -> Iterator[str]:
+    for path in paths:
+        title = code(path) if len(after) > 1 else ""
+        for passage in passages(before[path], after[path]):
+            yield document(title, _quotation(passage))
+            title = ""
+
+
+def _quotation(passage: Passage) -> str:
+    """One line of HTML. Markdown is not read inside it, so the text keeps its own marks."""
+    body = "".join(map(_marked, passage.pieces))
+    return f"<blockquote><sub>Line {passage.line:,}</sub><br>{body}</blockquote>"
+
+
+def _marked(piece: Piece) -> str:
+    lines = (" ".join(map(_inert, line.split())) for line in printable(piece.text).split("\n"))
+    return piece.space.replace("\n", "<br>") + _MARKS[piece.kind].format("<br>".join(lines))
+
+
+def _inert(word: str) -> str:
+    escaped = html.escape(word, quote=False)
+    return (
+        f"<code>{escaped}</code>" if _LIVE.search(word) else escaped.replace("$", "<span>$</span>")
+    )

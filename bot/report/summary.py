@@ -1,0 +1,109 @@
+"""What a run has to tell beside its verdict, as plain text, for comments and the terminal alike."""
+
+import re
+from typing import Literal
+
+from bot.evaluate.cases.placeholders import placeholders
+from bot.markup import one_line
+from bot.report import wording
+from bot.run.candidate import Candidate
+from bot.run.state import Run
+from bot.target.sections import is_prose
+
+_MOST_QUESTIONS = 10
+_PROMPT_PATH = re.compile(r"(?<![a-z])prompts?(?![a-z])|\.prompty$", re.IGNORECASE)
+_PROMPT_OPENING = re.compile(r"(?m)^You are an? ")
+
+Standing = Literal["Met", "Not met", "Not checked"]
+
+
+def hold(run: Run) -> str:
+    """For a held result: the part of the reason that the headline had no room for."""
+    if not (run.confirmation and (because := run.confirmation.held_because)):
+        return ""
+    headline = wording.headline(run)
+    unsaid = (part for part in because.rstrip(".").split(". ") if part not in headline)
+    return ". ".join((*unsaid, "Read the change yourself before you take it."))
+
+
+def kept_changes(run: Run) -> list[Candidate]:
+    """The steps that lead from the baseline to the head."""
+    if not run.iterations:
+        return []
+    had = {one.id for one in run.lineage(run.baseline)}
+    return [one for one in run.lineage(run.head) if one.id not in had]
+
+
+def change_and_reason(candidate: Candidate) -> str:
+    parts = (one_line(candidate.key_change, 150), one_line(candidate.why, 300))
+    return " ".join(part if part[-1] in ".!?…" else f"{part}." for part in parts if part)
+
+
+def instructions(run: Run, candidate: Candidate) -> list[tuple[Standing, str]]:
+    judged = candidate.latest
+    # A judgement from before the instructions changed numbers them differently.
+    current = judged if judged and judged.by == run.judged_by else None
+    standings: dict[bool | None, Standing] = {True: "Met", False: "Not met", None: "Not checked"}
+    return [
+        (standings[current.meets(number) if current else None], instruction.text)
+        for number, instruction in enumerate(run.brief.instructions, 1)
+    ]
+
+
+def questions(run: Run) -> list[str]:
+    """Those that the generator asked during the latest command."""
+    made = (one for one in run.candidates if one.n >= run.resumed_at or run.resumed_at == 1)
+    asked = {question.casefold(): question for one in made for question in one.questions}
+    return list(asked.values())[-_MOST_QUESTIONS:]
+
+
+def next_move(run: Run) -> str:
+    """The judges' advice on the head, unless a candidate has followed it and was dropped."""
+    if not run.iterations or run.offers_variants or not run.head.latest:
+        return ""
+    advice = run.head.latest.asi or ""
+    taken = {one.id for one in run.lineage(run.head)}
+    for one in run.candidates:
+        if one.id in taken or one.outcome in ("missing", "unjudged", "offered", "outranked"):
+            continue
+        followed = run.candidate(one.parent).latest if one.parent else None
+        tried = (one.key_change, followed.asi or "" if followed else "")
+        if _words(advice) in map(_words, tried):
+            return ""
+    return advice
+
+
+def alternatives(run: Run) -> list[Candidate]:
+    """What a person can take in place of the head: the variants on offer, or else the rivals."""
+    if run.offers_variants:
+        return [one for one in run.variants if one.outcome == "offered"]
+    latest = run.iterations[0 if run.resumed_at == 1 else run.resumed_at :]
+    rivals = (one for it in latest if not it.are_variants for one in it.rivals)
+    return [one for one in rivals if one.digest and one.outcome != "duplicate"]
+
+
+def variant_letter(variant: Candidate) -> str:
+    return variant.id[-1].upper()
+
+
+def only_read(run: Run, how_to_draft: str) -> str:
+    """A note for a prompt that nothing ran, and nothing for any other target."""
+    if not _is_prompt_that_was_only_read(run):
+        return ""
+    return (
+        "This prompt was read by judges, and not run. To measure it, name a file of `cases` in the "
+        f"config, or add {how_to_draft} to have the model write some."
+    )
+
+
+def _is_prompt_that_was_only_read(run: Run) -> bool:
+    if not run.iterations or run.options.cases or run.options.evaluator or len(run.head.files) != 1:
+        return False
+    ((path, text),) = run.head.files.items()
+    is_named_so = _PROMPT_PATH.search(path) and (is_prose(path) or "prompt" in path.split(".")[-1])
+    reads_so = _PROMPT_OPENING.search(text[:300]) and (is_prose(path) or placeholders(text))
+    return bool(is_named_so or reads_so)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())

@@ -1,0 +1,289 @@
+"""Each comment as a Markdown file that a reviewer can read. `--snapshot-update` rewrites them.
+
+The runs are real ones, made by `simmer run` with a stand-in for the model.
+"""
+
+from dataclasses import replace
+
+import pytest
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+
+from bot import limits
+from bot.demo.model import under_test
+from bot.demo.scenario import EXAMPLES
+from bot.loop.estimate import Estimate
+from bot.loop.stop_rules import lands_by_itself
+from bot.model.usage import Usage
+from bot.pulls.render.landing import landed
+from bot.pulls.render.links import RunLinks
+from bot.pulls.render.plan import plan_comment
+from bot.pulls.render.result import offers, result_comment
+from bot.pulls.render.trajectory import final_status, trajectory_comment
+from bot.report import wording
+from bot.run.state import Origin
+from bot.run.stored_format import parse_run
+from bot.terminal.more import read_records
+from tests.support.rendering import Rendered
+from tests.support.script import edits, iteration_of, scorecard
+
+LINKS = RunLinks("https://github.example/acme/site", "refs/heads/simmer-pr7-run1", {0: "a" * 40})
+ORIGIN = Origin(pull=7, number=1, base="b" * 40, command="comment-1")
+USAGE = Usage(requests=12, input_tokens=20_000, output_tokens=3_000, cost_usd=0.11)
+
+GUIDE = """\
+# Backups
+
+It is generally the case that backups are really quite important, and so you should
+probably make sure that you run them on a regular basis. They are written to `/var/backups`
+and kept for 30 days, after which the nightly job removes them without asking.
+
+## Restoring
+
+To restore, the command can be run by you:
+
+- Stop the service.
+- Run `acme restore --latest`.
+"""
+OPENING = GUIDE[GUIDE.index("It is") : GUIDE.index(" They")]
+CRITERIA = "criteria: {clarity: A newcomer follows it., brevity: No word could be cut.}\n"
+
+
+class MarkdownFile(SingleFileSnapshotExtension):
+    file_extension = "md"
+    _write_mode = WriteMode.TEXT
+
+
+@pytest.fixture
+def comment(snapshot):
+    return snapshot.use_extension(MarkdownFile)
+
+
+def stored(project):
+    """With a time and a cost that do not vary."""
+    run, _ = read_records(project.root / "docs/simmer", project.root)
+    return replace(run, origin=ORIGIN, usage=USAGE, seconds=74, notices=())
+
+
+def result(run):
+    has_landed = lands_by_itself(run) is not None
+    landing = f"**Not landed:** {wording.why_it_waits(run)}."
+    if has_landed:
+        landing = landed("feature", ("c" * 40,), LINKS)
+    offered = offers(run, can_apply=not has_landed, can_undo=has_landed)
+    return result_comment(run, landing if run.has_gain else "Nothing was changed.", offered) + "\n"
+
+
+def scripted(model, drafts, scores):
+    """`scores` maps words that a draft has to its scores. The last that is found counts."""
+
+    def scored(question, fields, *kinds):
+        text = "".join(question.files(*kinds).values())
+        found = [value for words, value in scores.items() if words in text][-1]
+        answer = {"scores": scorecard(fields["scores"], found)}
+        if "instructions" in fields:
+            met = ("Back up" in text, False)
+            answer["instructions"] = [
+                {"number": n, "evidence": "-", "met": is_met} for n, is_met in enumerate(met, 1)
+            ]
+        return answer
+
+    def side(question, label):
+        return scored(question, question.fields[label]["properties"], "file", f"version-{label}")
+
+    model.answers["submit_candidate"] = drafts
+    model.answers["submit_comparison"] = lambda q: {label: side(q, label) for label in "ab"}
+    model.answers["submit_verdict"] = lambda q: (
+        scored(q, q.fields, "seed", "candidate") | {"asi": advice(q)}
+    )
+
+
+def advice(question):
+    text = "".join(question.files("seed", "candidate").values())
+    if "To restore:" in text:
+        return "Say how to check that a backup can be restored."
+    return "Make the steps for restoring direct." if "Back up" in text else "Lead with the action."
+
+
+def rewriting(old, new, change, why, **more):
+    return edits(("guide.md", old, new), key_change=change, why=why, **more)
+
+
+DIRECT = rewriting(
+    OPENING,
+    "Back up every night.",
+    "Lead with the action",
+    "A reader who skims now learns what to do from the first four words.",
+    questions=["At what time does the nightly job run?"],
+)
+JOKING = rewriting("## Restoring", "## Oops", "A lighter heading", "It calms a worried reader.")
+STEPS = rewriting(
+    "To restore, the command can be run by you:",
+    "To restore:",
+    "Cut the passive lead-in",
+    "The steps already say who does what.",
+)
+SCORES = {"Backups": (5, 3), "Back up": (7, 7), "To restore:": (8, 8), "Oops": (4, 6)}
+
+
+def test_prose_with_instructions_and_a_question(project, model, comment):
+    scripted(model, lambda question: (DIRECT, JOKING, STEPS)[iteration_of(question) - 1], SCORES)
+    project.write({"guide.md": GUIDE})
+    words = "- Open with what to do\n- Say when the job runs"
+    project.run("guide.md", "--guidance", words, base=f"{CRITERIA}judge: single")
+    run = stored(project)
+    proposed = replace(run, brief=replace(run.brief, criteria_from="inferred"))
+
+    assert result(run) == comment(name="result")
+    assert trajectory_comment(proposed, final_status(run), LINKS) + "\n" == comment(
+        name="trajectory"
+    )
+
+
+def test_rivals_and_advice_that_was_tried(project, model, comment):
+    def draft(question):
+        is_first = "attempt 2" not in question.text
+        if iteration_of(question) == 1:
+            return DIRECT if is_first else JOKING
+        return JOKING if is_first else rewriting("## Restoring", "## Oops!", "A louder heading", "")
+
+    scripted(model, draft, SCORES)
+    project.write({"guide.md": GUIDE})
+    keys = "judge: single\niterations: 2\ncandidates: 2\nconfirm: false"
+    project.run("guide.md", base=CRITERIA + keys)
+
+    shown = result(stored(project))
+
+    assert "To try next" not in shown
+    assert shown == comment
+
+
+def test_variants(project, model, comment):
+    drafts = iter(
+        rewriting(OPENING, opening, name, trade_off)
+        for name, opening, trade_off in [
+            ("Checklist", "Back up every night.", "Quick to act on, but it gives no reason."),
+            ("Story", "One day a disk will fail.", "Persuades a doubter, and slows the rest."),
+            ("Reference", "`acme backup` copies the database.", "Exact, but cold for a newcomer."),
+        ]
+    )
+    scripted(model, lambda _: next(drafts), SCORES | {"One day": (7, 5), "copies": (6, 8)})
+    project.write({"guide.md": GUIDE})
+    project.run("guide.md", "--variants", "3", base=f"{CRITERIA}judge: single")
+
+    assert result(stored(project)) == comment
+
+
+@pytest.fixture
+def function(project):
+    example = EXAMPLES / "function"
+    project.write({path.name: path.read_bytes() for path in example.glob("*.py")})
+    return (example / "simmer.yml").read_text()
+
+
+def test_tests_are_counted(project, function, comment):
+    project.run("paging.py", base=function)
+    run = stored(project)
+
+    assert result(run) == comment(name="result")
+    assert trajectory_comment(run, final_status(run), LINKS) + "\n" == comment(name="trajectory")
+
+
+def test_a_held_result(project, model, function, comment):
+    usual = model.answers["submit_verdict"]
+    gamed = "It returns the number that the test expects. Other inputs still fail."
+    model.answers["submit_verdict"] = lambda question: usual(question) | {"games_a_check": gamed}
+    project.run("paging.py", base=function)
+
+    assert result(stored(project)) == comment
+
+
+def test_a_script_that_cannot_start(project, function, comment):
+    setup = "setup: echo 'Resolving…'; echo 'No package index is reachable.'; exit 3"
+    project.run("paging.py", base=function + setup)
+    run = replace(parse_run(project.last.stdout.encode()), seconds=2, notices=())
+
+    assert result_comment(run, "", offers(run, can_apply=False, can_undo=False)) + "\n" == comment
+
+
+def test_a_plan(project, function, comment):
+    project.run("paging.py", "--plan", "--guidance", "Keep the signature", base=function)
+    run = replace(parse_run(project.last.stdout.encode()), notices=())
+    estimate = Estimate(USAGE, USAGE + USAGE, {"evaluator": 14})
+
+    assert plan_comment(run, "paging.py", "Keep the signature", estimate) + "\n" == comment
+
+
+@pytest.fixture
+def prompt(project, model):
+    example = EXAMPLES / "prompt"
+    project.write({name: (example / name).read_bytes() for name in ("triage.md", "cases.csv")})
+    model.answers[""] = under_test.reply
+    return (example / "simmer.yml").read_text()
+
+
+def test_cases(project, model, prompt, comment):
+    text = (
+        "- billing: tickets about an invoice, a subscription, or being overcharged.\n"
+        "- access: tickets about a password or permissions.\n"
+        "- outage: tickets about a crash, a timeout, or something unreachable.\n"
+    )
+    old = "".join(line for line in project.read("triage.md").splitlines(True) if line[0] == "-")
+    why = "Most tickets went to `other`, since each team had one cue."
+    change = edits(("triage.md", old, text), key_change="Name more kinds of ticket", why=why)
+    model.answers["submit_candidate"] = lambda _: change
+    project.write({"cases.csv": project.read("cases.csv") + "Do you sell hats,billing\n"})
+    project.run("triage.md", "--iterations", "1", base=prompt)
+    run = stored(project)
+
+    assert result(run) == comment(name="result")
+    assert trajectory_comment(run, final_status(run), LINKS) + "\n" == comment(name="trajectory")
+
+
+def test_cases_that_are_only_measured(project, prompt, comment):
+    project.run("triage.md", "--iterations", "0", base=prompt)
+    run = stored(project)
+    counts = replace(run.case_findings.counts, before=15, fixed=4, broken=1)
+    compared = replace(run.case_findings, has_before=True, counts=counts, failing=())
+
+    assert result(run) == comment(name="alone")
+    assert result(replace(run, case_findings=compared)) == comment(name="compared")
+
+
+def test_drafted_cases(project, model, prompt, comment):
+    wanted = {"I lost my password": "access", "A timeout": "outage", "My invoice": "billing"}
+    drafts = [{"values": [ticket], "rubric": f"It says {team}."} for ticket, team in wanted.items()]
+    cues = edits(("triage.md", "a login.", "a password."), key_change="Name passwords")
+    model.answers["submit_candidate"] = lambda _: cues
+    model.answers["submit_cases"] = lambda _: {"cases": drafts}
+    model.answers["submit_grade"] = lambda question: (
+        {"evidence": "It names no team.", "passes": False}
+        if question.first("reply") == "other"
+        else {"evidence": "It names the team.", "passes": True}
+    )
+    project.run("triage.md", "--cases", "draft", "--iterations", "1", base=prompt)
+
+    assert result(stored(project)) == comment
+    assert project.read("docs/simmer/drafted-cases.yaml") == stored(project).drafted_cases
+
+
+def test_a_prompt_that_was_only_read(project, model, comment):
+    project.write({"prompts/reply.md": "Basically, answer the customer in a really kind way.\n"})
+    project.run("prompts/reply.md", "--iterations", "1", base="judge: single")
+
+    assert result(stored(project)) == comment
+
+
+def test_the_largest_result_fits_and_keeps_every_broken_case(project, prompt):
+    project.run("triage.md", "--iterations", "1", base=prompt)
+    run = stored(project)
+    long = "@name <img src=x> | " * 30
+    example = replace(run.case_findings.fixed[0], input=long, reply=long, earlier_reply=long)
+    broken = tuple(replace(example, line=n) for n in range(1000, 1100))
+    findings = replace(run.case_findings, broken=broken, broken_count=100, doubtful=broken)
+    run = run.updating(replace(run.head, files={"triage.md": f"{long}\n" * 800}))
+
+    shown = result(replace(run, case_findings=findings, drafted_cases=long * 100))
+
+    assert len(shown) <= limits.COMMENT_CHARACTERS
+    assert all(f"Line {one.line:,}" in shown for one in broken)
+    assert (Rendered(shown).pings, "img" in Rendered(shown).tags) == ([], False)

@@ -1,0 +1,66 @@
+from dataclasses import replace
+
+import pytest
+
+from bench.simulation import World, play
+from bot.config.layers import options_for
+from bot.config.loader import parse_config
+from bot.evaluate.evidence import Evidence, ScriptResult
+from bot.evaluate.suite import Suite
+from bot.report import markdown, summary, table
+from bot.target.definition import Target
+from bot.target.selection import matching
+
+
+def scoring(*scores, **keys):
+    """A run whose versions get these scores. Its judge always advises "Go on"."""
+    world = World(lambda version, *_: scores[version])
+    return play(world, iterations=len(scores) - 1, confirm=False, **keys)
+
+
+@pytest.mark.parametrize(
+    ("scores", "advice"), [((4, 5), "Go on."), ((4, 5, 3), ""), ((4, 4), ""), ((4, 3, 5), "")]
+)
+def test_advice_that_led_to_a_dropped_candidate_is_not_offered(scores, advice):
+    assert summary.next_move(scoring(*scores)) == advice
+
+
+def test_after_more_only_the_new_changes_are_listed():
+    run = scoring(4, 5, 3, 6, 7)
+
+    assert [one.id for one in summary.kept_changes(run)] == ["1", "3", "4"]
+    assert [one.id for one in summary.kept_changes(replace(run, baseline_id="3"))] == ["4"]
+
+
+@pytest.mark.parametrize(
+    ("status", "suite", "shown"),
+    [
+        (0, None, "exit 0"),
+        (1, None, "fail"),
+        (0, Suite(), "no tests"),
+        (0, Suite(passed=1200, skipped=3), "1,200 passed, 3 skipped"),
+        (1, Suite(passed=4, failed=1), "4 passed, 1 failed"),
+        (1, Suite(passed=4), "fail (4 passed)"),
+    ],
+)
+def test_only_counted_tests_read_as_passing(status, suite, shown):
+    run = scoring(4, 5, evaluator="simulated", preflight=False)
+    evidence = Evidence(evaluation=ScriptResult(status, ""), suite=suite)
+
+    assert table.measured(run, replace(run.head, evidence=evidence)) == {"Checks": shown}
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [("README.md",), ("docs/[id] *.md", "docs/b.md"), tuple(f"guide/{n}.md" for n in range(12))],
+)
+def test_criteria_for_pasting_apply_to_their_files_and_no_others(paths):
+    run = scoring(4, 5)
+    run = replace(run, brief=replace(run.brief, target=Target(kind="workspace", paths=paths)))
+
+    config = parse_config(markdown.criteria_as_config(run).encode(), "pasted")
+
+    options = options_for(config, *config.profiles)
+    others = ["sub/README.md", "docs/i x.md", "guide/a.py", "main.py"]
+    assert matching(options, [*paths, *others]) == sorted(paths)
+    assert (options.criteria, config.criteria) == (run.options.criteria, {})
