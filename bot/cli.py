@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -13,6 +13,9 @@ from typer import Argument, Option
 from bot import __version__
 from bot.errors import Refusal, SimmerError
 from bot.markup import printable
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
 
 app = typer.Typer(
     add_completion=False,
@@ -23,6 +26,12 @@ app = typer.Typer(
 
 Host = Annotated[str, Option(help="The address to listen on.")]
 Iterations = Annotated[int | None, Option(min=1, help="How many candidates to try, in turn.")]
+AllowNetwork = Annotated[
+    bool, Option("--allow-network", help="Let scripts have the network that the config asks for.")
+]
+AllowEnv = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Let scripts have a variable named under `env`.")
+]
 
 
 @contextmanager
@@ -36,6 +45,19 @@ def _explained() -> Iterator[None]:
     except SimmerError as error:
         print(printable(f"simmer: {error}"), file=sys.stderr)
         raise typer.Exit(1) from error
+
+
+def _settings(allow_network: bool, allow_env: list[str] | None) -> "Settings":
+    """With the consent that flags add to the environment's."""
+    from bot.settings import load_settings
+
+    settings = load_settings()
+    names = (name.strip() for listed in allow_env or () for name in listed.split(","))
+    consent = {
+        "allow_network": settings.allow_network or allow_network,
+        "allow_env": (*settings.allow_env, *names),
+    }
+    return settings.model_copy(update=consent)
 
 
 def _print_version(wanted: bool) -> None:
@@ -56,24 +78,63 @@ def main(
 @app.command()
 def run(
     paths: Annotated[
-        list[str], Argument(metavar="PATH...", help="Files, directories, or a profile's name.")
-    ],
+        list[str] | None,
+        Argument(metavar="PATH...", help="Files, directories, or a profile's name."),
+    ] = None,
     config: Annotated[Path | None, Option(help="In place of .github/simmer.yml.")] = None,
-    iterations: Iterations = None,
+    interactive: Annotated[
+        bool, Option("--interactive", "-i", help="Ask about criteria, cost and what to do next.")
+    ] = False,
+    iterations: Annotated[
+        int | None, Option(min=0, help="How many rounds. 0 only measures.")
+    ] = None,
+    more: Annotated[
+        int | None, Option(min=1, help="Go on with the last run for this many iterations.")
+    ] = None,
+    candidates: Annotated[int | None, Option(help="Rivals in each iteration.")] = None,
+    variants: Annotated[int | None, Option(help="Draft this many different directions.")] = None,
+    criteria: Annotated[
+        list[str] | None,
+        Option(help="'clarity,tone', or 'name: what 10/10 looks like' once for each."),
+    ] = None,
+    cases: Annotated[str | None, Option(help="A file to run the prompt on, or 'draft'.")] = None,
     judge: Annotated[str | None, Option(help="auto, single or board.")] = None,
     guidance: Annotated[str, Option(help="What you want, in plain words.")] = "",
+    plan: Annotated[
+        bool, Option("--plan", help="Show the criteria and the cost, and end.")
+    ] = False,
     apply: Annotated[bool, Option("--apply", help="Write a confirmed gain to the files.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print run.json.")] = False,
+    allow_network: AllowNetwork = False,
+    allow_env: AllowEnv = None,
 ) -> None:
     """Refine local files, with no GitHub."""
-    from bot.settings import load_settings
-    from bot.terminal.run import Order, run_locally
+    from bot.terminal.order import Order, read_criteria
+    from bot.terminal.run import run_locally
 
-    keys = {"iterations": iterations, "judge": judge}
-    given = {key: value for key, value in keys.items() if value is not None}
+    keys = {
+        "iterations": more or iterations,
+        "candidates": candidates,
+        "variants": variants,
+        "criteria": read_criteria(criteria or ()) or None,
+        "cases": cases,
+        "judge": judge,
+    }
+    order = Order(
+        paths=paths or (),
+        config=config,
+        keys={key: value for key, value in keys.items() if value is not None},
+        guidance=guidance,
+        continues=more is not None,
+        only_plans=plan,
+        is_interactive=interactive,
+        apply=apply,
+        as_json=as_json,
+    )
     with _explained():
-        order = Order(paths, config, given, guidance, apply, as_json)
-        raise typer.Exit(run_locally(order, load_settings(), os.environ))
+        if more is not None and iterations is not None:
+            raise Refusal("`--more` says how many iterations to run, so leave out `--iterations`.")
+        raise typer.Exit(run_locally(order, _settings(allow_network, allow_env), os.environ))
 
 
 @app.command()
@@ -94,23 +155,39 @@ def demo(
 
 @app.command()
 def init() -> None:
-    """Write a config and a workflow for this repository."""
-    from bot.terminal.init import initialise
+    """Write a config and a workflow for this repository, and try its scripts."""
+    from bot.settings import load_settings
+    from bot.terminal.init import initialise, print_next_steps
+    from bot.terminal.preflight import try_scripts
 
     with _explained():
-        initialise(Path.cwd())
+        if initialise(Path.cwd()):
+            print("\nTrying the scripts in a sandbox:", flush=True)
+            if not try_scripts(None, load_settings(), os.environ):
+                print("Once that is mended, `simmer check --run` tries them again.")
+        print_next_steps(Path.cwd())
 
 
 @app.command()
 def check(
     file: Annotated[Path | None, Argument(help="By default, .github/simmer.yml.")] = None,
     schema: Annotated[bool, Option("--schema", help="Print the JSON Schema for editors.")] = False,
+    runs_scripts: Annotated[
+        bool, Option("--run", help="Also do the preflight, which needs no model.")
+    ] = False,
+    allow_network: AllowNetwork = False,
+    allow_env: AllowEnv = None,
 ) -> None:
     """Validate a config."""
     from bot.terminal.check import describe_config, json_schema
 
     with _explained():
-        print(json_schema() if schema else describe_config(file, Path.cwd()))
+        print(json_schema() if schema else describe_config(file, Path.cwd()), flush=True)
+        if runs_scripts:
+            from bot.terminal.preflight import try_scripts
+
+            are_sound = try_scripts(file, _settings(allow_network, allow_env), os.environ)
+            raise typer.Exit(0 if are_sound else 1)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """`simmer demo`: one comment, through the real service, git and SDKs, all on loopback."""
 
+import html
 import re
 import signal
 import time
@@ -8,25 +9,29 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.markdown import Markdown
 from rich.panel import Panel
+from rich.text import Text
 
 from bot.demo import scenario
 from bot.demo.github.repository import Pull
 from bot.demo.github.server import GitHub
+from bot.demo.model import under_test
 from bot.demo.model.server import Model
 from bot.demo.service import Service, without_accounts
 from bot.errors import Refusal, SimmerError
 from bot.settings import Settings
-from bot.terminal.display import text
+from bot.terminal.display import WORD_STYLES, text
 
 _OFFLINE = (
     "GitHub and the model are stand-ins on loopback. The model is not a language model: it counts "
-    "filler, hedges and long sentences, or tries options blindly. Scores show the flow, not "
-    "quality, and no money is spent. `--live` uses a real model."
+    "filler, hedges and long sentences, or tries options blindly, and it runs a prompt by matching "
+    "keywords. Scores show the flow, not quality. No money is spent. `--live` uses a real model."
 )
 _LIVE = "GitHub is a stand-in on loopback. The model is the one you configured, and is paid for."
+_WORD_DIFF = re.compile(r"(?m)^<blockquote>(.*)</blockquote>$")
+_MARKED = {"<del>": (WORD_STYLES["removed"], "[-{}-]"), "<ins>": (WORD_STYLES["added"], "{{+{}+}}")}
 
 
 def show(
@@ -46,6 +51,7 @@ def show(
     with ExitStack() as stack:
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="simmer-demo-")))
         github, model = GitHub(directory / "github"), Model()
+        model.answers[""] = under_test.reply
         stack.callback(github.server.close)
         stack.callback(model.server.close)
         env = without_accounts(environ) | github.app_settings | {"SIMMER_SANDBOX": "warn"}
@@ -93,7 +99,14 @@ def _follow(pull: Pull, service: Service, console: Console) -> str:
 
 def _print_pull(pull: Pull, console: Console) -> None:
     for comment in pull.comments[1:]:
-        body = Markdown(_unfolded(comment["body"]), hyperlinks=False)
+        parts = _WORD_DIFF.split(_unfolded(comment["body"]))
+        body = Group(
+            *(
+                _word_diff(part, console) if n % 2 else _markdown(part)
+                for n, part in enumerate(parts)
+                if part.strip()
+            )
+        )
         console.print(Panel(body, title=text(comment["user"]["login"]), title_align="left"))
     store = pull.repository.store
     for ref in [*(ref for ref in store.refs() if "simmer" in ref), pull.ref]:
@@ -102,9 +115,24 @@ def _print_pull(pull: Pull, console: Console) -> None:
         console.print(text(store.text("log", "--reverse", "--format=%h %s", f"main..{ref}")))
 
 
+def _markdown(source: str) -> Markdown:
+    return Markdown(source.replace("<br>", "\\\n  "), hyperlinks=False)
+
+
+def _word_diff(quotation: str, console: Console) -> Text:
+    """Rich draws no HTML. Without colour, the words are marked as `git diff --word-diff` does."""
+    shown = Text("\n")
+    for part in re.split(r"(<del>.*?</del>|<ins>.*?</ins>)", quotation):
+        words = html.unescape(re.sub(r"<[^>]*>", "", part.replace("<br>", "\n")))
+        style, marks = _MARKED.get(part[:5], ("", "{}"))
+        shown.append(text(words if console.color_system else marks.format(words), style))
+    return shown + "\n"
+
+
 def _unfolded(body: str) -> str:
     """A terminal has no folds, charts or links to click."""
     body = re.sub(r"(?s)<details><summary>Chart.*?</details>", "", body)
+    body = re.sub(r"(?sm)^<details><summary>(The patch|Full text)<.*?^</details>$", "", body)
     body = re.sub(r"(?m)^<details><summary>(.*)</summary>$", r"**\1**", body)
     body = re.sub(r"\[([^]]+)\]\(http://127\.0\.0\.1[^)]*\)", r"\1", body)
     return re.sub(r"(?m)^</details>$|</?sub>", "", body)

@@ -2,160 +2,145 @@
 
 import os
 import shlex
-import signal
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import mkdtemp
 
 from rich.console import Console
-from rich.live import Live
 
-from bot.concurrency import Halt
-from bot.config.ceilings import within_ceilings
-from bot.config.layers import options_for
-from bot.config.loader import parse_keys
-from bot.config.schema import Config, find_name
-from bot.errors import Refusal, did_you_mean
-from bot.evaluate.detect_evaluator import suggestion
-from bot.git.local_tree import LocalTree, git_root
-from bot.git.patch import patch
-from bot.loop.engine import play
-from bot.loop.events import Event, IterationEnded
+from bot.errors import Refusal, SimmerError
+from bot.loop import engine
+from bot.loop.estimate import Estimate, estimate
 from bot.loop.stop_rules import fell_short, lands_by_itself
-from bot.loop.wiring import Host, RunControl, wire
-from bot.model.providers import connect
-from bot.report import wording
-from bot.report.records import record_path
-from bot.run.brief import Brief
+from bot.report import summary, wording
+from bot.report.cases import DRAFTED_NOTE
+from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.run.stored_format import run_json
-from bot.sandbox.paths import secret_paths
-from bot.sandbox.working_copy import remove
+from bot.sandbox.runner import SetupFailure
 from bot.settings import Settings
-from bot.target.boundary import Boundary, open_boundary
-from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.terminal import display
-from bot.terminal.check import find_config, read_config
-from bot.terminal.local_store import PATCH, LocalStore
-
-
-@dataclass(frozen=True)
-class Order:
-    paths: Sequence[str]
-    config: Path | None
-    keys: Mapping[str, object]
-    guidance: str
-    apply: bool
-    as_json: bool
+from bot.terminal.dialogue import Dialogue, GoOn
+from bot.terminal.local_store import DRAFTED_CASES, LocalStore, patch_path
+from bot.terminal.more import more
+from bot.terminal.new_run import LocalRun, Project, new_run, open_project, select
+from bot.terminal.order import Order
+from bot.terminal.progress import in_progress
 
 
 def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) -> int:
-    root = _root_of(Path(order.paths[0]))
-    run, boundary = _open(order, root, settings)
-    store = LocalStore(root, run)
-    scratch = Path(mkdtemp(prefix="simmer-"))
-    try:
-        host = Host(
-            settings=settings,
-            environ=environ,
-            transport=lambda: connect(settings, in_terminal=True),
-            scratch=scratch,
-            sandbox_mode="warn",
-        )
-        run = _play(run, boundary, store, host)
-    finally:
-        remove(scratch)
-    difference = fate = ""
-    if run.iterations:
-        difference = patch(run.original, run.head.files)
-        store.record(run, difference)
-        fate = _settle(run, store, order.apply)
+    """The exit status."""
+    if not (order.paths or order.continues):
+        raise Refusal("Name a file, a directory or a profile, or give `--more N`.")
+    project = open_project(Path(next(iter(order.paths), ".")), order.config, settings)
+    if order.continues:
+        local = more(order, project)
+    else:
+        local = new_run(project, select(order, project), order.guidance)
+    command = _RunCommand(order, project, environ, Console(stderr=order.as_json, highlight=False))
+    if order.only_plans:
+        run = command.plan(local)
+    else:
+        run = command.converse(local) if order.is_interactive else command.run_once(local)
     if order.as_json:
         print(run_json(run), end="")
-    Console(stderr=order.as_json, highlight=False).print(display.result(run, difference, fate))
-    return int(fell_short(run))
+    return int(run.status != "running" and fell_short(run))
 
 
-def _root_of(path: Path) -> Path:
-    """The path's repository; or else this directory; or, for a path outside it, the path's own."""
-    cwd = Path.cwd()
-    if not path.exists():
-        return git_root(cwd) or cwd
-    directory = (path if path.is_dir() else path.parent).resolve()
-    return git_root(directory) or (cwd if directory.is_relative_to(cwd) else directory)
+@dataclass(frozen=True)
+class _RunCommand:
+    order: Order
+    project: Project
+    environ: Mapping[str, str]
+    console: Console
+
+    def plan(self, local: LocalRun) -> Run:
+        planned, cost = self._planned(local)
+        self.console.print(display.criteria(planned.run), display.plan(planned.run, cost))
+        return planned.run
+
+    def run_once(self, local: LocalRun) -> Run:
+        run, store = self._play(local)
+        goal = lands_by_itself(run) if run.iterations and run.has_gain else None
+        if self.order.apply and goal:
+            self._finish(run, store, _write(run, goal, store))
+        elif self.order.apply and run.has_gain:
+            waits = f"Not applied: {wording.why_it_waits(run)}."
+            self._finish(run, store, f"{waits}\n{_by_hand(run, store)}")
+        else:
+            self._finish(run, store, _unchanged(run, store))
+        return run
+
+    def converse(self, local: LocalRun) -> Run:
+        dialogue = Dialogue(self.console)
+        # A file in the way of a record is refused before any call is paid for.
+        LocalStore(self.project.root, local.run, local.selection)
+        planned, cost = self._planned(local)
+        agreed = dialogue.agree_on_plan(planned.run, cost)
+        if agreed is None:
+            self.console.print(display.text("Nothing was run, and your files are unchanged."))
+            return planned.run
+        # The plan only foresees the judging. Seating the judges is a step of the run.
+        run, store = self._play(replace(planned, run=replace(agreed, judging=local.run.judging)))
+        answer = dialogue.what_next(run)
+        while isinstance(answer, GoOn):
+            keys = {"iterations": answer.iterations}
+            further = replace(self.order, keys=keys, guidance=answer.words)
+            try:
+                run, store = self._play(more(further, self.project))
+            except Refusal as error:
+                self.console.print(display.text(str(error), "yellow"))
+            answer = dialogue.what_next(run)
+        if answer and dialogue.may_write(run, answer):
+            self._finish(run, store, _write(run, answer, store))
+        else:
+            self._finish(run, store, _unchanged(run, store))
+        return run
+
+    def _planned(self, local: LocalRun) -> tuple[LocalRun, Estimate]:
+        with in_progress(local, self.project, self.environ) as context:
+            try:
+                run = engine.plan(local.run, context)
+            except SetupFailure as error:
+                raise SimmerError(display.explained(error)) from error
+            planned = replace(local, run=run, boundary=context.following(run).boundary)
+            return planned, estimate(run, context)
+
+    def _play(self, local: LocalRun) -> tuple[Run, LocalStore]:
+        store = LocalStore(self.project.root, local.run, local.selection)
+        with in_progress(local, self.project, self.environ, store.record) as context:
+            run = engine.play(local.run, context)
+            if run.iterations:
+                store.record(run)
+        self.console.print(display.result(run, self.console.color_system is not None))
+        return run, store
+
+    def _finish(self, run: Run, store: LocalStore, fate: str) -> None:
+        if run.iterations:
+            kept = f"The records are in {os.path.relpath(store.directory)}/"
+            if run.drafted_cases:
+                kept += f"\n{DRAFTED_CASES} there has the drafted cases. {DRAFTED_NOTE}"
+            self.console.print(display.text(f"\n{fate}\n{kept}"), soft_wrap=True)
 
 
-def _open(order: Order, root: Path, settings: Settings) -> tuple[Run, Boundary]:
-    file = order.config or find_config(root)
-    config = read_config(file) if file else Config()
-    if name := len(order.paths) == 1 and find_name(order.paths[0], config.profiles):
-        wanted = Wanted(profile=name)
-    else:
-        wanted = Wanted(tuple(dict.fromkeys(_relative(Path(p), root) for p in order.paths)))
-    overrides = parse_keys(order.keys)
-    profile = choose_profile(config, wanted, LocalTree(root, wanted.paths))
-    options = options_for(config, profile, overrides)
-    options, notices = within_ceilings(options, overrides, settings)
-    named = wanted.paths or matching(options, LocalTree(root, ["."]).kinds)
-    tree = LocalTree(root, named, secret_paths(settings))
-    brief = Brief(
-        target=choose_target(tree, options, wanted),
-        options=options,
-        criteria_from="config" if options.criteria else "inferred",
-        guidance=order.guidance,
-    )
-    boundary = open_boundary(brief.target, options, tree)
-    run = Run(brief=brief, original=boundary.original, planned=options.iterations)
-    return run.noting(*notices, suggestion(options, brief.target, brief.guidance, tree)), boundary
+def _write(run: Run, chosen: Candidate, store: LocalStore) -> str:
+    if moved := store.apply(run, chosen):
+        return f"Not applied: `{moved}` changed during the run.\n{_by_hand(run, store)}"
+    return "Applied to your files."
 
 
-def _relative(path: Path, root: Path) -> str:
-    if not os.path.lexists(path):
-        hint = did_you_mean(str(path), map(str, path.parent.glob("*")))
-        raise Refusal(f"There is no file, directory or profile `{path}`.{hint}")
-    # The last part is not resolved, so that a symbolic link is refused as one.
-    full = path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
-    if not full.is_relative_to(root):
-        raise Refusal(f"`{path}` is outside `{root}`. Refine one project at a time.")
-    return full.relative_to(root).as_posix()
+def _unchanged(run: Run, store: LocalStore) -> str:
+    return f"Your files are unchanged.\n{_by_hand(run, store)}".rstrip()
 
 
-def _play(run: Run, boundary: Boundary, store: LocalStore, host: Host) -> Run:
-    console, halt = Console(stderr=True, highlight=False), Halt()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: halt.set("It was interrupted."))
-    with Live(console=console, transient=True) as live:
-
-        def listen(event: Event) -> None:
-            if isinstance(event, IterationEnded):
-                store.record(event.run)
-            elif console.is_terminal:
-                live.update(display.progress(event.run, wording.activity(event.run, event.phase)))
-            else:
-                console.print(display.text(wording.activity(event.run, event.phase)))
-
-        context = wire(run, boundary, host, RunControl(halt, listen), host.scratch / "run")
-        for notice in context.with_costs(run).notices:  # before any script runs
-            console.print(display.text(f"Warning: {notice}", "yellow"))
-        run = play(run, context)
-        live.update("")  # a last frame taller than the terminal could not be erased
-    return run
-
-
-def _settle(run: Run, store: LocalStore, apply: bool) -> str:
-    """Apply the result if that was asked for and earned, and say what became of the files."""
-    kept = f"The records are in {os.path.relpath(store.directory)}/"
-    if not run.has_gain:
-        return f"Your files are unchanged. {kept}"
+def _by_hand(run: Run, store: LocalStore) -> str:
     # From a subdirectory, git would skip the files outside it without a word.
     git = ["git"] if store.root == Path.cwd() else ["git", "-C", os.path.relpath(store.root)]
-    by_hand = f"To take the change: {shlex.join([*git, 'apply', record_path(run, PATCH)])}"
-    goal = lands_by_itself(run)
-    if not apply:
-        return f"Your files are unchanged. {kept}\n{by_hand}"
-    if goal is None:
-        return f"Not applied: {wording.why_it_waits(run)}. {kept}\n{by_hand}"
-    if moved := store.apply(run.original, goal.files):
-        return f"Not applied: `{moved}` changed during the run. {kept}\n{by_hand}"
-    return f"Applied to your files. {kept}"
+    offered = {"the change": run.head} if run.has_gain else {}
+    for one in summary.alternatives(run):
+        offered[summary.variant_letter(one) if run.offers_variants else f"rival {one.id}"] = one
+    return "\n".join(
+        f"To take {name}: {shlex.join([*git, 'apply', patch_path(run, one)])}"
+        for name, one in offered.items()
+        if one.files != run.baseline.files
+    )

@@ -56,7 +56,7 @@ def test_the_action_s_inputs_and_outputs_are_listed():
 
 
 def test_every_subcommand_is_listed_with_its_flags():
-    rows = re.findall(r"(?m)^\| `simmer ([\w-]+)(.*?)`", page("commands"))
+    rows = re.findall(r"(?m)^\| `simmer ([\w-]+)(.*?)`", page("terminal"))
     actual = {
         name: {flag for parameter in command.params for flag in parameter.opts if "--" in flag}
         for name, command in typer.main.get_command(app).commands.items()
@@ -86,4 +86,4 @@ def test_links_lead_somewhere(path):
         assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
-            assert anchor in [re.sub(r"[^\w ]", "", text).replace(" ", "-") for text in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]

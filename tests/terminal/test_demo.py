@@ -12,7 +12,7 @@ def _wide(monkeypatch):
     ("example", "headline"),
     [
         ("email", "composite 4.3 → 9.0 (iteration 3)"),
-        ("prompt", "metric 0.5 → 1"),
+        ("prompt", "held-back pass rate"),
         ("pipeline", "metric 0.62 → 1"),
         ("function", "the checks now pass"),
     ],
@@ -31,7 +31,7 @@ def test_live_uses_the_configured_model_on_the_user_s_own_file(project, model):
 
     result = simmer("demo", "my note.txt", "--live", "--iterations", "1")
 
-    assert "+It is done." in result.stdout
+    assert "It is [-basically-] done." in result.stdout
     assert len(model.exchanges) == 8
 
 

@@ -16,7 +16,7 @@ def test_it_writes_records_and_changes_the_file_only_with_apply(project, script)
     assert project.read("docs/simmer/result.md") == BEST
     assert project.read("docs/simmer/run.json") == project.last.stdout
     assert {key: run[key] for key in ("version", "status", "best", "verdict")} == {
-        "version": 1,
+        "version": 2,
         "status": "done",
         "best": 3,
         "verdict": "confirmed",
@@ -64,7 +64,12 @@ def test_a_later_run_replaces_the_records_and_no_file_of_the_user_s(project, scr
     project.run(config="iterations: 1")
 
     assert sorted(path.name for path in (project.root / "docs/simmer").iterdir()) == [
-        *("changes.patch", "iteration-0-candidate.md", "iteration-1-candidate.md"),
+        *(
+            "candidates.json",
+            "changes.patch",
+            "iteration-0-candidate.md",
+            "iteration-1-candidate.md",
+        ),
         *("result.csv", "result.md", "run.json", "trajectory.md"),
     ]
     project.write({"data.csv": "a,b\n"})
@@ -110,7 +115,13 @@ def test_a_profile_can_be_named_and_opens_no_other_untracked_file(project, scrip
     [
         (["ptich.md"], "Did you mean `pitch.md`?"),
         (["pitch.md", "--judge", "jury"], "'single' or 'board'"),
-        (["pitch.md", "--iterations", "0"], "--iterations"),
+        (["pitch.md", "--iterations", "-1"], "--iterations"),
+        (["pitch.md", "--variants", "1"], "variants"),
+        (["pitch.md", "--criteria", "tone,Tone"], "`Tone` is given twice"),
+        (["pitch.md", "--cases", "none.csv"], "There is no file `none.csv`"),
+        (["pitch.md", "--more", "1", "--iterations", "1"], "leave out `--iterations`"),
+        (["--more", "1"], "There is no run in `docs/simmer`"),
+        ([], "Name a file"),
         (["pitch.md", "--config", "none.yml"], "cannot be read"),
         (["latin.md"], "save it as UTF-8"),
         (["empty.md"], "is empty"),
@@ -127,6 +138,39 @@ def test_bad_usage_is_status_2_and_costs_nothing(project, model, arguments, said
     assert said in result.stderr
     assert model.exchanges == []
     assert not (project.root / "docs").exists()
+
+
+def test_guidance_becomes_instructions_and_criteria_come_from_flags(project, script):
+    project.write({"STYLE.md": "No exclamation marks.\n"})
+    flags = ("--criteria", "value: Short, and true", "--criteria", "pace, tone")
+
+    run = project.run("pitch.md", "--plan", "--guidance", "- No table\n- Stay warm", *flags)
+
+    brief = run["brief"]
+    assert [one["text"] for one in brief["instructions"]] == ["No table", "Stay warm"]
+    assert brief["options"]["criteria"] == {"value": "Short, and true", "pace": "", "tone": ""}
+    assert (brief["guidance"], brief["guides"]) == ("", {"STYLE.md": "No exclamation marks.\n"})
+
+
+def test_a_plan_shows_the_cost_and_writes_nothing(project, model):
+    result = simmer("run", "pitch.md", "--plan", "--candidates", "2")
+
+    assert result.exit_code == 0
+    assert "Criteria, proposed by the model" in result.stdout
+    assert "3 iterations of 2 candidates" in result.stdout
+    assert [exchange.question.tool for exchange in model.exchanges] == ["submit_criteria"]
+    assert not (project.root / "docs").exists()
+
+
+def test_flags_give_the_consent_that_a_refusal_asks_for(project, script, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "lent-to-the-script")
+    scripts = 'validate: test "$MY_TOKEN" && grep -q Pitch pitch.md\nnetwork: true\nenv: [MY_TOKEN]'
+    project.write({".github/simmer.yml": f"{CONFIG}{scripts}\niterations: 1"})
+
+    flags = simmer("run", "pitch.md").stderr.split("`simmer run ")[1].split("`")[0].split()
+
+    assert flags == ["--allow-network", "--allow-env", "MY_TOKEN"]
+    assert " exit 0 " in simmer("run", "pitch.md", *flags).stdout
 
 
 def test_ctrl_c_keeps_the_best_so_far(project, script):

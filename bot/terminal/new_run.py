@@ -1,0 +1,131 @@
+"""Turns an order, the config and the files on disk into a new run. Costs no model call."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.config.ceilings import within_ceilings
+from bot.config.layers import options_for
+from bot.config.loader import parse_keys
+from bot.config.schema import DRAFTED, Config, Options, find_name
+from bot.errors import Refusal, did_you_mean
+from bot.evaluate.detect_evaluator import needs_a_command, suggestion
+from bot.git.local_tree import LocalTree, git_root
+from bot.run.brief import Brief
+from bot.run.instructions import read_instructions, with_instructions
+from bot.run.state import Run
+from bot.sandbox.paths import secret_paths
+from bot.settings import Settings
+from bot.target.boundary import Boundary, open_boundary
+from bot.target.guides import guide_paths
+from bot.target.selection import Wanted, choose_profile, choose_target, matching
+from bot.target.view import View
+from bot.terminal.check import find_config, read_config
+from bot.terminal.order import Order
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    config: Config
+    settings: Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """What an order came to, in terms that hold in any directory of the project."""
+
+    paths: tuple[str, ...]  # with none, the profile's
+    profile: str | None
+    keys: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class LocalRun:
+    run: Run
+    boundary: Boundary
+    selection: Selection
+
+
+def open_project(path: Path, config: Path | None, settings: Settings) -> Project:
+    root = _root_of(path)
+    file = config or find_config(root)
+    return Project(root, read_config(file) if file else Config(), settings)
+
+
+def select(order: Order, project: Project) -> Selection:
+    root, config, keys = project.root, project.config, located_keys(order, project.root)
+    if name := len(order.paths) == 1 and find_name(order.paths[0], config.profiles):
+        return Selection(paths=(), profile=name, keys=keys)
+    paths = tuple(dict.fromkeys(_relative(Path(path), root) for path in order.paths))
+    wanted = Wanted(paths, needs_evaluator=needs_a_command(order.guidance))
+    profile = choose_profile(config, wanted, LocalTree(root, paths))
+    return Selection(paths=paths, profile=profile, keys=keys)
+
+
+def located_keys(order: Order, root: Path) -> dict[str, object]:
+    """A flag's path starts at the working directory, and a key's at the root."""
+    keys = dict(order.keys)
+    if cases := str(keys.get("cases", "")):
+        is_drafted = cases.lower() == DRAFTED
+        keys["cases"] = DRAFTED if is_drafted else _relative(Path(cases), root, "file")
+    return keys
+
+
+def allowed_options(project: Project, selection: Selection) -> tuple[Options, list[str]]:
+    overrides = parse_keys(selection.keys)
+    options = options_for(project.config, selection.profile, overrides)
+    return within_ceilings(options, overrides, project.settings)
+
+
+def named_files(project: Project, selection: Selection, options: Options) -> Sequence[str]:
+    """These count even if git does not track them."""
+    paths = selection.paths or matching(options, LocalTree(project.root, ["."]).kinds)
+    return [*paths, options.cases] if options.cases not in (None, DRAFTED) else paths
+
+
+def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun:
+    options, notices = allowed_options(project, selection)
+    named = named_files(project, selection, options)
+    tree = LocalTree(project.root, named, secret_paths(project.settings))
+    wanted = Wanted(selection.paths, None if selection.paths else selection.profile)
+    target = choose_target(tree, options, wanted)
+    boundary = open_boundary(target, options, tree)
+    # No judge can say that the tests pass, so that request is no instruction.
+    items = read_instructions(words)
+    requests = [item for item in items if needs_a_command(item.text)]
+    guides = [path for path in guide_paths(tree, options.guides) if path not in target.paths]
+    is_own = "criteria" in selection.keys
+    brief = Brief(
+        target=target,
+        options=options,
+        criteria_from="comment" if is_own else "config" if options.criteria else "inferred",
+        instructions=with_instructions((), (item for item in items if item not in requests)),
+        guidance="\n\n".join(request.text for request in requests),
+        guides=View(boundary, boundary.original).texts(guides),
+        follows_failures=bool(options.evaluator) and selection.paths in ((), (".",)),
+    )
+    run = Run(brief=brief, original=boundary.original, planned=options.iterations)
+    hint = suggestion(options, target, words, tree)
+    return LocalRun(run.noting(*notices, hint), boundary, selection)
+
+
+def _root_of(path: Path) -> Path:
+    """The path's repository; or else this directory; or, for a path outside it, the path's own."""
+    cwd = Path.cwd()
+    if not path.exists():
+        return git_root(cwd) or cwd
+    directory = (path if path.is_dir() else path.parent).resolve()
+    return git_root(directory) or (cwd if directory.is_relative_to(cwd) else directory)
+
+
+def _relative(path: Path, root: Path, kinds: str = "file, directory or profile") -> str:
+    if not os.path.lexists(path):
+        hint = did_you_mean(str(path), map(str, path.parent.glob("*")))
+        raise Refusal(f"There is no {kinds} `{path}`.{hint}")
+    # The last part is not resolved, so that a symbolic link is refused as one.
+    full = path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+    if not full.is_relative_to(root):
+        raise Refusal(f"`{path}` is outside `{root}`. Refine one project at a time.")
+    return full.relative_to(root).as_posix()

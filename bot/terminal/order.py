@@ -1,0 +1,28 @@
+"""What was asked of `simmer run`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    paths: Sequence[str] = ()
+    config: Path | None = None
+    keys: Mapping[str, object] = field(default_factory=dict)  # config keys, given as flags
+    guidance: str = ""
+    continues: bool = False
+    only_plans: bool = False
+    is_interactive: bool = False
+    apply: bool = False
+    as_json: bool = False
+
+
+def read_criteria(items: Iterable[str]) -> list[dict[str, str]]:
+    """Each item is `name: what 10/10 looks like`, or names with commas between them."""
+    criteria = []
+    for item in items:
+        names, colon, ideal = item.partition(":")
+        listed = [names] if colon else names.split(",")
+        criteria += [{name.strip(): ideal.strip()} for name in listed if colon or name.strip()]
+    return criteria

@@ -1,0 +1,86 @@
+"""`simmer check --run`: the preflight of every profile that has scripts. It calls no model."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from rich.console import Console
+
+from bot.concurrency import Stopped
+from bot.config.layers import options_for
+from bot.config.schema import Config
+from bot.errors import SimmerError
+from bot.loop import engine
+from bot.model.catalog import ModelSpec, describe
+from bot.model.messages import Reply, Request
+from bot.model.progress import Progress
+from bot.report import table
+from bot.run.state import Run
+from bot.settings import Settings
+from bot.terminal import display
+from bot.terminal.display import text
+from bot.terminal.new_run import Project, Selection, new_run, open_project
+from bot.terminal.progress import in_progress
+
+_SIGHTS = {
+    "seen": "The scripts see the target.",
+    "unseen": "The scripts do not see the target.",
+    "unknown": "Whether the scripts see the target could not be told.",
+}
+
+
+class _NoModel:
+    """A transport for work that calls no model, and so needs no key."""
+
+    def describe(self, model: str) -> ModelSpec:
+        return describe(model)
+
+    def check(self, model: str) -> None:
+        """Nothing is missing for a model that is not called."""
+
+    def send(self, request: Request, progress: Progress) -> Reply:
+        raise AssertionError("the preflight called a model")
+
+
+def try_scripts(config: Path | None, settings: Settings, environ: Mapping[str, str]) -> bool:
+    """Whether every profile's scripts can start, and none is known to miss its target."""
+    project, console = open_project(Path(), config, settings), Console(highlight=False)
+    profiles = _with_scripts(project.config)
+    if not profiles:
+        console.print(text("The config has no scripts, so there is nothing to run."))
+    failures = 0
+    for profile in profiles:
+        name = f"profile {profile}" if profile else "default"
+        try:
+            run = _preflight(project, profile, environ)
+            is_sound, said = run.sight != "unseen", " ".join(_findings(run))
+        except Stopped:
+            raise
+        except SimmerError as error:
+            is_sound, said = False, display.explained(error)
+        console.print(text(f"{'ok  ' if is_sound else 'FAIL'} {name}: {said}"), soft_wrap=True)
+        failures += not is_sound
+    return not failures
+
+
+def _with_scripts(config: Config) -> list[str | None]:
+    return [name for name in (None, *config.profiles) if options_for(config, name).commands]
+
+
+def _preflight(project: Project, profile: str | None, environ: Mapping[str, str]) -> Run:
+    options = options_for(project.config, profile)
+    paths = () if options.paths or options.workspace else (".",)
+    local = new_run(project, Selection(paths=paths, profile=profile, keys={}))
+    with in_progress(local, project, environ, transport=_NoModel()) as context:
+        return engine.preflight(local.run, context)
+
+
+def _findings(run: Run) -> Iterator[str]:
+    seed = run.unjudged_seed
+    assert seed is not None
+    yield from (
+        f"{name}: {cell}." for name, cell in table.measured(run, seed).items() if cell != "–"
+    )
+    yield _SIGHTS[run.sight or "unknown"] if run.options.preflight else "`preflight` is off."
+    yield from run.notices if run.sight == "unseen" else ()
+    if seed.failure:
+        yield f"A run would start from this failure:\n{display.shortened(seed.failure)}"
