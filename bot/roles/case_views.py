@@ -74,7 +74,7 @@ def _listed(examples: Iterable[Example]) -> str:
             "Wanted": example.wanted,
             "Reply before": example.earlier_reply,
             "Reply": example.reply or "(empty)",
-            "Why it fails": example.why,
+            "Why it fails": "" if example.wanted in example.why else example.why,
         }
         return (
             f"{label}: {head_and_tail(text, 4_000)}" for label, text in labelled.items() if text

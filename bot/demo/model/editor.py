@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 
+from bot.demo.model.explainer import explanation
 from bot.demo.model.prose import HABITS, habit_for
 from bot.demo.model.question import Question
 from bot.demo.model.tinkering import moves
@@ -135,4 +136,5 @@ ANSWERS: dict[str, Callable[[Question], Json]] = {
     "submit_criteria": criteria,
     "submit_lenses": lenses,
     "submit_minutes": minutes,
+    "submit_answer": explanation,
 }
