@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from bot.patterns import PatternTooSlow, matches, search
+from bot.patterns import PatternTooSlow, check_pattern, matches, search
 
 ENDLESS = (r"^(a|aa)+\1$", "a" * 80 + "b")
 
@@ -47,3 +47,35 @@ def test_other_threads_run_during_a_match():
         time.sleep(0.001)
         turns += 1
     assert turns > 5
+
+
+@pytest.mark.parametrize(
+    ("pattern", "groups"),
+    [(r"loss: ([\d.]+)", 1), (r"(?i)(?:a|b)(?P<n>\d{4})-(x){1,100000}", 2), (r"\p{L}{2000}", 0)],
+)
+def test_a_usable_pattern_gives_its_number_of_groups(pattern, groups):
+    assert check_pattern(pattern) == groups
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        ("((a{1000}){1000}){1000}", "too large"),
+        ("a{1000000000}", "too large"),
+        ("(?x) ( (a{1 000}) {1000} ) # a remark\n {1000}", "too large"),
+        ("(?=(b|(a{1000})(?#){1000,}?){1000}+)", "too large"),
+        ("(?:" * 30 + "a" + ")+" * 30, "too large"),
+        ("(" * 5000 + ")" * 5000, "nested too deeply"),
+        ("(a|(?R))", "cannot call a group"),
+        ("(?V1)a", "`V1`"),
+        ("(a", "not a regular expression: missing \\)"),
+        ("a)", "not a regular expression: unbalanced"),
+        ("a{99999999999999999999}", "not a regular expression"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_pattern_that_cannot_be_compiled_safely_is_refused_with_the_cause(pattern, cause):
+    with pytest.raises(ValueError, match=cause):
+        check_pattern(pattern)
+    with pytest.raises(ValueError, match=cause):
+        search(pattern, "")

@@ -1,18 +1,26 @@
 """An `output_contract` that is a JSON Schema, and so is checked in code."""
 
 import json
+import pickle
+import signal
+import subprocess
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
-
-import jsonschema
-from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from bot.config.schema import Options
 from bot.git.files import Files, is_json, plain
 from bot.markup import one_line
 from bot.sandbox.confinement import Finished
 from bot.sandbox.runner import SetupFailure
+
+PROCESSOR_SECONDS = 10
+_WALL_SECONDS = 120
+_TOO_SLOW = (
+    "Checking it against the schema took too long. Look in the schema for a pattern that repeats "
+    "a group that itself repeats."
+)
 
 
 def contract_failure(
@@ -31,20 +39,19 @@ def contract_failure(
 
 
 def _first_failure(texts: list[str], schema: dict[str, Any], redact: Callable[[str], str]) -> str:
-    failures = (_schema_failure(text, schema) for text in texts)
-    return one_line(redact(next(filter(None, failures), "")), 500)
-
-
-def _schema_failure(text: str, schema: dict[str, Any]) -> str:
     try:
-        instance = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        return f"It is not JSON: {error}"
-    dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-    try:
-        # An empty registry, because the default one fetches a remote `$ref`.
-        errors = dialect(schema, registry=Registry()).iter_errors(instance)
-        worst = jsonschema.exceptions.best_match(errors)
-    except Unresolvable as error:
-        raise SetupFailure(f"`output_contract` has a `$ref` to nowhere: `{error.ref}`.") from error
-    return f"At {worst.json_path}: {worst.message}" if worst else ""
+        check = subprocess.run(
+            [sys.executable, "-P", Path(__file__).with_name("schema_process.py")],
+            input=pickle.dumps((schema, texts, PROCESSOR_SECONDS)),
+            capture_output=True,
+            timeout=_WALL_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return _TOO_SLOW
+    if check.returncode in (-signal.SIGXCPU, -signal.SIGKILL):
+        return _TOO_SLOW
+    if check.returncode:
+        cause = one_line(redact(check.stderr.decode(errors="replace").strip().split("\n")[-1]), 300)
+        raise SetupFailure(f"`output_contract` cannot be checked: {cause}")
+    return one_line(redact(json.loads(check.stdout)), 500)
