@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Iterator
 
-from bench import calls, load, simulation, waiting
+from bench import calls, load, simulation, spending, waiting
 from bench.rig import Row, fresh_rig
 
 RUNS = 1000
@@ -48,6 +48,8 @@ PARTS = {
     "calls": _calls,
     "waiting": _waiting,
     "webhooks": load.webhook_answers,
+    "hostile": load.hostile_comments,
+    "spending": spending.daily_limit,
     "runs": load.fifty_runs,
     "scaling": load.tenfold,
     "confirmation": _confirmation,

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import cycle
 from statistics import quantiles
 
 import psutil
@@ -21,6 +22,12 @@ from bot.model.transport import Json
 
 DELIVERIES_A_SECOND = 100
 LOAD_SECONDS = 20
+HOSTILE_ROUNDS = 5
+# Shapes that are slow in Markdown parsers. Each has a line that gets it past the quick look.
+_HOSTILE = [
+    (shape * 65_000)[:65_000] + "\n\n/simmer stop"
+    for shape in (">#\nb\n", "- ", "> ", "`", "[", "<!--", "a\n", "/simmer`\n", "1. a\n   ")
+]
 
 
 def _send_on_schedule(url: str, secret: str, bodies: Sequence[bytes]) -> list[float]:
@@ -40,9 +47,9 @@ def _send_on_schedule(url: str, secret: str, bodies: Sequence[bytes]) -> list[fl
         return list(senders.map(send, range(len(bodies))))
 
 
-def _delivery(pull: Pull, text: str) -> bytes:
-    comment = pull.store_comment(text, MAINTAINER)
-    if "/simmer" not in text:
+def _delivery(pull: Pull, text: str, login: str = MAINTAINER) -> bytes:
+    comment = pull.store_comment(text, login)
+    if text != "/simmer":
         pull.comments.remove(comment)
     payload = {
         "action": "created",
@@ -57,6 +64,16 @@ def _delivery(pull: Pull, text: str) -> bytes:
 
 
 def webhook_answers() -> Iterator[Row]:
+    yield Row("Webhook answer under load, p99", _p99_under_load(False), 100, "ms")
+
+
+def hostile_comments() -> Iterator[Row]:
+    worst = max(_p99_under_load(True) for _ in range(HOSTILE_ROUNDS))
+    yield Row(f"Beside hostile comments, worst p99 of {HOSTILE_ROUNDS} rounds", worst, 100, "ms")
+
+
+def _p99_under_load(with_hostile: bool) -> float:
+    """In milliseconds. A tenth of the deliveries are commands, and another tenth may be hostile."""
     # In a process of its own, the sender is not slowed by the stand-ins.
     with (
         fresh_rig(5) as rig,
@@ -72,8 +89,11 @@ def webhook_answers() -> Iterator[Row]:
             _delivery(pulls[n // 10 % 20], "Looks good." if n % 10 else "/simmer")
             for n in range(DELIVERIES_A_SECOND * LOAD_SECONDS)
         ]
+        hostile = range(5, len(bodies), 10) if with_hostile else range(0)
+        for n, text in zip(hostile, cycle(_HOSTILE), strict=False):
+            bodies[n] = _delivery(pulls[n // 10 % 20], text, f"stranger-{n}")
         seconds = sender.submit(_send_on_schedule, str(hooks.url), hooks.secret, bodies).result()
-    yield Row("Webhook answer under load, p99", 1000 * quantiles(seconds, n=100)[98], 100, "ms")
+    return 1000 * quantiles((s for n, s in enumerate(seconds) if n not in hostile), n=100)[98]
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Threads for parallel calls, and the signal that ends them early."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextvars import copy_context
@@ -9,6 +10,9 @@ from typing import TypeVar
 from bot.errors import SimmerError
 
 T = TypeVar("T")
+
+# After a stop there is still a result to report, and a pause this short is worth that.
+SHORT_PAUSE_SECONDS = 5
 
 
 class Stopped(SimmerError):
@@ -44,6 +48,23 @@ class Halt:
     def sleep(self, seconds: float) -> None:
         self._event.wait(seconds)
         self.check()
+
+    def sleep_if_short(self, seconds: float) -> None:
+        """As `sleep`, but a stop lets a pause run out if little of it is left."""
+        end = time.monotonic() + seconds
+        self._event.wait(seconds)
+        self.forbid_long_pause(end - time.monotonic())
+        time.sleep(max(end - time.monotonic(), 0))
+
+    def forbid_long_pause(self, seconds: float) -> None:
+        if seconds > SHORT_PAUSE_SECONDS:
+            self.check()
+
+    def wait(self, seconds: float, unless: Callable[[], bool] = lambda: False) -> None:
+        """For what must be tried even after a stop. One that comes meanwhile only ends the wait."""
+        end, was_set = time.monotonic() + seconds, self._event.is_set()
+        while self._event.is_set() == was_set and not unless() and time.monotonic() < end:
+            time.sleep(min(max(end - time.monotonic(), 0), 0.1))
 
     def result(self, future: Future[T]) -> T:
         """Wait for work that cannot be interrupted, and walk away from it on a stop."""

@@ -5,6 +5,9 @@ import time
 import pytest
 import respx
 
+from bot.concurrency import Halt, Stopped
+from bot.demo.github.rest import paged
+from bot.demo.loopback import Loopback
 from bot.github.client import Client, Denied, RateLimited
 
 URL = "http://127.0.0.1:9"
@@ -48,3 +51,37 @@ def test_a_redirected_write_is_not_taken_for_a_success(client):
 
     with pytest.raises(Denied, match="301"):
         client.json("POST", "/x", {})
+
+
+@respx.mock
+def test_a_stop_ends_a_run_s_wait_and_other_callers_still_keep_to_the_limit(client, waits):
+    halt, route = Halt(), respx.get(f"{URL}/x")
+    route.respond(429, headers={"retry-after": "200"})
+    halt.set("Enough.")
+
+    with pytest.raises(Stopped):
+        client.pausing_with(halt.sleep_if_short).json("GET", "/x")
+    route.respond(200, json="the reply")
+
+    assert client.json("GET", "/x") == "the reply"
+    assert waits == [pytest.approx(200, abs=30)]
+
+
+def test_a_conditional_client_pays_only_for_changes_and_misses_no_new_page():
+    items, statuses = list(range(99)), []
+    server = Loopback(lambda call: paged(call, items))
+
+    def record(_, proceed):
+        statuses.append((answer := proceed()).status)
+        return answer
+
+    server.interceptors.append(record)
+    client = Client(server.url, lambda _: "token", retry_seconds=1, is_conditional=True)
+    try:
+        for added in ([], [], [99], [100], []):
+            items += added
+            assert list(client.pages("/x")) == items
+    finally:
+        server.close()
+
+    assert statuses == [200, 304, 200, 200, 200, 304, 304]

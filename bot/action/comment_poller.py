@@ -4,22 +4,35 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from bot.concurrency import Halt, spawn
-from bot.errors import Refusal, SimmerError
-from bot.pulls.command import parse
-from bot.pulls.dispatcher import Dispatcher
-from bot.pulls.handlers.stop import Stop
+from bot.concurrency import Halt, Stopped, spawn
+from bot.errors import SimmerError
+from bot.github.api import Api
+from bot.github.payloads import Comment
+from bot.loop.events import Event, IterationEnded
+from bot.pulls.dispatcher import Dispatcher, is_stop
 from bot.pulls.render import notices
 from bot.pulls.request import Request
-from bot.pulls.store.comment_store import marked
+from bot.retry import Retry
 
 log = logging.getLogger(__name__)
 
 # In units of the retry pause. A workflow's token may make only 1,000 calls an hour.
 _PAUSES_BETWEEN_LOOKS = 30
-_LONGEST_JOB = timedelta(hours=6)
+# A comment that nobody has edited can still be updated a moment after it was created.
+_STILL_NEW = timedelta(seconds=5)
+
+
+def is_edited(comment: Comment) -> bool:
+    """An edit starts no job, and need not be by the comment's author."""
+    return (comment.updated_at or comment.created_at) - comment.created_at > _STILL_NEW
+
+
+def in_reviews(api: Api, pull: int, since: datetime) -> list[Comment]:
+    """Comments on lines, and reviews' summaries."""
+    summaries = [summary for summary in api.reviews(pull) if summary.created_at >= since]
+    return api.comments(pull, since, review=True) + summaries
 
 
 class CommentPoller:
@@ -34,8 +47,10 @@ class CommentPoller:
         self._is_done = False
         self.saw_it_closed = False
 
-    def nudge(self) -> None:
-        self._nudged.set()
+    def listen(self, event: Event) -> None:
+        """Looks between a run's steps. Cases report their progress too often for that."""
+        if isinstance(event, IterationEnded) or event.phase != "running cases":
+            self._nudged.set()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -45,8 +60,29 @@ class CommentPoller:
             yield
         finally:
             self._is_done = True
-            self.nudge()
+            self._nudged.set()
         watch.result()
+
+    def look(self) -> None:
+        try:
+            for later in self._look_for_stop():
+                if self._dispatcher.can_write(later):
+                    self._dispatcher.tell_queued(later)
+                self._seen.add(later.key)
+        except SimmerError as error:
+            log.warning("could not look for a stop: %s", error)
+
+    def confirm_not_stopped(self, retry: Retry) -> None:
+        def look_again() -> None:
+            self._halt.check()
+            self._look_for_stop()
+
+        try:
+            retry(look_again)
+        except SimmerError as error:
+            self._halt.check()
+            raise Stopped(f"Simmer could not look for a stop. {error}") from error
+        self._halt.check()
 
     def _keep_watch(self) -> None:
         seconds = _PAUSES_BETWEEN_LOOKS * self._dispatcher.host.settings.retry_seconds
@@ -57,56 +93,25 @@ class CommentPoller:
             is_last = self._is_done
             self.look()
 
-    def look(self) -> None:
+    def _look_for_stop(self) -> list[Request]:
+        """Returns the other commands that are new."""
+        others = []
+        for later in self._unseen():
+            if not is_stop(later):
+                others.append(later)
+                continue
+            if self._dispatcher.can_write(later):
+                self._halt.set(notices.stopped_by(later.actor))
+            self._seen.add(later.key)
+        if not self._dispatcher.is_open(self._request):
+            self.saw_it_closed = True
+            self._halt.set(notices.CLOSED)
+        return others
+
+    def _unseen(self) -> Iterator[Request]:
         api, request = self._dispatcher.api(self._request), self._request
-        try:
-            comments = api.comments(request.pull, request.at)
-            for comment in comments + api.comments(request.pull, request.at, review=True):
-                is_edited = comment.updated_at not in (None, comment.created_at)
-                later = None if is_edited else request.about(comment)
-                if later and later.order > request.order and later.key not in self._seen:
-                    self._consider(later)
-                    self._seen.add(later.key)
-            if api.pull(request.pull).state != "open":
-                self.saw_it_closed = True
-                self._halt.set(notices.CLOSED)
-        except SimmerError as error:
-            log.warning("could not look for a stop: %s", error)
-
-    def _consider(self, later: Request) -> None:
-        try:
-            is_stop = isinstance(parse(later.text), Stop)
-        except Refusal:
-            is_stop = False  # when its turn comes, it is told what is wrong
-        if not self._dispatcher.api(later).can_write(later.actor):
-            return
-        if is_stop:
-            self._halt.set(notices.stopped_by(later.actor))
-        else:
-            self._dispatcher.tell_queued(later)
-
-
-class Backlog:
-    """The commands before `request` that are still without their final reply."""
-
-    def __init__(self, dispatcher: Dispatcher, request: Request) -> None:
-        api, since = dispatcher.api(request), request.at - _LONGEST_JOB
-        comments = api.comments(request.pull, since)
-        self._ours = marked(comments, dispatcher.access.user(api.client).login)
-        asked = map(request.about, comments + api.comments(request.pull, since, review=True))
-        earlier = (other for other in asked if other and other.order < request.order)
-        self._earlier = sorted(earlier, key=lambda other: other.order)
-
-    @property
-    def is_empty(self) -> bool:
-        keys = {key for _, key in self._ours} | {request.key for request in self._earlier}
-        return all(("result", key) in self._ours for key in keys)
-
-    @property
-    def displaced(self) -> list[Request]:
-        """GitHub keeps one job waiting for each group, and drops it when another arrives."""
-        return [
-            request
-            for request in self._earlier
-            if {kind for kind, key in self._ours if key == request.key} == {"queued"}
-        ]
+        comments = api.comments(request.pull, request.at)
+        for comment in comments + in_reviews(api, request.pull, request.at):
+            later = None if is_edited(comment) else request.about(comment)
+            if later and later.order > request.order and later.key not in self._seen:
+                yield later

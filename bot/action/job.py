@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.action.comment_poller import Backlog, CommentPoller
+from bot.action.backlog import Backlog
+from bot.action.comment_poller import CommentPoller
 from bot.action.runner import commands_suspended, read_request, report
 from bot.concurrency import Halt
 from bot.errors import Refusal, SimmerError
-from bot.github.access import Access
+from bot.github.access import Access, Urls
 from bot.logs import log_as_json, tagged
 from bot.loop.stop_rules import fell_short
 from bot.loop.wiring import Host, RunControl
@@ -52,12 +53,16 @@ def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
 
 
 def _dispatcher(settings: Settings, environ: Mapping[str, str], scratch: Path) -> Dispatcher:
-    from_runner = {
-        name: url
-        for name in ("github_api_url", "github_server_url")
-        if name not in settings.model_fields_set and (url := environ.get(name.upper()))
-    }
-    settings = settings.model_copy(update=from_runner)
+    def url(name: str, setting: str) -> str:
+        return (
+            setting if name in settings.model_fields_set else environ.get(name.upper()) or setting
+        )
+
+    urls = Urls(
+        api=url("github_api_url", settings.github_api_url),
+        server=url("github_server_url", settings.github_server_url),
+    )
+    workspace = environ.get("GITHUB_WORKSPACE")
     host = Host(
         settings=settings,
         environ=environ,
@@ -66,8 +71,9 @@ def _dispatcher(settings: Settings, environ: Mapping[str, str], scratch: Path) -
         # Hosted runners have a Docker socket, so the sandbox cannot contain a stranger's code.
         sandbox_mode="warn",
         may_run_fork_code=False,
+        installed=Path(workspace) if workspace else None,
     )
-    return Dispatcher(host, Access(settings))
+    return Dispatcher(host, Access(settings, urls, is_conditional=True))
 
 
 class _Job:
@@ -77,6 +83,7 @@ class _Job:
             first_pause=2 * dispatcher.host.settings.retry_seconds,
             attempts=ATTEMPTS,
             errors=RETRYABLE,
+            sleep=lambda seconds: self._halt.wait(seconds),
         )
         self._halt = Halt()
         self._is_cancelled = False
@@ -87,18 +94,16 @@ class _Job:
     def handle(self, request: Request) -> CommandResult:
         with tagged(request.key):
             if request.kind == "closed":
-                self._dispatcher.clean_up(request)
-                return CommandResult("done", "The pull request's run branches are deleted.")
+                return self._retry(lambda: self._dispatcher.clean_up(request))
             command = self._dispatcher.admit(request) if request.text else CommandResult("ignored")
             if isinstance(command, Stop):
                 return self._stop(request)
-            if request.comment and request.text.lower().startswith(_JUMPS_THE_QUEUE):
+            if request.kind == "comment" and request.text.lower().startswith(_JUMPS_THE_QUEUE):
                 return self._refuse_to_jump(request, command)
             self._serve(Backlog(self._dispatcher, request))
             if isinstance(command, CommandResult):
-                CommentPoller(
-                    self._dispatcher, request, Halt()
-                ).look()  # so that none behind it is lost
+                # Commands behind this one are told that they are queued, so that none is lost.
+                CommentPoller(self._dispatcher, request, Halt()).look()
                 return command
             outcome = self._carry_out(request)
         if outcome.status == "ignored":  # a job that was run again must not turn green by that
@@ -107,12 +112,12 @@ class _Job:
 
     def _stop(self, request: Request) -> CommandResult:
         """The job that is running finds the comment by itself."""
-        if not request.comment:
+        if request.kind != "comment":
             return CommandResult(
                 "refused", "A running job hears only comments: comment `/simmer stop`."
             )
         backlog = Backlog(self._dispatcher, request)
-        reply = notices.NOTHING_TO_STOP if backlog.is_empty else notices.STOPPING
+        reply = notices.STOPPING if backlog.had_work() else notices.NOTHING_TO_STOP
         outcome = self._dispatcher.answer(request, CommandResult("done", reply))
         self._serve(backlog)  # each finds this stop, and says so
         return outcome
@@ -134,7 +139,11 @@ class _Job:
         if self._is_cancelled:
             self._cancel()
         poller = CommentPoller(self._dispatcher, request, self._halt)
-        control = RunControl(self._halt, lambda _: poller.nudge())
+        control = RunControl(
+            self._halt,
+            poller.listen,
+            confirm_not_stopped=lambda: poller.confirm_not_stopped(self._retry),
+        )
         with poller.watching():
             outcome = self._dispatcher.perform(request, control, self._retry)
         if poller.saw_it_closed:  # the job for that event may have come before our last push

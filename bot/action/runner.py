@@ -61,7 +61,7 @@ def report(outcome: CommandResult, summary: str, environ: Mapping[str, str]) -> 
         "status": outcome.status,
         "verdict": run and run.verdict,
         "best": best and best.n,
-        "composite": judged and f"{judged.composite:.2f}",
+        "composite": f"{judged.composite:.2f}" if judged and judged.scores else None,
         "branch": outcome.ref and outcome.ref.removeprefix("refs/heads/"),
         "cost": f"{outcome.cost_usd:.4f}",
     }

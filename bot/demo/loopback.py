@@ -1,10 +1,11 @@
 """The HTTP server under both stand-ins."""
 
+import hashlib
 import json
 import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -51,13 +52,25 @@ class Loopback(ThreadingHTTPServer):
 
     def answer(self, call: Call) -> Answer:
         def through(chain: list[Interceptor]) -> Answer:
-            return chain[0](call, lambda: through(chain[1:])) if chain else self._respond(call)
+            if chain:
+                return chain[0](call, lambda: through(chain[1:]))
+            return _conditional(call, self._respond(call))
 
         return through(list(self.interceptors))
 
     def close(self) -> None:
         self.shutdown()
         self.server_close()
+
+
+def _conditional(call: Call, answer: Answer) -> Answer:
+    """As on GitHub, JSON that is read has an ETag, which covers the body alone."""
+    if call.method != "GET" or answer.status != 200 or not isinstance(answer.body, dict | list):
+        return answer
+    etag = f'W/"{hashlib.sha256(json.dumps(answer.body).encode()).hexdigest()}"'
+    if call.headers.get("if-none-match") == etag:
+        return Answer(304, headers={"ETag": etag})
+    return replace(answer, headers={**answer.headers, "ETag": etag})
 
 
 class _Handler(BaseHTTPRequestHandler):

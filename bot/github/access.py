@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -12,6 +13,7 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
+from bot.concurrency import Halt
 from bot.errors import Refusal
 from bot.github.api import Api
 from bot.github.client import Client, Denied
@@ -21,10 +23,16 @@ from bot.settings import Settings
 _RENEW_EARLY = timedelta(minutes=5)
 
 
+@dataclass(frozen=True)
+class Urls:
+    api: str
+    server: str
+
+
 class App:
     """The calls that an App makes as itself."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, api_url: str) -> None:
         try:
             key = load_pem_private_key(settings.app_key().encode(), password=None)
         except (ValueError, TypeError) as error:
@@ -33,7 +41,7 @@ class App:
             raise Refusal("The App's private key is not an RSA key, as GitHub's are.")
         self._key = key
         self._id = settings.app_id
-        self._client = Client(settings.github_api_url, self._jwt, settings.retry_seconds)
+        self._client = Client(api_url, self._jwt, settings.retry_seconds)
 
     @cached_property
     def profile(self) -> Any:
@@ -70,7 +78,10 @@ class _InstallationToken:
 
 
 class Access:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(
+        self, settings: Settings, urls: Urls | None = None, is_conditional: bool = False
+    ) -> None:
+        """Only a process that ends soon should be conditional: see `Client`."""
         if settings.app_id and settings.github_token:
             raise Refusal("Set either `SIMMER_APP_ID` or `SIMMER_GITHUB_TOKEN`, not both.")
         if not settings.app_id and not settings.github_token:
@@ -78,14 +89,21 @@ class Access:
                 "Set `SIMMER_APP_ID` and its key (`simmer create-app` does), "
                 "or `SIMMER_GITHUB_TOKEN`."
             )
-        self.app = App(settings) if settings.app_id else None
+        self._urls = urls or Urls(settings.github_api_url, settings.github_server_url)
+        self.app = App(settings, self._urls.api) if settings.app_id else None
         self._settings = settings
+        self._is_conditional = is_conditional
         self._user: User | None = None
         self.client = lru_cache(maxsize=1000)(self._new_client)
 
-    def api(self, repository: Repository, installation: int | None) -> Api:
-        server_url = self._settings.github_server_url
-        return Api(self.client(installation, repository.id), server_url, repository.full_name)
+    def api(
+        self, repository: Repository, installation: int | None, halt: Halt | None = None
+    ) -> Api:
+        """With a `halt`, a stop ends its long waits."""
+        client = self.client(installation, repository.id)
+        if halt:
+            client = client.pausing_with(halt.sleep_if_short)
+        return Api(client, self._urls.server, repository.full_name)
 
     def allows(self, owner: str) -> bool:
         """A plain token is bounded by its own reach, but anyone may install a public App."""
@@ -102,7 +120,7 @@ class Access:
         return self._user
 
     def email(self, user: User) -> str:
-        host = urlsplit(self._settings.github_server_url).hostname
+        host = urlsplit(self._urls.server).hostname
         return f"{user.id}+{user.login}@users.noreply.{host}"
 
     def _look_up_user(self, client: Client) -> User:
@@ -119,11 +137,12 @@ class Access:
         return User.model_validate(client.json("GET", f"/users/{quote(login)}"))
 
     def _new_client(self, installation: int | None, repository_id: int) -> Client:
-        settings = self._settings
-        if settings.github_token:
-            plain = settings.github_token.get_secret_value()
-            return Client(settings.github_api_url, lambda _: plain, settings.retry_seconds)
+        token, seconds = self._token(installation, repository_id), self._settings.retry_seconds
+        return Client(self._urls.api, token, seconds, is_conditional=self._is_conditional)
+
+    def _token(self, installation: int | None, repository_id: int) -> Callable[[bool], str]:
+        if plain := self._settings.github_token:
+            return lambda _: plain.get_secret_value()
         if self.app is None or installation is None:
             raise Refusal("The event names no installation. Is this webhook the App's own?")
-        token = _InstallationToken(self.app, installation, repository_id)
-        return Client(settings.github_api_url, token, settings.retry_seconds)
+        return _InstallationToken(self.app, installation, repository_id)

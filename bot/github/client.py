@@ -1,13 +1,14 @@
 """HTTP to GitHub, with bounded waits. githubkit's own retries would post a comment four times."""
 
+import copy
 import itertools
 import logging
 import ssl
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import httpx
 from githubkit import GitHub
@@ -23,6 +24,7 @@ API_VERSION = "2022-11-28"  # the newest that every supported Enterprise Server 
 ATTEMPTS = 4
 SECONDARY_LIMIT_PAUSES = 60  # in units of the retry pause, so GitHub's advised minute by default
 LONGEST_WAIT_SECONDS = 300
+_PAGE_SIZE = 100
 
 
 class Denied(SimmerError):
@@ -48,6 +50,11 @@ def _tls() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
+@dataclass
+class _RateLimit:
+    ends: float = 0
+
+
 class Client:
     def __init__(
         self,
@@ -55,8 +62,13 @@ class Client:
         token: Callable[[bool], str],
         retry_seconds: float,
         sleep: Callable[[float], None] = time.sleep,
+        is_conditional: bool = False,
     ) -> None:
-        """`token(renew)` gives the bearer token, or nothing for a call that needs none."""
+        """`token(renew)` gives the bearer token, or nothing for a call that needs none.
+
+        A conditional client keeps every answer, and asks only whether it has changed. GitHub does
+        not count a no against the rate limit.
+        """
         self.token = token
         self.retry = Retry(
             first_pause=retry_seconds,
@@ -67,7 +79,9 @@ class Client:
         )
         self._api_url = api_url
         self._retry_seconds = retry_seconds
-        self._limited_until = 0.0
+        self._limit = _RateLimit()
+        self._is_conditional = is_conditional
+        self._kept: dict[str, httpx.Response] = {}
         self._github: GitHub[Any] = GitHub(
             base_url=api_url,
             user_agent="simmer",
@@ -78,17 +92,26 @@ class Client:
             http_cache=False,
         )
 
+    def pausing_with(self, sleep: Callable[[float], None]) -> Self:
+        """A copy that shares this one's token and rate limit."""
+        client = copy.copy(self)
+        client.retry = replace(self.retry, sleep=sleep)
+        return client
+
     def json(self, method: str, path: str, body: object = None, *, repeatable: bool = True) -> Any:
         """A call that is not `repeatable` is sent again only if GitHub surely did not act on it."""
         response = self._send(method, path, body, repeatable)
         return response.json() if response.content else None
 
     def pages(self, path: str, **query: str) -> Iterator[Any]:
-        url: str | None = str(httpx.URL(path, params={"per_page": 100, **query}))
+        url: str | None = str(httpx.URL(path, params={"per_page": _PAGE_SIZE, **query}))
         while url:
             response = self._send("GET", url, None, True)
-            yield from response.json()
-            url = response.links.get("next", {}).get("url")
+            items, following = response.json(), response.links.get("next", {}).get("url")
+            if len(items) == _PAGE_SIZE and not following:
+                self._kept.pop(url, None)  # a further page would not change this one's ETag
+            yield from items
+            url = following
 
     def graphql(self, query: str, **variables: object) -> Any:
         url = f"{self._api_url.removesuffix('/v3')}/graphql"
@@ -99,7 +122,7 @@ class Client:
 
     def _send(self, method: str, url: str, body: object, repeatable: bool) -> httpx.Response:
         # Calling on while limited can get an App banned, so each thread waits out what any met.
-        self._wait_out(self._limited_until - time.monotonic())
+        self._wait_out(self._limit.ends - time.monotonic())
         attempts = itertools.count(1)
         errors = (GitHubUnavailable if repeatable else RateLimited,)
         retry = replace(self.retry, errors=errors)
@@ -112,7 +135,7 @@ class Client:
         if response.status_code < 300:
             return response
         if (limit := self._limit_seconds(response, attempt)) is not None:
-            self._limited_until = time.monotonic() + limit
+            self._limit.ends = time.monotonic() + limit
             raise RateLimited(limit)
         if response.status_code < 500:
             raise Denied(response.status_code, _message(response))
@@ -122,13 +145,21 @@ class Client:
         headers = {"X-GitHub-Api-Version": API_VERSION}
         if token := self.token(renew):
             headers["Authorization"] = f"Bearer {token}"
+        kept = self._kept.get(url) if method == "GET" else None
+        if kept:
+            headers["If-None-Match"] = kept.headers["etag"]
         try:
-            return self._github.request(method, url, json=body, headers=headers).raw_response
+            response = self._github.request(method, url, json=body, headers=headers).raw_response
         except RequestFailed as error:
             return error.response.raw_response
         except (RequestError, RequestTimeout) as error:
             log.warning("%s %s: %r", method, url, error)
             raise GitHubUnavailable("GitHub did not answer.") from error
+        if kept and response.status_code == 304:
+            return kept
+        if self._is_conditional and method == "GET" and "etag" in response.headers:
+            self._kept[url] = response
+        return response
 
     def _limit_seconds(self, response: httpx.Response, attempt: int) -> float | None:
         headers = response.headers

@@ -1,23 +1,27 @@
 """Authorises a request, hands it to its command's handler, and gives it one final reply."""
 
+import errno
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 
 from bot.concurrency import Halt, Stopped, spawn
 from bot.errors import Refusal, SimmerError
-from bot.git.clone import Author, Clone, RefMoved, RemoteUnreachable
+from bot.git.clone import Author, Clone, PushRefused, RefMoved, RemoteUnreachable
 from bot.github.access import Access
 from bot.github.api import Api
 from bot.github.client import GitHubUnavailable
 from bot.github.payloads import Pull
+from bot.github.permissions import Permissions
 from bot.loop.wiring import Host, RunControl
 from bot.pulls.check_run import close_abandoned
 from bot.pulls.command import Command, parse
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
+from bot.pulls.handlers.stop import Stop
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.render import notices
 from bot.pulls.render.trajectory import with_status
@@ -31,17 +35,29 @@ log = logging.getLogger(__name__)
 
 # After one of these, performing the same request again picks up where it left off.
 RETRYABLE = (GitHubUnavailable, RemoteUnreachable, RefMoved)
+# Each of the Action's jobs starts without a memory, so Simmer's recent replies show it a flood.
+REPLIES_IN_A_FLOOD = 10
+_STOPPED_IN_AN_OUTAGE = "⏹️ **Stopped** while Simmer was waiting for GitHub."
+
+
+def is_stop(request: Request) -> bool:
+    try:
+        return "stop" in request.text.lower() and isinstance(parse(request.text), Stop)
+    except Refusal:
+        return False  # when its turn comes, it is told what is wrong
 
 
 class Dispatcher:
     def __init__(self, host: Host, access: Access) -> None:
         self.host = host
         self.access = access
+        self.permissions = Permissions()
 
     def admit(self, request: Request) -> Command | CommandResult:
         """The command to go on with; or, if the request is already answered, how it ended."""
         try:
-            self._authorise(request)
+            if denial := self._denial(request):
+                return self._turn_away(request, denial)
             self._acknowledge(request)
             command = parse(request.text)
         except Refusal as error:
@@ -51,9 +67,19 @@ class Dispatcher:
         return command or CommandResult("ignored")
 
     def perform(self, request: Request, control: RunControl, retry: Retry) -> CommandResult:
-        """Carry out an admitted request. Safe to repeat; raises only if it cannot be answered."""
+        """Carry out an admitted request. Safe to repeat; raises only if it cannot be answered.
+
+        `retry` must outlast a stop, as it does with `Halt.wait`, since the reply is still owed.
+        """
+
+        def pause(seconds: float) -> None:
+            control.halt.forbid_long_pause(seconds)
+            retry.sleep(seconds)
+
         try:
-            outcome = retry(lambda: self._attempt(request, control, retry))
+            outcome = replace(retry, sleep=pause)(lambda: self._attempt(request, control, retry))
+        except Stopped:
+            outcome = CommandResult("stopped", _STOPPED_IN_AN_OUTAGE)
         except RETRYABLE as error:
             outcome = CommandResult("failed", notices.failed(str(error)))
         return retry(lambda: self.answer(request, outcome))
@@ -76,32 +102,47 @@ class Dispatcher:
         if not (comments.find("trajectory") or comments.find("result")):
             comments.put("queued", notices.QUEUED)
 
-    def clean_up(self, request: Request) -> None:
+    def clean_up(self, request: Request) -> CommandResult:
         """Delete a closed pull request's runs."""
-        api = self.api(request)
-        if not self.access.allows(request.owner) or api.pull(request.pull).state == "open":
-            return
+        api, kept = self.api(request), []
+        if not self.access.allows(request.owner) or self.is_open(request):
+            return CommandResult("ignored")
         with self._clone(api, Halt()) as (clone, _):
             for _, ref in run_refs(clone, request.pull):
-                clone.push("", ref)
-                log.info("deleted %s", ref)
+                try:
+                    clone.push("", ref)
+                    log.info("deleted %s", ref)
+                except PushRefused as error:
+                    log.warning("%s cannot be deleted: %s", ref, error)
+                    kept.append(f"`{ref}`")
+        but = f", apart from {', '.join(kept)}, which GitHub refused to delete" if kept else ""
+        return CommandResult("done", f"The pull request's run branches are deleted{but}.")
 
-    def api(self, request: Request) -> Api:
-        return self.access.api(request.repository, request.installation)
+    def can_write(self, request: Request) -> bool:
+        return self.permissions.can_write(self.api(request), request.repository, request.actor)
+
+    def is_open(self, request: Request) -> bool:
+        return self.api(request).pull(request.pull).state == "open"
+
+    def api(self, request: Request, halt: Halt | None = None) -> Api:
+        return self.access.api(request.repository, request.installation, halt)
 
     def _attempt(self, request: Request, control: RunControl, retry: Retry) -> CommandResult:
+        has_begun = False
         try:
-            pull = spawn(lambda: self.api(request).pull(request.pull))
+            pull = spawn(lambda: self.api(request, control.halt).pull(request.pull))
             comments = self._comments(request)
             if comments.find("result"):
                 return CommandResult("ignored")
-            if not comments.find("trajectory"):  # a run that has begun stops with its best so far
+            has_begun = comments.find("trajectory") is not None
+            if not has_begun:  # a run that has begun stops with its best so far
                 control.halt.check()
             return self._dispatch(request, comments, pull.result(), control, retry)
         except RETRYABLE:
             raise
         except Stopped:
-            return CommandResult("stopped", notices.STOPPED_IN_THE_QUEUE)
+            reply = _STOPPED_IN_AN_OUTAGE if has_begun else notices.STOPPED_IN_THE_QUEUE
+            return CommandResult("stopped", reply)
         except Refusal as error:
             return CommandResult("refused", notices.refused(error))
         except SimmerError as error:
@@ -109,19 +150,30 @@ class Dispatcher:
         except Exception as error:
             log.exception("the command failed unexpectedly")
             reason = f"Simmer met an error of its own (`{type(error).__name__}`); its log has more."
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                reason = "The disk that Simmer works on is full."
             return CommandResult("failed", notices.failed(reason))
 
-    def _authorise(self, request: Request) -> None:
+    def _denial(self, request: Request) -> Refusal | None:
         if not self.access.allows(request.owner):
-            raise notices.owner_not_allowed(request.owner)
+            self.permissions.note_denial(request.repository)
+            return notices.owner_not_allowed(request.owner)
         if request.kind == "dispatch":  # GitHub lets only those with write access start one
-            return
+            return None
         try:
-            can_write = self.api(request).can_write(request.actor)
+            return None if self.can_write(request) else notices.no_write_access(request.actor)
         except SimmerError as error:
             raise notices.permission_unknown(request.actor, error) from error
-        if not can_write:
-            raise notices.no_write_access(request.actor)
+
+    def _turn_away(self, request: Request, denial: Refusal) -> CommandResult:
+        """In a flood it says nothing, since replies use up the limits that runs depend on."""
+        outcome = CommandResult("refused", notices.refused(denial))
+        if not self.permissions.is_flooded(request.repository):
+            comments = self._comments(request)
+            if comments.count("result") < REPLIES_IN_A_FLOOD:
+                comments.put("result", outcome.reply)
+        log.info("turned %s away", request.actor)
+        return outcome
 
     def _acknowledge(self, request: Request) -> None:
         if request.comment:
@@ -145,7 +197,7 @@ class Dispatcher:
     ) -> CommandResult:
         if pull.state != "open":
             raise Refusal("This pull request is closed. Reopen it to use Simmer.")
-        command, api = parse(request.text), self.api(request)
+        command, api = parse(request.text), self.api(request, control.halt)
         assert command is not None, "only commands are admitted"
         user = self.access.user(api.client)
         author = Author(user.login, self.access.email(user))

@@ -2,22 +2,42 @@
 
 import logging
 
+import sqlalchemy as sa
+
 from bot.errors import Refusal, SimmerError
 from bot.logs import tagged
 from bot.markup import counted
 from bot.model.meter import OutOfBudget
 from bot.pulls.command_result import CommandResult
-from bot.pulls.dispatcher import RETRYABLE
+from bot.pulls.dispatcher import RETRYABLE, is_stop
 from bot.pulls.handlers.stop import Stop
 from bot.pulls.render import notices
 from bot.pulls.request import Request
 from bot.retry import Retry
 from bot.service.context import ServiceContext
+from bot.service.database import DatabaseUnavailable
 from bot.service.ledger import JobKind, job_id
 
 log = logging.getLogger(__name__)
 
 _SMALLEST_RUN_USD = 0.01
+
+
+def submit(service: ServiceContext, request: Request) -> bool:
+    """For the webhook, so it makes no call to GitHub. Whether the request was queued."""
+    if request.kind == "comment" and service.dispatcher.permissions.is_known_stranger(
+        request.repository, request.actor
+    ):
+        service.metrics.commands.labels("refused").inc()
+        return False
+    try:
+        if is_stop(request):
+            service.ledger.add_unchecked_stop(request)
+        service.queue.submit(request)
+    except sa.exc.SQLAlchemyError as error:
+        cause = service.database.trouble() or "the database refused it"
+        raise DatabaseUnavailable(f"the delivery could not be stored: {cause}") from error
+    return True
 
 
 def receive(service: ServiceContext, request: Request) -> None:
@@ -33,7 +53,8 @@ def receive(service: ServiceContext, request: Request) -> None:
 def _receive(service: ServiceContext, request: Request) -> None:
     ledger, own_id = service.ledger, job_id(request)
     if request.kind == "closed":
-        ledger.stop_earlier(request, notices.CLOSED)
+        if ledger.is_busy(request.pull_key) and not _is_reopened(service, request):
+            ledger.stop_earlier(request, notices.CLOSED)
         ledger.add(request, "clean")
     elif not ledger.find([own_id]) and (outcome := _admit(service, request)):
         service.metrics.commands.labels(outcome.status).inc()
@@ -42,6 +63,15 @@ def _receive(service: ServiceContext, request: Request) -> None:
     is_behind = active and active.id != own_id and request.kind != "closed"
     if is_behind and not ledger.find([own_id])[0].is_done:
         service.dispatcher.tell_queued(request)
+
+
+def _is_reopened(service: ServiceContext, request: Request) -> bool:
+    """A close can be delivered late, when the pull request is open again and has a new run."""
+    try:
+        return service.dispatcher.is_open(request)
+    except SimmerError as error:
+        log.warning("the delivery's word is taken for the close: %s", error)
+        return False
 
 
 def _admit(service: ServiceContext, request: Request) -> CommandResult | None:
@@ -60,7 +90,7 @@ def _admit(service: ServiceContext, request: Request) -> CommandResult | None:
 
 def _stop(service: ServiceContext, request: Request) -> CommandResult:
     reason = notices.stopped_by(request.actor)
-    stopped = service.ledger.stop_earlier(request, reason)
+    stopped = service.ledger.obey_stop(request, reason)
     reply = notices.STOPPING if stopped else notices.NOTHING_TO_STOP
     outcome = service.dispatcher.answer(request, CommandResult("done", reply))
     service.ledger.add(request, "stop", reason)

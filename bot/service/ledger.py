@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -13,7 +13,7 @@ from bot.service.database import Database, jobs
 
 log = logging.getLogger(__name__)
 
-JobKind = Literal["run", "edit", "stop", "clean"]
+JobKind = Literal["run", "edit", "stop", "unchecked_stop", "clean"]
 
 _ORDER = sa.tuple_(jobs.c.asked_at, jobs.c.comment)
 _UNFINISHED = jobs.c.state != "done"
@@ -42,30 +42,41 @@ class Ledger:
 
     def add(self, request: Request, kind: JobKind, stop: str | None = None) -> None:
         """Does nothing the second time. `stop` is a stop's reason, for commands that come late."""
-        asked_at, comment = request.order
-        if kind in ("run", "edit") and request.comment:  # deliveries can arrive out of order
+        if kind in ("run", "edit") and request.kind == "comment":  # deliveries can be out of order
             later = sa.select(jobs.c.stop).where(
                 jobs.c.pull == request.pull_key, jobs.c.kind == "stop", request.order < _ORDER
             )
             stop = next((row.stop for row in self._database.execute(later)), None)
-        row = self._database.insert(
-            jobs,
-            id=job_id(request),
-            request=STORED_REQUEST.dump_json(request).decode(),
-            repository=request.repository.id,
-            pull=request.pull_key,
-            asked_at=asked_at,
-            comment=comment,
-            received_at=time.time(),
-            kind=kind,
-            state="done" if kind == "stop" else "waiting",
-            stop=stop,
+        self._database.execute(self._insertion(job_id(request), request, kind, stop))
+
+    def add_unchecked_stop(self, request: Request) -> None:
+        """Tried once, since a delivery is waiting for its answer."""
+        row = self._insertion(_early_id(request), replace(request, text=""), "unchecked_stop")
+        self._database.execute_once(row)
+
+    def unchecked_stops(self, held: Collection[Job]) -> dict[str, list[Request]]:
+        """Those that would end each job, by its id."""
+        found = self._select(
+            (jobs.c.kind == "unchecked_stop")
+            & jobs.c.pull.in_({job.request.pull_key for job in held})
+            & (jobs.c.asked_at >= min(job.request.order[0] for job in held))
         )
-        self._database.execute(row.on_conflict_do_nothing(index_elements=["id"]))
+        return {job.id: [stop.request for stop in found if _ends(stop, job)] for job in held}
+
+    def forget_unchecked_stop(self, request: Request) -> None:
+        self._database.execute(jobs.delete().filter_by(id=_early_id(request)))
+
+    def obey_stop(self, request: Request, reason: str) -> bool:
+        """Whether it has stopped anything, now or before."""
+        early = jobs.c.id == _early_id(request)
+        if self.stop_earlier(request, reason):
+            self._update(early, kind="stop", stop=reason)
+            return True
+        return bool(self._count(early & (jobs.c.kind == "stop")))
 
     def stop_earlier(self, request: Request, reason: str) -> bool:
         """Whether there was anything to stop."""
-        earlier = request.order > _ORDER if request.comment else sa.true()
+        earlier = request.order > _ORDER if request.kind == "comment" else sa.true()
         where = (jobs.c.pull == request.pull_key) & _UNFINISHED & (jobs.c.kind != "clean") & earlier
         return bool(self._update(where, stop=reason))
 
@@ -114,6 +125,9 @@ class Ledger:
     def unfinished(self) -> int:
         return self._count(_UNFINISHED)
 
+    def is_busy(self, pull_key: str) -> bool:
+        return bool(self._count((jobs.c.pull == pull_key) & _UNFINISHED & (jobs.c.kind != "clean")))
+
     def unfinished_pulls(self) -> list[str]:
         pulls = sa.select(jobs.c.pull).where(_UNFINISHED).distinct()
         return [row.pull for row in self._database.execute(pulls)]
@@ -121,6 +135,25 @@ class Ledger:
     def forget_before(self, moment: float) -> None:
         old = jobs.delete().where(~_UNFINISHED, jobs.c.received_at < moment)
         self._database.execute(old)
+
+    def _insertion(
+        self, row_id: str, request: Request, kind: JobKind, stop: str | None = None
+    ) -> sa.Executable:
+        asked_at, comment = request.order
+        row = self._database.insert(
+            jobs,
+            id=row_id,
+            request=STORED_REQUEST.dump_json(request).decode(),
+            repository=request.repository.id,
+            pull=request.pull_key,
+            asked_at=asked_at,
+            comment=comment,
+            received_at=time.time(),
+            kind=kind,
+            state="done" if kind in ("stop", "unchecked_stop") else "waiting",
+            stop=stop,
+        )
+        return row.on_conflict_do_nothing(index_elements=["id"])
 
     def _count(self, where: sa.ColumnElement[bool]) -> int:
         (row,) = self._database.execute(sa.select(sa.func.count()).select_from(jobs).where(where))
@@ -132,6 +165,16 @@ class Ledger:
     def _update(self, where: sa.ColumnElement[bool], **values: object) -> list[Job]:
         update = jobs.update().where(where).values(**values).returning(jobs)
         return list(map(_job, self._database.execute(update)))
+
+
+def _early_id(stop: Request) -> str:
+    """Of the row that the webhook writes. Intake adds its own once it has replied."""
+    return f"{job_id(stop)}:early"
+
+
+def _ends(stop: Job, job: Job) -> bool:
+    is_later = stop.request.order > job.request.order
+    return is_later and stop.request.pull_key == job.request.pull_key and job.kind != "clean"
 
 
 def _held(job: Job) -> sa.ColumnElement[bool]:

@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-import sqlalchemy as sa
 import uvicorn
 
 from bot.concurrency import spawn
@@ -19,11 +18,12 @@ from bot.github.access import Access
 from bot.logs import log_as_json
 from bot.loop.wiring import Host
 from bot.model.providers import connect
+from bot.pulls.command import commands
 from bot.pulls.dispatcher import Dispatcher
 from bot.service.context import ServiceContext
 from bot.service.database import open_database
 from bot.service.heartbeat import Heartbeat
-from bot.service.intake import receive
+from bot.service.intake import receive, submit
 from bot.service.metrics import Metrics
 from bot.service.queue import Queue
 from bot.service.redelivery import ask_for_missed_deliveries
@@ -54,7 +54,7 @@ def run_service(
     service = _Service(settings, environ)
     app = operations_app(service.trouble, service.metrics)
     if takes_webhooks:
-        add_webhook(app, secret, service.queue.submit, service.metrics)
+        add_webhook(app, secret, service.submit, service.metrics)
     listener = None if port is None else _listen(host, port)
     leaving = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -108,6 +108,7 @@ class _Service:
         self._service = ServiceContext(
             settings, Dispatcher(host, self._access), self._database, self.queue, self.metrics
         )
+        self.submit = partial(submit, self._service)
         self.worker = Worker(self._service)
         self._heartbeat = Heartbeat(
             self._database, self._directory.worker_id, settings.takeover_seconds, self._take_over
@@ -115,6 +116,7 @@ class _Service:
         self._closed = threading.Event()
 
     def start(self) -> None:
+        commands()  # imported now, so that no delivery waits for it
         self._heartbeat.beat()  # before any work is taken, so that none is taken unwatched
         self.queue.open(partial(receive, self._service), self.worker.work)
         self._repeat(self._beat, self._settings.takeover_seconds / 6)
@@ -136,12 +138,8 @@ class _Service:
         self._closed.set()
 
     def trouble(self) -> str | None:
-        try:
-            self._database.execute_once(sa.select(1))
-        except sa.exc.SQLAlchemyError as error:
-            log.warning("health check: %s", error)
-            return "the database does not answer"
-        return None if self._heartbeat.is_fresh else "the worker has stalled"
+        stalled = None if self._heartbeat.is_fresh else "the worker has stalled"
+        return self._database.trouble() or stalled
 
     def recover_deliveries(self) -> None:
         if self._access.app:

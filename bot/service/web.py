@@ -1,7 +1,8 @@
 """The routes. A delivery is checked and stored before it is answered, and nothing more."""
 
 import hmac
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Mapping
 from urllib.parse import parse_qs
 
 from fastapi import FastAPI, Response
@@ -12,9 +13,12 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import ValidationError
 
 from bot import limits
+from bot.errors import SimmerError
 from bot.github.payloads import Event
 from bot.pulls.request import EVENTS, Request, from_event
 from bot.service.metrics import Metrics
+
+log = logging.getLogger(__name__)
 
 
 def operations_app(trouble: Callable[[], str | None], metrics: Metrics) -> FastAPI:
@@ -33,11 +37,15 @@ def operations_app(trouble: Callable[[], str | None], metrics: Metrics) -> FastA
 
 
 def add_webhook(
-    app: FastAPI, secret: str, submit: Callable[[Request], None], metrics: Metrics
+    app: FastAPI, secret: str, submit: Callable[[Request], bool], metrics: Metrics
 ) -> None:
     @app.post("/webhook")
     async def webhook(http: HttpRequest) -> JSONResponse:
-        status, said = await _take(http, secret, submit)
+        body = await _read(http)
+        if body is None:
+            status, said = 413, f"the body is over the limit of {limits.WEBHOOK_BYTES:,} bytes"
+        else:  # the event loop only moves bytes, so that no delivery holds up another
+            status, said = await run_in_threadpool(_take, body, http.headers, secret, submit)
         metrics.webhooks.labels(status).inc()
         return JSONResponse({"status": said}, status)
 
@@ -47,15 +55,12 @@ def is_signed(body: bytes, secret: str, signature: str) -> bool:
     return hmac.compare_digest(expected.encode(), signature.encode())
 
 
-async def _take(
-    http: HttpRequest, secret: str, submit: Callable[[Request], None]
+def _take(
+    body: bytes, headers: Mapping[str, str], secret: str, submit: Callable[[Request], bool]
 ) -> tuple[int, str]:
-    body = await _read(http)
-    if body is None:
-        return 413, f"the body is over the limit of {limits.WEBHOOK_BYTES:,} bytes"
-    if not is_signed(body, secret, http.headers.get("x-hub-signature-256", "")):
+    if not is_signed(body, secret, headers.get("x-hub-signature-256", "")):
         return 401, "the signature does not match SIMMER_WEBHOOK_SECRET"
-    name = http.headers.get("x-github-event", "")
+    name = headers.get("x-github-event", "")
     if name not in EVENTS:
         return 200, "ignored"
     if body.startswith(b"payload="):  # the webhook's content type is `form`
@@ -65,11 +70,12 @@ async def _take(
     except ValidationError as error:
         problem = error.errors()[0]
         return 400, f"not a {name} event: {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-    request = from_event(name, event, http.headers.get("x-github-delivery", ""))
-    if request is None:
-        return 200, "ignored"
-    await run_in_threadpool(submit, request)
-    return 202, "queued"
+    request = from_event(name, event, headers.get("x-github-delivery", ""))
+    try:
+        return (202, "queued") if request and submit(request) else (200, "ignored")
+    except SimmerError as error:
+        log.exception("a delivery was refused")
+        return 503, str(error)
 
 
 async def _read(http: HttpRequest) -> bytes | None:

@@ -4,36 +4,42 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 
-from bot.concurrency import Halt, HandedOver
+from bot.concurrency import Halt, HandedOver, Stopped, spawn
 from bot.logs import tagged
 from bot.loop.events import Event, IterationEnded
 from bot.loop.wiring import RunControl
 from bot.pulls.command_result import CommandResult
 from bot.pulls.dispatcher import RETRYABLE
 from bot.pulls.render import notices
+from bot.pulls.request import Request
 from bot.retry import Retry
 from bot.service.context import ServiceContext
 from bot.service.ledger import Job
+from bot.service.stops import UncheckedStops
 
 log = logging.getLogger(__name__)
 
 INTERRUPTIONS = 3
 ANSWER_OWED_SECONDS = 24 * 3600
+_PAUSES_BETWEEN_CHECKS = 10  # in units of the retry pause
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Held:
     job: Job
     halt: Halt = field(default_factory=Halt)
+    checking_stops: Future[None] | None = None
 
 
 class Worker:
     def __init__(self, service: ServiceContext) -> None:
         self._service = service
         self._ledger = service.ledger
+        self._stops = UncheckedStops(self._ledger, service.dispatcher)
         self._held: dict[tuple[str, int], _Held] = {}
         self.draining = threading.Event()
 
@@ -56,6 +62,11 @@ class Worker:
         holdings = list(self._held.values())
         if not holdings:
             return
+        unchecked = self._ledger.unchecked_stops([held.job for held in holdings])
+        for held in holdings:
+            stops = self._stops.obey_own(held.job, unchecked[held.job.id])
+            if stops and (held.checking_stops is None or held.checking_stops.done()):
+                held.checking_stops = spawn(partial(self._check_stops, stops))
         latest = {job.id: job for job in self._ledger.find([held.job.id for held in holdings])}
         for held in holdings:
             _steer(held, latest[held.job.id])
@@ -106,7 +117,12 @@ class Worker:
             outcome = retry(partial(service.dispatcher.answer, job.request, failure))
         else:
             account = service.account_of(job.request.owner, job.id)
-            control = RunControl(held.halt, partial(self._listen, job), account)
+            control = RunControl(
+                held.halt,
+                partial(self._listen, job),
+                account,
+                confirm_not_stopped=partial(self._confirm_not_stopped, held),
+            )
             outcome = service.dispatcher.perform(job.request, control, retry)
         service.metrics.commands.labels(outcome.status).inc()
 
@@ -116,11 +132,32 @@ class Worker:
             if self.draining.is_set():  # here, nothing that was paid for is lost
                 raise HandedOver
 
+    def _check_stops(self, stops: list[Request]) -> None:
+        if self._stops.check(stops):
+            time.sleep(_PAUSES_BETWEEN_CHECKS * self._service.settings.retry_seconds)
+
+    def _confirm_not_stopped(self, held: _Held) -> None:
+        """A check can take minutes, so it looks again until there is none to make."""
+        job, undecided = held.job, list[Request]()
+        while True:
+            # In this order, because a stop leaves the first list only after it has marked the job.
+            stops = self._ledger.unchecked_stops([job])[job.id]
+            _steer(held, *self._ledger.find([job.id]))
+            held.halt.check()
+            if not stops:
+                return
+            if undecided:
+                raise Stopped(
+                    f"`{undecided[0].actor}` asked for a stop, and GitHub could not say whether "
+                    "they have write access."
+                )
+            undecided = self._stops.check(self._stops.obey_own(job, stops))
+
     def _pause(self, held: _Held, seconds: float) -> None:
         """Wait, and then go on only if the job is still this worker's to do."""
-        is_draining = self.draining.wait(seconds)
+        held.halt.wait(seconds, unless=self.draining.is_set)
         (latest,) = self._ledger.find([held.job.id])
-        if is_draining or latest.claims != held.job.claims:
+        if self.draining.is_set() or latest.claims != held.job.claims:
             raise HandedOver
         _steer(held, latest)
 

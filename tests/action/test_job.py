@@ -1,14 +1,17 @@
 import re
 import signal
+from datetime import datetime, timedelta
 
 import pytest
 
 from bot.demo.github.accounts import timestamp
 from bot.demo.model.server import api_error
+from bot.pulls.dispatcher import REPLIES_IN_A_FLOOD
 from tests.action.runner import Runner
 from tests.support.people import Page
 from tests.support.project import leaders
 from tests.support.script import BEST, CONFIG, SEED
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -188,3 +191,70 @@ def test_a_fork_s_code_never_runs(runner, github, script):
     runner.comment(page, f"/simmer sha={page.base}", {"SIMMER_ALLOW_FORK_COMMANDS": "true"})
 
     assert leaders(page.record())[0]["evidence"]["evaluation"] is None
+
+
+def test_a_stop_that_the_running_job_saw_first_gets_a_true_answer(runner, page, script, github):
+    statuses = []
+
+    def record(call, proceed):
+        answer = proceed()
+        if call.method == "GET" and call.path.startswith("/api/"):
+            statuses.append(answer.status)
+        return answer
+
+    github.server.interceptors.append(record)
+    gate = script.gate_at_iteration(2)
+    page.say("/simmer")
+    running = runner.start(page.delivery)
+    gate.wait()
+    page.say("/simmer", "stranger")  # it never gets a reply
+    eventually(lambda: statuses[-12:] == [304] * 12, "polls that cost nothing")
+
+    stop = page.pull.store_comment("/simmer stop", "maintainer")
+    stop["updated_at"] = timestamp(
+        datetime.fromisoformat(stop["created_at"]) + timedelta(seconds=1)
+    )
+
+    assert running.finish().outputs["status"] == "stopped"
+    assert "Stopping" in runner.start(page.pull.announce_comment(stop)).finish().summary
+    assert "Nothing is running" in runner.comment(page, "/simmer stop").summary
+    gate.open()
+
+
+def test_a_stop_between_two_looks_still_keeps_a_run_from_landing(runner, page, script, github):
+    def stop_at_the_closing_commit(call, proceed):
+        answer = proceed()
+        if call.path.endswith("receive-pack") and page.record()["status"] == "done":
+            page.pull.store_comment("/simmer stop", "maintainer")
+        return answer
+
+    github.server.interceptors.append(stop_at_the_closing_commit)
+
+    job = runner.comment(page, "/simmer iterations=1", {"SIMMER_RETRY_SECONDS": "10"})
+
+    assert "asked for the stop" in job.summary
+    assert page.read() == SEED
+
+
+def test_commands_in_a_review_s_summary_queue_and_stop(runner, page, script):
+    gate = script.gate_at_iteration(1)
+    page.say("/simmer")
+    running = runner.start(page.delivery)
+    gate.wait()
+    waiting = f"summary-{page.pull.store_review('/simmer plan', 'maintainer')['id']}"
+    page.reply(waiting, "queued")
+
+    stop = page.pull.announce_review(page.pull.store_review("/simmer stop", "maintainer"))
+
+    assert running.finish().outputs["status"] == "stopped"
+    assert "Stopping" in runner.start(stop).finish().summary
+    assert "before it began" in page.reply(waiting)
+    gate.open()
+
+
+def test_a_flood_of_strangers_gets_no_further_reply(runner, page):
+    for n in range(REPLIES_IN_A_FLOOD):
+        page.pull.store_comment(f"<!-- simmer:result:comment-{n} -->\nNo.", "github-actions[bot]")
+
+    assert runner.comment(page, "/simmer", login="stranger").status == 2
+    assert len(page.replies()) == REPLIES_IN_A_FLOOD

@@ -11,7 +11,7 @@ from tests.support.script import CONFIG
     [
         ("/simmer ptich.md", "Did you mean `pitch.md`?"),
         ("/simmer iteratons=5", "Did you mean `iterations`?"),
-        ("/simmer iterations=0", "`iterations`"),
+        ("/simmer iterations=-1", "`iterations`"),
         ("/simmer iterations=21", "ceiling of 20"),
         ("/simmer primary=tonne", "Did you mean `tone`?"),
         ("/simmer aply", "Did you mean `apply`?"),

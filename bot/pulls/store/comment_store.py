@@ -44,6 +44,10 @@ class CommentStore:
     def find(self, kind: CommentKind) -> Comment | None:
         return self._known.get((kind, self._request.key))
 
+    def count(self, kind: CommentKind) -> int:
+        """Those for any request, from a few minutes before this one on."""
+        return sum(known_kind == kind for known_kind, _ in self._known)
+
     def text_of(self, kind: CommentKind) -> str:
         comment = self.find(kind)
         return comment.body.partition("\n")[2] if comment else ""

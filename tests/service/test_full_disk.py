@@ -1,0 +1,68 @@
+"""A database that may not grow stands in for a full disk: SQLite gives the same error."""
+
+import errno
+import json
+from functools import partial
+
+import sqlalchemy as sa
+from fastapi.testclient import TestClient
+
+from bot.concurrency import Halt
+from bot.github.access import Access
+from bot.github.payloads import Event
+from bot.loop.wiring import Host, RunControl
+from bot.pulls import dispatcher
+from bot.pulls.request import from_event
+from bot.retry import Retry
+from bot.service.context import ServiceContext
+from bot.service.database import open_database
+from bot.service.intake import submit
+from bot.service.metrics import Metrics
+from bot.service.web import add_webhook, operations_app
+from bot.settings import load_settings
+from tests.support.people import Page
+
+
+def dispatcher_for(github, monkeypatch, scratch):
+    for name, value in github.app_settings.items():
+        monkeypatch.setenv(name, value)
+    settings = load_settings()
+    host = Host(settings=settings, environ={}, transport=None, scratch=scratch, sandbox_mode="off")
+    return dispatcher.Dispatcher(host, Access(settings))
+
+
+def test_a_delivery_that_cannot_be_stored_and_the_health_check_name_the_disk(
+    github, monkeypatch, tmp_path
+):
+    handling, metrics = dispatcher_for(github, monkeypatch, tmp_path), Metrics()
+    database = open_database(handling.host.settings)
+    sa.event.listen(
+        database.engine, "checkout", lambda db, *_: db.execute("PRAGMA max_page_count=1")
+    )
+    service = ServiceContext(handling.host.settings, handling, database, None, metrics)
+    app = operations_app(database.trouble, metrics)
+    add_webhook(app, github.webhooks.secret, partial(submit, service), metrics)
+    stop = Page.open(github).pull.comment("/simmer stop", path="x" * 50_000)
+    body, web = json.dumps(stop.payload).encode(), TestClient(app)
+
+    answer = web.post("/webhook", content=body, headers=github.webhooks.headers(stop.event, body))
+
+    for said in (answer, web.get("/healthz")):
+        assert said.status_code == 503
+        assert "disk is full" in said.json()["status"]
+
+
+def test_a_command_without_room_for_its_clone_says_so(github, monkeypatch, tmp_path):
+    def no_room(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(dispatcher, "mkdtemp", no_room)
+    page = Page.open(github)
+    key = page.say("/simmer")
+    request = from_event(page.delivery.event, Event.model_validate(page.delivery.payload), "")
+
+    dispatcher_for(github, monkeypatch, tmp_path).perform(
+        request, RunControl(Halt(), print), Retry(first_pause=0)
+    )
+
+    assert "The disk that Simmer works on is full" in page.reply(key)
