@@ -18,7 +18,7 @@ from bot.demo.github.repository import MAINTAINER, Pull
 from bot.demo.github.webhooks import Webhooks
 from bot.demo.model import editor
 from bot.demo.model.question import Question
-from bot.model.transport import Json
+from bot.model.messages import Json
 
 DELIVERIES_A_SECOND = 100
 LOAD_SECONDS = 20

@@ -17,7 +17,7 @@ from bot.demo.model.question import Question
 from bot.demo.model.server import Model
 from bot.demo.scenario import CONFIG, example
 from bot.demo.service import Service, without_accounts
-from bot.model.transport import Json
+from bot.model.messages import Json
 
 _EMAIL = example("email")
 _CRITERIA = _EMAIL.main[CONFIG].decode().replace("judge: single\n", "")

@@ -15,7 +15,7 @@ from bot.git.local_tree import LocalTree
 from bot.loop import engine
 from bot.loop.events import Listener
 from bot.loop.wiring import Host, RunControl, wire
-from bot.model.transport import Json
+from bot.model.messages import Json
 from bot.run.brief import Brief
 from bot.run.state import Run
 from bot.sandbox.confinement import Finished

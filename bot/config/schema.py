@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringC
 from bot import limits
 from bot.frozen import Frozen
 from bot.markup import one_line
+from bot.patterns import check_pattern
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 DRAFTED = "draft"  # as the value of `cases`, it has the model write them
@@ -81,7 +82,7 @@ def _contract(value: str | dict[str, Any]) -> str | dict[str, Any]:
     if isinstance(value, str) and value.lstrip().startswith("{") and '"type"' in value:
         try:
             value = json.loads(value)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise ValueError(f"looks like a JSON Schema but is not valid JSON ({error})") from error
     if isinstance(value, dict):
         dialect = jsonschema.validators.validator_for(value, jsonschema.Draft202012Validator)
@@ -89,17 +90,15 @@ def _contract(value: str | dict[str, Any]) -> str | dict[str, Any]:
             raise ValueError("a mapping here must be a JSON Schema; write anything else as text")
         try:
             dialect.check_schema(value)
+        except RecursionError as error:
+            raise ValueError("nests too deeply") from error
         except jsonschema.SchemaError as error:
             raise ValueError(f"is not a valid JSON Schema: {error.message}") from error
     return value
 
 
 def _capturing(pattern: str) -> str:
-    try:
-        groups = re.compile(pattern).groups
-    except re.error as error:
-        raise ValueError(f"is not a regular expression: {error}") from error
-    if groups != 1:
+    if check_pattern(pattern) != 1:
         raise ValueError("needs exactly one group in parentheses, around the number")
     return pattern
 

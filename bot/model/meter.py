@@ -8,19 +8,9 @@ from typing import Protocol
 
 from bot.concurrency import Halt
 from bot.errors import SimmerError
-from bot.model.catalog import CHARACTERS_PER_TOKEN, ModelSpec
+from bot.model.catalog import ModelSpec
 from bot.model.progress import Progress
 from bot.model.usage import UNKNOWN_RATE, Tokens, Usage
-
-__all__ = [
-    "CHARACTERS_PER_TOKEN",
-    "USUAL_OUTPUT_TOKENS",
-    "Account",
-    "Claim",
-    "Meter",
-    "OutOfBudget",
-    "Reservation",
-]
 
 USUAL_OUTPUT_TOKENS = 2_000
 _SHARES = 3  # no call holds all that is left, since its siblings start a moment later

@@ -4,18 +4,8 @@ from typing import Protocol
 
 from bot.errors import Refusal, SimmerError, TransientError
 from bot.model.catalog import ModelSpec
-from bot.model.messages import Json, Reply, Request
+from bot.model.messages import Reply, Request
 from bot.model.progress import Progress
-
-__all__ = [
-    "LONGEST_WAIT_SECONDS",
-    "Json",
-    "ModelUnavailable",
-    "RateLimited",
-    "Rejected",
-    "RequestTooLarge",
-    "Transport",
-]
 
 LONGEST_WAIT_SECONDS = 120
 

@@ -110,8 +110,3 @@ def usage_at(price: Rate | Listing | None, tokens: Tokens, surcharge: float = 1)
         cost_usd=(price or UNKNOWN_RATE).cost(tokens) * surcharge,
         price_known=price is not None,
     )
-
-
-def priced(model: str, tokens: Tokens) -> Usage:
-    """At Anthropic's list price. `Caller.price` also knows the operator's prices."""
-    return usage_at(list_price("anthropic", claude_name(model) or model), tokens)

@@ -36,6 +36,9 @@ def task(brief: Brief) -> str:
         for name, ideal in options.criteria.items()
     )
     instructions = "\n".join(f"{n}. {one.text}" for n, one in enumerate(brief.instructions, 1))
+    whose = " (a model's proposal, and no request of the owner's)" * (
+        brief.criteria_from == "inferred"
+    )
     contract = options.output_contract
     threads = "\n\n".join(
         f"Thread {number}, on {thread.path}, line {thread.line or 'unknown'}:\n{thread.text}"
@@ -48,7 +51,7 @@ def task(brief: Brief) -> str:
     ]
     return paragraphs(
         f"The artifact is {_KINDS[brief.target.kind]}.",
-        section("The criteria, each with what the ideal looks like:", "criteria", criteria),
+        section(f"The criteria, each with what the ideal looks like{whose}:", "criteria", criteria),
         section(
             "The owner's instructions. Each is a requirement, and the later wins in a conflict:",
             "instructions",

@@ -10,10 +10,11 @@ import httpx2
 import pytest
 
 from bot.model.anthropic_client import for_provider
+from bot.model.catalog import describe
 from bot.model.messages import Message, Request, Text
 from bot.model.progress import Progress
 from bot.model.transport import ModelUnavailable
-from bot.model.usage import Tokens, priced
+from bot.model.usage import Tokens
 from bot.settings import Settings
 
 REQUEST = {
@@ -87,7 +88,7 @@ def test_a_cloud_provider_streams_through_its_own_client(
     "name", ["us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5@20251001"]
 )
 def test_a_provider_s_name_for_a_model_has_that_model_s_price(name):
-    assert priced(name, Tokens(input=1_000_000, output=1_000_000)).cost_usd == 1 + 5
+    assert describe(name).price(Tokens(input=1_000_000, output=1_000_000)).cost_usd == 1 + 5
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from bot.demo.model.question import Question
 from bot.demo.model.tinkering import moves
 from bot.demo.model.under_test import with_cues
 from bot.markup import counted
-from bot.model.transport import Json
+from bot.model.messages import Json
 
 _LABEL = "Rule-based stand-in:"
 _NO_CRITERIA: Json = {"properties": {}}

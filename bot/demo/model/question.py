@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bot.demo.model.rules import blocks_of
 from bot.git.files import lines_of
-from bot.model.transport import Json
+from bot.model.messages import Json
 
 _QUOTED = re.compile(r'<(([a-z-]+)-[0-9a-f]{10})(?: name="([^"]*)")?>\n(.*?)\n</\1>', re.DOTALL)
 
