@@ -85,7 +85,7 @@ def test_a_cloud_provider_streams_through_its_own_client(
 
 
 @pytest.mark.parametrize(
-    "name", ["us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5@20251001"]
+    "name", ["global.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5@20251001"]
 )
 def test_a_provider_s_name_for_a_model_has_that_model_s_price(name):
     assert describe(name).price(Tokens(input=1_000_000, output=1_000_000)).cost_usd == 1 + 5
