@@ -38,7 +38,8 @@ class LocalStore:
             raise Refusal(f"`{output_dir}` is a symbolic link or a file. Set another `output_dir`.")
         self._own = self._earlier_records(run)
         # An earlier command's records stay until this one has its own to put in their place.
-        self._stale = self._own - _of_iterations(run, len(run.iterations))
+        # Drafted cases that this run is given have become the user's own.
+        self._stale = self._own - _of_iterations(run, len(run.iterations)) - {run.options.cases}
         self._claim(_names(run) | self._own)
 
     def record(self, run: Run, on_disk: Candidate | None = None) -> None:

@@ -12,6 +12,7 @@ from bot.config.schema import DRAFTED, Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
 from bot.evaluate.detect_evaluator import needs_a_command, suggestion
 from bot.git.local_tree import LocalTree, git_root
+from bot.markup import head_and_tail
 from bot.run.brief import Brief
 from bot.run.instructions import read_instructions, with_instructions
 from bot.run.state import Run
@@ -23,6 +24,8 @@ from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.target.view import View
 from bot.terminal.check import find_config, read_config
 from bot.terminal.order import Order
+
+GUIDE_CHARACTERS = 24_000  # for all of them together
 
 
 @dataclass(frozen=True)
@@ -89,13 +92,12 @@ def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun
     options, notices = allowed_options(project, selection)
     named = named_files(project, selection, options)
     tree = LocalTree(project.root, named, secret_paths(project.settings))
-    wanted = Wanted(selection.paths, None if selection.paths else selection.profile)
+    wanted = Wanted(selection.paths, None if selection.paths else selection.profile or "default")
     target = choose_target(tree, options, wanted)
     boundary = open_boundary(target, options, tree)
     # No judge can say that the tests pass, so that request is no instruction.
     items = read_instructions(words)
     requests = [item for item in items if needs_a_command(item.text)]
-    guides = [path for path in guide_paths(tree, options.guides) if path not in target.paths]
     is_own = "criteria" in selection.keys
     brief = Brief(
         target=target,
@@ -103,12 +105,19 @@ def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun
         criteria_from="comment" if is_own else "config" if options.criteria else "inferred",
         instructions=with_instructions((), (item for item in items if item not in requests)),
         guidance="\n\n".join(request.text for request in requests),
-        guides=View(boundary, boundary.original).texts(guides),
+        guides=_guides(boundary, options),
         follows_failures=bool(options.evaluator) and selection.paths in ((), (".",)),
     )
     run = Run(brief=brief, original=boundary.original, planned=options.iterations)
     hint = suggestion(options, target, words, tree)
     return LocalRun(run.noting(*notices, hint), boundary, selection)
+
+
+def _guides(boundary: Boundary, options: Options) -> dict[str, str]:
+    found = guide_paths(boundary.tree, options.guides)
+    texts = View(boundary, {}).texts(path for path in found if path not in boundary.paths)
+    share = GUIDE_CHARACTERS // max(len(texts), 1)
+    return {path: head_and_tail(text, share) for path, text in texts.items()}
 
 
 def _root_of(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """`simmer check --run`: the preflight of every profile that has scripts. It calls no model."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -8,7 +9,7 @@ from rich.console import Console
 from bot.concurrency import Stopped
 from bot.config.layers import options_for
 from bot.config.schema import Config
-from bot.errors import SimmerError
+from bot.errors import Refusal, SimmerError
 from bot.loop import engine
 from bot.model.catalog import ModelSpec, describe
 from bot.model.messages import Reply, Request
@@ -18,7 +19,7 @@ from bot.run.state import Run
 from bot.settings import Settings
 from bot.terminal import display
 from bot.terminal.display import text
-from bot.terminal.new_run import Project, Selection, new_run, open_project
+from bot.terminal.new_run import Project, Selection, allowed_options, new_run, open_project
 from bot.terminal.progress import in_progress
 
 _SIGHTS = {
@@ -51,14 +52,13 @@ def try_scripts(config: Path | None, settings: Settings, environ: Mapping[str, s
     for profile in profiles:
         name = f"profile {profile}" if profile else "default"
         try:
-            run = _preflight(project, profile, environ)
-            is_sound, said = run.sight != "unseen", " ".join(_findings(run))
+            outcome, said = _tried(project, profile, environ)
         except Stopped:
             raise
         except SimmerError as error:
-            is_sound, said = False, display.explained(error)
-        console.print(text(f"{'ok  ' if is_sound else 'FAIL'} {name}: {said}"), soft_wrap=True)
-        failures += not is_sound
+            outcome, said = "FAIL", display.explained(error)
+        console.print(text(f"{outcome:4} {name}: {said}"), soft_wrap=True)
+        failures += outcome == "FAIL"
     return not failures
 
 
@@ -66,12 +66,18 @@ def _with_scripts(config: Config) -> list[str | None]:
     return [name for name in (None, *config.profiles) if options_for(config, name).commands]
 
 
-def _preflight(project: Project, profile: str | None, environ: Mapping[str, str]) -> Run:
-    options = options_for(project.config, profile)
+def _tried(project: Project, profile: str | None, environ: Mapping[str, str]) -> tuple[str, str]:
+    """The outcome in a word, and what was found."""
+    whole = Selection(paths=(), profile=profile, keys={})
+    options, _ = allowed_options(project, whole)
     paths = () if options.paths or options.workspace else (".",)
-    local = new_run(project, Selection(paths=paths, profile=profile, keys={}))
+    try:
+        local = new_run(project, replace(whole, paths=paths))
+    except Refusal as error:  # too many files, say, which a pull request's few would not be
+        return "skip", f"{error} `simmer run PATH --plan` tries the scripts on the files you name."
     with in_progress(local, project, environ, transport=_NoModel()) as context:
-        return engine.preflight(local.run, context)
+        run = engine.preflight(local.run, context)
+    return "FAIL" if run.sight == "unseen" else "ok", " ".join(_findings(run))
 
 
 def _findings(run: Run) -> Iterator[str]:

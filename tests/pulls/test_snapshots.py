@@ -14,11 +14,15 @@ from bot.demo.scenario import EXAMPLES
 from bot.loop.estimate import Estimate
 from bot.loop.stop_rules import lands_by_itself
 from bot.model.usage import Usage
+from bot.pulls.handlers.help import Help
+from bot.pulls.render import review
+from bot.pulls.render.answer import answer_comment
 from bot.pulls.render.landing import landed
 from bot.pulls.render.links import RunLinks
 from bot.pulls.render.plan import plan_comment
 from bot.pulls.render.result import offers, result_comment
 from bot.pulls.render.trajectory import final_status, trajectory_comment
+from bot.pulls.suggestions import Proposal, Suggestion
 from bot.report import wording
 from bot.run.state import Origin
 from bot.run.stored_format import parse_run
@@ -264,6 +268,8 @@ def test_drafted_cases(project, model, prompt, comment):
 
     assert result(stored(project)) == comment
     assert project.read("docs/simmer/drafted-cases.yaml") == stored(project).drafted_cases
+    project.run("triage.md", "--cases", "docs/simmer/drafted-cases.yaml", "--iterations", "0")
+    assert project.read("docs/simmer/drafted-cases.yaml").startswith("# These cases are model")
 
 
 def test_a_prompt_that_was_only_read(project, model, comment):
@@ -271,6 +277,29 @@ def test_a_prompt_that_was_only_read(project, model, comment):
     project.run("prompts/reply.md", "--iterations", "1", base="judge: single")
 
     assert result(stored(project)) == comment
+
+
+def test_help(comment):
+    assert Help().reply_at_once() + "\n" == comment
+
+
+def test_an_answer_to_why(comment):
+    answer = "Iteration 2 was dropped: the judge found `## Oops` flippant.\nIteration 3 was kept."
+
+    assert answer_comment(answer, 1, USAGE) + "\n" == comment
+
+
+def test_what_is_said_in_and_about_a_review(comment):
+    proposal = Proposal("guide.md", None, "Lead with the action. A reader who skims now acts.")
+    said = (
+        review.review_summary(2, were_checked=True),
+        review.suggestion_comment(Suggestion(proposal, range(2, 4), "Back up every night.\n")),
+        review.suggested(2, left=1),
+        review.NOTHING_TO_SUGGEST,
+        review.addressed("c" * 40, LINKS),
+    )
+
+    assert "\n\n---\n\n".join(said) + "\n" == comment
 
 
 def test_the_largest_result_fits_and_keeps_every_broken_case(project, prompt):

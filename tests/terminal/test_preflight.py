@@ -38,6 +38,19 @@ def test_each_profile_with_scripts_is_tried_without_a_key(code, no_key):
     assert "ok   profile prose" not in result.stdout
 
 
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [(0, "ok   default: Checks: 1 passed"), (500, "skip default: The target has")],
+)
+def test_the_top_level_s_paths_are_tried_unless_they_are_too_many(code, files, said):
+    code.write({f"more/m{n}.py": "x = 1\n" for n in range(files)})
+    code.write({".github/simmer.yml": f"paths: ['*.py']\nevaluator: {TESTS}"})
+
+    result = simmer("check", "--run")
+
+    assert (result.exit_code, said in result.stdout) == (0, True)
+
+
 def test_without_the_flag_no_script_runs(code):
     code.write({".github/simmer.yml": "evaluator: no-such-runner"})
 
