@@ -92,6 +92,7 @@ def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun
     options, notices = allowed_options(project, selection)
     named = named_files(project, selection, options)
     tree = LocalTree(project.root, named, secret_paths(project.settings))
+    # With no path, all that the options match is wanted, from a profile or from the top level.
     wanted = Wanted(selection.paths, None if selection.paths else selection.profile or "default")
     target = choose_target(tree, options, wanted)
     boundary = open_boundary(target, options, tree)
