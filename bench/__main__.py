@@ -1,10 +1,11 @@
 import sys
 from collections.abc import Iterator
 
-from bench import calls, load, simulation, spending, waiting
+from bench import calls, case_simulation, load, pages, simulation, spending, waiting
 from bench.rig import Row, fresh_rig
 
 RUNS = 1000
+CASE_RUNS = 400
 
 
 def _calls() -> Iterator[Row]:
@@ -18,6 +19,16 @@ def _waiting() -> Iterator[Row]:
         yield from waiting.whole_run(rig)
         yield from waiting.reaction(rig)
         yield from waiting.large_repository(rig)
+
+
+def _pages() -> Iterator[Row]:
+    with fresh_rig(0) as rig:
+        yield from pages.changed_pages(rig)
+
+
+def _cases() -> Iterator[Row]:
+    yield from case_simulation.scaling()
+    yield from case_simulation.confirmation(CASE_RUNS)
 
 
 def _confirmation() -> Iterator[Row]:
@@ -46,6 +57,7 @@ def _confirmation() -> Iterator[Row]:
 
 PARTS = {
     "calls": _calls,
+    "pages": _pages,
     "waiting": _waiting,
     "webhooks": load.webhook_answers,
     "hostile": load.hostile_comments,
@@ -53,6 +65,7 @@ PARTS = {
     "runs": load.fifty_runs,
     "scaling": load.tenfold,
     "confirmation": _confirmation,
+    "cases": _cases,
 }
 
 
