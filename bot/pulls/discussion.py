@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from bot.concurrency import Halt, spawn
+from bot.concurrency import spawn
 from bot.git.files import Files
-from bot.github.api import Api
 from bot.github.client import Denied
 from bot.github.payloads import Comment, Thread, User
 from bot.markup import head_and_tail
+from bot.pulls.context import CommandContext
 from bot.pulls.parse.command_line import MARKER_PREFIX, find_command, without_html_comments
 from bot.pulls.review_lines import deleted_text
+from bot.pulls.store.comment_store import marked
 from bot.run.brief import ReviewThread
 
 log = logging.getLogger(__name__)
@@ -32,11 +33,12 @@ Phrases = set[tuple[str, ...]]
 class Discussion:
     """It begins to read at once, in the background. A stop ends the wait for GitHub."""
 
-    def __init__(self, api: Api, pull: int, halt: Halt) -> None:
-        self._api = api
-        self._pull = pull
-        self._halt = halt
-        self._can_write = cache(api.can_write)
+    def __init__(self, context: CommandContext) -> None:
+        self._api = context.api
+        self._pull = context.clone.pull.number
+        self._login = context.clone.author.name
+        self._halt = context.control.halt
+        self._can_write = cache(context.api.can_write)
         self._people: set[str] = set()
         self._conversation = spawn(self._read_conversation)
 
@@ -109,7 +111,8 @@ class Discussion:
         comments = [*self._api.comments(self._pull, None), *reviews.result()]
         comments.sort(key=lambda comment: (comment.created_at, comment.id), reverse=True)
         said = (without_html_comments(c.body) for c in comments if self._counts(c.user, c.body))
-        return _Conversation(list(said), [c.body for c in comments if _is_ours(c.body)])
+        ours = marked(comments, self._login).values()
+        return _Conversation(list(said), [comment.body for comment in ours])
 
     def _read_reviews(self) -> list[Comment]:
         try:

@@ -29,7 +29,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
     clone, keys, comment = context.clone, order.keys, context.request.comment
     pull, halt = clone.pull, context.control.halt
     listing = spawn(lambda: context.api.changed_files(pull.number))
-    discussion = Discussion(context.api, pull.number, halt)
+    discussion = Discussion(context)
     threads = spawn(discussion.open_threads)
     config, head = clone.config(keys.own_config), clone.head
     changed = {file.filename: file for file in halt.result(listing)}
@@ -51,6 +51,8 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
     )
     hidden = HiddenFiles(config, options)
     hidden.check_place(comment)
+    renamed = {path for path in unnamed if path not in hidden and hidden.include(changed[path])}
+    wanted = replace(wanted, changed=tuple(path for path in unnamed if path not in renamed))
     if keys.overrides.cases:
         hidden.check_cases(clone.trusted, pull.is_fork)
     check_room_for_records(head, options.output_dir)

@@ -1,5 +1,8 @@
+from bot.demo.github.repository import MAINTAINER
 from tests.action.runner import Runner
 from tests.support.conversation import hold_a_conversation
+from tests.support.people import Page
+from tests.support.script import SEED
 
 
 def test_a_whole_conversation_with_a_process_for_each_command(tmp_path, github, model, script):
@@ -15,3 +18,12 @@ def test_a_whole_conversation_with_a_process_for_each_command(tmp_path, github, 
     first_landing = page.store.text("rev-list", "--reverse", f"{page.base}..{page.pull.ref}")
     assert first_landing.split()[1] in page.repository.awaiting_approval
     assert "**Approve workflows to run**" in page.replies("result")[0]
+
+
+def test_a_review_s_summary_is_a_command(tmp_path, github, model, script):
+    page = Page.open(github)
+    review = page.pull.store_review("Nearly there.\n\n/simmer iterations=1", MAINTAINER)
+
+    job = Runner(tmp_path, github, model).start(page.pull.announce_review(review)).finish()
+
+    assert (job.status, page.read()) == (0, f"{SEED}change 1\n")

@@ -81,6 +81,15 @@ def test_no_profile_s_cases_reach_a_role_through_the_pull_request(installed, scr
     assert "canary" not in json.dumps([exchange.question.request for exchange in model.exchanges])
 
 
+def test_a_cases_file_that_the_pull_request_renames_is_no_target(installed, script):
+    config = f"{CONFIG}profiles: {{triage: {{paths: triage.txt, cases: old.csv}}}}"
+    cases = "input,expected\n" + "".join(f"canary {n},yes\n" for n in range(60))
+    files = {"pitch.md": SEED, "old.csv": None, "new.csv": f"{cases}one more,no\n"}
+    page = Page.open(installed, files, config, {"old.csv": cases})
+
+    assert "Plan for `pitch.md`\n" in page.ask("/simmer plan")
+
+
 def test_measuring_sets_the_base_branch_s_prompt_beside_the_new_one(installed, script, model):
     main = {"pitch.md": "Old.\n", "evals.csv": "input,expected\na,New.\nb,New.\n"}
     page, systems = Page.open(installed, {"pitch.md": "New.\n"}, main=main), []
@@ -95,6 +104,20 @@ def test_measuring_sets_the_base_branch_s_prompt_beside_the_new_one(installed, s
 
     assert sorted(systems) == ["New.", "New.", "Old.", "Old."]
     assert (page.record()["verdict"], page.subjects()) == ("no_improvement", [])
+
+
+def test_more_repeats_no_case_and_why_hears_no_held_back_one(installed, script, model):
+    inputs = [f"canary-{n}-" for n in range(60)]
+    main = {"evals.csv": "input,expected\n" + "".join(f"{text},yes\n" for text in inputs)}
+    page = Page.open(installed, main=main, config=f"{CONFIG}cases: evals.csv\niterations: 1")
+    model.answers[""] = lambda asked: "yes" if "change" in json.dumps(asked.request) else "no"
+
+    for command in ("/simmer", "/simmer more", "/simmer why"):
+        assert "Failed" not in page.ask(command)
+
+    case_runs = [json.dumps(asked.request) for asked in script.asked("")]
+    assert len(set(case_runs)) == len(case_runs) >= 120
+    assert "canary" not in script.asked("submit_answer")[0].text
 
 
 def test_without_a_run_a_question_or_a_further_wish_is_guidance(installed, script):

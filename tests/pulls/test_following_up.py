@@ -106,7 +106,10 @@ def test_stop_ends_a_running_evaluator(installed, script, service):
 
     def sleepers():
         children = psutil.Process(service.process.pid).children(recursive=True)
-        return [child for child in children if child.as_dict(["name"])["name"] == "sleep"]
+        try:
+            return [child for child in children if child.name() == "sleep"]
+        except psutil.NoSuchProcess:  # a git call that has just ended
+            return []
 
     key = page.say("/simmer")
     (sleeper,) = eventually(sleepers)

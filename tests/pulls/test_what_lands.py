@@ -67,6 +67,20 @@ def test_a_held_gain_is_not_landed_by_a_later_attempt_at_its_command(tmp_path, g
     assert page.read("calc.py") == MAIN["calc.py"]
 
 
+def test_a_stop_just_before_the_push_keeps_the_gain_from_landing(page, installed):
+    def stop(call, proceed):
+        if "/rules/branches/" in call.path:
+            page.ask("/simmer stop")
+        return proceed()
+
+    installed.server.interceptors.append(stop)
+
+    result = page.ask("/simmer iterations=1")
+
+    assert "**Not landed.** `maintainer` asked for the stop." in result
+    assert page.read() == SEED
+
+
 def test_a_stop_does_not_wait_for_github_to_answer(page, installed):
     asked, released = threading.Event(), threading.Event()
 

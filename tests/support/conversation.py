@@ -3,7 +3,6 @@
 import itertools
 import re
 
-from bot.demo.model.explainer import explanation
 from tests.support.people import Page
 from tests.support.script import edits
 
@@ -21,7 +20,6 @@ def one_paragraph_at_a_time(script):
         return edits(edit, key_change=f"step {n}", why=f"Reason {n}.")
 
     script.instead("submit_candidate", write)
-    script.model.answers["submit_answer"] = explanation
 
 
 def changes_in(text):

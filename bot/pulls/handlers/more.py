@@ -111,7 +111,7 @@ class More(Command):
         self, context: CommandContext, stored: StoredRun, chosen: str | None, on_branch: str
     ) -> OpenedRun:
         clone, keys, comment = context.clone, self._keys(stored), context.request.comment
-        discussion = Discussion(context.api, clone.pull.number, context.control.halt)
+        discussion = Discussion(context)
         opened = for_running(clone, context.host, stored, keys)
         run = opened.run
         if run.options.iterations == 0:

@@ -70,9 +70,8 @@ class Why(Command):
         if comment and comment.path and comment.path in run.head.files:
             data = clone.head.read([comment.path]).get(comment.path, b"")
             lines = commented_text(comment, {comment.path: data.decode(errors="replace")})
-        discussion = Discussion(context.api, clone.pull.number, control.halt)
         asked = joined(whole.before, whole.line, whole.after)
-        question = discussion.without_our_words(asked, run.head.files)
+        question = Discussion(context).without_our_words(asked, run.head.files)
         answer = explain(caller, run, question[-CONTEXT_CHARACTERS:], lines[:CONTEXT_CHARACTERS])
         reply = answer_comment(answer, stored.number, meter.usage)
         return CommandResult("done", reply, ref=stored.ref, cost_usd=meter.usage.cost_usd)
