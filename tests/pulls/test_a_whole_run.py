@@ -1,6 +1,7 @@
 import re
 
 import pytest
+import yaml
 
 from bot.demo.github.store import Special
 from bot.demo.model.server import api_error
@@ -101,7 +102,9 @@ def test_with_no_config_criteria_are_proposed_and_shown_as_config(installed, scr
 
     assert "Confirmed gain" in page.ask("/simmer")
     assert "proposed by the model" in page.trajectory
-    assert "```yaml\ncriteria:\n  concision: No word could be cut." in page.trajectory
+    offered = yaml.safe_load(page.trajectory.split("```yaml")[1].split("```")[0])
+    (profile,) = offered["profiles"].values()
+    assert profile["criteria"]["concision"] == "No word could be cut."
 
 
 def test_an_overload_for_good_reports_the_best_and_more_goes_on(page, script):
@@ -140,7 +143,7 @@ def test_landing_keeps_line_ends_the_byte_order_mark_and_the_mode(installed, scr
 
 def test_hostile_text_stays_text_in_comments_and_commits(installed, script):
     hostile = "a|b\n@name fixes #1 ![x](http://example.com/x.png) </details> [skip ci] <img src=x>"
-    big = "```\nfenced @name\n````\n" + "A line of a long document.\n" * 11_000
+    big = "```\nfenced @name\n````\n" + "A line of a long document.\n" * 2_400
     page = Page.open(installed, {"pitch.md": big}, f"{CONFIG}iterations: 1")
     rewritten = big.replace("long", "vast") + "change 1\n"
     script.instead("submit_candidate", edits(("pitch.md", "", rewritten), key_change=hostile))
@@ -151,7 +154,7 @@ def test_hostile_text_stays_text_in_comments_and_commits(installed, script):
 
     script.instead("submit_verdict", verdict)
 
-    assert "The diff is cut here" in page.ask("/simmer")
+    assert "did not fit" in page.ask("/simmer")
 
     for comment in page.pull.comments[1:]:
         rendered = Rendered(comment["body"])
