@@ -1,19 +1,16 @@
 """What changed in prose, word by word, in time that grows in step with the text."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from typing import Literal
 
+from bot.alignment import Gap, gaps
 from bot.git.files import plain
-from bot.target.alignment import unchanged
 
 CONTEXT_WORDS = 10
 PIECE_WORDS = 400
 
-_CLOSE_LOOK_WORDS = 150  # difflib can take cubic time, so it gets only short stretches
 _PARAGRAPH_END = re.compile(r"(?<=\n\n)(?!\n)")
 _WORD = re.compile(r"(\s*)(\S*[^\s.,;:!?]|\S+)")  # closing punctuation is a word of its own
 _STARTS_A_LINE = re.compile(r"[-*+]\s|[#|>]|```|\d+[.)]\s")
@@ -32,18 +29,6 @@ class Piece:
 class Passage:
     line: int  # in the new text
     pieces: tuple[Piece, ...]
-
-
-@dataclass(frozen=True)
-class _Gap:
-    """Items of the old sequence, and those that took their place."""
-
-    old: range
-    new: range
-
-    @property
-    def size(self) -> int:
-        return max(len(self.old), len(self.new))
 
 
 class _Words:
@@ -71,7 +56,7 @@ def passages(before: str, after: str) -> Iterator[Passage]:
     """Each place where words differ, with a few around it. A change of spacing alone gives none."""
     old, new = (_PARAGRAPH_END.split(plain(text)) for text in (before, after))
     line, counted_to = 1, 0
-    for gap in _gaps(old, new):
+    for gap in gaps(old, new):
         line += sum(paragraph.count("\n") for paragraph in new[counted_to : gap.new.start])
         counted_to = gap.new.start
         removed = _Words("".join(old[n] for n in gap.old), line)
@@ -83,10 +68,10 @@ def passages(before: str, after: str) -> Iterator[Passage]:
             )
 
 
-def _pieces(old: _Words, new: _Words, gaps: list[_Gap]) -> tuple[Piece, ...]:
-    place = max(gaps[0].new.start - CONTEXT_WORDS, 0)
+def _pieces(old: _Words, new: _Words, found: list[Gap]) -> tuple[Piece, ...]:
+    place = max(found[0].new.start - CONTEXT_WORDS, 0)
     pieces = [Piece("same", "", "…" if place else "")]
-    for gap in gaps:
+    for gap in found:
         pieces.append(new.piece("same", range(place, gap.new.start)))
         pieces += [old.piece("removed", gap.old), new.piece("added", gap.new)]
         place = gap.new.stop
@@ -97,10 +82,10 @@ def _pieces(old: _Words, new: _Words, gaps: list[_Gap]) -> tuple[Piece, ...]:
     return replace(first, space=""), *rest
 
 
-def _groups(gaps: list[_Gap]) -> Iterator[list[_Gap]]:
+def _groups(found: list[Gap]) -> Iterator[list[Gap]]:
     """Changes that are read together. A long row of them is cut, so that its start can be shown."""
-    group: list[_Gap] = []
-    for gap in gaps:
+    group: list[Gap] = []
+    for gap in found:
         if group and (
             gap.new.start - group[-1].new.stop > 2 * CONTEXT_WORDS
             or gap.old.start - group[0].old.start > PIECE_WORDS
@@ -112,43 +97,12 @@ def _groups(gaps: list[_Gap]) -> Iterator[list[_Gap]]:
         yield group
 
 
-def _word_gaps(old: list[str], new: list[str]) -> list[_Gap]:
-    gaps: list[_Gap] = []
-    for gap in (found for rough in _gaps(old, new) for found in _looked_at(rough, old, new)):
+def _word_gaps(old: list[str], new: list[str]) -> list[Gap]:
+    found: list[Gap] = []
+    for gap in gaps(old, new):
         # A word or two that a rewrite happens to share would break it into scraps.
-        while gaps and gap.new.start - gaps[-1].new.stop < min(3, gap.size, gaps[-1].size):
-            last = gaps.pop()
-            gap = _Gap(range(last.old.start, gap.old.stop), range(last.new.start, gap.new.stop))
-        gaps.append(gap)
-    return gaps
-
-
-def _looked_at(gap: _Gap, old: list[str], new: list[str]) -> list[_Gap]:
-    if gap.size > _CLOSE_LOOK_WORDS:
-        return [gap]
-    matcher = SequenceMatcher(None, [old[n] for n in gap.old], [new[n] for n in gap.new])
-    opcodes = matcher.get_opcodes()
-    return [_Gap(gap.old[a:b], gap.new[c:d]) for tag, a, b, c, d in opcodes if tag != "equal"]
-
-
-def _gaps(old: list[str], new: list[str]) -> Iterator[_Gap]:
-    old_start = new_start = 0
-    for new_end, old_end in (*_in_order(unchanged(old, new)), (len(new), len(old))):
-        if old_start < old_end or new_start < new_end:
-            yield _Gap(range(old_start, old_end), range(new_start, new_end))
-        old_start, new_start = old_end + 1, new_end + 1
-
-
-def _in_order(pairs: dict[int, int]) -> list[tuple[int, int]]:
-    """The most pairs that rise on both sides. What moved is then shown as removed and added."""
-    ends: list[int] = []  # the lowest old position that ends a chain of each length
-    lengths = []
-    for new, old in sorted(pairs.items()):
-        length = bisect_left(ends, old)
-        ends[length : length + 1] = [old]
-        lengths.append((new, old, length))
-    chain: list[tuple[int, int]] = []
-    for new, old, length in reversed(lengths):
-        if length == len(ends) - len(chain) - 1:
-            chain.append((new, old))
-    return chain[::-1]
+        while found and gap.new.start - found[-1].new.stop < min(3, gap.size, found[-1].size):
+            last = found.pop()
+            gap = Gap(range(last.old.start, gap.old.stop), range(last.new.start, gap.new.stop))
+        found.append(gap)
+    return found

@@ -7,12 +7,12 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from hashlib import sha256
 
+from bot.alignment import unchanged
 from bot.git.files import Files, changed_paths, lines_of, plain
 from bot.markup import quoted
 from bot.model.conversation import BadReply
 from bot.roles.file_views import is_excerpted, show_files, show_outline
 from bot.roles.prompt_parts import paragraphs
-from bot.target.alignment import unchanged
 from bot.target.boundary import Boundary
 from bot.target.sections import outline
 

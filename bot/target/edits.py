@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from bot import limits
+from bot import alignment, limits
 from bot.errors import SimmerError
 from bot.frozen import Frozen
 from bot.git.files import Files, lines_of, plain
-from bot.target import alignment
 from bot.target.boundary import Boundary, normalise
 
 # What a model tends to type for a character that it was shown. Each stays one character.
