@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import pairwise
 
+from bot.alignment import gaps
 from bot.git.files import Files, changed_paths, lines_of
 from bot.target.sections import is_prose
 
@@ -30,9 +30,8 @@ class Hunk:
 def hunks(before: str, after: str) -> list[Hunk]:
     old, new = lines_of(before), lines_of(after)
     return [
-        Hunk(start, tuple(old[start:end]), tuple(new[first:last]))
-        for kind, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes()
-        if kind != "equal"
+        Hunk(gap.old.start, tuple(old[n] for n in gap.old), tuple(new[n] for n in gap.new))
+        for gap in gaps(old, new)
     ]
 
 

@@ -10,26 +10,9 @@ from bot.pulls.parse.keys import Keys
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.run_reader import StoredRun, load_evidence, load_files
 from bot.pulls.trust import FORK_NOTICE, trusted_options, without_scripts
+from bot.run.continuation import changed_measure
 from bot.run.state import Run
 from bot.target.boundary import Boundary
-
-# If one of these differs, what was measured before does not compare with what is measured now.
-_MEASURING = (
-    "setup",
-    "validator",
-    "evaluator",
-    "holdout",
-    "metric",
-    "report",
-    "cases",
-    "case_model",
-    "case_settings",
-    "held_back",
-    "evaluation",
-    "output_contract",
-    "workspace",
-    "output_dir",
-)
 
 
 @dataclass(frozen=True)
@@ -58,11 +41,9 @@ def for_running(clone: PullClone, host: Host, stored: StoredRun, keys: Keys) -> 
     )
     if run.brief.target.kind == "pasted":
         trusted = without_scripts(trusted)
-    for name in _MEASURING:
-        if getattr(trusted, name) != getattr(run.options, name):
-            key = Options.model_fields[name].alias or name
-            why = FORK_NOTICE if FORK_NOTICE in notices else "Start a new run with `/simmer`."
-            raise Refusal(f"This run used another `{key}` than it would get now. {why}")
+    if key := changed_measure(trusted, run.options):
+        why = FORK_NOTICE if FORK_NOTICE in notices else "Start a new run with `/simmer`."
+        raise Refusal(f"This run used another `{key}` than it would get now. {why}")
     opened = _open(clone, stored, trusted)
     checked = replace(
         load_evidence(clone.git, opened.run, stored.tip),

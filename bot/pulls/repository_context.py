@@ -10,11 +10,10 @@ from bot.markup import head_and_tail
 from bot.pulls.hidden_files import HiddenFiles
 from bot.target.boundary import Boundary
 from bot.target.generated import generated_among
-from bot.target.guides import guide_paths
+from bot.target.guides import GUIDE_CHARACTERS, guide_paths
 from bot.target.view import View
 
 DIFF_CHARACTERS = 60_000
-GUIDE_CHARACTERS = 24_000
 _LEAST_SHARE = 500  # characters, under which a part of a text is of no use
 
 

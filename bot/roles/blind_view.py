@@ -3,11 +3,10 @@
 Nothing here depends on which version is the newer: they are aligned in the order of their text.
 """
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from hashlib import sha256
 
-from bot.alignment import unchanged
+from bot.alignment import gaps
 from bot.git.files import Files, changed_paths, lines_of, plain
 from bot.markup import quoted
 from bot.model.conversation import BadReply
@@ -88,46 +87,18 @@ def _file(
 def _aligned(one: str, other: str) -> list[tuple[str, str]]:
     """Both texts in step, as runs of lines that are the same in both or that differ."""
     a, b = lines_of(one), lines_of(other)
-    pairs = _in_order(sorted((i, j) for j, i in unchanged(a, b).items()))
-    runs: list[tuple[bool, list[str], list[str]]] = []
-
-    def add(is_same: bool, x: list[str], y: list[str]) -> None:
-        if (
-            not is_same
-            and len(runs) > 1
-            and sum(map(len, runs[-1][1])) < _BRIDGED_CHARACTERS
-            and runs[-1][0]
-        ):
-            _, *bridge = runs.pop()
-            x, y = bridge[0] + x, bridge[1] + y
-        if not runs or runs[-1][0] != is_same:
-            runs.append((is_same, [], []))
-        runs[-1][1].extend(x)
-        runs[-1][2].extend(y)
-
-    at_a = at_b = 0
-    for i, j in [*pairs, (len(a), len(b))]:
-        if i > at_a or j > at_b:
-            add(False, a[at_a:i], b[at_b:j])
-        if i < len(a):
-            add(True, [a[i]], [b[j]])
-        at_a, at_b = i + 1, j + 1
-    return [("".join(x), "".join(y)) for _, x, y in runs]
-
-
-def _in_order(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The most pairs that rise on both sides. The rest are lines that moved."""
-    ends: list[int] = []  # of the best chain of each length, by place in `pairs`
-    previous: list[int | None] = []
-    for place, (_, j) in enumerate(pairs):
-        length = bisect_left(ends, j, key=lambda end: pairs[end][1])
-        previous.append(ends[length - 1] if length else None)
-        ends[length : length + 1] = [place]
-    chain, at = [], ends[-1] if ends else None
-    while at is not None:
-        chain.append(pairs[at])
-        at = previous[at]
-    return chain[::-1]
+    spans: list[tuple[int, int, int, int]] = []
+    for gap in gaps(a, b):
+        start_a, start_b = gap.old.start, gap.new.start
+        if spans and sum(map(len, a[spans[-1][1] : start_a])) < _BRIDGED_CHARACTERS:
+            start_a, _, start_b, _ = spans.pop()
+        spans.append((start_a, gap.old.stop, start_b, gap.new.stop))
+    runs, at = [], 0
+    for start_a, end_a, start_b, end_b in spans:
+        same = "".join(a[at:start_a])
+        runs += [(same, same), ("".join(a[start_a:end_a]), "".join(b[start_b:end_b]))]
+        at = end_a
+    return [*runs, ("".join(a[at:]),) * 2]
 
 
 def _shortened(text: str, context_lines: int | None) -> str:

@@ -13,11 +13,12 @@ from bot.target.sections import outline
 INLINE_CHARACTERS = 200_000
 WHOLE_FILE_CHARACTERS = 20_000  # past this, a file with open sections is not sent whole
 _OUTLINE_CHARACTERS = 8_000
-_CHARACTERS_PER_BYTE_OF_CONTEXT = 0.6  # the rest is for the task, the tools and look-ups
+_LEAST_USEFUL_CHARACTERS = 4_000
+_SHARE_OF_THE_CONTEXT = 0.6  # the rest is for the task, the tools and look-ups
 
 
 def room_for(caller: Caller) -> int:
-    return min(INLINE_CHARACTERS, int(caller.context_characters * _CHARACTERS_PER_BYTE_OF_CONTEXT))
+    return min(INLINE_CHARACTERS, int(caller.context_characters * _SHARE_OF_THE_CONTEXT))
 
 
 def is_excerpted(boundary: Boundary, path: str) -> bool:
@@ -63,10 +64,13 @@ def show_change(kind: str, boundary: Boundary, before: Files, after: Files, room
                 )
         if _size(view) > room:
             unshown.append(path)
-        else:
-            shown.append(view)
-            room -= _size(view)
-    more = section("These changed too; read them before you judge:", "paths", "\n".join(unshown))
+            text = head_and_tail(plain(after.get(path, "")), max(room, 0) // 4)
+            view = quoted(kind, text, path) if room > _LEAST_USEFUL_CHARACTERS else ""
+        shown.append(view)
+        room -= _size(view)
+    more = section(
+        "These changed more than is shown; read them before you judge:", "paths", "\n".join(unshown)
+    )
     return paragraphs(*shown, more)
 
 

@@ -2,9 +2,16 @@
 
 from dataclasses import replace
 
+from bot.config.schema import Options
 from bot.run.candidate import Candidate
 from bot.run.instructions import read_instructions, with_instructions
 from bot.run.state import Run
+
+_MEASURING = (
+    *("setup", "validator", "evaluator", "holdout", "metric", "evaluation", "report"),
+    *("output_contract", "workspace", "output_dir"),
+    *("cases", "case_model", "case_settings", "held_back"),
+)
 
 
 def continued(
@@ -37,3 +44,9 @@ def continued(
         spent_before=run.usage.cost_usd,
         brief=replace(run.brief, instructions=instructions),
     )
+
+
+def changed_measure(now: Options, recorded: Options) -> str | None:
+    """A key that has changed, so that what was measured before no longer compares."""
+    changed = (name for name in _MEASURING if getattr(now, name) != getattr(recorded, name))
+    return next((Options.model_fields[name].alias or name for name in changed), None)

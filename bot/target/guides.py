@@ -7,6 +7,7 @@ from bot.git.files import EntryType, Tree
 from bot.target.patterns import compile_patterns
 from bot.target.sections import is_prose
 
+GUIDE_CHARACTERS = 24_000  # for all of them together
 GUIDES = 5
 
 _USUAL_NAME = re.compile(

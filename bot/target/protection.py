@@ -12,7 +12,7 @@ from bot.target.scripts import scripts_of
 
 _RECORD = re.compile(
     r"trajectory\.md|run\.json|changes\.patch|candidates\.json|candidate-\d+[a-z]\.patch|"
-    r"drafted-cases\.json|result(\.[^/]*)?"
+    r"drafted-cases\.yaml|result(\.[^/]*)?"
     r"|iteration-\d+-(candidate(\.[^/]*)?|evidence\.json|rivals\.json)"
 )
 

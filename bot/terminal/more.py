@@ -11,7 +11,7 @@ from bot.git.local_tree import LocalTree
 from bot.report import wording
 from bot.report.records import evidence_path
 from bot.run.candidate import Candidate
-from bot.run.continuation import continued
+from bot.run.continuation import changed_measure, continued
 from bot.run.instructions import with_instructions
 from bot.run.state import Run
 from bot.run.stored_format import parse_run, with_evidence
@@ -41,11 +41,6 @@ RESTARTED = "The files have changed since the last run, so this is a new run fro
 _START_ANEW = "Start a new run, without `--more`."
 _CHOICE = re.compile(r"([a-h]|\d{1,6}[a-h])\s*(?:[,:]\s*|\.?$)", re.IGNORECASE)
 _PER_COMMAND = ("iterations", "variants")
-# If one of these differs, what was measured before does not compare with what is measured now.
-_MEASURING = (
-    *("setup", "validator", "evaluator", "holdout", "metric", "evaluation", "report"),
-    *("output_contract", "workspace", "cases", "case_model", "case_settings", "held_back"),
-)
 
 
 def more(order: Order, project: Project) -> LocalRun:
@@ -149,10 +144,8 @@ def _afresh(run: Run, project: Project, selection: Selection, words: str) -> Loc
 
 
 def _comparable(options: Options, recorded: Options, selection: Selection) -> Options:
-    for name in _MEASURING:
-        if getattr(options, name) != getattr(recorded, name):
-            key = Options.model_fields[name].alias or name
-            raise Refusal(f"The last run used another `{key}` than it would get now. {_START_ANEW}")
+    if key := changed_measure(options, recorded):
+        raise Refusal(f"The last run used another `{key}` than it would get now. {_START_ANEW}")
     kept = Options(
         criteria=recorded.criteria,
         primary=recorded.primary,

@@ -19,13 +19,11 @@ from bot.run.state import Run
 from bot.sandbox.paths import secret_paths
 from bot.settings import Settings
 from bot.target.boundary import Boundary, open_boundary
-from bot.target.guides import guide_paths
+from bot.target.guides import GUIDE_CHARACTERS, guide_paths
 from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.target.view import View
 from bot.terminal.check import find_config, read_config
 from bot.terminal.order import Order
-
-GUIDE_CHARACTERS = 24_000  # for all of them together
 
 
 @dataclass(frozen=True)

@@ -47,8 +47,8 @@ def verdict(question: Question) -> Json:
     if outputs := [quote for quote in question.quotes if "On the candidate," in quote.lead_in]:
         failures = re.findall(r"(?m)^FAIL.*", outputs[-1].text)
         advice = f"Mend these: {'; '.join(failures[:8])}" if failures else "Try another option."
-    elif question.first("failures"):
-        advice = "Give each label the words of the cases that it missed."
+    elif question.first("harness"):
+        advice = question.first("failures") and "Give each label the words that it missed."
     elif mendable:
         advice = min(mendable, key=lambda habit: habit.score(text)).advice
     optional = {"contract_failure": "", "meets_contract": True, "threads_addressed": []}

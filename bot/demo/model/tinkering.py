@@ -22,7 +22,6 @@ def moves(question: Question) -> Iterator[Move]:
     files, history = question.files("file"), question.first("history")
     every = (
         *_settings(files, question.first("search-space")),
-        *_from_failures(files, question.first("next-move")),
         *_operators(files),
     )
     return (move for move in every if move.change not in history)
@@ -36,17 +35,6 @@ def _settings(files: Mapping[str, str], search_space: str) -> Iterator[Move]:
             for path, text in files.items():
                 if (changed := assignment.sub(rf"\g<1>{value}", text)) != text:
                     yield Move(path, changed, f"set {name} to {value}", f"{name}={value}")
-
-
-def _from_failures(files: Mapping[str, str], advice: str) -> Iterator[Move]:
-    """For a failure `"input" expected label`, lists the input's longest word under that label."""
-    for label in dict.fromkeys(re.findall(r"expected (\w+)", advice)):
-        inputs = re.findall(rf'"([^"]+)" expected {label}\b', advice)
-        words = ", ".join(max(re.findall(r"\w+", text.lower()), key=len) for text in inputs)
-        for path, text in files.items():
-            changed = re.sub(rf"(?m)^(\W*{label}\b.*?)\.?$", rf"\1, {words}.", text, count=1)
-            if changed != text:
-                yield Move(path, changed, f"more cues for {label}")
 
 
 def _operators(files: Mapping[str, str]) -> Iterator[Move]:
