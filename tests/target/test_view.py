@@ -31,7 +31,7 @@ def test_the_cases_file_is_hidden_protected_and_never_a_target(tree_of):
 
 
 def test_records_are_known_by_name():
-    records = ["iteration-2-evidence.json", "iteration-12-rivals.json", "drafted-cases.json"]
+    records = ["iteration-2-evidence.json", "iteration-12-rivals.json", "drafted-cases.yaml"]
 
     assert [n for n in [*records, "cases.csv"] if is_record(f"out/{n}", "out")] == records
 
