@@ -8,7 +8,10 @@ from bot.evaluate.terminal_text import plain_output
 from bot.markup import code, head_and_tail
 
 _EXAMINED_CHARACTERS = 40_000
-_INSTALL = "Install it in `setup`: what git ignores is not part of a candidate."
+_INSTALL = (
+    "Install it in `setup`. With no `setup`, a terminal and the Action use what is installed in "
+    "the checkout, such as its `.venv` or `node_modules`."
+)
 _NOT_FOUND = re.compile(
     r"(?m)^(?:(?:\S*/)?(?:ba|da|z)?sh: (?:line )?(?:\d+: )?"
     r"|\S*make(?:\[\d+\])?: |\S*env: )['\u2018]?"

@@ -15,7 +15,7 @@ _REPORT = "simmer-report.xml"
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini")
 _PYTHON_TEST = re.compile(r"(.*/)?(test_?[^/]*|[^/]*_test)\.py")
 _REQUIREMENTS = re.compile(
-    r"(requirements[-_/]?(dev|tests?|base)?|(dev|test)[-_]requirements)\.txt"
+    r"(requirements[-_/]?(dev|tests?|base)?|(dev|tests?)[-_.]requirements)\.txt"
 )
 _FOR_TESTS = ("test", "tests", "testing", "dev")
 _NODE_FLAGS = {

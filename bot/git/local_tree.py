@@ -12,6 +12,7 @@ from bot.git.directories import files_in, make_parents
 from bot.git.files import VERSION_TAG, EntryType
 from bot.git.process import GitFailed, run_git, split_paths
 
+VIRTUALENVS = (".venv", "venv")  # a copy of one does not work, so they count as ignored
 _LOOSE_FILES = 20_000
 
 
@@ -80,9 +81,10 @@ class LocalTree:
 
     def files_under(self, directory: str) -> list[str]:
         if self._in_git:
-            return self._git_files("--cached", "--others", "--exclude-standard", "--", directory)
+            ignored = ("--exclude-standard", *(f"--exclude={name}/" for name in VIRTUALENVS))
+            return self._git_files("--cached", "--others", *ignored, "--", directory)
         paths = []
-        for name in files_in(self.root / directory, skipping={".git"}):
+        for name in files_in(self.root / directory, skipping={".git", *VIRTUALENVS}):
             paths.append(Path(directory, name).as_posix())
             if len(paths) > _LOOSE_FILES:
                 raise Refusal(

@@ -7,9 +7,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from bot.git.directories import files_in, make_parents
+from bot.git.local_tree import VIRTUALENVS
 from bot.sandbox.toolchain_access import ToolchainAccess
 
-VIRTUALENVS = (".venv", "venv")
 PACKAGE_DIRECTORIES = ("node_modules", "vendor")
 _CREDENTIAL_NAMES = (".git", ".env", ".npmrc", ".netrc", "auth.json")
 # What installing a Python project leaves among its sources, and git ignores.

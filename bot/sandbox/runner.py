@@ -13,6 +13,7 @@ from bot.concurrency import Halt
 from bot.config.schema import Options
 from bot.errors import SimmerError
 from bot.git.files import EntryType, Files
+from bot.git.local_tree import VIRTUALENVS
 from bot.sandbox import dependencies, report_file
 from bot.sandbox.confinement import Sandbox
 from bot.sandbox.finished import Finished, failure_line
@@ -154,7 +155,7 @@ class SandboxedRunner:
         copy.set_aside(boundary.protection.is_holdout)
         history = History(copy.repository, boundary.tree.version_tag())
         history.begin()
-        history.ignore([*dependencies.VIRTUALENVS, *dependencies.PACKAGE_DIRECTORIES])
+        history.ignore([*VIRTUALENVS, *dependencies.PACKAGE_DIRECTORIES])
         copy.write(boundary.original)
         self._lend(copy)
         if options.setup:
