@@ -53,6 +53,7 @@ class Checks:
             log=head_and_tail(output, LOG_CHARACTERS) if len(output) > OUTPUT_CHARACTERS else "",
             contract_failure=contract_failure(options, files, validation, evaluation),
             suite=suite,
+            validation_suite=_printed_suite(validation) if options.evaluator else None,
             samples=() if reading.value is None else (reading.value,),
             unit=reading.unit,
             metric_problem=evaluation.redact(reading.problem) if evaluation else "",
@@ -83,6 +84,10 @@ class Checks:
         if not (evaluation and self.options.metric):
             return Reading(None, "", "")
         return read_metric(evaluation.stdout, evaluation.stderr, self.options.metric, unit)
+
+
+def _printed_suite(finished: Finished | None) -> Suite | None:
+    return read_suite(finished.raw_output, redact=finished.redact) if finished else None
 
 
 def _result(finished: Finished, note: str) -> ScriptResult:

@@ -38,16 +38,22 @@ def is_source(path: str) -> bool:
     return is_code and not _TESTS.match_file(name) and not _BUILD.match_file(name)
 
 
-def damaged(files: Files, only: Collection[str] | None = None) -> Files | None:
-    """All of `files`, with the source among them (or among `only`) damaged. None if none can be."""
+def damaged(
+    files: Files, only: Collection[str] | None = None, endings: Files | None = None
+) -> Files | None:
+    """All of `files`, with the source among them (or among `only`) damaged. None if none can be.
+
+    A damaged file ends with its text in `endings`.
+    """
     paths = [path for path in files if only is None or path in only]
     others = [path for path in paths if not _TESTS.match_file(path.lower())]
     sources = list(filter(is_source, others))
     chosen = sources or others or ([] if only is None else paths)
-    return {**files, **{path: _damage(files[path]) for path in chosen}} if chosen else None
+    broken = {path: _damage(files[path], (endings or {}).get(path, "")) for path in chosen}
+    return {**files, **broken} if broken else None
 
 
-def _damage(text: str) -> str:
+def _damage(text: str, ending: str) -> str:
     """Of another size too, for a script that only counts."""
     is_close = len(_DAMAGE) // 2 < len(text) < len(_DAMAGE) * 2
-    return "\n".join([_DAMAGE] * (8 if is_close else 1))
+    return "\n".join(filter(None, [*[_DAMAGE] * (8 if is_close else 1), ending]))

@@ -1,13 +1,14 @@
 """What was measured about one candidate, as opposed to judged."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.paired_test import centre
-from bot.evaluate.suite import Suite
+from bot.evaluate.suite import Suite, regression
 
 # These can run to megabytes, so they are stored beside `run.json` and not in it.
-BULKY_FIELDS = frozenset({"log", "suite", "cases"})
+BULKY_FIELDS = frozenset({"log", "suite", "validation_suite", "cases"})
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Evidence:
     evaluation: ScriptResult | None = None
     log: str = ""  # the last script's whole output, if its head and tail leave something out
     contract_failure: str = ""
-    suite: Suite | None = None
+    suite: Suite | None = None  # the evaluator's tests; without an evaluator, those of `validate`
+    validation_suite: Suite | None = None  # those of a `validate` that comes before an evaluator
     samples: tuple[float, ...] = ()  # of the metric
     unit: str = ""
     metric_problem: str = ""  # why there is no sample, if the output had something unclear
@@ -46,6 +48,18 @@ class Evidence:
     @property
     def is_valid(self) -> bool:
         return not self.syntax_failure and (self.validation is None or self.validation.passed)
+
+    @property
+    def fails_a_script(self) -> bool:
+        return any(result and not result.passed for result in (self.validation, self.evaluation))
+
+    @property
+    def suites(self) -> list[Suite]:
+        return [suite for suite in (self.validation_suite, self.suite) if suite]
+
+    @property
+    def failed_tests(self) -> int:
+        return sum(suite.failed for suite in self.suites)
 
     @property
     def output(self) -> str:
@@ -65,3 +79,8 @@ class Evidence:
         if self.evaluation and not self.evaluation.passed:
             return self.evaluation.failure("The evaluator")
         return ""
+
+    def regression_from(self, old: "Evidence", exempt_tests: Collection[str]) -> str:
+        """Which tests got worse; or nothing."""
+        pairs = ((self.validation_suite, old.validation_suite), (self.suite, old.suite))
+        return next(filter(None, (regression(*pair, exempt_tests) for pair in pairs)), "")

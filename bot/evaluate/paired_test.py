@@ -71,8 +71,12 @@ def confirm_gain(
     metric: Metric,
     clock: Callable[[], float] = time.monotonic,
     noisy: bool = False,
+    earlier: tuple[Sequence[float], Sequence[float]] = ((), ()),
 ) -> PairedResult:
-    """`sample_pair(new_first)` gives (old, new). `noisy` says that noise was seen already."""
+    """`sample_pair(new_first)` gives (old, new). `noisy` says that noise was seen already.
+
+    The `earlier` samples of each side chose the winner, so they only help to show noise.
+    """
     olds: list[float] = []
     news: list[float] = []
     margins: list[float] = []  # by how much each pair's gain exceeds `min_delta`
@@ -84,7 +88,7 @@ def confirm_gain(
         olds.append(old)
         news.append(new)
         margins.append(_gain(new, old, metric) - metric.min_delta)
-        noisy = noisy or is_noisy((olds[0], old), (news[0], new))
+        noisy = noisy or is_noisy((*earlier[0], olds[0], old), (*earlier[1], news[0], new))
         if noisy and (verdict := _look(margins)) is not None:
             break
         if len(olds) == metric.repeats:

@@ -128,30 +128,35 @@ class _Confirmer:
 
     def _check_remaining_failure(self) -> None:
         old, new = (one.evidence for one in self._fresh.pairs[-1])
-        if not new.failure:
+        if not (new.failure or new.failed_tests):
             return
-        if new.suite:
-            if not (new.suite.all_named and (old.suite is None or old.suite.all_named)):
-                raise GotWorse(
-                    "a check still fails, and its output does not name every test, so one that "
-                    "passed may be failing now"
-                )
-        elif self._is_read and not (new.samples and old.samples):
+        suites = [(new.validation_suite, old.validation_suite), (new.suite, old.suite)]
+        suite, before = suites[new.is_valid or not self._run.options.evaluator]
+        if suite and not (suite.all_named and (before is None or before.all_named)):
+            raise GotWorse(
+                "a check still fails, and its output does not name every test, so one that "
+                "passed may be failing now"
+            )
+        is_measured = (suite and suite.total and not suite.incomplete) or (
+            new.samples and old.samples
+        )
+        if self._is_read and not is_measured:
             raise GotWorse("a check still fails, and nothing shows that it is no worse")
 
     def _check_the_scripts_see_it(self) -> None:
         run = self._run
-        # The seed's probe took both of the runs that are allowed, and found a steady response.
-        if not run.options.preflight or (run.preflight_runs == 2 and self._is_steady):
+        if not run.options.preflight:
             return
         latest = self._fresh.pairs[-1][1].evidence
         samples = [s for _, new in self._fresh.pairs for s in new.evidence.samples]
         intact = replace(latest, samples=(*run.head.evidence.samples, *samples))
-        found, paths = probe_change(run, intact, self._context)
-        rests_on_them = not self._is_read or run.options.mode == "runnable"
-        if found == "unseen" and (
-            (rests_on_them and not self._cases_decide) or any(map(is_source, paths))
-        ):
+        found, paths = probe_change(run, intact, not self._is_read, self._context)
+        rests_on_them = not self._is_read or (
+            run.options.mode == "runnable" and not self._cases_decide
+        )
+        # Judges take code for tested when they are shown that its tests pass.
+        seems_tested = any(map(is_source, paths)) and (latest.evaluation or latest.suites)
+        if found == "unseen" and (rests_on_them or seems_tested):
             raise GotWorse(
                 f"the scripts do not see {named(paths)}, so the change was not tested. "
                 + why_unseen(run.options).removesuffix(".")
@@ -163,7 +168,7 @@ def _check_judgement(run: Run) -> None:
     new, old = run.head.latest, run.baseline.latest
     if new and new.games_a_check:
         raise GotWorse(f"it was judged to game a check: {new.games_a_check.removesuffix('.')}")
-    if new and old and old.composite - new.composite >= TOLERATED_FALL:
+    if new and old and old.composite - new.composite >= TOLERATED_FALL - 1e-9:
         raise GotWorse(f"the composite fell from {old.composite:.1f} to {new.composite:.1f}")
     if new and old and new.by == old.by and (broken := sorted(old.met & new.unmet)):
         text = run.brief.instructions[broken[0] - 1].text

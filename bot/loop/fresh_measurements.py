@@ -13,6 +13,8 @@ from bot.run.ranking import metric_lead
 from bot.run.state import Run
 from bot.target.protection import exempt_tests
 
+_LOSSES_BEYOND_LUCK = 5  # in a row, which noise alone gives once in 32 times
+
 
 class GotWorse(Exception):
     """Something that was measured is worse under the head. The message says what."""
@@ -34,9 +36,7 @@ class FreshMeasurements:
         else:
             old, new = self._again(run.baseline), self._again(run.head)
         self.pairs.append((old, new))
-        if worse := regression(
-            new.evidence.suite, old.evidence.suite, exempt_tests(run.brief.target)
-        ):
+        if worse := new.evidence.regression_from(old.evidence, exempt_tests(run.brief.target)):
             raise GotWorse(f"when run again, {worse}")
         if new.failure and not old.failure:
             raise GotWorse("when run again, the winner failed a check that passed before it")
@@ -45,7 +45,7 @@ class FreshMeasurements:
         return old, new
 
     def metric_gain(self) -> PairedResult:
-        metric = self._run.options.metric
+        run, metric = self._run, self._run.options.metric
         assert metric is not None
 
         def sample(new_first: bool) -> tuple[float, float]:
@@ -54,16 +54,20 @@ class FreshMeasurements:
                 raise GotWorse("when run again, the evaluator did not always give a metric")
             return old, new
 
-        return confirm_gain(sample, metric, noisy=metric_is_noisy(self._run))
+        earlier = (run.baseline.evidence.samples, run.head.evidence.samples)
+        return confirm_gain(sample, metric, noisy=metric_is_noisy(run), earlier=earlier)
 
     def check_metric(self) -> None:
         """For a gain that something else decided. One unlucky sample does not make it worse."""
         run, metric = self._run, self._run.options.metric
-        pairs = [(run.baseline, run.head), *self.pairs]
-        if metric and all(
-            metric_lead(new.evidence.metric, old.evidence.metric, metric) < 0 for old, new in pairs
-        ):
-            raise GotWorse("the metric got worse")
+        while metric:
+            pairs = ((run.baseline, run.head), *self.pairs)
+            values = [(new.evidence.metric, old.evidence.metric) for old, new in pairs]
+            if any(metric_lead(new, old, metric) >= 0 for new, old in values):
+                return
+            if len(set(values)) == 1 or len(values) >= _LOSSES_BEYOND_LUCK:
+                raise GotWorse("the metric got worse")
+            self.pair(new_first=len(values) % 2 == 0)
 
     def holdout(self) -> str:
         """What was seen. Only its status, its metric and its counts leave here."""

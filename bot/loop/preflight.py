@@ -14,7 +14,7 @@ from bot.evaluate.preflight import (
     differs_beyond_the_metric,
     sight,
 )
-from bot.git.files import Files, changed_paths
+from bot.git.files import changed_paths
 from bot.loop.context import LoopContext
 from bot.markup import code
 from bot.run.candidate import Candidate, digest
@@ -24,6 +24,7 @@ from bot.target.boundary import open_boundary
 from bot.target.definition import Target
 from bot.target.from_failures import source_behind
 
+MOST_RUNS = 2  # of the scripts, that the preflight and its repeat add to a run
 _BEYOND_ANY_NOISE = 0.5  # of the seed's metric
 
 
@@ -31,7 +32,7 @@ def measure_seed(run: Run, context: LoopContext) -> Run:
     if run.options.evaluator:
         context.announce(run, "evaluating")
     evidence = context.checks.measure(run.original, 0, None)
-    check_seed(evidence, run.options)
+    check_seed(evidence, run.options, run.original)
     if target := _behind_the_failures(run, evidence, context):
         original = open_boundary(target, run.options, context.boundary.tree).original
         run = replace(run, brief=replace(run.brief, target=target), original=original)
@@ -51,7 +52,7 @@ def probe_seed(run: Run, context: LoopContext) -> Run:
     intact, probe, runs = seed.evidence, context.checks.run_scripts(broken, 0, run.unit), 1
     if _could_be_noise(intact, probe):
         again = context.checks.measure(seed.files, 0, run.unit)
-        intact, runs = replace(intact, samples=intact.samples + again.samples), 2
+        intact, runs = replace(intact, samples=intact.samples + again.samples), MOST_RUNS
     paths = changed_paths(seed.files, broken)
     found = sight(intact, probe, options, any(map(is_source, paths)))
     run = replace(
@@ -59,17 +60,20 @@ def probe_seed(run: Run, context: LoopContext) -> Run:
     )
     if found != "unseen":
         return run
-    unseen = f"The scripts do not see {named(paths)}: they gave the same result with it damaged."
+    unseen = f"The scripts do not see {named(paths)}: damaging it did not change their result."
     if checks_decide(intact, options):
         raise SetupFailure(f"{unseen} {why_unseen(options)} `preflight: false` skips this test.")
     return run.noting(f"{unseen} {why_unseen(options)}" if any(map(is_source, paths)) else unseen)
 
 
-def probe_change(run: Run, intact: Evidence, context: LoopContext) -> tuple[Sight, list[str]]:
+def probe_change(
+    run: Run, intact: Evidence, scripts_decided: bool, context: LoopContext
+) -> tuple[Sight, list[str]]:
     """Whether the scripts see the files that the head changed, and which those are."""
-    files: Files = run.head.files
-    broken = damaged(files, changed_paths(run.baseline.files, files))
-    if broken is None:
+    files, before = run.head.files, run.baseline.files
+    # A script that only looks for a fault would pass a file that holds nothing but the damage.
+    broken = damaged(files, changed_paths(before, files), before if scripts_decided else None)
+    if broken is None or run.preflight_runs >= MOST_RUNS:
         return "unknown", []
     paths = changed_paths(files, broken)
     probe = context.checks.run_scripts(broken, run.head.n, run.unit)
@@ -89,11 +93,11 @@ def _could_be_noise(intact: Evidence, probe: Evidence) -> bool:
 
 def _behind_the_failures(run: Run, seed: Evidence, context: LoopContext) -> Target | None:
     brief, paths = run.brief, run.brief.target.paths
-    has_failed = not seed.is_valid or (seed.evaluation and not seed.evaluation.passed)
+    has_failed = seed.fails_a_script or seed.failed_tests
     if not (brief.follows_failures and has_failed) or run.options.workspace or run.options.cases:
         return None
     # A linter that objects to a document leads to that document, and not to the project's code.
     is_about_code = needs_a_command(brief.guidance) or any(map(is_source, paths))
-    if not is_about_code and (seed.suite is None or any(path in seed.output for path in paths)):
+    if not is_about_code and (not seed.suites or any(path in seed.output for path in paths)):
         return None
     return source_behind(seed.output, context.boundary.tree, run.options, paths)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from bot.evaluate.checks import Checks
 from bot.evaluate.evidence import Evidence
-from bot.evaluate.suite import regression
 from bot.git.files import Tree
 from bot.loop.wiring import Host, RunControl, open_scripts
 from bot.markup import code, one_line
@@ -46,7 +45,7 @@ def retest(
         merged = measure(tree)
         if merged and (worse := _fails_anew(merged, run.head.evidence)):
             return f"{_MOVED} {worse}"
-        needs_comparing = merged and (merged.suite or merged.samples)
+        needs_comparing = merged and (merged.suites or merged.samples)
         present = measure(head_tree) if needs_comparing else None
     except SetupFailure as error:
         return f"{_MOVED} the checks cannot run: {error}".removesuffix(".")
@@ -55,10 +54,7 @@ def retest(
 
 
 def _fails_anew(merged: Evidence, tested: Evidence) -> str:
-    known = tested.suite.results if tested.suite else {}
-    results = merged.suite.results if merged.suite else {}
-    failing = [name for name, status in results.items() if status == "failed" != known.get(name)]
-    if failing:
+    if failing := sorted(_failing_tests(merged) - _failing_tests(tested)):
         more = f" and {len(failing) - 3:,} more" if len(failing) > 3 else ""
         return f"the winner fails {', '.join(map(code, failing[:3]))}{more}"
     if merged.failure and not tested.failure:
@@ -66,9 +62,14 @@ def _fails_anew(merged: Evidence, tested: Evidence) -> str:
     return "the winner gives no metric" if tested.samples and not merged.samples else ""
 
 
+def _failing_tests(evidence: Evidence) -> set[str]:
+    results = (result for suite in evidence.suites for result in suite.results.items())
+    return {name for name, status in results if status == "failed"}
+
+
 def _is_worse(merged: Evidence, present: Evidence, run: Run) -> str:
     metric = run.options.metric
     is_steady = run.confirmation is not None and run.confirmation.is_steady
     if metric and is_steady and metric_lead(merged.metric, present.metric, metric) < 0:
         return "the winner makes the metric worse"
-    return regression(merged.suite, present.suite, exempt_tests(run.brief.target))
+    return merged.regression_from(present, exempt_tests(run.brief.target))

@@ -6,7 +6,7 @@ from math import inf
 from typing import Literal
 
 from bot.config.schema import Metric, Options
-from bot.evaluate.suite import progress, regression
+from bot.evaluate.suite import progress
 from bot.run.candidate import Candidate, Outcome
 from bot.run.judgement import Judgement
 
@@ -58,13 +58,22 @@ def _leads(a: Candidate, b: Candidate, options: Options) -> Iterator[tuple[Facto
     yield "validate", a.evidence.is_valid - b.evidence.is_valid
     yield "contract", _meets_contract(a) - _meets_contract(b)
     yield "evaluator", _passes(a) - _passes(b)
-    yield "tests", progress(a.evidence.suite, b.evidence.suite) if a.failure and b.failure else 0
+    yield "tests", _test_lead(a, b)
     if options.metric:
         yield "metric", metric_lead(a.evidence.metric, b.evidence.metric, options.metric)
     if a.evidence.case_gain is not None and b.evidence.case_gain is not None:
         yield "cases", a.evidence.case_gain - b.evidence.case_gain
     if a.latest and b.latest and a.latest.by == b.latest.by:
         yield from _judged_leads(a.latest, b.latest, options)
+
+
+def _test_lead(a: Candidate, b: Candidate) -> int:
+    new, old = a.evidence, b.evidence
+    # A script may exit with 0 although tests fail, as it does when piped into another.
+    has_failures = new.suite and old.suite and (new.suite.failed or old.suite.failed)
+    if not (has_failures or (a.failure and b.failure)):
+        return 0
+    return progress(new.validation_suite, old.validation_suite) or progress(new.suite, old.suite)
 
 
 def _judged_leads(a: Judgement, b: Judgement, options: Options) -> Iterator[tuple[Factor, float]]:
@@ -84,7 +93,7 @@ def disqualification(
         return f"a file no longer parses: {new.syntax_failure}"
     if old.is_valid and not new.is_valid:
         return _LOST_ON["validate"]
-    if broken := regression(new.suite, old.suite, exempt_tests):
+    if broken := new.regression_from(old, exempt_tests):
         return broken
     is_behind = (new.case_gain or 0) < (old.case_gain or 0) and new.case_gain is not None
     return _LOST_ON["cases"] if is_behind and not (head.failure or is_variant) else ""
