@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bench.noise import NOISES
+from bench.rig import Row
 from bot.concurrency import Halt
 from bot.config.schema import Metric, Options
 from bot.demo.model.in_process import InProcessModel
@@ -18,12 +20,13 @@ from bot.loop.wiring import Host, RunControl, wire
 from bot.model.messages import Json
 from bot.run.brief import Brief
 from bot.run.state import Run
-from bot.sandbox.confinement import Finished
+from bot.sandbox.finished import Finished
 from bot.settings import Settings
 from bot.target.boundary import Boundary
 from bot.target.definition import Target
 from bot.target.protection import protection_for
 
+RUNS = 1000
 NOISE = 0.5
 POSITION_BIAS = 0.3
 CRITERIA = ("a", "b", "c")
@@ -38,18 +41,21 @@ def version(text: str) -> int:
 
 @dataclass
 class World:
-    """Stands in for the model and the commands. Version 0 is the seed."""
+    """Stands in for the model and the scripts. Version 0 is the seed."""
 
     score: Callable[[int, str, float], int]  # from a version, a criterion and a position's bias
     execute: Callable[[str, int], Finished] = lambda command, version: Finished(0, "", "")
     listener: Listener = lambda event: None
+    on_damage: Finished = field(default_factory=lambda: Finished(2, "", "syntax error"))
     drafts: int = field(default=0, init=False)
+    checkouts: int = field(default=0, init=False)
 
     @contextmanager
     def check_out(
         self, candidate: Files, iteration: int, with_holdout: bool = False
     ) -> Iterator["_Checkout"]:
-        yield _Checkout(self, version(candidate[PATH]))
+        self.checkouts += 1
+        yield _Checkout(self, candidate[PATH])
 
     def retarget(self, boundary: Boundary) -> None:
         raise NotImplementedError("a simulated run has only its one file")
@@ -72,16 +78,16 @@ class World:
 @dataclass(frozen=True)
 class _Checkout:
     world: World
-    version: int
+    text: str
 
     def run(self, command: str, report: str | None = None) -> Finished:
-        return self.world.execute(command, self.version)
+        if not self.text.startswith("version"):  # the preflight damaged it
+            return self.world.on_damage
+        return self.world.execute(command, version(self.text))
 
 
 def play(world: World, **keys: object) -> Run:
-    options = Options.model_validate(
-        {"criteria": list(CRITERIA), "judge": "single", "preflight": False, **keys}
-    )
+    options = Options.model_validate({"criteria": list(CRITERIA), "judge": "single", **keys})
     brief = Brief(
         target=Target(kind="file", paths=(PATH,)), options=options, criteria_from="config"
     )
@@ -129,14 +135,40 @@ def noisy_judge(runs: int, gain: float, **keys: object) -> Rates:
     return _rates(play(world(seed), **keys) for seed in range(runs))
 
 
-def noisy_metric(runs: int, gain_in_deviations: float) -> Rates:
+def noisy_metric(
+    runs: int, gain_in_deviations: float, noise: str = "normal", **metric_keys: object
+) -> Rates:
     def world(seed: int) -> World:
-        stream = random.Random(seed)
+        errors = NOISES[noise](random.Random(seed))
 
         def execute(_: str, version: int) -> Finished:
-            return Finished(0, f"m={stream.gauss(gain_in_deviations * (version > 0), 1):.6f}", "")
+            return Finished(0, f"m={gain_in_deviations * (version > 0) + next(errors):.6f}", "")
 
         return World(lambda *_: 5, execute)
 
-    metric = Metric(pattern=r"m=(\S+)")
+    metric = Metric.model_validate({"pattern": r"m=(\S+)", **metric_keys})
     return _rates(play(world(seed), evaluator="simulated", metric=metric) for seed in range(runs))
+
+
+def confirmation_rates(runs: int = RUNS) -> Iterator[Row]:
+    for name, keys in (("Noisy judge", {}), ("Noisy judge with primary", {"primary": "a"})):
+        yield from _rows(f"{name}, no gain", noisy_judge(runs, 0, **keys), 5, at_least=False)
+        yield from _rows(f"{name}, one point", noisy_judge(runs, 1, **keys), 90, at_least=True)
+    yield from metric_rates(runs)
+
+
+def metric_rates(runs: int) -> Iterator[Row]:
+    for noise in NOISES:
+        name = f"Metric, {noise}"
+        yield from _rows(f"{name}, no gain", noisy_metric(runs, 0, noise), 5, at_least=False)
+        rates, least = noisy_metric(runs, 1.5, noise), 90 if noise == "normal" else None
+        yield from _rows(f"{name}, 1.5 deviations", rates, least, at_least=True)
+        if least:
+            more = noisy_metric(runs, 1.5, noise, max_repeats=100).confirmed
+            what = f"{name}, 1.5 deviations, 100 pairs: confirmed"
+            yield Row(what, 100 * more, 100 * rates.confirmed, "%", at_least=True)
+
+
+def _rows(name: str, rates: Rates, target: float | None, at_least: bool) -> Iterator[Row]:
+    yield Row(f"{name}: best score alone", 100 * rates.best_score_alone, None, "%")
+    yield Row(f"{name}: confirmed", 100 * rates.confirmed, target, "%", at_least)

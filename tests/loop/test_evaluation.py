@@ -17,7 +17,7 @@ def test_a_candidate_that_fails_the_evaluator_is_not_kept_whatever_the_judge_say
 
 
 def test_a_fix_that_passes_is_confirmed_by_running_again(project, script):
-    script.table = {0: (9, 9, 9), 1: (2, 2, 2)}
+    script.table = {0: (9, 9, 9), 1: (8, 8, 8)}
 
     run = project.run(config="evaluator: grep change pitch.md\nuntil: pass")
 
@@ -89,12 +89,12 @@ def test_a_redacted_variable_does_not_spoil_the_metric(project, script, monkeypa
     monkeypatch.setenv("WORKERS", "8")
     monkeypatch.setenv("SIMMER_ALLOW_ENV", "WORKERS")
 
-    run = project.run(
-        config=f"iterations: 1\nenv: [WORKERS]\n{METRIC}evaluator: 'echo accuracy: 0.85'"
-    )
+    evaluator = "evaluator: 'grep -q Pitch pitch.md && echo accuracy: 0.85'"
+
+    run = project.run(config=f"iterations: 1\nenv: [WORKERS]\n{METRIC}{evaluator}")
 
     facts = leaders(run)[0]["evidence"]
-    assert (facts["metric"], facts["evaluation"]["output"]) == (0.85, "accuracy: 0.85")
+    assert (facts["samples"], facts["evaluation"]["output"]) == ([0.85], "accuracy: 0.85")
 
 
 def test_blind_readers_get_fresh_output_from_the_evaluator(project, script):
@@ -121,9 +121,9 @@ def test_the_holdout_s_own_script_is_hidden_and_the_directory_is_the_candidate(
 
 
 def test_a_test_that_is_named_is_a_target(project, script):
-    project.write({"tests/test_a.py": "pass\n"})
+    project.write({"tests/test_a.sh": "true\n"})
 
-    run = project.run("tests/test_a.py", config="iterations: 1\nevaluator: 'true'")
+    run = project.run("tests/test_a.sh", config="iterations: 1\nevaluator: 'true'")
 
     assert outcomes(run) == ["seed", "kept"]
 
@@ -181,7 +181,7 @@ holdout: cat held.txt && ! grep change pitch.md"""
     run = project.run(config=config)
 
     assert (run["best"], run["verdict"]) == (1, "unconfirmed")
-    assert "The holdout got worse: pass → fail" in run["confirmation"]["detail"]
+    assert run["confirmation"]["held_because"] == "the holdout got worse: pass → fail"
     assert not any("hidden case" in exchange.question.text for exchange in model.exchanges)
 
 

@@ -6,22 +6,30 @@ from hypothesis import strategies as st
 
 from bot.config.schema import Metric, Options
 from bot.evaluate.evidence import Evidence, ScriptResult
+from bot.evaluate.suite import Suite
 from bot.run.candidate import Candidate
 from bot.run.judgement import Judgement, Opinion
-from bot.run.ranking import compare, decide, growth_veto, metric_lead
+from bot.run.ranking import compare, decide, disqualification, growth_veto, metric_lead
 
 OPTIONS = Options(criteria=["a", "b"], primary="a", metric=Metric(pattern="(.)", min_delta=0.2))
 LOW, HIGH = {"a": 1, "b": 1}, {"a": 10, "b": 10}
 
 
-def candidate(scores, valid=True, meets_contract=True, passes=True, metric=None, by="single"):
+def candidate(
+    scores, valid=True, meets_contract=True, passes=True, metric=None, by="single", **more
+):
+    """`more` has fields of the evidence or of the opinion."""
+    said = {
+        name: more.pop(name) for name in ("meets", "defects", "contract_failure") if name in more
+    }
     evidence = Evidence(
         validation=ScriptResult(int(not valid), ""),
         evaluation=ScriptResult(int(not passes), ""),
         contract_failure="" if meets_contract else "broken",
         samples=() if metric is None else (metric,),
+        **more,
     )
-    opinion = Opinion(judge="judge", scores=scores, evidence={}, asi="")
+    opinion = Opinion(judge="judge", scores=scores, evidence={}, asi="", **said)
     judgement = Judgement(by=by, opinions=(opinion,), asi="")
     return Candidate(id="1", key_change="", evidence=evidence, judgement=judgement)
 
@@ -31,7 +39,23 @@ def candidate(scores, valid=True, meets_contract=True, passes=True, metric=None,
     [
         (candidate(LOW, meets_contract=False), candidate(HIGH, valid=False), "validate"),
         (candidate(LOW, passes=False), candidate(HIGH, meets_contract=False), "contract"),
+        (candidate(LOW, passes=False), candidate(HIGH, contract_failure="too long"), "contract"),
         (candidate(LOW, metric=0), candidate(HIGH, passes=False, metric=1), "evaluator"),
+        (
+            candidate(LOW, passes=False, metric=0, suite=Suite(passed=2, failed=1)),
+            candidate(HIGH, passes=False, metric=1, suite=Suite(passed=1, failed=2)),
+            "tests",
+        ),
+        (candidate(LOW, suite=Suite(passed=1), metric=1), candidate(HIGH, metric=0), "metric"),
+        (candidate(LOW, metric=1, case_gain=0), candidate(HIGH, metric=0, case_gain=1), "metric"),
+        (
+            candidate(LOW, case_gain=0.1, meets={1: False}),
+            candidate(HIGH, case_gain=0, meets={1: True}),
+            "cases",
+        ),
+        (candidate(LOW, meets={1: True}), candidate(HIGH, meets={1: False}), "instructions"),
+        (candidate({"a": 1, "b": 2}, defects=("a typo",)), candidate(LOW), "composite"),
+        (candidate(LOW), candidate(LOW, defects=("a typo",)), "defects"),
         (candidate(LOW, metric=0.3), candidate(HIGH, metric=0.1), "metric"),
         (candidate(LOW, metric=-5), candidate(HIGH), "metric"),
         (
@@ -46,6 +70,29 @@ def test_evidence_outranks_opinion_in_order(winner, loser, factor):
     comparison = compare(winner, loser, OPTIONS)
 
     assert (comparison.sign, comparison.factor) == (1, factor)
+    assert compare(loser, winner, OPTIONS) == replace(comparison, sign=-1)
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "reason"),
+    [
+        ({"syntax_failure": "a.json"}, {"valid": False}, "a file no longer parses: a.json"),
+        ({"valid": False}, {}, "it fails `validate`"),
+        ({"valid": False}, {"valid": False}, ""),
+        ({}, {"suite": Suite(passed=2)}, "no test ran, where 2 did before"),
+        ({"case_gain": 0}, {"case_gain": 0.1}, "it passes fewer cases"),
+        ({"case_gain": 0}, {"case_gain": 0}, ""),
+        ({"case_gain": 0}, {"case_gain": 0.1, "passes": False}, ""),
+    ],
+)
+def test_what_no_judgement_could_keep_is_disqualified(new, old, reason):
+    assert disqualification(candidate(HIGH, **new), candidate(LOW, **old), ()) == reason
+
+
+def test_a_variant_may_pass_fewer_cases():
+    variant, head = candidate(LOW, case_gain=0), candidate(LOW, case_gain=0.1)
+
+    assert disqualification(variant, head, (), is_variant=True) == ""
 
 
 def test_scores_from_different_judges_do_not_compare():
