@@ -272,7 +272,7 @@ def test_a_force_push_before_the_first_commit_does_not_keep_the_run_from_being_s
 
 def test_a_fork_s_run_can_be_continued_though_its_commands_were_left_out(installed, script):
     page = Page.open(
-        installed, {"package.json": "{}\n"}, f"{CONFIG}evaluator: npm test", is_fork=True
+        installed, {"requirements.txt": "a\n"}, f"{CONFIG}evaluator: pytest", is_fork=True
     )
     page.ask("/simmer iterations=1")
 
