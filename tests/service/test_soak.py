@@ -4,14 +4,22 @@ import re
 from collections import Counter
 
 from bot.demo.loopback import Answer
+from bot.demo.model.explainer import explanation
 from bot.demo.model.server import api_error
+from tests.service import few_cases
 from tests.support.people import Page
 from tests.support.waiting import eventually
 
 COMMANDS = {
-    "/simmer iterations=1": 4,
+    "/simmer iterations=1": 2,
+    "/simmer iterations=1 cases=cases.csv": 1,
+    "/simmer iterations=1 apply=suggest": 1,
+    "/simmer variants=2": 1,
     "/simmer iterations=2 apply=manual": 1,
-    "/simmer more 1": 2,
+    "/simmer more 1": 1,
+    "/simmer more, be brief, 1 round": 1,
+    "/simmer why was that kept?": 1,
+    "/simmer undo 1": 1,
     "/simmer apply": 2,
     "/simmer undo": 2,
     "/simmer stop": 1,
@@ -40,10 +48,11 @@ def test_200_commands_with_one_call_in_ten_failing_each_end_once(
         failures["model"] += 1
         return api_error(chaos.choice([429, 500, 529]), "api_error", "Try again")
 
+    model.answers |= {"": few_cases.under_test, "submit_answer": explanation}
     service = start_service()
     github.server.interceptors.append(unreliable_github)
     model.server.interceptors.append(unreliable_model)
-    pages = [Page.open(github) for _ in range(25)]
+    pages = [Page.open(github, main={"cases.csv": few_cases.cases()}) for _ in range(25)]
     asked = [(page, page.say("/simmer iterations=1")) for page in pages]
     for text in choices.choices(list(COMMANDS), list(COMMANDS.values()), k=200 - len(asked)):
         page = choices.choice(pages)
@@ -56,6 +65,8 @@ def test_200_commands_with_one_call_in_ten_failing_each_end_once(
     assert [len(page.replies("result", key)) for page, key in asked] == [1] * 200
     assert max(len(page.replies("trajectory", key)) for page, key in asked) == 1
     for page in pages:
+        suggesting = sum(comment["body"].endswith("=suggest") for comment in page.pull.comments)
+        assert len(page.pull.reviews) <= suggesting
         assert not any("⏳" in reply or "error of its own" in reply for reply in page.replies())
         log = page.store.text("log", f"{page.base}..{page.pull.ref}")
         moves = re.findall(r"Simmer-Run: (\S+)\s+Simmer-Iteration: (\w+)", log)
