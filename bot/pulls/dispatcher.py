@@ -37,7 +37,6 @@ log = logging.getLogger(__name__)
 RETRYABLE = (GitHubUnavailable, RemoteUnreachable, RefMoved)
 # Each of the Action's jobs starts without a memory, so Simmer's recent replies show it a flood.
 REPLIES_IN_A_FLOOD = 10
-_STOPPED_IN_AN_OUTAGE = "⏹️ **Stopped** while Simmer was waiting for GitHub."
 
 
 def is_stop(request: Request) -> bool:
@@ -79,7 +78,7 @@ class Dispatcher:
         try:
             outcome = replace(retry, sleep=pause)(lambda: self._attempt(request, control, retry))
         except Stopped:
-            outcome = CommandResult("stopped", _STOPPED_IN_AN_OUTAGE)
+            outcome = CommandResult("stopped", notices.STOPPED_IN_AN_OUTAGE)
         except RETRYABLE as error:
             outcome = CommandResult("failed", notices.failed(str(error)))
         return retry(lambda: self.answer(request, outcome))
@@ -141,7 +140,7 @@ class Dispatcher:
         except RETRYABLE:
             raise
         except Stopped:
-            reply = _STOPPED_IN_AN_OUTAGE if has_begun else notices.STOPPED_IN_THE_QUEUE
+            reply = notices.STOPPED_IN_AN_OUTAGE if has_begun else notices.STOPPED_IN_THE_QUEUE
             return CommandResult("stopped", reply)
         except Refusal as error:
             return CommandResult("refused", notices.refused(error))

@@ -29,6 +29,7 @@ QUEUED = "⏸️ **Queued.** A pull request's commands run one at a time, in the
 STOPPING = "⏹️ **Stopping.** What was asked for before this comment ends with the best so far."
 NOTHING_TO_STOP = "Nothing is running on this pull request."
 STOPPED_IN_THE_QUEUE = "⏹️ **Stopped** before it began."
+STOPPED_IN_AN_OUTAGE = "⏹️ **Stopped** while Simmer was waiting for GitHub."
 ENDED_BELOW = "❌ **Ended early.** The reply below says why. `/simmer more` goes on from the best."
 CLOSED = "The pull request was closed."
 RESTARTED = "The target has changed since the last run, so this is a new run from your version."
