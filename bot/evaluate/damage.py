@@ -38,6 +38,12 @@ def is_source(path: str) -> bool:
     return is_code and not _TESTS.match_file(name) and not _BUILD.match_file(name)
 
 
+def is_data(path: str) -> bool:
+    """Neither code nor a test."""
+    name = path.lower()
+    return PurePosixPath(name).suffix not in _SOURCE and not _TESTS.match_file(name)
+
+
 def damaged(
     files: Files, only: Collection[str] | None = None, endings: Files | None = None
 ) -> Files | None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from bot.evaluate.damage import damaged, is_source
+from bot.evaluate.damage import damaged, is_data, is_source
 from bot.evaluate.detect_evaluator import needs_a_command
 from bot.evaluate.diagnosis import why_unseen
 from bot.evaluate.evidence import Evidence
@@ -54,16 +54,23 @@ def probe_seed(run: Run, context: LoopContext) -> Run:
         again = context.checks.measure(seed.files, 0, run.unit)
         intact, runs = replace(intact, samples=intact.samples + again.samples), MOST_RUNS
     paths = changed_paths(seed.files, broken)
-    found = sight(intact, probe, options, any(map(is_source, paths)))
+    is_code = any(map(is_source, paths))
+    found = sight(intact, probe, options, is_code)
     run = replace(
         run, sight=found, preflight_runs=runs, unjudged_seed=replace(seed, evidence=intact)
     )
     if found != "unseen":
         return run
     unseen = f"The scripts do not see {named(paths)}: damaging it did not change their result."
-    if checks_decide(intact, options):
-        raise SetupFailure(f"{unseen} {why_unseen(options)} `preflight: false` skips this test.")
-    return run.noting(f"{unseen} {why_unseen(options)}" if any(map(is_source, paths)) else unseen)
+    if not checks_decide(intact, options):
+        return run.noting(f"{unseen} {why_unseen(options)}" if is_code else unseen)
+    # They may be meant for the rest of the target, such as a prompt beside an unused script.
+    rest = damaged(seed.files, list(filter(is_data, seed.files)))
+    if is_code and rest and runs < MOST_RUNS:
+        probe = context.checks.run_scripts(rest, 0, run.unit)
+        if sight(intact, probe, options, is_source=False) == "seen":
+            return replace(run, preflight_runs=MOST_RUNS).noting(unseen)
+    raise SetupFailure(f"{unseen} {why_unseen(options)} `preflight: false` skips this test.")
 
 
 def probe_change(
@@ -73,11 +80,14 @@ def probe_change(
     files, before = run.head.files, run.baseline.files
     # A script that only looks for a fault would pass a file that holds nothing but the damage.
     broken = damaged(files, changed_paths(before, files), before if scripts_decided else None)
-    if broken is None or run.preflight_runs >= MOST_RUNS:
+    if broken is None:
         return "unknown", []
     paths = changed_paths(files, broken)
+    is_code = any(map(is_source, paths))
+    if run.preflight_runs >= MOST_RUNS:
+        return "unseen" if is_code and run.sight == "unseen" else "unknown", paths
     probe = context.checks.run_scripts(broken, run.head.n, run.unit)
-    return sight(intact, probe, run.options, any(map(is_source, paths))), paths
+    return sight(intact, probe, run.options, is_code), paths
 
 
 def named(paths: Collection[str]) -> str:

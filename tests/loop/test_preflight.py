@@ -114,3 +114,17 @@ def test_code_that_no_test_loads_is_held_and_prose_is_not(project, script, path,
     run = project.run("src", config=f"iterations: 1\n{EVALUATOR}")
 
     assert (run["sight"], run["verdict"]) == ("seen", verdict)
+
+
+@pytest.mark.parametrize(("code", "verdict"), [("true", "confirmed"), ("false", "unconfirmed")])
+def test_a_metric_of_a_prompt_needs_no_sight_of_the_script_beside_it(
+    project, script, code, verdict
+):
+    project.write({"app/prompt.md": "change\n", "app/deploy.sh": "true\n"})
+    changes = edits(("app/prompt.md", "", "change\nchange\n"), ("app/deploy.sh", "", f"{code}\n"))
+    script.instead("submit_candidate", changes)
+    config = "evaluator: 'echo m=$(grep -c change app/prompt.md)'\nmetric: {pattern: 'm=(\\d+)'}"
+
+    run = project.run("app", config=f"iterations: 1\n{config}")
+
+    assert (run["verdict"], run["preflight_runs"]) == (verdict, 2)
