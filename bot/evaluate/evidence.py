@@ -39,6 +39,7 @@ class Evidence:
     unit: str = ""
     metric_problem: str = ""  # why there is no sample, if the output had something unclear
     cases: CaseResults | None = None
+    is_stale: bool = False  # an earlier release read it, without units or tests' results
     case_gain: float | None = None  # the estimated rise in the share of passes since the seed
 
     @property

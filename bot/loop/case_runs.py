@@ -10,6 +10,7 @@ from bot.config.schema import DRAFTED, CaseSettings
 from bot.errors import Refusal
 from bot.evaluate.cases.case import Case, CaseError
 from bot.evaluate.cases.files import read_cases
+from bot.evaluate.cases.grading import RUBRIC
 from bot.evaluate.cases.runner import CaseRunner
 from bot.git.files import EntryType, Tree
 from bot.loop.events import CasesRan, Listener
@@ -64,6 +65,7 @@ class CaseRuns:
         if options.cases == DRAFTED:
             cases = read_cases("drafted.yaml", run.drafted_cases.encode(), prompt_in(run.original))
             share = 0
+        grader = self._grader.model if any(map(is_graded, cases)) else ""
         return CaseRunner(
             cases,
             self._ask,
@@ -73,7 +75,7 @@ class CaseRuns:
             earlier=[one.evidence.cases for one in run.candidates if one.evidence.cases],
             share=share,
             criteria="\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items()),
-            setup=f"{self.under_test.model} {self._grader.model} {self._settings}",
+            setup=f"{self.under_test.model} {grader} {self._settings}",
         )
 
     def _ask(self, system: str, message: str) -> str:
@@ -97,6 +99,11 @@ class CaseRuns:
         if time.monotonic() - self._told_at >= _SECONDS_BETWEEN_EVENTS:
             self._told_at = time.monotonic()
             self._listener(CasesRan(self._latest, count))
+
+
+def is_graded(case: Case) -> bool:
+    """Whether a model must read its reply."""
+    return not case.assertions or any(one.kind.endswith(RUBRIC) for one in case.assertions)
 
 
 def _read(run: Run, tree: Tree) -> tuple[Case, ...]:

@@ -55,10 +55,14 @@ class Drafter:
         """What can be decided for free comes before what costs time or money."""
         run, size = self.run, self.context.boundary.size
         for earlier in run.candidates:
-            if earlier.digest == candidate.digest and earlier.outcome != "unjudged":
+            if (
+                earlier.digest == candidate.digest
+                and earlier.outcome != "unjudged"
+                and (not earlier.evidence.is_stale)
+            ):
                 return self._repeated(candidate, earlier)
         if run.iterations and (
-            veto := growth_veto(size(candidate.files), size(run.seed.files), run.options)
+            veto := growth_veto(size(candidate.files), run.size_basis(size), run.options)
         ):
             return dropped(candidate, "vetoed", veto)
         return measured(candidate, run, self.context)
@@ -76,7 +80,7 @@ class Drafter:
         if could_win and earlier.id != run.head_id:
             if earlier.latest is None or earlier.latest.by != run.judged_by:
                 return replace(same, judgement=None)  # the judging has changed since
-            if decide(same, run.head, run.baseline, run.options)[0] == "kept":
+            if decide(same, run.head, run.least_to_keep, run.options)[0] == "kept":
                 return replace(same, outcome="kept")
         return dropped(same, "duplicate", f"it is identical to iteration {earlier.id}")
 

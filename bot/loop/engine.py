@@ -101,6 +101,8 @@ def _preparing_step(run: Run, context: LoopContext) -> Step | None:
 def _refining_step(run: Run) -> Step | None:
     if run.options.iterations == 0:
         return case_report.measure_all if run.options.cases and not run.case_findings else None
+    if judging.stale(run):
+        return judging.measure_stale_again
     if judging.head_needs_judging(run):
         return judging.judge_head_again
     if run.confirmation or run.offers_variants:

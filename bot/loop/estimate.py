@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from bot.config.schema import Options
-from bot.evaluate.cases.grading import RUBRIC
 from bot.evaluate.cases.split import default_share
 from bot.evaluate.paired_test import SEARCH_SAMPLES
 from bot.loop.blind_confirmation import CALLS_PER_ORDER, CALLS_PER_ORDER_ON_PRIMARY
+from bot.loop.case_runs import is_graded
 from bot.loop.context import LoopContext
 from bot.model.caller import Caller
 from bot.model.catalog import CHARACTERS_PER_TOKEN
@@ -71,7 +71,7 @@ def _case_run(run: Run, context: LoopContext, prompt_tokens: int) -> Usage:
     )
     reply = min(_CASE_REPLY_TOKENS, (settings and settings.max_tokens) or _CASE_REPLY_TOKENS)
     usage = context.cases.under_test.price(Tokens(prompt_tokens + given, reply))
-    graded = sum(not c.assertions or any(a.kind == RUBRIC for a in c.assertions) for c in cases)
+    graded = sum(map(is_graded, cases))
     if 2 * graded >= len(cases):
         usage += context.reader.price(
             Tokens(_PROMPT_TOKENS // 3 + given + reply, _CASE_REPLY_TOKENS)

@@ -11,8 +11,10 @@ from bot.evaluate.preflight import check_seed
 from bot.loop.context import LoopContext
 from bot.loop.drafting import Drafter, dropped
 from bot.loop.measuring import resampled, with_cases
+from bot.markup import counted
 from bot.model.caller import sharing_a_prefix
 from bot.model.conversation import BadReply
+from bot.model.meter import OutOfBudget
 from bot.roles.board import judge
 from bot.run.candidate import Candidate, Iteration
 from bot.run.ranking import compare, decide, disqualification
@@ -61,7 +63,13 @@ def offer_variants(run: Run, context: LoopContext) -> Run:
     drafter = Drafter(run, context, run.options.variants)
     written: list[Candidate] = []
     for attempt in range(drafter.count):
-        written.append(drafter.try_to_write(attempt, threading.Event(), tuple(written)))
+        try:
+            written.append(drafter.try_to_write(attempt, threading.Event(), tuple(written)))
+        except OutOfBudget as error:
+            if not written:
+                raise
+            run = run.noting(f"Only {counted(len(written), 'variant')} could be written. {error}")
+            break
     assessed = _survivors(
         [spawn(partial(_assessed, one, run, context, True)) for one in _distinct(written)]
     )
@@ -83,9 +91,12 @@ def _assessed(
         candidate = _judged(candidate, run, context)
     except BadReply as error:
         return dropped(candidate, "unjudged", f"the judging failed: {error}")
+    except OutOfBudget:
+        if not is_variant:  # a person can choose among variants that have no scores
+            raise
     if is_variant:
         return replace(candidate, outcome="offered")
-    outcome, reason = decide(candidate, run.head, run.baseline, run.options)
+    outcome, reason = decide(candidate, run.head, run.least_to_keep, run.options)
     return replace(candidate, outcome=outcome, reason=reason)
 
 

@@ -1,4 +1,4 @@
-"""The steps that keep the head's judgement fit to rank against and to write from."""
+"""The steps that keep the head's evidence and judgement fit to rank against and to write from."""
 
 from dataclasses import replace
 
@@ -10,6 +10,16 @@ from bot.roles.clerk import distil, without_clerk
 from bot.run.candidate import Candidate
 from bot.run.judgement import Judgement
 from bot.run.state import Run
+
+
+def stale(run: Run) -> Candidate | None:
+    return next((one for one in (run.baseline, run.head) if one.evidence.is_stale), None)
+
+
+def measure_stale_again(run: Run, context: LoopContext) -> Run:
+    candidate = stale(run)
+    assert candidate is not None
+    return run.updating(measured(candidate, run, context))
 
 
 def head_needs_judging(run: Run) -> bool:

@@ -50,7 +50,8 @@ def on_plateau(run: Run) -> bool:
 
 def awaits_first_landing(run: Run) -> bool:
     """A new file is worth having even if no iteration improved on its first draft."""
-    is_wanted = run.seed.id not in run.turned_down
+    has_variant = any(one.outcome == "offered" for one in run.lineage(run.head))
+    is_wanted = run.seed.id not in run.turned_down and not has_variant
     return run.brief.target.kind == "seedless" and run.baseline_id == run.seed.id and is_wanted
 
 
@@ -60,6 +61,7 @@ def lands_by_itself(run: Run) -> Candidate | None:
         return None
     if run.options.variants or run.options.iterations == 0:
         return None
-    if run.has_gain and (run.verdict == "confirmed" or not run.options.confirm):
+    ranks_higher = not run.options.confirm and not run.is_below_baseline
+    if run.has_gain and (run.verdict == "confirmed" or ranks_higher):
         return run.head
     return run.seed if awaits_first_landing(run) else None

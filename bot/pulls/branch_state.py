@@ -74,6 +74,8 @@ class BranchState:
         assert run.origin is not None
         if (self.position or run.seed.id) != run.baseline_id:
             return True
+        if run.baseline.n and not run.origin.head:  # it is not known where that command began
+            return False
         began = run.origin.head or run.origin.base
         history = [sha for sha, _ in self._git.messages(self.head.commit)] if self.marks else []
         since = history[: history.index(began)] if began in history else history

@@ -37,7 +37,7 @@ _HELD = "**Not landed:** the gain is held for a person to look at."
 
 
 class _Held(SimmerError):
-    """What would land does worse than what was tested."""
+    """What would land is not what was tested, or undoes what a person did meanwhile."""
 
 
 def conclude(
@@ -95,6 +95,9 @@ def _land(
     context: CommandContext, run: Run, goal: Candidate, links: RunLinks
 ) -> tuple[str, str | None]:
     clone = context.clone
+    earlier = [None, *(one.id for one in run.lineage(run.baseline)[:-1])]
+    if run.baseline.n and BranchState(clone, run).position in earlier:
+        raise _Held("what the gain builds on was taken back during the run")
     check = partial(_check_landing, context, run, goal)
     commits = Lander(clone, context.api, run, check).move_to(goal.id)
     if not commits:  # an earlier attempt at this command landed them, and died before saying so

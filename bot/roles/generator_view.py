@@ -29,7 +29,7 @@ def assignment(run: Run, boundary: Boundary, cases: CaseRunner | None, room: int
             "as one edit with an empty `old`, at this path:"
         )
         return paragraphs(opening, section(ask, "new-path", run.brief.target.paths[0]))
-    head, limit = run.head, size_limit(boundary.size(run.seed.files), run.options)
+    head, limit = run.head, size_limit(run.size_basis(boundary.size), run.options)
     recent = run.iterations[1:][-REMEMBERED_ITERATIONS:]
     return paragraphs(
         opening,

@@ -52,7 +52,10 @@ class Entry:
         if options.mode != "runnable":
             files = show_files("seed", self.boundary, seed, int(self.room * _SEED_SHARE))
             shown = paragraphs("The seed:", files)
-        limit = size_limit(self.boundary.size(seed), options)
+        size = self.boundary.size
+        limit = size_limit(
+            self.run.size_basis(size) if self.run.iterations else size(seed), options
+        )
         return paragraphs(
             task(self.run.brief),
             provenance(self.run),

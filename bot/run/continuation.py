@@ -10,7 +10,7 @@ from bot.run.state import Run
 _MEASURING = (
     *("setup", "validator", "evaluator", "holdout", "metric", "evaluation", "report"),
     *("output_contract", "workspace", "output_dir"),
-    *("cases", "case_model", "case_settings", "held_back"),
+    *("cases", "case_settings", "held_back"),
 )
 
 
@@ -48,5 +48,7 @@ def continued(
 
 def changed_measure(now: Options, recorded: Options) -> str | None:
     """A key that has changed, so that what was measured before no longer compares."""
+    if now.cases and (now.case_model or now.model) != (recorded.case_model or recorded.model):
+        return "case_model" if now.case_model or recorded.case_model else "model"
     changed = (name for name in _MEASURING if getattr(now, name) != getattr(recorded, name))
     return next((Options.model_fields[name].alias or name for name in changed), None)

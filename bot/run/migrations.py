@@ -16,7 +16,9 @@ def _iterations_become_candidates(old: Document) -> Document:
         facts, labels = it.get("facts", {}), it.get("rivals", ())
         parent = None if it.get("parent") is None else ids[it["parent"]]
         samples = [] if facts.get("metric") is None else [facts["metric"]]
-        leader = it | {"id": leader_id, "parent": parent, "evidence": facts | {"samples": samples}}
+        ran_scripts = bool(facts.get("validation") or facts.get("evaluation"))
+        evidence = facts | {"samples": samples, "is_stale": ran_scripts}
+        leader = it | {"id": leader_id, "parent": parent, "evidence": evidence}
         rivals = [
             {
                 "id": candidate_id(it["n"], attempt, 1 + len(labels)),

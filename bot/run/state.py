@@ -1,6 +1,6 @@
 """A run: a tree of candidates, and all that is needed to report it, resume it or continue it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -110,6 +110,15 @@ class Run:
         return self.candidate(self.baseline_id)
 
     @property
+    def is_below_baseline(self) -> bool:
+        """Whether the head ranks lower, as one that a person chose may."""
+        return compare(self.head, self.baseline, self.options).sign < 0
+
+    @property
+    def least_to_keep(self) -> Candidate:
+        return self.head if self.is_below_baseline else self.baseline
+
+    @property
     def variants(self) -> tuple[Candidate, ...]:
         """Those of the latest iteration that made any."""
         latest = next((it for it in reversed(self.iterations) if it.are_variants), None)
@@ -138,7 +147,10 @@ class Run:
     def unit(self) -> str | None:
         """The metric's, as it was first printed."""
         measured = (one.evidence for one in (self.unjudged_seed, *self.candidates) if one)
-        return next((evidence.unit for evidence in measured if evidence.samples), None)
+        return next(
+            (evidence.unit for evidence in measured if evidence.samples and not evidence.is_stale),
+            None,
+        )
 
     def find(self, name: str | None) -> Candidate | None:
         """By its id. An iteration's number names its leader, and a letter names a variant."""
@@ -152,6 +164,11 @@ class Run:
         found = self.find(name)
         assert found is not None, f"the run has no candidate {name}"
         return found
+
+    def size_basis(self, size: Callable[[Files], int]) -> int:
+        """What `max_growth` counts from: the seed, or what a person chose despite its size."""
+        chosen = (one for one in self.lineage(self.head) if one.outcome == "vetoed")
+        return max(size(one.files) for one in (self.seed, *chosen))
 
     def lineage(self, candidate: Candidate) -> list[Candidate]:
         """From the root down to `candidate`."""

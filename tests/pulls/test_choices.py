@@ -177,3 +177,25 @@ def test_a_rival_can_be_applied_and_gone_on_from(page, script):
     page.ask("/simmer more 1 candidates=1")
 
     assert last_draft_request(script).files("file") == {"pitch.md": f"{SEED}change 1\n"}
+
+
+def test_a_new_file_that_was_undone_does_not_land_again(page, script):
+    script.table = {0: (5, 5, 5), 1: (1, 1, 1)}
+    page.ask("/simmer new faq.md the questions iterations=1")
+    page.ask("/simmer undo")
+
+    page.ask("/simmer more 1")
+
+    assert "faq.md" not in page.paths()
+
+
+def test_a_landing_that_is_reverted_while_more_runs_does_not_come_back(page, script):
+    page.ask("/simmer iterations=1")
+    gate = script.gate_at_iteration(3)
+    key = page.say("/simmer more 2")
+    gate.wait()
+    page.pull.push({"pitch.md": SEED})
+    gate.open()
+
+    assert "taken back during the run" in page.reply(key)
+    assert page.read() == SEED

@@ -95,7 +95,7 @@ class More(Command):
         if self.variant and not ((found := stored.run.find(self.variant)) and found.digest):
             raise notices.no_such_candidate(stored.run, self.variant)
 
-        on_branch, chosen = stored.run.seed.id, stored.run.choice
+        on_branch, chosen, is_taken_back = stored.run.seed.id, stored.run.choice, False
         if stored.run.brief.target.kind != "pasted":
             loaded = for_landing(context.clone, stored).run
             branch = BranchState(context.clone, loaded)
@@ -105,7 +105,12 @@ class More(Command):
             on_branch = branch.position or on_branch
             if branch.has_moved or (not chosen and unaccepted(context, stored, loaded, branch)):
                 chosen = on_branch
-        return self._continue(context, stored, self.variant or chosen, on_branch)
+            is_taken_back = bool(branch.marks) and branch.position is None
+        opened = self._continue(context, stored, self.variant or chosen, on_branch)
+        if not is_taken_back:
+            return opened
+        run = opened.run  # a new file was removed again, and its first draft must not come back
+        return replace(opened, run=replace(run, turned_down=(*run.turned_down, run.seed.id)))
 
     def _continue(
         self, context: CommandContext, stored: StoredRun, chosen: str | None, on_branch: str
