@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from bench import calls, case_simulation, load, pages, simulation, spending, waiting
 from bench.rig import Row, fresh_rig
 
-RUNS = 1000
 CASE_RUNS = 400
 
 
@@ -31,30 +30,6 @@ def _cases() -> Iterator[Row]:
     yield from case_simulation.confirmation(CASE_RUNS)
 
 
-def _confirmation() -> Iterator[Row]:
-    cases = (
-        ("Noisy judge, no gain", simulation.noisy_judge(RUNS, 0), 5, False),
-        ("Noisy judge, one point", simulation.noisy_judge(RUNS, 1), 90, True),
-        (
-            "Noisy judge with primary, no gain",
-            simulation.noisy_judge(RUNS, 0, primary="a"),
-            5,
-            False,
-        ),
-        (
-            "Noisy judge with primary, one point",
-            simulation.noisy_judge(RUNS, 1, primary="a"),
-            90,
-            True,
-        ),
-        ("Noisy metric, no gain", simulation.noisy_metric(RUNS, 0), 5, False),
-        ("Noisy metric, three deviations", simulation.noisy_metric(RUNS, 3), None, False),
-    )
-    for name, rates, target, at_least in cases:
-        yield Row(f"{name}: best score alone", 100 * rates.best_score_alone, None, "%")
-        yield Row(f"{name}: confirmed", 100 * rates.confirmed, target, "%", at_least)
-
-
 PARTS = {
     "calls": _calls,
     "pages": _pages,
@@ -64,7 +39,7 @@ PARTS = {
     "spending": spending.daily_limit,
     "runs": load.fifty_runs,
     "scaling": load.tenfold,
-    "confirmation": _confirmation,
+    "confirmation": simulation.confirmation_rates,
     "cases": _cases,
 }
 

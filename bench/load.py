@@ -16,7 +16,7 @@ from bench.rig import Rig, Row, fresh_rig, results, wait_until, weak_prose
 from bot.demo.github.accounts import INSTALLATION
 from bot.demo.github.repository import MAINTAINER, Pull
 from bot.demo.github.webhooks import Webhooks
-from bot.demo.model import editor
+from bot.demo.model import answers
 from bot.demo.model.question import Question
 from bot.model.messages import Json
 
@@ -156,7 +156,7 @@ def _many_files(rig: Rig, scale: int) -> None:
 
 def _many_iterations(rig: Rig, scale: int) -> None:
     def never_a_repeat(question: Question) -> Json:
-        answer = editor.candidate(question)
+        answer = answers.candidate(question)
         answer["edits"][0]["new"] += f"Take {len(rig.model.exchanges)}.\n"
         return answer
 

@@ -12,7 +12,7 @@ import psutil
 
 from bot.demo.github.repository import Pull
 from bot.demo.github.server import GitHub
-from bot.demo.model import editor
+from bot.demo.model import answers
 from bot.demo.model.question import Question
 from bot.demo.model.server import Model
 from bot.demo.scenario import CONFIG, example
@@ -45,7 +45,7 @@ def weak_prose(size: int) -> str:
 
 def wordy_verdict(question: Question, spread: int = 0) -> Json:
     """The stand-in's verdict, padded to the length of a real judge's, since it is sent on."""
-    verdict = editor.verdict(question)
+    verdict = answers.verdict(question)
     for entry in verdict["scores"].values():
         entry["evidence"] = entry["evidence"].ljust(250, ".")
         entry["score"] = max(entry["score"] - spread, 1)

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from bench.rig import Rig, Row, results, wait_until
 from bot.demo.github.server import GitHub
-from bot.demo.model import editor
+from bot.demo.model import answers
 from bot.demo.model.question import Question
 from bot.demo.model.server import Exchange, Model, Turn, tool_use
 from bot.demo.service import Service, without_accounts
@@ -28,7 +28,7 @@ def _dollars(exchange: Exchange) -> float:
 
 def _after_long_thought(question: Question) -> Turn:
     """It uses half of its limit, so that the runs want many times what the day allows."""
-    call = tool_use(question.tool, editor.candidate(question))
+    call = tool_use(question.tool, answers.candidate(question))
     return Turn([call], "tool_use", thinking_tokens=question.request["max_tokens"] // 2)
 
 

@@ -32,7 +32,7 @@ def within_ceilings(
         options = options.overlaid(Options.model_validate({key: ceiling}))
     if settings.model and "model" not in options.model_fields_set:
         options = options.overlaid(Options(model=settings.model))
-    if options.commands:
+    if options.scripts:
         _check_consent(options, settings)
     return options, notices
 

@@ -213,12 +213,12 @@ class Options(_Section):
         return {name: getattr(self, name) for name in names}
 
     @property
-    def commands(self) -> tuple[str, ...]:
+    def scripts(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.setup, self.validator, self.evaluator, self.holdout)))
 
     @property
     def passed_env(self) -> tuple[str, ...]:
-        """The names of Simmer's own variables that commands get. These need consent."""
+        """The names of Simmer's own variables that scripts get. These need consent."""
         return () if isinstance(self.env, dict) else self.env
 
     @property

@@ -17,7 +17,7 @@ from rich.text import Text
 from bot.demo import scenario
 from bot.demo.github.repository import Pull
 from bot.demo.github.server import GitHub
-from bot.demo.model import under_test
+from bot.demo.model import model_under_test
 from bot.demo.model.server import Model
 from bot.demo.service import Service, without_accounts
 from bot.errors import Refusal, SimmerError
@@ -51,7 +51,7 @@ def show(
     with ExitStack() as stack:
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="simmer-demo-")))
         github, model = GitHub(directory / "github"), Model()
-        model.answers[""] = under_test.reply
+        model.answers[""] = model_under_test.reply
         stack.callback(github.server.close)
         stack.callback(model.server.close)
         env = without_accounts(environ) | github.app_settings | {"SIMMER_SANDBOX": "warn"}

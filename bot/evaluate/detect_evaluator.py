@@ -25,7 +25,7 @@ _TEST_SUITES = {
     "Makefile": "make test",
     "pyproject.toml": "python3 -m pytest -q",
 }
-_NEEDS_A_COMMAND = re.compile(
+_NEEDS_TESTS = re.compile(
     r"\b(?:(?:make|get|until)\b[\w ]{0,25}\b(?:tests?|specs|build|ci)\b (?:to |are |is )?"
     r"(?:pass(?:es|ing)?|green)"
     r"|fix (?:the |all |my )*(?:failing|broken|red) (?:tests?|specs|build))\b",
@@ -33,7 +33,7 @@ _NEEDS_A_COMMAND = re.compile(
 )
 
 
-def found_commands(tree: Tree, directories: list[str], suites: bool) -> dict[str, str]:
+def found_scripts(tree: Tree, directories: list[str], suites: bool) -> dict[str, str]:
     """By config key. With `suites`, a project's usual test command counts too."""
     found: dict[str, str] = {}
     for directory in dict.fromkeys([*directories, "", "scripts"]):
@@ -47,8 +47,8 @@ def found_commands(tree: Tree, directories: list[str], suites: bool) -> dict[str
     return found
 
 
-def needs_a_command(guidance: str) -> bool:
-    return bool(_NEEDS_A_COMMAND.search(guidance))
+def needs_tests(guidance: str) -> bool:
+    return bool(_NEEDS_TESTS.search(guidance))
 
 
 def as_config(commands: dict[str, str]) -> str:
@@ -60,13 +60,13 @@ def suggestion(options: Options, target: Target, guidance: str, tree: Tree) -> s
     paths = target.paths
     if options.evaluator or options.validator or target.kind == "pasted":
         return None
-    is_needed = needs_a_command(guidance)
+    is_needed = needs_tests(guidance)
     directories = [posixpath.dirname(path) for path in paths]
-    found = found_commands(tree, directories, suites=is_needed or not all(map(is_prose, paths)))
+    found = found_scripts(tree, directories, suites=is_needed or not all(map(is_prose, paths)))
     if is_needed:
         raise Refusal(
             "That takes running the tests, and no `evaluator` is configured. Simmer runs only "
-            "commands from `.github/simmer.yml` on the default branch. Add something like this:",
+            "scripts from `.github/simmer.yml` on the default branch. Add something like this:",
             snippet=as_config({"evaluator": "./your-test-command", **found}) + "\nuntil: pass",
         )
     if not found:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import Literal
 
 from bot.config.schema import Metric, Options
-from bot.evaluate.diagnosis import why_not_started
 from bot.evaluate.evidence import Evidence
+from bot.evaluate.script_faults import why_not_started
 from bot.sandbox.finished import failure_line
 from bot.sandbox.runner import SetupFailure
 

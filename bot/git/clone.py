@@ -221,8 +221,9 @@ class Clone:
                 raise RemoteUnreachable(str(error)) from error
 
         is_push = arguments[0] == "push"
-        # A stopped run needs nothing more fetched, but what it paid for must still be saved.
-        sleep = time.sleep if is_push else self._halt.sleep
+        is_landing = any(argument.startswith("--force-with-lease") for argument in arguments)
+        # A stopped run needs nothing more fetched or landed, but what it paid for must be saved.
+        sleep = time.sleep if is_push and not is_landing else self._halt.sleep
         retry = Retry(
             first_pause=self._retry_seconds,
             attempts=NETWORK_ATTEMPTS,

@@ -46,7 +46,7 @@ def read_blind(
     averages = f"{before} averaged {old:.1f} and the winner {new:.1f}"
     ahead = sum(lead > 0 for lead in leads)
     if factor in ("instructions", None) and ahead >= len(leads) - 1:
-        if old - new >= TOLERATED_FALL:
+        if old - new >= TOLERATED_FALL - 1e-9:
             raise GotWorse(f"in {what}, {averages}")
         scores = f" In them, {averages}." if run.options.criteria else ""
         return (

@@ -11,8 +11,8 @@ from bot.concurrency import spawn
 from bot.config.schema import DRAFTED
 from bot.errors import SimmerError
 from bot.evaluate.damage import is_source
-from bot.evaluate.diagnosis import why_unseen
 from bot.evaluate.paired_test import describe
+from bot.evaluate.script_faults import why_unseen
 from bot.loop.blind_confirmation import TOLERATED_FALL, Finding, name_of_baseline, read_blind
 from bot.loop.case_report import findings_of
 from bot.loop.context import LoopContext
@@ -23,7 +23,7 @@ from bot.markup import one_line
 from bot.model.conversation import BadReply
 from bot.roles.case_views import prompt_in
 from bot.run.case_findings import CaseFindings
-from bot.run.ranking import Comparison, compare
+from bot.run.ranking import Comparison, Factor, compare
 from bot.run.state import Confirmation, Run
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ class _Confirmer:
     def confirm(self) -> Confirmation:
         holds, seen, held_because = False, [], ""
         try:
-            _check_judgement(self._run)
+            _check_judgement(self._run, self._factor)
             holds, said = self._by_cases() if self._cases_decide else self._by_factor()
             seen.append(said)
             if holds:
@@ -163,12 +163,13 @@ class _Confirmer:
             )
 
 
-def _check_judgement(run: Run) -> None:
+def _check_judgement(run: Run, factor: Factor | None) -> None:
     """What holds a gain for a person, whatever the checks or the metric say."""
     new, old = run.head.latest, run.baseline.latest
     if new and new.games_a_check:
         raise GotWorse(f"it was judged to game a check: {new.games_a_check.removesuffix('.')}")
-    if new and old and old.composite - new.composite >= TOLERATED_FALL - 1e-9:
+    may_fall = factor == "primary"  # which is set in order to outrank the composite
+    if new and old and not may_fall and old.composite - new.composite >= TOLERATED_FALL - 1e-9:
         raise GotWorse(f"the composite fell from {old.composite:.1f} to {new.composite:.1f}")
     if new and old and new.by == old.by and (broken := sorted(old.met & new.unmet)):
         text = run.brief.instructions[broken[0] - 1].text

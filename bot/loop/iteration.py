@@ -32,7 +32,7 @@ def judge_seed(run: Run, context: LoopContext) -> Run:
         seeds = _distinct(
             _survivors(sharing_a_prefix([partial(drafter.write, n) for n in range(drafter.count)]))
         )
-        check_seed(seeds[0].evidence, run.options)
+        check_seed(seeds[0].evidence, run.options, seeds[0].files)
         if drafter.count == 1:
             seeds = [replace(seeds[0], key_change="first draft")]
     if run.options.iterations or not run.options.cases:  # otherwise the cases say it all

@@ -4,8 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from bot.evaluate.damage import damaged, is_data, is_source
-from bot.evaluate.detect_evaluator import needs_a_command
-from bot.evaluate.diagnosis import why_unseen
+from bot.evaluate.detect_evaluator import needs_tests
 from bot.evaluate.evidence import Evidence
 from bot.evaluate.preflight import (
     Sight,
@@ -14,6 +13,7 @@ from bot.evaluate.preflight import (
     differs_beyond_the_metric,
     sight,
 )
+from bot.evaluate.script_faults import why_unseen
 from bot.git.files import changed_paths
 from bot.loop.context import LoopContext
 from bot.markup import code
@@ -107,7 +107,7 @@ def _behind_the_failures(run: Run, seed: Evidence, context: LoopContext) -> Targ
     if not (brief.follows_failures and has_failed) or run.options.workspace or run.options.cases:
         return None
     # A linter that objects to a document leads to that document, and not to the project's code.
-    is_about_code = needs_a_command(brief.guidance) or any(map(is_source, paths))
+    is_about_code = needs_tests(brief.guidance) or any(map(is_source, paths))
     if not is_about_code and (not seed.suites or any(path in seed.output for path in paths)):
         return None
     return source_behind(seed.output, context.boundary.tree, run.options, paths)

@@ -32,7 +32,7 @@ def retest(
         boundary, options = open_boundary(target, run.options, files_of), run.options
         place = directory.with_name(f"{directory.name}-retest")
         runner = (
-            open_scripts(options, boundary, host, control.halt, place) if options.commands else None
+            open_scripts(options, boundary, host, control.halt, place) if options.scripts else None
         )
         try:
             return Checks(options, run.head.files, runner).measure(

@@ -1,5 +1,6 @@
 """When a run ends, and what may happen then without anyone asking."""
 
+from bot.evaluate.detect_evaluator import needs_tests
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 
@@ -18,6 +19,9 @@ def reason_to_stop(run: Run) -> str | None:
     if judged and not owes_work and not run.head.failure:
         if meets_until(run):
             return "`until` was met."
+        is_mended = has_tried and run.baseline.failure and needs_tests(run.brief.guidance)
+        if is_mended and run.options.until is None:
+            return "The checks pass, as was asked."
         has_measure = run.options.metric or run.options.cases
         if judged.composite == 10 and not (has_measure or judged.defects):
             return "The score is perfect."

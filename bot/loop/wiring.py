@@ -62,7 +62,7 @@ def wire(
     """
     options, settings, halt = run.options, host.settings, control.halt
     warning = None
-    if options.commands and runner is None:
+    if options.scripts and runner is None:
         sandboxed = open_scripts(options, boundary, host, halt, directory)
         runner, warning = sandboxed, sandboxed.warning
     meter = Meter(run.usage, run.spent_before, options.budget_usd, control.account)

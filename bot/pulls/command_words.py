@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from bot.evaluate.detect_evaluator import needs_a_command
+from bot.evaluate.detect_evaluator import needs_tests
 from bot.git.files import Files
 from bot.github.payloads import Comment
 from bot.markup import one_line
@@ -30,8 +30,8 @@ def sort_words(text: str) -> Words:
     whole = _AROUND_A_QUOTATION.sub(lambda match: match[1] or "", text)  # alone, it asks nothing
     items = [item.text for item in read_instructions(whole)]
     return Words(
-        lasting=joined(*(item for item in items if not needs_a_command(item))),
-        guidance=joined(*filter(needs_a_command, items)),
+        lasting=joined(*(item for item in items if not needs_tests(item))),
+        guidance=joined(*filter(needs_tests, items)),
     )
 
 

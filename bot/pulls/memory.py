@@ -10,7 +10,7 @@ from bot.errors import Refusal
 from bot.pulls.branch_state import fetch_marks
 from bot.pulls.command_words import stored_words
 from bot.pulls.context import CommandContext
-from bot.pulls.declined import declined_in
+from bot.pulls.declined_changes import declined_in
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.run_reader import StoredRun, read_run, run_refs
 from bot.run.brief import Brief

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.concurrency import spawn
 from bot.errors import Refusal
-from bot.evaluate.detect_evaluator import needs_a_command, suggestion
+from bot.evaluate.detect_evaluator import needs_tests, suggestion
 from bot.pulls.command_words import Words, command_words
 from bot.pulls.context import CommandContext
 from bot.pulls.discussion import CONTEXT_CHARACTERS, Discussion, joined
@@ -43,7 +43,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
         named.profile,
         unnamed,
         moved=tuple(path for path in unnamed if changed[path].is_only_moved),
-        needs_evaluator=needs_a_command(joined(said, order.inherited)),
+        needs_evaluator=needs_tests(joined(said, order.inherited)),
     )
     profile = None if pasted else choose_profile(config, wanted, head)
     options, notices = trusted_options(

@@ -27,7 +27,7 @@ def for_landing(clone: PullClone, stored: StoredRun) -> OpenedRun:
     origin = stored.run.origin
     assert origin is not None
     trusted = options_for(clone.config(origin.own_config), origin.profile)
-    if clone.pull.is_fork and not stored.run.options.commands:
+    if clone.pull.is_fork and not stored.run.options.scripts:
         trusted = without_scripts(trusted)
     return _open(clone, stored, trusted)
 

@@ -36,7 +36,7 @@ def suggest(context: CommandContext, run: Run) -> tuple[int, int]:
         filter(store.can_hold, placed(proposals(run, present, goal), present, patches))
     )
     if suggestions:
-        summary = review.review_summary(len(suggestions), bool(run.options.commands))
+        summary = review.review_summary(len(suggestions), bool(run.options.scripts))
         context.check_not_stopped()
         store.suggest(branch.head.commit, summary, suggestions)
     return len(suggestions), total - len(suggestions)

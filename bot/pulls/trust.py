@@ -20,7 +20,7 @@ def trusted_options(
     """For a run on `commit`; with the notices to show."""
     _check_sha(keys.sha, commit)
     options, notices = options_for(config, profile, keys.overrides), []
-    if is_fork and options.commands:
+    if is_fork and options.scripts:
         if not (host.may_run_fork_code and keys.sha):
             options, notices = without_scripts(options), [FORK_NOTICE]
         elif len(keys.sha) < _FULL_SHA:  # a short id is cheap to forge
@@ -40,7 +40,7 @@ def _check_sha(sha: str | None, commit: str) -> None:
 
 
 def without_scripts(options: Options) -> Options:
-    if not options.commands:
+    if not options.scripts:
         return options
     unset = Options(
         setup=None,

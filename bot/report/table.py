@@ -66,11 +66,15 @@ def measured(run: Run, candidate: Candidate) -> dict[str, str]:
 def _checks(candidate: Candidate) -> str:
     """A status of 0 is shown as no more than that, since it does not prove that any test ran."""
     evidence = candidate.evidence
-    if suite := evidence.suite:
-        counts = {"passed": suite.passed, "failed": suite.failed, "skipped": suite.skipped}
+    if suites := evidence.suites:
+        counts = {
+            "passed": sum(suite.passed for suite in suites),
+            "failed": evidence.failed_tests,
+            "skipped": sum(suite.skipped for suite in suites),
+        }
         said = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
         said = said or "no tests"
-        return f"fail ({said})" if candidate.failure and not suite.failed else said
+        return f"fail ({said})" if candidate.failure and not evidence.failed_tests else said
     if candidate.failure:
         return "fail"
     if evidence.evaluation or evidence.validation:

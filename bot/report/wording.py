@@ -184,8 +184,8 @@ def _measured_gains(run: Run) -> Iterator[str]:
         yield f"{'held-back ' if findings.held_back else ''}pass rate {findings.counts.rates}"
     if run.baseline.failure and not run.head.failure:
         yield "the checks now pass"
-    elif old.suite and new.suite and old.suite.failed != new.suite.failed:
-        yield f"failing tests {old.suite.failed:,} → {new.suite.failed:,}"
+    elif old.suites and new.suites and old.failed_tests != new.failed_tests:
+        yield f"failing tests {old.failed_tests:,} → {new.failed_tests:,}"
     if old.metric is not None and new.metric is not None and old.metric != new.metric:
         yield f"metric {old.metric:g} → {_amount(new.metric, run)}"
 
@@ -198,7 +198,7 @@ def _judged_gains(run: Run) -> Iterator[str]:
         yield f"instructions met {len(old.met)} → {len(new.met)} of {len(run.brief.instructions)}"
     if primary := run.options.primary:
         yield f"{primary} {old.scores[primary]} → {new.scores[primary]}"
-    if run.options.criteria:
+    if old.composite != new.composite:
         yield f"composite {old.composite:.1f} → {new.composite:.1f}"
 
 

@@ -1,4 +1,4 @@
-"""Supervises one repository command. Run as a script, in a process of its own.
+"""Supervises one of the config's scripts. This file is run in a process of its own.
 
 It confines a child, runs the command in it, and kills whatever the command started when the
 command ends, breaks a limit, or standard input closes. That last is how the bot ends a command,
@@ -58,7 +58,7 @@ def _become_command(order: dict[str, Any]) -> NoReturn:
             signal.signal(number, signal.SIG_DFL)
         os.execve("/bin/sh", ["sh", "-c", order["command"]], order["env"])
     except (OSError, RuntimeError, ValueError) as error:
-        print(f"the command could not start: {error}", file=sys.stderr, flush=True)
+        print(f"the script could not start: {error}", file=sys.stderr, flush=True)
     finally:
         os._exit(CANNOT_START)
 

@@ -99,7 +99,7 @@ class Protection:
         if self._protect.match_file(path):
             return "listed in `protect`"
         if path in self._scripts:
-            return "run by one of the config's commands, and not spelled out in `paths`"
+            return "run by one of the config's scripts, and not spelled out in `paths`"
         if self._guards_tests and is_harness(path) and not _is_named(path, self._named):
             return "part of the tests or their set-up"
         return None
@@ -113,7 +113,7 @@ def _is_named(path: str, named: Collection[str]) -> bool:
 
 def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
     # Only the config can say that a script is the thing to tune, and not what checks it.
-    scripts = scripts_of(options.commands, options.workspace)
+    scripts = scripts_of(options.scripts, options.workspace)
     scripts -= {pattern.lstrip("/") for pattern in options.paths}
     shared = (options.setup, options.validator, options.evaluator)
     return Protection(

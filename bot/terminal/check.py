@@ -46,6 +46,6 @@ def _summary(name: str, options: Options) -> str:
         counted(options.iterations, "iteration"),
         f"judge: {options.judge}",
         f"budget: ${options.budget_usd:g}",
-        *(f"runs `{command}`" for command in options.commands),
+        *(f"runs `{script}`" for script in options.scripts),
     )
     return f"  {name}: {'; '.join(parts)}"

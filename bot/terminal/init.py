@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from bot.config.layers import options_for
 from bot.config.loader import CONFIG_PATHS
 from bot.errors import Refusal
-from bot.evaluate.detect_evaluator import as_config, found_commands
+from bot.evaluate.detect_evaluator import as_config, found_scripts
 from bot.evaluate.toolchains import SOURCE_SUFFIXES, Toolchain, toolchains_of
 from bot.git.local_tree import LocalTree, git_root
 from bot.target.sections import is_prose
@@ -69,7 +69,7 @@ def initialise(cwd: Path) -> bool:
     _create(path, root, config_for(tree, toolchains))
     _create(root / WORKFLOW_PATH, root, workflow_for(_own_action(), toolchains))
     config = read_config(path)
-    return any(options_for(config, name).commands for name in (None, *config.profiles))
+    return any(options_for(config, name).scripts for name in (None, *config.profiles))
 
 
 def print_next_steps(cwd: Path) -> None:
@@ -99,7 +99,7 @@ def config_for(tree: LocalTree, toolchains: Sequence[Toolchain]) -> str:
         name = "code" if toolchain is toolchains[0] else toolchain.name
         profiles.append(_code(name, _patterns(toolchain.suffixes, suffixes) or ["*"], lines))
     if not toolchains and (patterns := _patterns(SOURCE_SUFFIXES, suffixes)):
-        guess = found_commands(tree, [], suites=True) or {"evaluator": "./your-test-command"}
+        guess = found_scripts(tree, [], suites=True) or {"evaluator": "./your-test-command"}
         lines = [f"{_ABOUT_SCRIPTS} Remove the # to use these."]
         lines += [f"# {line}" for line in as_config(guess).splitlines()]
         profiles.append(_code("code", patterns, lines))

@@ -10,7 +10,7 @@ from bot.config.layers import options_for
 from bot.config.loader import parse_keys
 from bot.config.schema import DRAFTED, Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
-from bot.evaluate.detect_evaluator import needs_a_command, suggestion
+from bot.evaluate.detect_evaluator import needs_tests, suggestion
 from bot.git.local_tree import LocalTree, git_root
 from bot.markup import head_and_tail
 from bot.run.brief import Brief
@@ -60,7 +60,7 @@ def select(order: Order, project: Project) -> Selection:
     if name := len(order.paths) == 1 and find_name(order.paths[0], config.profiles):
         return Selection(paths=(), profile=name, keys=keys)
     paths = tuple(dict.fromkeys(_relative(Path(path), root) for path in order.paths))
-    wanted = Wanted(paths, needs_evaluator=needs_a_command(order.guidance))
+    wanted = Wanted(paths, needs_evaluator=needs_tests(order.guidance))
     profile = choose_profile(config, wanted, LocalTree(root, paths))
     return Selection(paths=paths, profile=profile, keys=keys)
 
@@ -96,7 +96,7 @@ def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun
     boundary = open_boundary(target, options, tree)
     # No judge can say that the tests pass, so that request is no instruction.
     items = read_instructions(words)
-    requests = [item for item in items if needs_a_command(item.text)]
+    requests = [item for item in items if needs_tests(item.text)]
     is_own = "criteria" in selection.keys
     brief = Brief(
         target=target,

@@ -63,7 +63,7 @@ def try_scripts(config: Path | None, settings: Settings, environ: Mapping[str, s
 
 
 def _with_scripts(config: Config) -> list[str | None]:
-    return [name for name in (None, *config.profiles) if options_for(config, name).commands]
+    return [name for name in (None, *config.profiles) if options_for(config, name).scripts]
 
 
 def _tried(project: Project, profile: str | None, environ: Mapping[str, str]) -> tuple[str, str]:

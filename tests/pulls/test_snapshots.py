@@ -9,7 +9,7 @@ import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from bot import limits
-from bot.demo.model import under_test
+from bot.demo.model import model_under_test
 from bot.demo.scenario import EXAMPLES
 from bot.loop.estimate import Estimate
 from bot.loop.stop_rules import lands_by_itself
@@ -221,7 +221,7 @@ def test_a_plan(project, function, comment):
 def prompt(project, model):
     example = EXAMPLES / "prompt"
     project.write({name: (example / name).read_bytes() for name in ("triage.md", "cases.csv")})
-    model.answers[""] = under_test.reply
+    model.answers[""] = model_under_test.reply
     return (example / "simmer.yml").read_text()
 
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from bot.demo.model import under_test
+from bot.demo.model import model_under_test
 from bot.demo.scenario import EXAMPLES
 from tests.support.project import simmer
 from tests.support.script import BEST, SEED, edits
@@ -94,7 +94,7 @@ def test_a_rival_can_be_taken_with_the_printed_command_and_becomes_the_head(proj
 def test_no_case_is_run_twice(project, model):
     example = EXAMPLES / "prompt"
     project.write({name: (example / name).read_bytes() for name in ("triage.md", "cases.csv")})
-    model.answers[""] = under_test.reply
+    model.answers[""] = model_under_test.reply
     project.run("triage.md", "--cases", "cases.csv", "--iterations", "0", base="")
     assert "Running cases: " in project.last.stderr
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from bot.demo.loopback import Answer, Call, Loopback
 from bot.demo.model import chat_completions
+from bot.demo.model.answers import ANSWERS
 from bot.demo.model.cache import Bill, Cache, tokens_in
-from bot.demo.model.editor import ANSWERS
 from bot.demo.model.question import Question
 from bot.demo.model.rules import objections, signature
 from bot.model.messages import Json

@@ -13,9 +13,9 @@ from bot.evaluate.cases import promptfoo
 from bot.evaluate.cases.case import Assertion, BadCase, Case
 from bot.evaluate.cases.formats import FORMATS
 from bot.evaluate.cases.grading import RUBRIC
+from bot.evaluate.cases.literal_scalars import as_text, unique_keys
 from bot.evaluate.cases.placeholders import FILTER, placeholders
 from bot.evaluate.cases.split import canonical_input
-from bot.evaluate.cases.values import as_text, unique_keys
 from bot.markup import code
 
 _KINDS = {"expected": "expected", "rubric": RUBRIC}

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from bot.evaluate.cases.case import BadCase
-from bot.evaluate.cases.values import JSON, NOT_A_LIST, TOO_DEEP, unique_keys, yaml_items
+from bot.evaluate.cases.literal_scalars import JSON, NOT_A_LIST, TOO_DEEP, unique_keys, yaml_items
 from bot.markup import counted
 
 Rows = Iterator[tuple[int, Any]]

@@ -13,8 +13,8 @@ from bot import patterns
 from bot.errors import did_you_mean
 from bot.evaluate.cases.case import Assertion, BadCase
 from bot.evaluate.cases.grading import RUBRIC
+from bot.evaluate.cases.literal_scalars import as_text
 from bot.evaluate.cases.placeholders import fill, placeholders
-from bot.evaluate.cases.values import as_text
 from bot.markup import code
 
 _LISTS = ("contains-any", "contains-all")

@@ -13,9 +13,9 @@ from bot.evaluate.cases.case import Case, digest
 from bot.evaluate.cases.confirmation import CaseConfirmation, PairedCounts, conclude, paired_counts
 from bot.evaluate.cases.estimate import Estimate, Lead, lead
 from bot.evaluate.cases.grading import Grade
+from bot.evaluate.cases.result_store import ResultStore
 from bot.evaluate.cases.results import CaseResult, CaseResults
 from bot.evaluate.cases.split import default_share
-from bot.evaluate.cases.store import ResultStore
 
 _BATCH = 8
 _FEWEST_RUNS = 16

@@ -11,7 +11,7 @@ from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.command_words import command_words, stored_words
 from bot.pulls.context import CommandContext
-from bot.pulls.declined import unaccepted
+from bot.pulls.declined_changes import unaccepted
 from bot.pulls.discussion import Discussion, joined
 from bot.pulls.hidden_files import HiddenFiles
 from bot.pulls.new_run import new_run

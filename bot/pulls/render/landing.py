@@ -44,7 +44,7 @@ def undone(
 
 
 def taken_back(run: Run, candidate: Candidate, commit: str, links: RunLinks) -> str:
-    untested = " No script was run on what is left." if run.options.commands else ""
+    untested = " No script was run on what is left." if run.options.scripts else ""
     return (
         f"↩️ **Undone** by {links.commit_link(commit)}: iteration {candidate.id} alone "
         f"({inline(candidate.key_change, 200)}).{untested}"

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Callable
 
+from bot.demo.model.blind_search import moves
 from bot.demo.model.explainer import explanation
+from bot.demo.model.model_under_test import with_cues
 from bot.demo.model.prose import HABITS, habit_for
 from bot.demo.model.question import Question
-from bot.demo.model.tinkering import moves
-from bot.demo.model.under_test import with_cues
 from bot.markup import counted
 from bot.model.messages import Json
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.config.schema import Options
-from bot.evaluate.diagnosis import why_not_started, why_unseen
+from bot.evaluate.script_faults import why_not_started, why_unseen
 
 
 @pytest.mark.parametrize(
