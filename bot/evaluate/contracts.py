@@ -12,7 +12,7 @@ from typing import Any
 from bot.config.schema import Options
 from bot.git.files import Files, is_json, plain
 from bot.markup import one_line
-from bot.sandbox.confinement import Finished
+from bot.sandbox.finished import Finished
 from bot.sandbox.runner import SetupFailure
 
 PROCESSOR_SECONDS = 10

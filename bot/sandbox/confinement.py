@@ -20,8 +20,6 @@ from bot.sandbox.finished import Finished
 from bot.sandbox.toolchain_access import ToolchainAccess
 from bot.settings import SandboxMode, Settings
 
-__all__ = ["Finished", "Sandbox", "has_namespaces", "sandbox_gap"]
-
 
 @cache
 def has_namespaces() -> bool:
@@ -73,7 +71,8 @@ class Sandbox:
         passed = {name: environ[name] for name in variables}
         self.checkout = checkout
         self.access = ToolchainAccess(environ, checkout)
-        self.secrets = {*paths.secret_paths(settings), *self.access.credentials}
+        credentials = [*self.access.credentials, *paths.named_credentials(environ, passed)]
+        self.secrets = {*paths.secret_paths(settings), *credentials}
         self._hidden = {*self.secrets, *private, *filter(None, [checkout])}
         self._passed = passed
         search_path = os.pathsep.join(self.access.search_path)

@@ -19,6 +19,13 @@ _SYSTEM_SECRETS = """
     /etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/environment
     /etc/systemd /etc/default /etc/docker /etc/kubernetes /etc/postgresql /etc/mysql
 """.split()  # noqa: SIM905
+_CREDENTIAL_VARIABLES = """
+    ANTHROPIC_CONFIG_DIR ANTHROPIC_IDENTITY_TOKEN_FILE AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE
+    AWS_WEB_IDENTITY_TOKEN_FILE AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE AZURE_CONFIG_DIR
+    AZURE_CLIENT_CERTIFICATE_PATH AZURE_FEDERATED_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS
+    CLOUDSDK_CONFIG CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE DOCKER_CONFIG GH_CONFIG_DIR KUBECONFIG
+    NETRC PGPASSFILE PGSERVICEFILE PGSSLKEY
+""".split()  # noqa: SIM905
 # Landlock does not stop a connection to a Unix socket, and each of these gives away the host.
 _SOCKETS = """
     run/docker.sock var/run/docker.sock run/containerd/containerd.sock run/podman/podman.sock
@@ -32,6 +39,14 @@ def secret_paths(settings: Settings) -> list[Path]:
     if (url := _database_url(settings)).startswith("sqlite"):
         paths += [Path(url.partition(":///")[2] + suffix) for suffix in ("", "-wal", "-shm")]
     return [path.resolve() for path in paths if path]
+
+
+def named_credentials(environ: Mapping[str, str], passed: Collection[str]) -> list[Path]:
+    """A variable that is `passed` to scripts names what they are meant to read."""
+    values = (environ.get(name, "") for name in _CREDENTIAL_VARIABLES if name not in passed)
+    named = (path for value in values for path in value.split(os.pathsep) if path)
+    # Unlike pathlib, these do not raise on an unknown user or a loop of links.
+    return [Path(os.path.realpath(os.path.expanduser(path))) for path in named]  # noqa: PTH111
 
 
 def readable(roots: Collection[Path], hidden: Collection[Path]) -> list[str]:
