@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 from bot.errors import TransientError
 from bot.model.messages import (
@@ -18,7 +19,7 @@ from bot.model.messages import (
     json_object,
     well_formed,
 )
-from bot.model.progress import Progress
+from bot.model.progress import Progress, billing_of
 from bot.model.usage import Tokens
 
 # A weak model may repeat its answer until its tokens run out. A reply with fewer answers than
@@ -98,7 +99,8 @@ class ReplyReader:
         match event.get("type"):
             case "message_start":
                 self._usage = event["message"].get("usage", {})
-                self._progress.report("input" if self._usage else "unknown", self._tokens())
+                tokens = self._tokens()
+                self._progress.report("input" if tokens.all_input else "unknown", tokens)
             case "content_block_start":
                 self._answers += event["content_block"].get("name") == self._submit
                 if not self.is_runaway:
@@ -109,8 +111,10 @@ class ReplyReader:
             case "message_delta":
                 self._ending = event["delta"]
                 if usage := event.get("usage"):
-                    self._usage |= usage
-                    self._progress.report("final", self._tokens())
+                    # A gateway's zeros must not wipe out what the first event counted.
+                    self._usage |= {name: count for name, count in usage.items() if count}
+                    tokens = replace(self._tokens(), output=usage.get("output_tokens", 0))
+                    self._progress.report(billing_of(tokens, bool(self._blocks)), tokens)
 
     def reply(self) -> Reply:
         reason = "tool_use" if self.is_runaway else self._ending.get("stop_reason")

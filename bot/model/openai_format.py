@@ -22,7 +22,7 @@ from bot.model.messages import (
     json_object,
     well_formed,
 )
-from bot.model.progress import Progress
+from bot.model.progress import Progress, billing_of
 from bot.model.usage import Tokens
 
 TOOLS_LEAD_IN = (
@@ -92,6 +92,24 @@ def _closed(schema: Json) -> Json:
     return closed
 
 
+def _text_of(content: object) -> str:
+    """Some servers send a list of parts, with their thinking among them."""
+    match content:
+        case str(text) | {"type": "text", "text": str(text)}:
+            return text
+        case list(parts):
+            return "".join(map(_text_of, parts))
+    return ""
+
+
+def _tokens_of(usage: Json) -> Tokens:
+    """Some servers count thinking only in the total."""
+    prompt = usage.get("prompt_tokens", 0)
+    read = min(usage.get("prompt_tokens_details", {}).get("cached_tokens", 0), prompt)
+    output = max(usage.get("completion_tokens", 0), usage.get("total_tokens", 0) - prompt)
+    return Tokens(prompt - read, output, read)
+
+
 class ReplyReader:
     """Puts a stream's chunks together."""
 
@@ -102,20 +120,18 @@ class ReplyReader:
         self._text: list[str] = []
         self._refusal: list[str] = []
         self._reason: str | None = None
-        self._tokens: Tokens | None = None
+        self._tokens = Tokens()
 
     def take(self, chunk: Json) -> None:
         for choice in chunk.get("choices", ()):
             delta = choice.get("delta", {})
-            self._text.append(delta.get("content", ""))
-            self._refusal.append(delta.get("refusal", ""))
+            self._text.append(_text_of(delta.get("content", "")))
+            self._refusal.append(_text_of(delta.get("refusal", "")))
             self._reason = choice.get("finish_reason") or self._reason
         if usage := chunk.get("usage"):
-            read = usage.get("prompt_tokens_details", {}).get("cached_tokens", 0)
-            fresh = usage.get("prompt_tokens", 0) - read
-            self._tokens = Tokens(fresh, usage.get("completion_tokens", 0), read)
-        is_final = self._reason and self._tokens
-        self._progress.report("final" if is_final else "unknown", self._tokens or Tokens())
+            self._tokens = _tokens_of(usage)
+        billing = billing_of(self._tokens, any(self._text)) if self._reason else "unknown"
+        self._progress.report(billing, self._tokens)
 
     def reply(self) -> Reply:
         if self._reason in (None, "error"):

@@ -13,6 +13,13 @@ from bot.model.usage import Tokens
 Billing = Literal["free", "unknown", "input", "final"]
 
 
+def billing_of(tokens: Tokens, has_output: bool) -> Billing:
+    """For a reply's last count. Some servers send a zero for what they did not count."""
+    if not tokens.all_input:
+        return "unknown"
+    return "input" if has_output and not tokens.output else "final"
+
+
 class Progress:
     def __init__(self, answering: threading.Event | None = None) -> None:
         """`answering` is set at the reply's first token, when the request's prefix is cached."""

@@ -16,6 +16,10 @@ class Tokens:
     cache_write: int = 0  # for five minutes
     hour_cache_write: int = 0
 
+    @property
+    def all_input(self) -> int:
+        return self.input + self.cache_read + self.cache_write + self.hour_cache_write
+
 
 @dataclass(frozen=True)
 class Usage:
