@@ -24,18 +24,18 @@ inputs:
   models:
     description: Models' prices and sizes, as JSON.
   max-budget-usd:
-    description: The most that one command may spend.
+    description: The ceiling for `budget_usd`, in dollars.
     default: "20"
   max-iterations:
     description: The most iterations that one command may ask for.
     default: "20"
   allow-network:
-    description: Whether the config may give its commands the network.
+    description: Whether the config may give its scripts the network.
     default: "false"
   allow-env:
-    description: The variables that the config may pass to its commands, separated by commas.
+    description: The variables that the config may pass to its scripts, separated by commas.
   sandbox:
-    description: "`on` refuses commands where the sandbox has a gap, `warn` says so, `off` uses none."
+    description: "`on` refuses scripts where the sandbox has a gap, `warn` says so, `off` uses none."
     default: warn
 
 outputs:
@@ -52,7 +52,7 @@ outputs:
     description: The best iteration's composite score.
     value: ${{ steps.simmer.outputs.composite }}
   branch:
-    description: The run branch, or a fork's run ref.
+    description: The run branch or, for a fork, the ref that holds the run.
     value: ${{ steps.simmer.outputs.branch }}
   cost:
     description: The dollars that this command spent on the model.
@@ -76,7 +76,6 @@ runs:
       id: simmer
       shell: bash
       env:
-        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         SIMMER_GITHUB_TOKEN: ${{ inputs.github-token }}
         SIMMER_COMMAND: ${{ inputs.command }}
         SIMMER_PULL_REQUEST: ${{ inputs.pull-request }}
@@ -84,14 +83,17 @@ runs:
         SIMMER_MAX_BUDGET_USD: ${{ inputs.max-budget-usd }}
         SIMMER_MAX_ITERATIONS: ${{ inputs.max-iterations }}
         SIMMER_ALLOW_NETWORK: ${{ inputs.allow-network }}
-        SIMMER_ALLOW_ENV: ${{ inputs.allow-env }}
         SIMMER_SANDBOX: ${{ inputs.sandbox }}
+        INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        INPUT_ALLOW_ENV: ${{ inputs.allow-env }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_ENDPOINTS: ${{ inputs.endpoints }}
         INPUT_MODELS: ${{ inputs.models }}
       # An input that is left out must not blank the setting in the step's `env`.
       # With exec, a cancellation's signal reaches Simmer, which then posts its final comment.
       run: |
+        export ANTHROPIC_API_KEY="${INPUT_ANTHROPIC_API_KEY:-$ANTHROPIC_API_KEY}"
+        export SIMMER_ALLOW_ENV="${INPUT_ALLOW_ENV:-$SIMMER_ALLOW_ENV}"
         export SIMMER_MODEL="${INPUT_MODEL:-$SIMMER_MODEL}"
         export SIMMER_ENDPOINTS="${INPUT_ENDPOINTS:-$SIMMER_ENDPOINTS}"
         export SIMMER_MODELS="${INPUT_MODELS:-$SIMMER_MODELS}"

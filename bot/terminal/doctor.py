@@ -137,7 +137,7 @@ def _database(settings: Settings) -> str:
 def _sandbox(settings: Settings, environ: Mapping[str, str], usual: SandboxMode) -> str:
     if (settings.sandbox or usual) == "on" and (gap := sandbox_gap(settings, environ)):
         raise SimmerError(
-            f"Commands will be refused: {gap}. Use Linux 5.13 or later and a user without access "
+            f"Scripts will be refused: {gap}. Use Linux 5.13 or later and a user without access "
             "to such sockets, or accept the risk with `SIMMER_SANDBOX=warn`."
         )
     sandbox = Sandbox(settings, environ, usual, ())
@@ -152,5 +152,5 @@ def _sandbox(settings: Settings, environ: Mapping[str, str], usual: SandboxMode)
             probe, area=area, cwd=area, env={}, network=False, timeout=30, halt=Halt()
         )
     if finished.status:
-        raise SimmerError(f"A trial command was not confined as it should be: {finished.output}")
-    return "A trial command ran, and could not read outside its directory."
+        raise SimmerError(f"A trial script was not confined as it should be: {finished.output}")
+    return "A trial script ran, and could not read outside its directory."

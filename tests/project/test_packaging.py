@@ -1,8 +1,10 @@
 import re
 import subprocess
+import tomllib
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from bot.demo.loopback import Call
 from bot.terminal.init_workflow import workflow_for
@@ -56,3 +58,29 @@ def test_requests_are_really_checked_against_github_s_description():
     wrong = Call("POST", "/repos/a/b/issues/comments/1/reactions", {}, {}, b'{"content": "wink"}')
 
     assert "'wink' is not one of" in openapi.problems(wrong)[0]
+
+
+@pytest.mark.parametrize(("python", "is_needed"), [("3.14", True), ("3.15", False)])
+def test_the_sandbox_s_package_is_required_only_where_it_installs(python, is_needed):
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    (nono,) = (each for each in map(Requirement, listed) if each.name == "nono-py")
+
+    assert nono.marker.evaluate({"python_version": python}) is is_needed
+
+
+@pytest.mark.parametrize("given", ["", "input"])
+@pytest.mark.parametrize(
+    ("name", "variable"),
+    [("anthropic-api-key", "ANTHROPIC_API_KEY"), ("allow-env", "SIMMER_ALLOW_ENV")],
+)
+def test_an_input_that_is_left_out_keeps_the_step_s_variable(tmp_path, name, variable, given):
+    (stand_in := tmp_path / "simmer/bin/simmer").parent.mkdir(parents=True)
+    stand_in.write_text(f'#!/bin/sh\necho "${variable}"\n')
+    stand_in.chmod(0o755)
+    step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
+    env = {"RUNNER_TEMP": str(tmp_path), variable: "step"}
+    env |= {key: given if f"inputs.{name} " in value else "" for key, value in step["env"].items()}
+
+    said = subprocess.check_output(["bash", "-ec", step["run"]], env=env, text=True)
+
+    assert said.strip() == (given or "step")
