@@ -40,7 +40,7 @@ jobs = sa.Table(
     sa.Column("asked_at", sa.Double, nullable=False),
     sa.Column("comment", sa.BigInteger, nullable=False),
     sa.Column("received_at", sa.Double, nullable=False),
-    sa.Column("kind", sa.Text, nullable=False),  # run, edit, stop or clean
+    sa.Column("kind", sa.Text, nullable=False),  # run, edit, stop, unchecked_stop or clean
     sa.Column("state", sa.Text, nullable=False),  # waiting, active or done
     sa.Column("stop", sa.Text),  # why it has to end early
     sa.Column("handovers", sa.Integer, nullable=False, default=0),

@@ -44,7 +44,8 @@ def receive(service: ServiceContext, request: Request) -> None:
     with tagged(job_id(request)):
         log.info("%s on %s#%d", request.kind, request.repository.full_name, request.pull)
         try:
-            retry = Retry(first_pause=2 * service.settings.retry_seconds, errors=RETRYABLE)
+            outages = (*RETRYABLE, DatabaseUnavailable)
+            retry = Retry(first_pause=2 * service.settings.retry_seconds, errors=outages)
             retry(lambda: _receive(service, request))
         except SimmerError as error:
             log.error("the request could not be answered: %s", error)

@@ -51,7 +51,7 @@ class Ledger:
 
     def add_unchecked_stop(self, request: Request) -> None:
         """Tried once, since a delivery is waiting for its answer."""
-        row = self._insertion(_early_id(request), replace(request, text=""), "unchecked_stop")
+        row = self._insertion(_unchecked_id(request), replace(request, text=""), "unchecked_stop")
         self._database.execute_once(row)
 
     def unchecked_stops(self, held: Collection[Job]) -> dict[str, list[Request]]:
@@ -64,15 +64,15 @@ class Ledger:
         return {job.id: [stop.request for stop in found if _ends(stop, job)] for job in held}
 
     def forget_unchecked_stop(self, request: Request) -> None:
-        self._database.execute(jobs.delete().filter_by(id=_early_id(request)))
+        self._database.execute(jobs.delete().filter_by(id=_unchecked_id(request)))
 
     def obey_stop(self, request: Request, reason: str) -> bool:
         """Whether it has stopped anything, now or before."""
-        early = jobs.c.id == _early_id(request)
+        unchecked = jobs.c.id == _unchecked_id(request)
         if self.stop_earlier(request, reason):
-            self._update(early, kind="stop", stop=reason)
+            self._update(unchecked, kind="stop", stop=reason)
             return True
-        return bool(self._count(early & (jobs.c.kind == "stop")))
+        return bool(self._count(unchecked & (jobs.c.kind == "stop")))
 
     def stop_earlier(self, request: Request, reason: str) -> bool:
         """Whether there was anything to stop."""
@@ -167,9 +167,9 @@ class Ledger:
         return list(map(_job, self._database.execute(update)))
 
 
-def _early_id(stop: Request) -> str:
+def _unchecked_id(stop: Request) -> str:
     """Of the row that the webhook writes. Intake adds its own once it has replied."""
-    return f"{job_id(stop)}:early"
+    return f"{job_id(stop)}:early"  # databases hold this suffix
 
 
 def _ends(stop: Job, job: Job) -> bool:

@@ -1,24 +1,29 @@
 """The routes. A delivery is checked and stored before it is answered, and nothing more."""
 
+import asyncio
 import hmac
 import logging
 from collections.abc import Callable, Mapping
+from functools import partial
 from urllib.parse import parse_qs
 
 from fastapi import FastAPI, Response
 from fastapi import Request as HttpRequest
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import ValidationError
 
 from bot import limits
+from bot.concurrency import spawn
 from bot.errors import SimmerError
 from bot.github.payloads import Event
 from bot.pulls.request import EVENTS, Request, from_event
 from bot.service.metrics import Metrics
 
 log = logging.getLogger(__name__)
+
+DELIVERIES_AT_ONCE = 40
+ANSWER_SECONDS = 9  # GitHub waits for ten
 
 
 def operations_app(trouble: Callable[[], str | None], metrics: Metrics) -> FastAPI:
@@ -39,13 +44,27 @@ def operations_app(trouble: Callable[[], str | None], metrics: Metrics) -> FastA
 def add_webhook(
     app: FastAPI, secret: str, submit: Callable[[Request], bool], metrics: Metrics
 ) -> None:
+    slots = asyncio.Semaphore(DELIVERIES_AT_ONCE)
+
+    async def in_time(take: Callable[[], tuple[int, str]]) -> tuple[int, str]:
+        """The queue waits for its database without end, so this uses no thread of `/healthz`."""
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                await slots.acquire()
+                taking = asyncio.wrap_future(spawn(take))
+                taking.add_done_callback(lambda _: slots.release())
+                return await asyncio.shield(taking)
+        except TimeoutError:
+            log.error("a delivery was not stored within %g seconds", ANSWER_SECONDS)
+            return 503, "the delivery was not stored in time"
+
     @app.post("/webhook")
     async def webhook(http: HttpRequest) -> JSONResponse:
         body = await _read(http)
         if body is None:
             status, said = 413, f"the body is over the limit of {limits.WEBHOOK_BYTES:,} bytes"
         else:  # the event loop only moves bytes, so that no delivery holds up another
-            status, said = await run_in_threadpool(_take, body, http.headers, secret, submit)
+            status, said = await in_time(partial(_take, body, http.headers, secret, submit))
         metrics.webhooks.labels(status).inc()
         return JSONResponse({"status": said}, status)
 

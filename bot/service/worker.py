@@ -18,6 +18,7 @@ from bot.pulls.render import notices
 from bot.pulls.request import Request
 from bot.retry import Retry
 from bot.service.context import ServiceContext
+from bot.service.database import DatabaseUnavailable
 from bot.service.ledger import Job
 from bot.service.stops import UncheckedStops
 
@@ -92,7 +93,7 @@ class Worker:
         except HandedOver:
             log.info("handed over")
             return self._ledger.hand_over
-        except RETRYABLE as error:
+        except (*RETRYABLE, DatabaseUnavailable) as error:
             log.error("the job cannot be answered now: %s", error)
             if time.time() - held.job.received_at < ANSWER_OWED_SECONDS:
                 return None
