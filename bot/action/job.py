@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.action.backlog import Backlog
-from bot.action.comment_poller import CommentPoller
+from bot.action.comment_poller import CommentPoller, is_edited
 from bot.action.runner import commands_suspended, read_request, report
 from bot.concurrency import Halt
 from bot.errors import Refusal, SimmerError
@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 ATTEMPTS = 5  # fewer than the App's, because a runner's minutes are paid for
 # The workflow keeps a comment that starts so out of the pull request's concurrency group.
 _JUMPS_THE_QUEUE = "/simmer stop"
+_EDITED = "This comment was edited while it waited. Give the command anew, in a new comment."
 
 
 def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
@@ -131,7 +132,10 @@ class _Job:
     def _serve(self, backlog: Backlog) -> None:
         for earlier in backlog.displaced:
             with tagged(earlier.key):
-                if not isinstance(self._dispatcher.admit(earlier), CommandResult | Stop):
+                if earlier.comment and is_edited(earlier.comment):
+                    refusal = CommandResult("refused", notices.refused(Refusal(_EDITED)))
+                    self._dispatcher.answer(earlier, refusal)
+                elif not isinstance(self._dispatcher.admit(earlier), CommandResult | Stop):
                     self._carry_out(earlier)
 
     def _carry_out(self, request: Request) -> CommandResult:

@@ -157,6 +157,17 @@ def test_a_job_serves_the_command_whose_job_it_displaced(runner, page, script):
     assert "Landed" in page.reply(displaced)
 
 
+def test_a_displaced_command_that_was_edited_is_not_carried_out(runner, page, model):
+    key = page.say("/simmer plan")
+    page.pull.comments[-1] |= {"updated_at": "2999-01-01T00:00:00Z", "body": "/simmer"}
+    page.pull.store_comment(f"<!-- simmer:queued:{key} -->\nQueued.", "github-actions[bot]")
+
+    runner.comment(page, "/simmer help")
+
+    assert "was edited while it waited" in page.reply(key, seconds=1)
+    assert model.exchanges == []
+
+
 def test_a_cancelled_job_leaves_a_final_comment(runner, page, script):
     gate = script.gate_at_iteration(2)
     key = page.say("/simmer")
