@@ -187,6 +187,9 @@ class Clone:
                 side.write_bytes(content)
             try:
                 return self.git("merge-file", "--stdout", *map(str, sides))
+            except GitAbandoned:
+                self._halt.check()
+                raise
             except GitFailed:  # the status counts conflicts, or says that a side is binary
                 return None
 

@@ -3,6 +3,7 @@
 import random
 import threading
 import time
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -11,6 +12,7 @@ from bot.concurrency import Halt, Stopped
 from bot.demo.github.store import Special
 from bot.demo.loopback import Answer, Loopback
 from bot.git.clone import Author, Change, Clone, RemoteUnreachable
+from bot.git.process import GitAbandoned
 from bot.git.submodules import on_the_same_host
 
 AUTHOR = Author("Simmer", "simmer@example.test")
@@ -155,3 +157,16 @@ def test_a_submodule_s_address_is_rebuilt_or_dropped(url, name):
     rebuilt = on_the_same_host(url, "https://host.test/owner/project.git")
 
     assert rebuilt == (name and f"https://host.test/{name}.git")
+
+
+def test_a_merge_that_was_killed_is_no_conflict(github, clone_of, halt, monkeypatch):
+    clone = clone_of(github.create_repository({"a.md": "a"}))
+    assert clone.merge(b"a", b"b", b"c") is None
+    killed = GitAbandoned("merge-file", -9, b"", b"it did not answer in time")
+    monkeypatch.setattr("bot.git.clone.run_git", Mock(side_effect=killed))
+
+    with pytest.raises(GitAbandoned):
+        clone.merge(b"a", b"b", b"c")
+    halt.set("Stopped.")
+    with pytest.raises(Stopped):
+        clone.merge(b"a", b"b", b"c")
