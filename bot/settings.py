@@ -24,6 +24,7 @@ from bot.errors import Refusal
 from bot.redaction import Redactor
 
 ENV_FILE = Path(".env")
+_SHORTEST_KEY = 8  # a shorter one is a placeholder, such as "ollama", and may be an ordinary word
 
 
 def _split(value: Any) -> Any:
@@ -180,9 +181,8 @@ class Settings(_Environment):
     def redactor(self, *also: str) -> Redactor:
         values = [value for _, value in self if isinstance(value, SecretStr)]
         values += self.endpoint_keys.values()
-        # A placeholder such as "x" for a local model's key would blot out ordinary words.
-        secrets = [text for value in values if len(text := value.get_secret_value()) >= 8]
-        return Redactor([*secrets, *also])
+        keys = [text for value in values if len(text := value.get_secret_value()) >= _SHORTEST_KEY]
+        return Redactor([*keys, *also])
 
 
 def load_settings(env_file: Path | None = ENV_FILE) -> Settings:

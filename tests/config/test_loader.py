@@ -146,3 +146,8 @@ def test_the_json_schema_takes_a_real_config_and_catches_a_typo():
 
     assert validator.is_valid(yaml.safe_load(CLEAN))
     assert not validator.is_valid({"iteratons": 3})
+
+
+def test_a_pattern_that_is_not_valid_is_refused_with_its_line_and_cause():
+    with pytest.raises(Refusal, match=r"line 2: `protect`.*bad character range z-a"):
+        parse('iterations: 2\nprotect: ["[z-a].md"]\n')
