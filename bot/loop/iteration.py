@@ -1,4 +1,4 @@
-"""The steps that add an iteration: the seed, a contest of rivals, or variants to choose from."""
+"""The steps that add an iteration: the seed, a round of rivals, or variants to choose from."""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -37,7 +37,7 @@ def judge_seed(run: Run, context: LoopContext) -> Run:
             seeds = [replace(seeds[0], key_change="first draft")]
     if run.options.iterations or not run.options.cases:  # otherwise the cases say it all
         seeds = _survivors([spawn(partial(_judged, seed, run, context)) for seed in seeds])
-    return _with_contest(
+    return _with_iteration(
         replace(run, unjudged_seed=None), [replace(seed, outcome="seed") for seed in seeds]
     )
 
@@ -51,7 +51,7 @@ def iterate(run: Run, context: LoopContext) -> Run:
         if candidate.outcome == "unjudged":
             candidate, run = resampled(candidate, run, context)
         sampled.append(candidate)
-    return _with_contest(
+    return _with_iteration(
         run, _survivors([spawn(partial(_assessed, one, run, context)) for one in sampled])
     )
 
@@ -105,7 +105,7 @@ def _judged(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
     return replace(candidate, judgement=judge(context.reader, context.entry(run, candidate)))
 
 
-def _with_contest(run: Run, rivals: Sequence[Candidate]) -> Run:
+def _with_iteration(run: Run, rivals: Sequence[Candidate]) -> Run:
     leader = reduce(partial(_better, run), rivals)
     candidates = tuple(
         dropped(one, "outranked", "a rival did better") if one.kept and one is not leader else one

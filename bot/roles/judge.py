@@ -1,6 +1,7 @@
 """One judge's reading of one candidate. It sees the seed's scores and no later ones."""
 
 import json
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ from bot.roles.prompt_parts import (
     section,
 )
 from bot.roles.scorecard import InstructionCheck, Scorecard, by_number, scored_on
+from bot.run.brief import Brief
 from bot.run.judgement import Opinion
 from bot.target.view import View
 
@@ -50,11 +52,12 @@ class Judge:
         lookups = lookup_tools(lambda: View(entry.boundary, candidate.files))
         if options.mode != "judge":
             lookups.append(output_tool(lambda: candidate.evidence.output))
+        unasked = _unasked_fields(entry.run.brief)
         system = ["judge", *["cases"] * bool(entry.cases), *["scale"] * bool(options.criteria)]
         self._conversation = Conversation(
             replace(caller, model=lens.model) if lens and lens.model else caller,
-            prompt(*system, "material"),
-            self._tool(),
+            _without_items(prompt(*system, "material"), unasked),
+            self._tool(unasked),
             lookups,
         )
 
@@ -74,22 +77,13 @@ class Judge:
         shown = quoted("peers", json.dumps(views, ensure_ascii=False))
         return self._conversation.ask([block(prompt("deliberation"), shown)])
 
-    def _tool(self) -> Tool[Opinion]:
-        brief, options = self._entry.run.brief, self._entry.run.options
-        asked = {
-            "instructions": brief.instructions,
-            "games_a_check": options.evaluator or options.validator or options.cases,
-            "scores": options.criteria,
-            "contract_failure": options.contract_is_prose,
-            "meets_contract": options.contract_is_prose,
-            "threads_addressed": brief.threads,
-        }
+    def _tool(self, unasked: Sequence[str]) -> Tool[Opinion]:
         return answer_tool(
             "submit_verdict",
             "Submit your verdict.",
-            scored_on(tuple(options.criteria), _Verdict),
+            scored_on(tuple(self._entry.run.options.criteria), _Verdict),
             self._accept,
-            without=[name for name, is_asked in asked.items() if not is_asked],
+            without=unasked,
         )
 
     def _accept(self, given: _Verdict) -> Opinion:
@@ -108,6 +102,24 @@ class Judge:
             meets=by_number(given.instructions, len(run.brief.instructions)),
             games_a_check=_said(given.games_a_check, 500),
         )
+
+
+def _unasked_fields(brief: Brief) -> list[str]:
+    options = brief.options
+    asked = {
+        "instructions": brief.instructions,
+        "games_a_check": options.evaluator or options.validator or options.cases,
+        "scores": options.criteria,
+        "contract_failure": options.contract_is_prose,
+        "meets_contract": options.contract_is_prose,
+        "threads_addressed": brief.threads,
+    }
+    return [name for name, is_asked in asked.items() if not is_asked]
+
+
+def _without_items(system: str, fields: Sequence[str]) -> str:
+    """The prompt explains each field in a list item that opens with its name."""
+    return re.sub(rf"(?m)^- `(?:{'|'.join(fields)})`.*\n(?:  .*\n)*", "", system)
 
 
 def _said(text: str, limit: int) -> str:
