@@ -53,11 +53,7 @@ def _settings(allow_network: bool, allow_env: list[str] | None) -> "Settings":
 
     settings = load_settings()
     names = (name.strip() for listed in allow_env or () for name in listed.split(","))
-    consent = {
-        "allow_network": settings.allow_network or allow_network,
-        "allow_env": (*settings.allow_env, *names),
-    }
-    return settings.model_copy(update=consent)
+    return settings.allowing(allow_network, names)
 
 
 def _print_version(wanted: bool) -> None:
@@ -86,7 +82,7 @@ def run(
         bool, Option("--interactive", "-i", help="Ask about criteria, cost and what to do next.")
     ] = False,
     iterations: Annotated[
-        int | None, Option(min=0, help="How many rounds. 0 only measures.")
+        int | None, Option(min=0, help="How many iterations. 0 only measures.")
     ] = None,
     more: Annotated[
         int | None, Option(min=1, help="Go on with the last run for this many iterations.")
@@ -155,7 +151,7 @@ def demo(
 
 @app.command()
 def init() -> None:
-    """Write a config and a workflow for this repository, and try its scripts."""
+    """Write a config and a workflow, and try the scripts."""
     from bot.settings import load_settings
     from bot.terminal.init import initialise, print_next_steps
     from bot.terminal.preflight import try_scripts

@@ -3,6 +3,7 @@
 import binascii
 import json
 from base64 import b64decode
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -160,6 +161,13 @@ class Settings(_Environment):
     def endpoint_keys(self) -> dict[str, SecretStr]:
         """By the name of their variable. Those that are not set are left out."""
         return self._endpoint_keys
+
+    def allowing(self, network: bool, variables: Iterable[str]) -> Self:
+        """A copy that also lets scripts have these."""
+        names = (*self.allow_env, *variables)
+        return self.model_copy(
+            update={"allow_network": self.allow_network or network, "allow_env": names}
+        )
 
     def app_key(self) -> str:
         """The App's private key as PEM, from a file, PEM, PEM with `\\n` escapes, or base64."""

@@ -20,6 +20,11 @@ def options_for(config: Config, profile: str | None, overrides: Options | None =
     return _coherent(Options.model_validate(values, by_name=True))
 
 
+def pattern_for(path: str) -> str:
+    """The gitignore pattern that matches this path and no other."""
+    return "/" + re.sub(r"[*?[\\]", r"\\\g<0>", path)
+
+
 def _stack(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
     values = dict(lower)
     if upper.keys() & {"paths", "workspace"}:
@@ -41,7 +46,7 @@ def _with_other_cases_held_out(values: dict[str, Any], config: Config) -> dict[s
     """A run on one profile must not show its roles the held-back cases of another."""
     named = {options.cases for options in (config, *config.profiles.values())}
     others = sorted(path for path in named - {values.get("cases"), DRAFTED} if path)
-    patterns = ["/" + re.sub(r"[*?[\\]", r"\\\g<0>", path) for path in others]
+    patterns = map(pattern_for, others)
     return values | {"holdout_paths": (*values.get("holdout_paths", ()), *patterns)}
 
 

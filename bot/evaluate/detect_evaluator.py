@@ -31,6 +31,10 @@ _NEEDS_TESTS = re.compile(
     r"|fix (?:the |all |my )*(?:failing|broken|red) (?:tests?|specs|build))\b",
     re.IGNORECASE,
 )
+_BEFORE_A_RULE = re.compile(
+    r"(?:[,.;]\s(?:and\s|but\s)?|\s(?:and|but)\s)(?=(?:never|always|do not|don['’]t|keep|leave)\b)",
+    re.IGNORECASE,
+)
 
 
 def found_scripts(tree: Tree, directories: list[str], suites: bool) -> dict[str, str]:
@@ -51,11 +55,23 @@ def needs_tests(guidance: str) -> bool:
     return bool(_NEEDS_TESTS.search(guidance))
 
 
+def split_test_request(text: str) -> tuple[str, str]:
+    """The request that tests pass, which the checks decide; and the words that judges can check.
+
+    "Make the tests pass, and never change the API" has both.
+    """
+    if not needs_tests(text):
+        return "", text
+    clauses = [clause.strip() for clause in _BEFORE_A_RULE.split(text)]
+    rules = [clause for clause in clauses if not needs_tests(clause)]
+    return " ".join(filter(needs_tests, clauses)), "\n\n".join(filter(None, rules))
+
+
 def as_config(commands: dict[str, str]) -> str:
     return "\n".join(f"{key}: {json.dumps(command)}" for key, command in commands.items())
 
 
-def suggestion(options: Options, target: Target, guidance: str, tree: Tree) -> str | None:
+def evaluator_hint(options: Options, target: Target, guidance: str, tree: Tree) -> str | None:
     """A notice about unused scripts. Raises if the request cannot be met without one."""
     paths = target.paths
     if options.evaluator or options.validator or target.kind == "pasted":

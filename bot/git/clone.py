@@ -19,8 +19,6 @@ from bot.git.process import GitAbandoned, GitFailed, quote_path, run_git
 from bot.markup import one_line
 from bot.retry import Retry
 
-__all__ = ["Author", "Change", "Clone", "GitTree", "PushRefused", "RefMoved", "RemoteUnreachable"]
-
 NETWORK_ATTEMPTS = 4
 GRACE_SECONDS = 6  # after a stop, for a call that saves the run
 _TAG_DISTANCE = 2000  # commits

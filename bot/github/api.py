@@ -16,7 +16,9 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
       pageInfo { hasNextPage endCursor }
       nodes {
         isResolved path line start_line: startLine side: diffSide
-        comments(first: 20) { nodes { author { login } body url diff_hunk: diffHunk } }
+        comments(first: 20) { nodes {
+          author { login } author_association: authorAssociation body url diff_hunk: diffHunk
+        } }
       }
     }
   } }

@@ -5,6 +5,8 @@ githubkit's own models take seconds to load and reject payloads from older serve
 
 from datetime import datetime
 
+from pydantic import Field
+
 from bot.frozen import Frozen
 
 
@@ -64,6 +66,7 @@ class Comment(Frozen):
     created_at: datetime
     updated_at: datetime | None = None
     html_url: str = ""
+    author_association: str = ""
     is_summary: bool = False  # of a review
     # Review comments only.
     path: str | None = None
@@ -79,6 +82,7 @@ class Review(Frozen):
     id: int
     body: str | None = None
     user: User | None = None
+    author_association: str = ""
     submitted_at: datetime | None = None  # None while it is pending
 
     @property
@@ -89,13 +93,15 @@ class Review(Frozen):
             id=self.id,
             body=self.body,
             user=self.user,
+            author_association=self.author_association,
             created_at=self.submitted_at,
             is_summary=True,
         )
 
 
 class ThreadComment(Frozen):
-    author: User | None
+    user: User | None = Field(alias="author")
+    author_association: str = ""
     body: str
     url: str
     diff_hunk: str = ""

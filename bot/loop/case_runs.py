@@ -93,7 +93,7 @@ class CaseRuns:
                     raise ModelUnavailable(said) from error
             raise CaseError(str(error)) from error
         self._errors = 0
-        return reply.text
+        return reply
 
     def _tell(self, count: int) -> None:
         if time.monotonic() - self._told_at >= _SECONDS_BETWEEN_EVENTS:

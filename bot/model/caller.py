@@ -37,13 +37,6 @@ _FRAMING_TOKENS, _TOOL_FRAMING_TOKENS = 20, 500  # what a provider adds to a req
 
 
 @dataclass(frozen=True)
-class Completion:
-    text: str
-    is_cut_off: bool = False
-    is_refused: bool = False
-
-
-@dataclass(frozen=True)
 class Caller:
     """Copy it with `replace` for another model: the copies share what they learn."""
 
@@ -84,7 +77,7 @@ class Caller:
         text: str,
         max_tokens: int | None = None,
         temperature: float | None = None,
-    ) -> Completion:
+    ) -> str:
         """One reply to one message. Its length limit never depends on the budget that is left."""
         if temperature is not None:
             self.check_temperature()
@@ -92,7 +85,7 @@ class Caller:
         request = Request(system=system, messages=messages, temperature=temperature)
         limit = self._fitted(request, max_tokens or AMPLE_OUTPUT_TOKENS)
         reply, _ = self._send(request, Claim(limit, limit, limit), None)
-        return Completion(reply.text, reply.stop in ("length", "context"), reply.stop == "refusal")
+        return reply.text
 
     def call(self, request: Request, answering: threading.Event | None = None) -> Reply:
         """A reply that reaches its length limit is asked for again, while the limit can rise."""

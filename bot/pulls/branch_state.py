@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 
-from bot.git.clone import GitTree
+from bot.git.commit_tree import GitTree
 from bot.git.files import Files, changed_paths
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.commit_messages import Mark, Position, read_mark

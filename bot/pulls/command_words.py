@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from bot.evaluate.detect_evaluator import needs_tests
+from bot.evaluate.detect_evaluator import split_test_request
 from bot.git.files import Files
 from bot.github.payloads import Comment
 from bot.markup import one_line
@@ -16,6 +16,7 @@ _CONTEXT = re.compile(
     r"(?m)^(?:This is about (?:lines \d+ to \d+|deleted text|a new file)"
     r"|The review thread so far):$"
 )
+_QUOTED_LINE = re.compile(r"(?m)^ {0,3}>.*")
 _AROUND_A_QUOTATION = re.compile(r"(?m)^(>.*\n)\n++|(?<=[^\n]\n)\n++(?=>)")
 
 
@@ -28,11 +29,10 @@ class Words:
 def sort_words(text: str) -> Words:
     """ "Make the tests pass" is for the checks to decide, and is done once they pass."""
     whole = _AROUND_A_QUOTATION.sub(lambda match: match[1] or "", text)  # alone, it asks nothing
-    items = [item.text for item in read_instructions(whole)]
-    return Words(
-        lasting=joined(*(item for item in items if not needs_tests(item))),
-        guidance=joined(*filter(needs_tests, items)),
-    )
+    if not _QUOTED_LINE.sub("", whole).strip():
+        return Words("", whole.strip())
+    parts = [split_test_request(item.text) for item in read_instructions(whole)]
+    return Words(joined(*(rest for _, rest in parts)), joined(*(request for request, _ in parts)))
 
 
 def command_words(

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.errors import SimmerError
-from bot.git.clone import GitTree
+from bot.git.commit_tree import GitTree
 from bot.git.files import changes
 from bot.git.process import split_paths
 from bot.loop.retest import retest

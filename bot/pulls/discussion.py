@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from bot.concurrency import spawn
 from bot.git.files import Files
 from bot.github.client import Denied
-from bot.github.payloads import Comment, Thread, User
+from bot.github.payloads import Comment, Thread, ThreadComment
 from bot.markup import head_and_tail
 from bot.pulls.context import CommandContext
 from bot.pulls.parse.command_line import MARKER_PREFIX, find_command, without_html_comments
@@ -22,7 +22,8 @@ log = logging.getLogger(__name__)
 CONTEXT_CHARACTERS = 4_000  # of one comment, thread or description
 REMARK_CHARACTERS = 12_000  # of all remarks
 THREADS = 30
-_PEOPLE = 40  # whose access is looked up, so that a crowd cannot use up GitHub's rate limit
+_STRANGERS = 40  # whose access is looked up, so that a crowd cannot use up GitHub's rate limit
+_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _OUR_COMMENTS = 100  # the latest, in which quotations are looked for
 _QUOTATION = re.compile(r"(?m)(?:^ {0,3}>.*\n?)+")
 _WORD_OR_ADDRESS = re.compile(r"https?://[^\s)>]*|([^\W_]+)")
@@ -39,7 +40,8 @@ class Discussion:
         self._login = context.clone.author.name
         self._halt = context.control.halt
         self._can_write = cache(context.api.can_write)
-        self._people: set[str] = set()
+        self._actor = context.request.actor
+        self._strangers: set[str] = set()
         self._conversation = spawn(self._read_conversation)
 
     def remarks(self, files: Files) -> str:
@@ -69,7 +71,7 @@ class Discussion:
         threads = []
         try:
             for thread in self._api.open_threads(self._pull):
-                said = tuple(c for c in thread.comments if self._counts(c.author, c.body))
+                said = tuple(filter(self._counts, thread.comments))
                 threads += (
                     [Thread.model_validate(dict(thread) | {"comments": said})] if said else []
                 )
@@ -100,7 +102,7 @@ class Discussion:
                 for other in self._api.comments(self._pull, None, review=True)
                 if comment.in_reply_to_id in (other.id, other.in_reply_to_id)
                 and other.id != comment.id
-                and self._is_a_writer_s(other.user, other.body)
+                and self._is_by_a_writer(other)
             ]
 
         said = [self.without_our_words(body, files) for body in self._halt.result(spawn(read))]
@@ -110,7 +112,7 @@ class Discussion:
         reviews = spawn(self._read_reviews)
         comments = [*self._api.comments(self._pull, None), *reviews.result()]
         comments.sort(key=lambda comment: (comment.created_at, comment.id), reverse=True)
-        said = (without_html_comments(c.body) for c in comments if self._counts(c.user, c.body))
+        said = (without_html_comments(c.body) for c in comments if self._counts(c))
         ours = marked(comments, self._login).values()
         return _Conversation(list(said), [comment.body for comment in ours])
 
@@ -121,18 +123,20 @@ class Discussion:
             log.warning("reviews cannot be read: %s", error)
             return []
 
-    def _counts(self, author: User | None, body: str) -> bool:
-        if not author or author.type == "Bot" or _is_ours(body):
+    def _counts(self, comment: Comment | ThreadComment) -> bool:
+        if not comment.user or comment.user.type == "Bot" or _is_ours(comment.body):
             return False
-        return not find_command(body) and self._is_a_writer_s(author, body)
+        return not find_command(comment.body) and self._is_by_a_writer(comment)
 
-    def _is_a_writer_s(self, author: User | None, body: str) -> bool:
-        if not author or _is_ours(body):
+    def _is_by_a_writer(self, comment: Comment | ThreadComment) -> bool:
+        if not comment.user or _is_ours(comment.body):
             return False
-        if author.login not in self._people and len(self._people) >= _PEOPLE:
-            return False
-        self._people.add(author.login)
-        return self._can_write(author.login)
+        login = comment.user.login
+        if login != self._actor and comment.author_association not in _INSIDERS:
+            if login not in self._strangers and len(self._strangers) >= _STRANGERS:
+                return False
+            self._strangers.add(login)
+        return self._can_write(login)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.errors import SimmerError
-from bot.git.clone import Change, GitTree, PushRefused, RefMoved
+from bot.git.clone import Change, PushRefused, RefMoved
+from bot.git.commit_tree import GitTree
 from bot.git.files import EntryType, Files
 from bot.github.api import Api
 from bot.github.client import Denied

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from bot.concurrency import spawn
+from bot.config.layers import pattern_for
+from bot.config.schema import Options
 from bot.errors import Refusal
-from bot.evaluate.detect_evaluator import needs_tests, suggestion
+from bot.evaluate.detect_evaluator import evaluator_hint, needs_tests
 from bot.pulls.command_words import Words, command_words
 from bot.pulls.context import CommandContext
 from bot.pulls.discussion import CONTEXT_CHARACTERS, Discussion, joined
@@ -53,6 +55,9 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
     hidden.check_place(comment)
     renamed = {path for path in unnamed if path not in hidden and hidden.include(changed[path])}
     wanted = replace(wanted, changed=tuple(path for path in unnamed if path not in renamed))
+    if renamed:
+        patterns = (*options.holdout_paths, *map(pattern_for, sorted(renamed)))
+        options = options.overlaid(Options(holdout_paths=patterns))
     if keys.overrides.cases:
         hidden.check_cases(clone.trusted, pull.is_fork)
     check_room_for_records(head, options.output_dir)
@@ -75,6 +80,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
         words = Words("", discussion.without_our_words(said, files))
     else:
         words = command_words(said, comment, discussion, files)
+    description = discussion.without_our_words(without_html_comments(pull.body or ""), files)
     is_own = "criteria" in keys.overrides.model_fields_set
     brief = Brief(
         target=target,
@@ -87,7 +93,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
         diffs={} if pasted else pull_diffs(changed.values(), boundary, hidden),
         follows_failures=not named.paths and bool(options.evaluator or options.validator),
         title=pull.title,
-        description=without_html_comments(pull.body or "")[:CONTEXT_CHARACTERS],
+        description=description[:CONTEXT_CHARACTERS],
         threads=discussion.on_files(halt.result(threads), files),
     )
     origin = Origin(
@@ -99,7 +105,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
         overrides=keys.stored,
         own_config=keys.own_config,
     )
-    hint = None if FORK_NOTICE in notices else suggestion(options, target, said, head)
+    hint = None if FORK_NOTICE in notices else evaluator_hint(options, target, said, head)
     run = Run(brief=brief, original=files, planned=options.iterations, origin=origin)
     if number != 1 and not keys.is_fresh:
         run = remembering(run, context)

@@ -6,7 +6,8 @@ from functools import cached_property
 from bot.config.loader import config_among, parse_config
 from bot.config.schema import Config
 from bot.errors import Refusal
-from bot.git.clone import Author, Clone, GitTree
+from bot.git.clone import Author, Clone
+from bot.git.commit_tree import GitTree
 from bot.git.files import EntryType
 from bot.github.payloads import Pull
 

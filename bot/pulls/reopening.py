@@ -60,6 +60,8 @@ def _open(clone: PullClone, stored: StoredRun, trusted: Options) -> OpenedRun:
         primary=recorded.primary,
         floors=recorded.floors,
         output_dir=recorded.output_dir,
+        # The run may also hide a file that the pull request renamed.
+        holdout_paths=tuple(dict.fromkeys((*trusted.holdout_paths, *recorded.holdout_paths))),
     )
     run, boundary = load_files(
         clone.git, stored.run.with_options(trusted.overlaid(kept)), stored.ref

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.config.schema import Config, Options
 from bot.errors import Refusal
-from bot.git.clone import GitTree
+from bot.git.commit_tree import GitTree
 from bot.git.files import Files, NotText, lines_of, plain
 from bot.github.payloads import ChangedFile, Comment
 from bot.pulls.command import commands

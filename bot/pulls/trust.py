@@ -8,7 +8,7 @@ from bot.loop.wiring import Host
 from bot.pulls.parse.keys import Keys
 
 FORK_NOTICE = (
-    "This pull request is from a fork, so none of the config's commands were run. They run only "
+    "This pull request is from a fork, so none of the config's scripts were run. They run only "
     "in the App, if its operator allows it and the comment names the reviewed commit with `sha=`."
 )
 _FULL_SHA = 40

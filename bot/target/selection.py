@@ -33,6 +33,7 @@ class Wanted:
     profile: str | None = None
     changed: tuple[str, ...] = ()
     moved: tuple[str, ...] = ()  # those of `changed` that were renamed and nothing more
+    is_every_match: bool = False  # of the options' patterns, where nothing counts as changed
     needs_evaluator: bool = False  # as "make the tests pass" does
 
     @property
@@ -112,9 +113,10 @@ def _candidates(tree: Tree, options: Options, wanted: Wanted) -> tuple[list[str]
         directories = tuple(path for path in wanted.paths if path not in tree.kinds)
         return _named_files(tree, wanted.paths), directories
     changed = matching(options, (path for path in wanted.edited if path in tree.kinds))
-    if options.workspace and (changed or wanted.profile):
+    is_whole = wanted.is_every_match or wanted.profile
+    if options.workspace and (changed or is_whole):
         return matching(options, tree.kinds), (options.workspace,)
-    if wanted.profile and options.paths and not changed:
+    if is_whole and options.paths and not changed:
         return matching(options, tree.kinds), ()
     has_patterns = options.paths or options.workspace
     if not changed and has_patterns and not matching(options, wanted.moved):

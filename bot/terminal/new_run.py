@@ -10,7 +10,7 @@ from bot.config.layers import options_for
 from bot.config.loader import parse_keys
 from bot.config.schema import DRAFTED, Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
-from bot.evaluate.detect_evaluator import needs_tests, suggestion
+from bot.evaluate.detect_evaluator import evaluator_hint, needs_tests, split_test_request
 from bot.git.local_tree import LocalTree, git_root
 from bot.markup import head_and_tail
 from bot.run.brief import Brief
@@ -90,25 +90,24 @@ def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun
     options, notices = allowed_options(project, selection)
     named = named_files(project, selection, options)
     tree = LocalTree(project.root, named, secret_paths(project.settings))
-    # With no path, all that the options match is wanted, from a profile or from the top level.
-    wanted = Wanted(selection.paths, None if selection.paths else selection.profile or "default")
+    wanted = Wanted(selection.paths, selection.profile, is_every_match=not selection.paths)
     target = choose_target(tree, options, wanted)
     boundary = open_boundary(target, options, tree)
-    # No judge can say that the tests pass, so that request is no instruction.
-    items = read_instructions(words)
-    requests = [item for item in items if needs_tests(item.text)]
+    parts = [split_test_request(item.text) for item in read_instructions(words)]
+    instructions = [one for _, rest in parts for one in read_instructions(rest)]
+    has_checks = bool(options.evaluator or options.validator)
     is_own = "criteria" in selection.keys
     brief = Brief(
         target=target,
         options=options,
         criteria_from="comment" if is_own else "config" if options.criteria else "inferred",
-        instructions=with_instructions((), (item for item in items if item not in requests)),
-        guidance="\n\n".join(request.text for request in requests),
+        instructions=with_instructions((), instructions),
+        guidance="\n\n".join(request for request, _ in parts if request),
         guides=_guides(boundary, options),
-        follows_failures=bool(options.evaluator) and selection.paths in ((), (".",)),
+        follows_failures=has_checks and selection.paths in ((), (".",)),
     )
     run = Run(brief=brief, original=boundary.original, planned=options.iterations)
-    hint = suggestion(options, target, words, tree)
+    hint = evaluator_hint(options, target, words, tree)
     return LocalRun(run.noting(*notices, hint), boundary, selection)
 
 

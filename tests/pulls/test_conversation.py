@@ -56,6 +56,17 @@ def test_roles_hear_writers_and_the_guide_and_never_simmer_or_a_stranger(install
     assert told(script, "guide") == "Spell out numbers.\n"
 
 
+def test_a_crowd_of_strangers_does_not_hide_a_writer(installed, script):
+    page = Page.open(installed)
+    page.pull.store_comment("Too bold.", MAINTAINER)
+    for number in range(45):
+        page.pull.store_comment("Me too.", f"stranger-{number}")
+
+    page.ask("/simmer iterations=1")
+
+    assert told(script, "conversation") == "Too bold."
+
+
 def test_a_fork_brings_neither_its_guide_nor_its_cases(installed, script):
     files = {"pitch.md": SEED, "STYLE.md": "Theirs.\n", "theirs.csv": "input\nx\n"}
     page = Page.open(installed, files, main={"STYLE.md": "Ours.\n"}, is_fork=True)
@@ -88,6 +99,7 @@ def test_a_cases_file_that_the_pull_request_renames_is_no_target(installed, scri
     page = Page.open(installed, files, config, {"old.csv": cases})
 
     assert "Plan for `pitch.md`\n" in page.ask("/simmer plan")
+    assert "held out" in page.ask("/simmer new.csv")
 
 
 def test_measuring_sets_the_base_branch_s_prompt_beside_the_new_one(installed, script, model):

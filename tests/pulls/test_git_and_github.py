@@ -59,7 +59,7 @@ def test_a_fork_s_code_runs_only_for_the_named_commit_and_its_config_never(insta
     files = {"pitch.md": SEED, ".github/simmer.yml": "evaluator: echo theirs"}
     page = Page.open(installed, files, f"{CONFIG}iterations: 1\nevaluator: echo ours", is_fork=True)
 
-    assert "none of the config's commands were run" in page.ask("/simmer")
+    assert "none of the config's scripts were run" in page.ask("/simmer")
     assert leaders(page.record())[0]["evidence"]["evaluation"] is None
     assert "its config is not trusted" in page.ask("/simmer config=pr")
     assert "full id" in page.ask(f"/simmer sha={page.base[:8]}")

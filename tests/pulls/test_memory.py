@@ -26,6 +26,9 @@ def carried(earlier, target, **fields):
     [
         ("make the tests pass", "", "make the tests pass"),
         ("- fix the failing tests\n- never use eval", "never use eval", "fix the failing tests"),
+        ("make the tests pass, and never use eval", "never use eval", "make the tests pass"),
+        ("Make CI green. Don't add files", "Don't add files", "Make CI green"),
+        ("> We sell.", "", "> We sell."),
         ("shorten this\n\n> We sell.\n\nand calm it", "shorten this\n> We sell.\nand calm it", ""),
     ],
 )

@@ -41,6 +41,7 @@ def guidance(command):
                 "explain why it takes 12 iterations to converge",
                 "say that it needs 12 iterations",
                 "note that it loops for 12 rounds without a pause",
+                "say that it converges in 12 iterations",
                 "12 iterations is too many for the example",
                 'keep the line "run it for 3 rounds" as it is',
                 "keep `with a panel` in the title",
@@ -49,6 +50,7 @@ def guidance(command):
                 "more A/B tests",
                 "why not make it shorter",
                 "why? keep it short",
+                "why not shorter?\nCut the table.",
             )
         ),
         ("> quoted\n\n/simmer <!-- hidden -->", "> quoted"),
@@ -92,6 +94,7 @@ def test_what_is_not_addressed_to_simmer(body):
         ("/simmer apply", Apply(None)),
         ("/simmer apply iteration 2", Apply("2")),
         ("/simmer apply variant B", Apply("b")),
+        ("/simmer please apply variant B", Apply("b")),
         ("/simmer apply 2b.", Apply("2b")),
         ("/simmer undo iteration 2", Undo("2")),
         ("/simmer help\r\n", Help()),
@@ -114,6 +117,12 @@ def test_simple_commands(body, expected):
         ("make it shorter for 5 rounds", {"iterations": 5}),
         ("for 5 rounds keep it short", {"iterations": 5}),
         ("10 iterations with a single judge", {"iterations": 10, "judge": "single"}),
+        ("up to 5 iterations", {"iterations": 5}),
+        ("max 1 iteration", {"iterations": 1}),
+        ("only 1 round", {"iterations": 1}),
+        ("make it shorter in 5 iterations", {"iterations": 5}),
+        ("tighten the intro 5 iterations", {"iterations": 5}),
+        ("5 rounds to make it shorter", {"iterations": 5}),
         ("with a judge board", {"judge": "board"}),
         ("with a panel", {"judge": "board"}),
         ("criteria=clarity, tone", {"criteria": {"clarity": "", "tone": ""}}),
@@ -203,6 +212,10 @@ def test_the_plain_forms_of_more(line):
         ("more, a shorter title", "", None, "a shorter title"),
         ("more: a, b and c go in a list", "", None, "a, b and c go in a list"),
         ("more, please", "", None, ""),
+        ("more,lose the table", "", None, "lose the table"),
+        ("more 2b", "2b", None, ""),
+        ("more 2B, shorter", "2b", None, "shorter"),
+        ("more B and shorter", "b", None, "and shorter"),
         ("more b", "b", None, ""),
         ("more B 2", "b", 2, ""),
         ("more B, with A's opening", "b", None, "with A's opening"),
@@ -216,7 +229,9 @@ def test_more_with_words_or_a_variant(line, variant, iterations, words):
     assert command.keys.overrides.given.get("iterations") == iterations
 
 
-@pytest.mark.parametrize("line", ["why", "Why?", "why is x=1 gone?", "why\nIs it shorter?"])
+@pytest.mark.parametrize(
+    "line", ["why", "Why?", "why is x=1 gone?", "why\nIs it so?", "why is\nit?"]
+)
 def test_why_stands_alone_or_asks(line):
     assert isinstance(parse(f"/simmer {line}"), Why)
 
@@ -286,3 +301,9 @@ def test_the_longest_line_cannot_stall_the_search_for_names(filler):
         split_names(filler * (65_000 // len(filler)) + "!", FILES, [], commands())
 
     assert time.process_time() - began < 1
+
+
+def test_words_with_a_key_that_a_run_cannot_change_start_a_new_run():
+    command = parse("/simmer more, shorter scope=file")
+
+    assert (guidance(command), command.order.keys.overrides.scope) == ("more, shorter", "file")

@@ -34,12 +34,12 @@ class Apply(Command):
 
     @classmethod
     def read(cls, phrase: Phrase) -> Self | None:
+        name = " ".join(phrase.words).removeprefix("variant ")
+        if not name or re.fullmatch(f"{ID_PATTERN}|[a-z]", name):
+            return cls(name or None)
         if phrase.is_guidance:
             return None
-        name = " ".join(phrase.words).removeprefix("variant ")
-        if name and not re.fullmatch(f"{ID_PATTERN}|[a-z]", name):
-            raise phrase.unexpected("an iteration's number, a variant's letter or nothing")
-        return cls(name or None)
+        raise phrase.unexpected("an iteration's number, a variant's letter or nothing")
 
     def perform(self, context: CommandContext) -> CommandResult:
         clone = context.clone

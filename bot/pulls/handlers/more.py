@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from bot.errors import Refusal
-from bot.git.clone import GitTree
+from bot.git.commit_tree import GitTree
 from bot.pulls.branch_state import BranchState
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
@@ -34,7 +34,7 @@ _FIXED_FOR_A_RUN = ("criteria", "primary", "scope", "cases", "fresh", "config")
 _PER_COMMAND = ("iterations", "budget_usd", "variants")
 # Not the letter in "more a la carte" or "more C code".
 _VARIANT = re.compile(
-    r"(?:variant )?([a-h])(?:[,:.!]?$|[,:.]\s+|\s+(?=with\b|but\b|please\b|\d|\w+=))",
+    r"(?:variant )?(\d{0,3}[a-h])(?:[,:.!]?$|[,:.]\s+|\s+(?=(?:with|but|and|please)\b|\d|\w+=))",
     re.IGNORECASE,
 )
 _COUNT = re.compile(r"^(-?\d+)(?![\w.=]|\s+(?:more|round|iteration))")
@@ -54,7 +54,7 @@ class More(Command):
 
     keys: Keys
     guidance: str
-    variant: str = ""
+    variant: str = ""  # its letter, or a rival's id
     as_guidance: Addressed | None = None  # for a new run, if there is nothing to go on with
 
     @classmethod
@@ -72,6 +72,8 @@ class More(Command):
         if opens_with_words and not is_marked:
             return None
         if fixed := [key for key in _FIXED_FOR_A_RUN if key in values]:
+            if opens_with_words and not variant:
+                return None  # only a new run can obey both the words and the key
             raise Refusal(
                 f"`{fixed[0]}` cannot change in the middle of a run. Start one with `/simmer`."
             )
@@ -86,7 +88,7 @@ class More(Command):
     def _open(self, context: CommandContext, next_number: int) -> OpenedRun:
         try:
             stored = find_run(context.clone, context.request.run)
-            if self.variant and not stored.run.variants:
+            if self.variant.isalpha() and not stored.run.variants:
                 raise NoSuchRun("The latest run has no variants. `/simmer variants=3` makes some.")
         except NoSuchRun:
             if self.as_guidance is None:
@@ -153,10 +155,10 @@ class More(Command):
         """The target has changed, so the run's scores no longer describe it."""
         run, target = stored.run, stored.run.brief.target
         assert run.origin is not None
-        if letter := self.variant.upper():
+        if name := self.variant.upper() if self.variant.isalpha() else self.variant:
             raise Refusal(
-                f"The target has changed since variant {letter} was written. "
-                f"`/simmer apply {letter}` merges the two, and `/simmer more` goes on from there."
+                f"The target has changed since {name} was written. "
+                f"`/simmer apply {name}` merges the two, and `/simmer more` goes on from there."
             )
         # What is gone from the branch cannot be named; with none left, the changed files count.
         named = (path for path in target.named if path in head.kinds or path in target.directories)

@@ -36,7 +36,7 @@ class Why(Command):
     def read(cls, phrase: Phrase) -> Self | None:
         """None for "why not make it shorter", which is guidance."""
         line, below = phrase.rest.strip(), phrase.whole.after.strip()
-        is_question = (line or below or "?").endswith(("?", "?!", "？"))
+        is_question = (below or line or "?").endswith(("?", "?!", "？"))
         return cls(phrase) if is_question else None
 
     def perform(self, context: CommandContext) -> CommandResult:

@@ -31,8 +31,15 @@ _VALUE = rf"(?:{QUOTED}|[^\s,]+)"
 _PAIR = rf"(?P<key>[A-Za-z][\w-]*)=(?P<value>{_VALUE}?(?:,\s?(?![\w-]+=){_VALUE})*),?"
 _PAIR_OR_QUOTE = re.compile(rf"(?<!\S)(?:{QUOTED}|{_PAIR}\s*)")
 _COUNT = re.compile(
-    rf"(?<!\S)(?:{QUOTED})|(?P<for>\bfor\s+)?(?<![\w./=-])(?P<count>\d{{1,9}})\s+(?:more\s+)?"
+    rf"(?<!\S)(?:{QUOTED})|(?P<for>\bfor\s+)?"
+    r"(?:\b(?:up\sto|at\smost|max(?:imum)?|only|just|within|in)\s+)?"
+    r"(?<![\w./=-])(?P<count>\d{1,9})\s+(?:more\s+)?"
     r"(?:rounds?|iterations?)\b(?!=|\s+(?:of|is|are|was|were|per|before)\b)",
+    re.IGNORECASE,
+)
+# After one of these, a count is part of what the text should say.
+_REPORTING = re.compile(
+    r"\b(?:say|explain|note|mention|state|that|why|how|need|take|converge)s?\b[^,.;:]*$",
     re.IGNORECASE,
 )
 _JUDGES = re.compile(
@@ -109,13 +116,11 @@ def _asks_for_iterations(match: re.Match[str]) -> bool:
     """As a clause of its own. In "why it takes 12 iterations to converge", they are just words."""
     if not match["count"]:
         return False
-    before = match.string[max(match.start() - 300, 0) : match.start()].split()
-    closes = bool(_CLAUSE_ENDS.match(match.string, match.end()))
-    opens = not before or bool(_OPENS_A_CLAUSE.fullmatch(before[-1]))
-    if match["for"]:
-        return opens or closes or len(before) == 1
-    is_continued = match.string[match.end() : match.end() + 4].lower() == " to "
-    return (opens and (closes or not is_continued)) or (closes and len(before) == 1)
+    clause = match.string[max(match.start() - 300, 0) : match.start()]
+    before = clause.split()
+    if len(before) <= 1 or _OPENS_A_CLAUSE.fullmatch(before[-1]):
+        return True
+    return bool(_CLAUSE_ENDS.match(match.string, match.end())) and not _REPORTING.search(clause)
 
 
 def _known_key(typed: str) -> str:

@@ -44,7 +44,7 @@ class Phrase:
 
 def read_phrase(addressed: Addressed) -> Phrase:
     line = _OPENING.sub(lambda match: f"more {match[1]}" if match[1] else "", addressed.line)
-    first, *rest = line.split(maxsplit=1) or [""]
+    first, *rest = re.sub(r"(?i)^more,", r"\g<0> ", line).split(maxsplit=1) or [""]
     verb = first.rstrip(".,!:")
     return Phrase(
         whole=addressed,

@@ -32,7 +32,8 @@ def applied(run: Run, name: str, branch: str, commits: tuple[str, ...], links: R
     if not commits:
         return _unchanged(run, name, branch)
     said = landed(branch, commits, links)
-    return f"✅ {said} It now has {_version(run, name)}; `/simmer undo` reverts that."
+    untested = " No script was run again." if run.options.scripts else ""
+    return f"✅ {said} It now has {_version(run, name)}; `/simmer undo` reverts that.{untested}"
 
 
 def undone(

@@ -11,7 +11,9 @@ def plan_comment(run: Run, typed: str, guidance: str, estimate: Estimate) -> str
     options = run.options
     lines = [f"/simmer {typed}".strip(), guidance]
     if run.brief.criteria_from != "config" and "criteria=" not in typed.lower():
-        lines.insert(1, "".join(f"- {name}: {ideal}\n" for name, ideal in options.criteria.items()))
+        # An item with nothing after its colon would make the whole list read as guidance.
+        items = (f"- {name}: {ideal or name}\n" for name, ideal in options.criteria.items())
+        lines.insert(1, "".join(items))
     return document(
         f"### Plan for {inline(wording.subject(run))}",
         bullets(inline(fact, 1000) for fact in plan.facts(run, estimate)),

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from bot.errors import Refusal
-from bot.git.clone import Change, GitTree, PushRefused, RemoteUnreachable
+from bot.git.clone import Change, PushRefused, RemoteUnreachable
+from bot.git.commit_tree import GitTree
 from bot.git.files import EntryType, changes
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.commit_messages import choice_message, closing_message, iteration_message

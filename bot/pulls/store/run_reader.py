@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 from bot import limits
 from bot.errors import Refusal
-from bot.git.clone import Clone, GitTree
+from bot.git.clone import Clone
+from bot.git.commit_tree import GitTree
 from bot.git.files import Files, as_text
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.commit_messages import records_directory
