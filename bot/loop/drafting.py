@@ -10,9 +10,11 @@ from bot.loop.measuring import measured
 from bot.model.conversation import BadReply
 from bot.roles.generator import Draft, Generator
 from bot.run.candidate import Candidate, Outcome, candidate_id, digest
-from bot.run.ranking import decide, disqualification, growth_veto
+from bot.run.ranking import decide, disqualification, growth_veto, size_limit
 from bot.run.state import Run
 from bot.target.protection import exempt_tests
+
+_SLIGHT_EXCESS = 0.2  # of the size limit
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,25 @@ class Drafter:
         else:
             draft = generator.draft_variant(variants, attempt, self.count)
         candidate = self._screened(self._candidate(attempt, draft))
-        if candidate.outcome != "unjudged" or candidate.evidence.is_valid:
-            return candidate
         try:
-            repaired = generator.repair(candidate.evidence)
+            if excess := self._slight_excess(candidate):
+                corrected = generator.shorten(excess)
+            elif candidate.outcome == "unjudged" and not candidate.evidence.is_valid:
+                corrected = generator.repair(candidate.evidence)
+            else:
+                return candidate
         except BadReply as error:
-            return replace(candidate, reason=f"not repaired: {error}")
-        return self._screened(self._candidate(attempt, replace(draft, files=repaired.files)))
+            return replace(candidate, reason=candidate.reason or f"not repaired: {error}")
+        return self._screened(self._candidate(attempt, replace(draft, files=corrected.files)))
+
+    def _slight_excess(self, candidate: Candidate) -> int:
+        """A prompt's examples fill the room that there is, and a model cannot count characters."""
+        run, size = self.run, self.context.boundary.size
+        if not (run.options.cases and candidate.outcome == "vetoed"):
+            return 0
+        limit = size_limit(run.size_basis(size), run.options)
+        excess = size(candidate.files) - limit
+        return excess if excess <= limit * _SLIGHT_EXCESS else 0
 
     def _screened(self, candidate: Candidate) -> Candidate:
         """What can be decided for free comes before what costs time or money."""

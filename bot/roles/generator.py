@@ -63,7 +63,7 @@ class _Submission(Frozen):
 
 
 class Generator:
-    """One candidate's conversation: its draft, and at most one repair."""
+    """One candidate's conversation: its draft, and at most one correction."""
 
     def __init__(
         self, caller: Caller, run: Run, boundary: Boundary, cases: CaseRunner | None
@@ -99,6 +99,17 @@ class Generator:
         )
         ask = "Submit further edits, against the files as you left them, that mend this."
         return self._conversation.ask([block(told, ask)])
+
+    def shorten(self, excess: int) -> Draft:
+        return self._conversation.ask(
+            [
+                block(
+                    f"Your edits were applied, and the text is {excess:,} characters too long. "
+                    "Submit further edits, against the files as you left them, that cut more "
+                    "than that from where it helps least."
+                )
+            ]
+        )
 
     def _tool(self) -> Tool[Draft]:
         without = [] if self._boundary.directories else ["delete"]

@@ -16,6 +16,10 @@ from bot.target.boundary import Boundary
 
 REMEMBERED_ITERATIONS = 12
 _DIFF_CHARACTERS = 4_000
+_OWN_MOVE = (
+    "The judge's advice on this version was tried and gained nothing. Choose the next move "
+    "yourself, from the failures, and make it differ in kind from those that were dropped."
+)
 
 
 def assignment(run: Run, boundary: Boundary, cases: CaseRunner | None, room: int) -> str:
@@ -47,7 +51,7 @@ def assignment(run: Run, boundary: Boundary, cases: CaseRunner | None, room: int
             "\n".join(_in_words(iteration, run) for iteration in recent),
         ),
         _last_attempt(run, cases),
-        _advice(run),
+        _advice(run, is_spent=cases is not None and _advice_was_tried(run)),
     )
 
 
@@ -65,7 +69,14 @@ def variant_request(head: Candidate, earlier: Sequence[Candidate], attempt: int,
     )
 
 
-def _advice(run: Run) -> str:
+def _advice_was_tried(run: Run) -> bool:
+    last = run.iterations[-1].leader
+    is_recent = last.n >= run.resumed_at and last.parent == run.head_id
+    return is_recent and last.outcome in ("regressed", "tied")
+
+
+def _advice(run: Run, is_spent: bool) -> str:
+    """Advice that has lost on the cases once would lead to the same loss again."""
     judged, criteria = run.head.latest, run.options.criteria
     if judged is None:
         return ""
@@ -74,9 +85,14 @@ def _advice(run: Run) -> str:
     )
     defects = "\n".join(f"- {defect}" for defect in judged.defects)
     asked = (question for one in run.candidates for question in one.questions)
-    return paragraphs(
+    owed = paragraphs(
         section("The owner has been asked these already:", "questions", "\n".join(asked)),
         section("Instructions that it does not meet yet:", "unmet", "\n".join(unmet)),
+    )
+    if is_spent:
+        return paragraphs(owed, _OWN_MOVE)
+    return paragraphs(
+        owed,
         section("Plain defects, all to be mended now:", "defects", scrub(defects, criteria)),
         section("The judges' working notes:", "notes", scrub(judged.note, criteria)),
         section("The next move:", "next-move", scrub(judged.asi or "", criteria)),

@@ -83,6 +83,32 @@ def test_a_candidate_that_loses_on_cases_is_abandoned_unjudged(prompted, script)
     assert sum("change" in prompt for prompt, _ in case_runs(script)) < len(INPUTS) - len(HELD_BACK)
 
 
+def test_advice_that_lost_on_cases_is_not_given_again(prompted, script):
+    script.model.answers[""] = lambda q: (
+        "wrong" if "change" in json.dumps(q.request) else under_test(q)
+    )
+
+    prompted.run(base=CONFIG, config="iterations: 2")
+
+    first, second = script.asked("submit_candidate")
+    assert (first.first("next-move"), second.first("next-move")) == ("Go on.", "")
+    assert "Choose the next move yourself" in second.text
+
+
+def test_a_prompt_that_is_slightly_too_long_goes_back_to_be_cut(prompted, script):
+    prompted.write({"pitch.md": "Route it.\n" * 2})
+
+    def too_long_at_first(question):
+        is_cutting = "2 characters too long" in question.text
+        return edits(("pitch.md", "", "change ".ljust(39 if is_cutting else 41, "x") + "\n"))
+
+    script.instead("submit_candidate", too_long_at_first)
+
+    run = prompted.run(base=CONFIG, config="iterations: 1\nmax_growth: 2")
+
+    assert (outcomes(run), len(script.asked("submit_candidate"))) == (["seed", "kept"], 2)
+
+
 def test_a_gain_on_few_cases_is_unconfirmed_and_says_how_many_it_takes(prompted):
     prompted.write({"cases.csv": "".join(CASES.splitlines(keepends=True)[:16])})
 
