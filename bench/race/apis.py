@@ -88,6 +88,15 @@ class OpenAi:
 APIS: dict[str, Api] = {api.name: api for api in (Anthropic(), OpenAi())}
 
 
+def without_cache_marks(request: Json) -> Json:
+    """Simmer sets them by how long its calls took, so they differ when a race resumes."""
+
+    def unmarked(fields: Json) -> Json:
+        return {name: value for name, value in fields.items() if name != "cache_control"}
+
+    return dict(json.loads(json.dumps(request), object_hook=unmarked))
+
+
 def case_key(request: Json) -> Json:
     """The same for every way of spelling one prompt, one input and their settings."""
     rest = dict(request)

@@ -11,7 +11,7 @@ from typing import Literal
 
 import httpx
 
-from bench.race.apis import Api, Json, Model, case_key
+from bench.race.apis import Api, Json, Model, case_key, without_cache_marks
 from bench.race.batch_lock import BatchLock
 from bench.race.store import Store
 from bot.demo.loopback import Answer, Call, Loopback
@@ -91,11 +91,12 @@ class Proxy:
 
     def _optimise(self, request: Json) -> Json:
         """An arm that repeats a request wants another sample, so repeats are numbered."""
-        text = json.dumps(request, sort_keys=True)
+        asked = without_cache_marks(request)
+        text = json.dumps(asked, sort_keys=True)
         with self._sampling:
             number = next(n for n in itertools.count() if (text, n) not in self._samples)
             self._samples.add((text, number))
-        key = [self.models["optimiser"].api.name, request, number]
+        key = [self.models["optimiser"].api.name, asked, number]
         try:
             return self._stored("optimiser", key) or self._fetch("optimiser", key, request)
         except httpx.HTTPError:

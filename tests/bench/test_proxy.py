@@ -59,6 +59,18 @@ def test_openais_sdk_reads_a_streamed_reply_whole(proxy, stand_in):
     assert completion.usage.completion_tokens == 3
 
 
+def test_a_resumed_race_finds_a_reply_whatever_its_cache_marks(proxy, stand_in, tmp_path):
+    def system(**mark):
+        return [{"type": "text", "text": "Hi.", "cache_control": {"type": "ephemeral", **mark}}]
+
+    stand_in.server.interceptors.append(lambda *_: Answer(200, anthropic_reply([])))
+    first = stream_from_optimiser(proxy, system=system(ttl="1h"))
+    stand_in.server.interceptors[:] = [lambda *_: Answer(500, {})]
+
+    with closing(Proxy(proxy.models, Store(tmp_path))) as resumed:
+        assert stream_from_optimiser(resumed, system=system()) == first
+
+
 def test_one_case_spelt_two_ways_is_paid_once_and_counted_twice(proxy, stand_in):
     create = completions(proxy).create
     create(model="small", temperature=0, **QUESTION)
