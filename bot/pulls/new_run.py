@@ -53,7 +53,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
     )
     hidden = HiddenFiles(config, options)
     hidden.check_place(comment)
-    renamed = {path for path in unnamed if path not in hidden and hidden.include(changed[path])}
+    renamed = {path for path in changed if path not in hidden and hidden.include(changed[path])}
     wanted = replace(wanted, changed=tuple(path for path in unnamed if path not in renamed))
     if renamed:
         patterns = (*options.holdout_paths, *map(pattern_for, sorted(renamed)))
