@@ -60,6 +60,7 @@ def _file(
         one, other = (plain(files[path]) if path in files else None for files in (first, second))
         return BlindView("", ((path, one, other),))
     one, other, headings = plain(first[path]), plain(second[path]), ""
+    is_short = max(len(one), len(other)) < _SHORT_CHARACTERS
     if is_excerpted(boundary, path):
         common = {(h.level, h.title) for h in outline(path, other)}
         rows = (
@@ -69,8 +70,7 @@ def _file(
         one, other = (_GAP.join(boundary.in_scope(path, text) or []) for text in (one, other))
     runs = _aligned(*sorted((one, other)))
     shared_size = sum(len(x) for x, y in runs if x == y)
-    longer = max(len(one), len(other))
-    if longer < _SHORT_CHARACTERS or shared_size < _LEAST_SHARED * longer:
+    if is_short or shared_size < _LEAST_SHARED * max(len(one), len(other)):
         return BlindView(headings, ((path, one, other),))
     tag = sha256("".join(sorted((one, other))).encode()).hexdigest()[:6]
     text: list[str] = []
