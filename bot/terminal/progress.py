@@ -49,7 +49,7 @@ def in_progress(
             if isinstance(event, CasesRan):
                 activity += f": {event.count:,} so far"
             if console.is_terminal:
-                live.update(display.progress(event.run, activity))
+                live.update(display.progress(event.run, activity), refresh=True)
             else:
                 console.print(display.text(activity))
 

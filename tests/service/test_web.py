@@ -88,7 +88,7 @@ def test_health_metrics_and_logs_tell_of_a_run_that_leaves_nothing_behind(
 def test_the_service_refuses_to_start_and_says_why(github, monkeypatch, changed, said):
     with sqlite3.connect("newer.sqlite") as database:
         database.executescript(
-            "create table simmer_schema (version); insert into simmer_schema values (2)"
+            "create table simmer_schema (version); insert into simmer_schema values (99)"
         )
     for name, value in (github.app_settings | changed).items():
         monkeypatch.setenv(name, value)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 
 import pexpect
@@ -22,7 +23,14 @@ def in_a_terminal(*flags):
     env = os.environ | {"TERM": "xterm-256color", "NO_COLOR": ""}
     arguments = ["-m", "bot", "run", "pitch.md", "-i", *flags]
     return pexpect.spawn(
-        sys.executable, arguments, env=env, encoding="utf-8", timeout=120, dimensions=(50, 120)
+        sys.executable,
+        arguments,
+        env=env,
+        encoding="utf-8",
+        timeout=120,
+        dimensions=(50, 120),
+        # Tests that a shell started in the background would pass on that Ctrl-C is ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
