@@ -18,6 +18,7 @@ from bot.target.sections import Sections, open_parts, open_ranges
 # Also the spellings that Windows and macOS take for `.git`.
 _GIT_DIRECTORY = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
 _IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u206a-\u206f\ufeff]")
+_PATHS_IN_A_HINT = 5
 
 
 class OutOfBounds(SimmerError):
@@ -102,8 +103,14 @@ class Boundary:
         )
         matches = not self.patterns or compile_patterns(self.patterns).match_file(path)
         if not (inside and matches) or PurePosixPath(path).name.lower().startswith(".git"):
-            raise OutOfBounds(f"`{path}` is outside the target")
+            raise OutOfBounds(f"`{path}` is outside the target{self._hint()}")
         check_vacant(self.tree, path)
+
+    def _hint(self) -> str:
+        """A small model repeats a wrong path until it is told the right one."""
+        named = ", ".join(f"`{path}`" for path in self.paths[:_PATHS_IN_A_HINT])
+        more = " and others" * (len(self.paths) > _PATHS_IN_A_HINT)
+        return f"; `path` can be {named}{more}" if named else ""
 
 
 def open_boundary(target: Target, options: Options, tree: Tree, pasted: str = "") -> Boundary:

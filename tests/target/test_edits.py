@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bot.config.schema import Options
 from bot.git.patch import patch
-from bot.target.boundary import Boundary
+from bot.target.boundary import Boundary, OutOfBounds
 from bot.target.edits import BadEdit, Edit, apply_edits
 from bot.target.protection import protection_for
 from bot.target.scripts import scripts_run_by
@@ -130,3 +130,16 @@ def test_mixed_line_ends_in_a_repetitive_file_take_no_time():
 
     assert time.process_time() - started < 3
     assert result == f"{text}new\n{text}"
+
+
+@pytest.mark.parametrize(
+    ("paths", "offered"), [("a", "`a`"), ("abcdef", "`a`, `b`, `c`, `d`, `e` and others")]
+)
+def test_an_edit_to_a_wrong_path_is_told_the_right_ones(paths, offered):
+    files = dict.fromkeys(paths, "old")
+    boundary = Boundary(None, OPEN, files, list(paths), (), (), {})
+
+    with pytest.raises(OutOfBounds) as raised:
+        apply_edits(files, [Edit(path="<file-1a2b>", old="old", new="new")], [], boundary)
+
+    assert str(raised.value) == f"`<file-1a2b>` is outside the target; `path` can be {offered}"
