@@ -109,8 +109,9 @@ def confirmation(runs: int) -> Iterator[Row]:
 def scaling() -> Iterator[Row]:
     def seconds(count: int) -> float:
         began = time.process_time()
-        play(Prompts(0), count, iterations=0)
-        play(SCENARIOS["fixing 35%, breaking 5%"](0), count)
+        for seed in range(3):  # how many case runs a search takes depends on its luck
+            play(Prompts(seed), count, iterations=0)
+            play(SCENARIOS["fixing 35%, breaking 5%"](seed), count)
         return time.process_time() - began
 
     small, large = seconds(1_000), seconds(10_000)

@@ -20,6 +20,7 @@ from bot.demo.service import Service, without_accounts
 from bot.model.messages import Json
 
 _EMAIL = example("email")
+_AFTER_CONFIRMATION = ("Confirmed gain", "too large for one reader")
 _CRITERIA = _EMAIL.main[CONFIG].decode().replace("judge: single\n", "")
 
 
@@ -73,7 +74,7 @@ class Rig:
         before, began = len(results(pull)), time.monotonic()
         pull.comment(command)
         wait_until(lambda: len(results(pull)) > before)
-        if "Confirmed gain" not in results(pull)[-1]:
+        if not any(ending in results(pull)[-1] for ending in _AFTER_CONFIRMATION):
             raise RuntimeError(f"The run did not go its whole length: {results(pull)[-1][:500]}")
         return began
 
