@@ -23,6 +23,7 @@ from bot.model.messages import Json
 DELIVERIES_A_SECOND = 100
 LOAD_SECONDS = 20
 HOSTILE_ROUNDS = 5
+_ENDING_AT_SCALE = {1: "Confirmed gain", 10: "too large for one reader"}
 # Shapes that are slow in Markdown parsers. Each has a line that gets it past the quick look.
 _HOSTILE = [
     (shape * 65_000)[:65_000] + "\n\n/simmer stop"
@@ -147,11 +148,13 @@ def tenfold() -> Iterator[Row]:
 
 
 def _large_artifact(rig: Rig, scale: int) -> None:
-    rig.run(rig.open({"text.md": weak_prose(40_000 * scale)}), "/simmer budget_usd=20")
+    pull = rig.open({"text.md": weak_prose(40_000 * scale)})
+    rig.run(pull, "/simmer budget_usd=20", _ENDING_AT_SCALE[scale])
 
 
 def _many_files(rig: Rig, scale: int) -> None:
-    rig.run(rig.open({f"docs/{n}.md": weak_prose(600) for n in range(25 * scale)}))
+    pull = rig.open({f"docs/{n}.md": weak_prose(600) for n in range(25 * scale)})
+    rig.run(pull, ending=_ENDING_AT_SCALE[scale])
 
 
 def _many_iterations(rig: Rig, scale: int) -> None:

@@ -20,7 +20,6 @@ from bot.demo.service import Service, without_accounts
 from bot.model.messages import Json
 
 _EMAIL = example("email")
-_AFTER_CONFIRMATION = ("Confirmed gain", "too large for one reader")
 _CRITERIA = _EMAIL.main[CONFIG].decode().replace("judge: single\n", "")
 
 
@@ -68,13 +67,13 @@ class Rig:
         repository = self.github.create_repository({CONFIG: f"{_CRITERIA}judge: {judge}", **main})
         return repository.open_pull(files or {"text.md": weak_prose(4000)})
 
-    def run(self, pull: Pull, command: str = "/simmer") -> float:
+    def run(self, pull: Pull, command: str = "/simmer", ending: str = "Confirmed gain") -> float:
         """Returns when the comment was made, once its result is there."""
         self.model.exchanges.clear()
         before, began = len(results(pull)), time.monotonic()
         pull.comment(command)
         wait_until(lambda: len(results(pull)) > before)
-        if not any(ending in results(pull)[-1] for ending in _AFTER_CONFIRMATION):
+        if ending not in results(pull)[-1]:
             raise RuntimeError(f"The run did not go its whole length: {results(pull)[-1][:500]}")
         return began
 

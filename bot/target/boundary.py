@@ -107,7 +107,7 @@ class Boundary:
         check_vacant(self.tree, path)
 
     def _hint(self) -> str:
-        """A small model repeats a wrong path until it is told the right one."""
+        """A small model may give the tag around a file as its path."""
         named = ", ".join(f"`{path}`" for path in self.paths[:_PATHS_IN_A_HINT])
         more = " and others" * (len(self.paths) > _PATHS_IN_A_HINT)
         return f"; `path` can be {named}{more}" if named else ""
