@@ -99,12 +99,12 @@ def _p99_under_load(with_hostile: bool) -> float:
 
 @contextmanager
 def _peak_megabytes(rig: Rig) -> Iterator[list[float]]:
-    """The service's resident memory, and what its git processes hold on top, sampled."""
-    peak, done = [0.0], threading.Event()
+    """The service's resident memory, and what its webhook and git hold on top, sampled."""
+    peak, done, webhook = [0.0], threading.Event(), rig.webhook_process
 
     def sample() -> None:
         while not done.wait(0.05):
-            total = rig.process.memory_info().rss
+            total = rig.process.memory_info().rss + webhook.memory_full_info().uss
             for child in rig.process.children(recursive=True):
                 with suppress(psutil.Error):  # it has just ended
                     memory = child.memory_info()

@@ -81,6 +81,10 @@ class Rig:
     def process(self) -> psutil.Process:
         return psutil.Process(self.service.process.pid)
 
+    @property
+    def webhook_process(self) -> psutil.Process:
+        return min(self.process.children(), key=psutil.Process.create_time)
+
 
 def results(pull: Pull) -> list[str]:
     return [c["body"] for c in pull.comments if c["body"].startswith("<!-- simmer:result")]

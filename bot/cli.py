@@ -215,11 +215,11 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
 ) -> None:
     """Run the GitHub App: its webhook and a worker."""
-    from bot.service.process import run_service
+    from bot.service.process import run_app
     from bot.settings import load_settings
 
     with _explained():
-        run_service(load_settings(), os.environ, host, port, takes_webhooks=True)
+        run_app(load_settings(), os.environ, host, port)
 
 
 @app.command()
@@ -228,11 +228,11 @@ def worker(
     port: Annotated[int | None, Option(min=0, max=65535, help="For /healthz and /metrics.")] = None,
 ) -> None:
     """Run a further worker on the same database."""
-    from bot.service.process import run_service
+    from bot.service.process import run_worker
     from bot.settings import load_settings
 
     with _explained():
-        run_service(load_settings(), os.environ, host, port, takes_webhooks=False)
+        run_worker(load_settings(), os.environ, host, port)
 
 
 @app.command()

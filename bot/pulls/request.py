@@ -1,6 +1,7 @@
 """One thing that someone asked for on a pull request, whichever way it came in."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -21,6 +22,7 @@ EVENTS = {
 BUTTONS = {"apply": "/simmer apply", "more": "/simmer more 3"}
 
 Source = Literal["comment", "button", "label", "dispatch", "closed"]
+_Look = Callable[[str], object]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +55,9 @@ class Request:
         """Comments' times are whole seconds, so their ids break the tie."""
         return self.at.timestamp(), self.comment.id if self.comment else self.review or 0
 
-    def about(self, comment: Comment) -> "Request | None":
+    def about(self, comment: Comment, is_command: _Look = find_command) -> "Request | None":
         """The request that another comment on the same pull request makes, if it makes one."""
-        if not comment.user or comment.user.type == "Bot" or not find_command(comment.body):
+        if not comment.user or comment.user.type == "Bot" or not is_command(comment.body):
             return None
         place = "summary" if comment.is_summary else "review" if comment.path else "comment"
         bodiless = Comment.model_validate(comment.model_dump(exclude={"body"}))
@@ -88,7 +90,9 @@ def request_in(event: Event, kind: Source, key: str, pull: int, text: str = "") 
     )
 
 
-def from_event(name: str, event: Event, delivery: str) -> Request | None:
+def from_event(
+    name: str, event: Event, delivery: str, is_command: _Look = find_command
+) -> Request | None:
     if EVENTS.get(name) != event.action:
         return None
     if name == "pull_request" and event.pull_request:
@@ -102,4 +106,4 @@ def from_event(name: str, event: Event, delivery: str) -> Request | None:
     comment = event.review.summary if event.review else event.comment
     if not (event.pull_number and comment) or event.sender.type == "Bot":
         return None
-    return request_in(event, "comment", "", event.pull_number).about(comment)
+    return request_in(event, "comment", "", event.pull_number).about(comment, is_command)

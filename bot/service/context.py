@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bot.pulls.dispatcher import Dispatcher
 from bot.service.database import Database
+from bot.service.inbox import Inbox
 from bot.service.ledger import Job, Ledger
 from bot.service.metrics import Metrics
 from bot.service.queue import Queue
@@ -16,6 +17,7 @@ class ServiceContext:
     settings: Settings
     dispatcher: Dispatcher
     database: Database
+    inbox: Inbox
     queue: Queue
     metrics: Metrics
 

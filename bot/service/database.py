@@ -176,7 +176,11 @@ def _rows(connection: sa.Connection, statement: sa.Executable) -> list[Any]:
 
 
 def open_database(settings: Settings) -> Database:
-    url = database_url(settings)
+    return connect(settings, database_url(settings), _create_tables)
+
+
+def connect(settings: Settings, url: str, prepare: Callable[[sa.Connection], None]) -> Database:
+    """Only one process at a time is in `prepare`."""
     is_sqlite = url.startswith("sqlite")
     timeout = {"timeout": 30} if is_sqlite else {"connect_timeout": 10}
     try:
@@ -190,7 +194,7 @@ def open_database(settings: Settings) -> Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:  # workers often start together
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            _create_tables(connection)
+            prepare(connection)
     except (OSError, ValueError, sa.exc.SQLAlchemyError) as error:
         cause = one_line(settings.redactor()(str(getattr(error, "orig", error))), 300)
         raise Refusal(

@@ -2,8 +2,6 @@
 
 import logging
 
-import sqlalchemy as sa
-
 from bot.errors import Refusal, SimmerError
 from bot.logs import tagged
 from bot.markup import counted
@@ -11,6 +9,7 @@ from bot.model.meter import OutOfBudget
 from bot.pulls.command_result import CommandResult
 from bot.pulls.dispatcher import RETRYABLE, is_stop
 from bot.pulls.handlers.stop import Stop
+from bot.pulls.parse.command_line import find_command
 from bot.pulls.render import notices
 from bot.pulls.request import Request
 from bot.retry import Retry
@@ -23,21 +22,30 @@ log = logging.getLogger(__name__)
 _SMALLEST_RUN_USD = 0.01
 
 
-def submit(service: ServiceContext, request: Request) -> bool:
-    """For the webhook, so it makes no call to GitHub. Whether the request was queued."""
+def collect(service: ServiceContext, pull_key: str | None = None) -> None:
+    """Empties the inbox, or one pull request's part of it, into the queue. Calls no GitHub."""
+    while requests := service.inbox.oldest(pull_key):
+        for request in requests:
+            _submit(service, request)
+        service.inbox.remove(requests)
+
+
+def _submit(service: ServiceContext, request: Request) -> None:
     if request.kind == "comment" and service.dispatcher.permissions.is_known_stranger(
         request.repository, request.actor
     ):
         service.metrics.commands.labels("refused").inc()
-        return False
+        return
     try:
-        if is_stop(request):
-            service.ledger.add_unchecked_stop(request)
-        service.queue.submit(request)
-    except sa.exc.SQLAlchemyError as error:
-        cause = service.database.trouble() or "the database refused it"
-        raise DatabaseUnavailable(f"the delivery could not be stored: {cause}") from error
-    return True
+        if request.kind == "comment" and not find_command(request.text):
+            return
+        asks_to_stop = is_stop(request)
+    except Exception:  # no comment may block the inbox
+        log.exception("%s could not be read", job_id(request))
+        return
+    if asks_to_stop:
+        service.ledger.add_unchecked_stop(request)
+    service.queue.submit(request)
 
 
 def receive(service: ServiceContext, request: Request) -> None:

@@ -50,9 +50,8 @@ class Ledger:
         self._database.execute(self._insertion(job_id(request), request, kind, stop))
 
     def add_unchecked_stop(self, request: Request) -> None:
-        """Tried once, since a delivery is waiting for its answer."""
         row = self._insertion(_unchecked_id(request), replace(request, text=""), "unchecked_stop")
-        self._database.execute_once(row)
+        self._database.execute(row)
 
     def unchecked_stops(self, held: Collection[Job]) -> dict[str, list[Request]]:
         """Those that would end each job, by its id."""
@@ -168,7 +167,7 @@ class Ledger:
 
 
 def _unchecked_id(stop: Request) -> str:
-    """Of the row that the webhook writes. Intake adds its own once it has replied."""
+    """Of the row that is written on arrival. Intake adds its own once it has replied."""
     return f"{job_id(stop)}:early"  # databases hold this suffix
 
 

@@ -1,6 +1,13 @@
-"""What one process reports to Prometheus. No label names a repository or a person."""
+"""What the service reports to Prometheus. No label names a repository or a person."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 
 from bot.model.usage import Usage
 
@@ -9,9 +16,6 @@ class Metrics:
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.webhooks = Counter(
-            "simmer_webhooks", "Deliveries, by HTTP status.", ["status"], registry=registry
-        )
         self.commands = Counter(
             "simmer_commands", "Commands, by final state.", ["status"], registry=registry
         )
@@ -32,3 +36,17 @@ class Metrics:
         self._dollars.inc(usage.cost_usd)
         for kind in ("input", "output", "cache_read", "cache_write"):
             self._tokens.labels(kind).inc(getattr(usage, f"{kind}_tokens"))
+
+    def text(self) -> bytes:
+        return generate_latest(self.registry)
+
+
+class WebhookMetrics:
+    def __init__(self) -> None:
+        self._registry = registry = CollectorRegistry()
+        self.deliveries = Counter(
+            "simmer_webhooks", "Deliveries, by HTTP status.", ["status"], registry=registry
+        )
+
+    def text(self) -> bytes:
+        return generate_latest(self._registry)

@@ -4,13 +4,11 @@ import gc
 import logging
 import signal
 import socket
-import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
-
-import uvicorn
 
 from bot.concurrency import spawn
 from bot.errors import Refusal
@@ -23,12 +21,15 @@ from bot.pulls.dispatcher import Dispatcher
 from bot.service.context import ServiceContext
 from bot.service.database import open_database
 from bot.service.heartbeat import Heartbeat
-from bot.service.intake import receive, submit
+from bot.service.http_server import HttpServer, listen, url_of
+from bot.service.inbox import Inbox
+from bot.service.intake import collect, receive
 from bot.service.metrics import Metrics
+from bot.service.operations import operations_app
 from bot.service.queue import Queue
 from bot.service.redelivery import ask_for_missed_deliveries
 from bot.service.spending import forget_spending_before
-from bot.service.web import add_webhook, operations_app
+from bot.service.webhook_process import WebhookProcess
 from bot.service.worker import Worker
 from bot.service.worker_directory import WorkerDirectory
 from bot.settings import Settings
@@ -36,56 +37,36 @@ from bot.settings import Settings
 log = logging.getLogger(__name__)
 
 REMEMBERED = timedelta(days=30)  # well past the days in which a delivery can come again
+_INBOX_POLL_SECONDS = 1  # for what other processes left: our own webhook says when it has stored
 _STOP_POLL_SECONDS = 0.3
 _UNWINDING_SECONDS = 10
 
 
-def run_service(
-    settings: Settings,
-    environ: Mapping[str, str],
-    host: str,
-    port: int | None,
-    takes_webhooks: bool,
-) -> None:
+def run_app(settings: Settings, environ: Mapping[str, str], host: str, port: int) -> None:
     secret = settings.webhook_secret.get_secret_value() if settings.webhook_secret else ""
-    if takes_webhooks and not secret:
+    if not secret:
         raise Refusal("Set `SIMMER_WEBHOOK_SECRET`. Without it, anyone could send commands.")
     log_as_json(settings.redactor())
+    with listen(host, port) as public, listen("127.0.0.1", 0) as private:
+        url = url_of(public)
+        with closing(WebhookProcess(settings, secret, public, url_of(private))) as webhook:
+            service = _Service(settings, environ)
+            with service.running(private) as leaving:
+                serving = spawn(lambda: webhook.serve(service.inbox_has_more.set))
+                serving.add_done_callback(lambda _: leaving.set())
+                log.info("ready on %s", url)
+                spawn(service.recover_deliveries)
+                leaving.wait()
+                webhook.stop()
+
+
+def run_worker(settings: Settings, environ: Mapping[str, str], host: str, port: int | None) -> None:
+    log_as_json(settings.redactor())
     service = _Service(settings, environ)
-    app = operations_app(service.trouble, service.metrics)
-    if takes_webhooks:
-        add_webhook(app, secret, service.submit, service.metrics)
-    listener = None if port is None else _listen(host, port)
-    leaving = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: leaving.set())
-    service.start()
-    # Off the main thread, uvicorn leaves the signals to us.
-    web = uvicorn.Server(
-        uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
-    )
-    serving = spawn(lambda: web.run([listener]) if listener else leaving.wait())
-    serving.add_done_callback(lambda _: leaving.set())
-    log.info("ready on %s", f"http://{host}:{listener.getsockname()[1]}" if listener else "no port")
-    if takes_webhooks:
-        spawn(service.recover_deliveries)
-    leaving.wait()
-    log.info("draining")
-    service.worker.draining.set()
-    web.should_exit = True
-    serving.result()
-    service.drain()
-    log.info("stopped")
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=1024)
-    except OSError as error:
-        raise Refusal(f"Cannot listen on {host}:{port}: {error.strerror}.") from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    listener = None if port is None else listen(host, port)
+    with service.running(listener) as leaving:
+        log.info("ready on %s", url_of(listener) if listener else "no port")
+        leaving.wait()
 
 
 class _Service:
@@ -103,43 +84,37 @@ class _Service:
             sandbox_mode="on",
             may_run_fork_code=settings.allow_fork_commands,
         )
-        self.metrics = Metrics()
-        self.queue = Queue(settings, self._directory.worker_id)
+        self._metrics = Metrics()
+        self._queue = Queue(settings, self._directory.worker_id)
+        dispatcher = Dispatcher(host, self._access)
         self._service = ServiceContext(
-            settings, Dispatcher(host, self._access), self._database, self.queue, self.metrics
+            settings, dispatcher, self._database, Inbox(settings), self._queue, self._metrics
         )
-        self.submit = partial(submit, self._service)
-        self.worker = Worker(self._service)
+        self._worker = Worker(self._service)
         self._heartbeat = Heartbeat(
             self._database, self._directory.worker_id, settings.takeover_seconds, self._take_over
         )
         self._closed = threading.Event()
+        self.inbox_has_more = threading.Event()
 
-    def start(self) -> None:
-        commands()  # imported now, so that no delivery waits for it
-        self._heartbeat.beat()  # before any work is taken, so that none is taken unwatched
-        self.queue.open(partial(receive, self._service), self.worker.work)
-        self._repeat(self._beat, self._settings.takeover_seconds / 6)
-        self._repeat(self.worker.look_for_stops, _STOP_POLL_SECONDS)
-        self._repeat(self.worker.restart_stranded, self._settings.takeover_seconds)
-        self._repeat(self._forget, 3600)
-        # A webhook's answer must not wait for a full collection of the libraries' objects, nor
-        # for each busy run's five milliseconds with the interpreter.
-        gc.freeze()
-        sys.setswitchinterval(0.001)
-
-    def drain(self) -> None:
-        """Runs leave at the end of an iteration; those that take too long leave in the middle."""
-        seconds = self._settings.drain_seconds
-        deadline = threading.Timer(seconds, self.worker.abandon_all)
-        deadline.start()
-        self.queue.close(seconds + _UNWINDING_SECONDS)
-        deadline.cancel()
-        self._closed.set()
-
-    def trouble(self) -> str | None:
-        stalled = None if self._heartbeat.is_fresh else "the worker has stalled"
-        return self._database.trouble() or stalled
+    @contextmanager
+    def running(self, listener: socket.socket | None) -> Iterator[threading.Event]:
+        """Gives the event that says when to leave the block, whose end drains the worker."""
+        leaving = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: leaving.set())
+        self._start()
+        if listener:
+            server = HttpServer(operations_app(self._trouble, self._metrics.text), listener)
+            server.serving.add_done_callback(lambda _: leaving.set())
+        yield leaving
+        self._worker.draining.set()
+        log.info("draining")
+        if listener:
+            server.stop()
+            server.serving.result()
+        self._drain()
+        log.info("stopped")
 
     def recover_deliveries(self) -> None:
         if self._access.app:
@@ -148,17 +123,47 @@ class _Service:
             except Exception:  # nobody waits for this thread's result
                 log.exception("missed deliveries were not asked for")
 
+    def _start(self) -> None:
+        commands()  # imported now, so that no command waits for it
+        self._heartbeat.beat()  # before any work is taken, so that none is taken unwatched
+        self._queue.open(partial(receive, self._service), self._worker.work)
+        self._repeat(self._collect, 0)
+        self._repeat(self._beat, self._settings.takeover_seconds / 6)
+        self._repeat(self._worker.look_for_stops, _STOP_POLL_SECONDS)
+        self._repeat(self._worker.restart_stranded, self._settings.takeover_seconds)
+        self._repeat(self._forget, 3600)
+        gc.freeze()  # so that full collections pass over the libraries' objects
+
+    def _drain(self) -> None:
+        """Runs leave at the end of an iteration; those that take too long leave in the middle."""
+        seconds = self._settings.drain_seconds
+        deadline = threading.Timer(seconds, self._worker.abandon_all)
+        deadline.start()
+        self._queue.close(seconds + _UNWINDING_SECONDS)
+        deadline.cancel()
+        self._closed.set()
+
+    def _trouble(self) -> str | None:
+        stalled = None if self._heartbeat.is_fresh else "the worker has stalled"
+        return self._database.trouble() or stalled
+
+    def _collect(self) -> None:
+        self.inbox_has_more.wait(_INBOX_POLL_SECONDS)
+        self.inbox_has_more.clear()
+        if not self._worker.draining.is_set():
+            collect(self._service)
+
     def _beat(self) -> None:
         self._heartbeat.beat()
-        self.metrics.unfinished.set(self._service.ledger.unfinished())
+        self._metrics.unfinished.set(self._service.ledger.unfinished())
 
     def _take_over(self, worker_id: str) -> None:
-        self.queue.take_over(worker_id)
+        self._queue.take_over(worker_id)
         self._directory.sweep()
 
     def _forget(self) -> None:
         moment = datetime.now(UTC) - REMEMBERED
-        self.queue.forget_before(moment)
+        self._queue.forget_before(moment)
         forget_spending_before(self._database, moment)
         self._service.ledger.forget_before(moment.timestamp())
 

@@ -1,4 +1,4 @@
-"""Stops that the webhook has stored, and that intake has not reached.
+"""Stops that have arrived, and that intake has not admitted yet.
 
 Intake can be far behind, or wait out a rate limit. So the worker that holds a job checks the
 author of such a stop itself.

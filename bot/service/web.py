@@ -1,4 +1,4 @@
-"""The routes. A delivery is checked and stored before it is answered, and nothing more."""
+"""The webhook's route. A delivery is checked and stored before it is answered, and nothing more."""
 
 import asyncio
 import hmac
@@ -7,18 +7,18 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from urllib.parse import parse_qs
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI
 from fastapi import Request as HttpRequest
 from fastapi.responses import JSONResponse
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import ValidationError
 
 from bot import limits
 from bot.concurrency import spawn
 from bot.errors import SimmerError
 from bot.github.payloads import Event
+from bot.pulls.parse.command_line import might_be_command
 from bot.pulls.request import EVENTS, Request, from_event
-from bot.service.metrics import Metrics
+from bot.service.metrics import WebhookMetrics
 
 log = logging.getLogger(__name__)
 
@@ -26,28 +26,13 @@ DELIVERIES_AT_ONCE = 40
 ANSWER_SECONDS = 9  # GitHub waits for ten
 
 
-def operations_app(trouble: Callable[[], str | None], metrics: Metrics) -> FastAPI:
-    app = FastAPI(openapi_url=None)
-
-    @app.get("/healthz")
-    def healthz() -> JSONResponse:
-        problem = trouble()
-        return JSONResponse({"status": problem or "ok"}, 503 if problem else 200)
-
-    @app.get("/metrics")
-    def report() -> Response:
-        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
-
-    return app
-
-
 def add_webhook(
-    app: FastAPI, secret: str, submit: Callable[[Request], bool], metrics: Metrics
+    app: FastAPI, secret: str, store: Callable[[Request], None], metrics: WebhookMetrics
 ) -> None:
     slots = asyncio.Semaphore(DELIVERIES_AT_ONCE)
 
     async def in_time(take: Callable[[], tuple[int, str]]) -> tuple[int, str]:
-        """The queue waits for its database without end, so this uses no thread of `/healthz`."""
+        """A database can hang, so this uses no thread of `/healthz`."""
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
                 await slots.acquire()
@@ -64,8 +49,8 @@ def add_webhook(
         if body is None:
             status, said = 413, f"the body is over the limit of {limits.WEBHOOK_BYTES:,} bytes"
         else:  # the event loop only moves bytes, so that no delivery holds up another
-            status, said = await in_time(partial(_take, body, http.headers, secret, submit))
-        metrics.webhooks.labels(status).inc()
+            status, said = await in_time(partial(_take, body, http.headers, secret, store))
+        metrics.deliveries.labels(status).inc()
         return JSONResponse({"status": said}, status)
 
 
@@ -75,7 +60,7 @@ def is_signed(body: bytes, secret: str, signature: str) -> bool:
 
 
 def _take(
-    body: bytes, headers: Mapping[str, str], secret: str, submit: Callable[[Request], bool]
+    body: bytes, headers: Mapping[str, str], secret: str, store: Callable[[Request], None]
 ) -> tuple[int, str]:
     if not is_signed(body, secret, headers.get("x-hub-signature-256", "")):
         return 401, "the signature does not match SIMMER_WEBHOOK_SECRET"
@@ -89,12 +74,16 @@ def _take(
     except ValidationError as error:
         problem = error.errors()[0]
         return 400, f"not a {name} event: {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-    request = from_event(name, event, headers.get("x-github-delivery", ""))
+    # A comment is parsed later, and in a flood only if its author may have write access.
+    request = from_event(name, event, headers.get("x-github-delivery", ""), might_be_command)
+    if request is None:
+        return 200, "ignored"
     try:
-        return (202, "queued") if request and submit(request) else (200, "ignored")
+        store(request)
     except SimmerError as error:
         log.exception("a delivery was refused")
         return 503, str(error)
+    return 202, "queued"
 
 
 async def _read(http: HttpRequest) -> bytes | None:

@@ -19,6 +19,7 @@ from bot.pulls.request import Request
 from bot.retry import Retry
 from bot.service.context import ServiceContext
 from bot.service.database import DatabaseUnavailable
+from bot.service.intake import collect
 from bot.service.ledger import Job
 from bot.service.stops import UncheckedStops
 
@@ -141,7 +142,8 @@ class Worker:
         """A check can take minutes, so it looks again until there is none to make."""
         job, undecided = held.job, list[Request]()
         while True:
-            # In this order, because a stop leaves the first list only after it has marked the job.
+            # In the order in which a stop moves: the inbox, the unchecked stops, and the job.
+            collect(self._service, job.request.pull_key)
             stops = self._ledger.unchecked_stops([job])[job.id]
             _steer(held, *self._ledger.find([job.id]))
             held.halt.check()

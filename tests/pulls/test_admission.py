@@ -65,6 +65,15 @@ def test_what_is_not_a_new_command_on_a_pull_request_is_ignored_silently(page, i
     assert page.replies() == []
 
 
+@pytest.mark.parametrize("login", ["maintainer", "stranger"])
+def test_a_command_that_only_a_parse_shows_to_be_code_is_ignored_silently(page, login):
+    page.say("```\n/simmer help\n```", login)
+
+    reply = page.ask("/simmer help")
+
+    assert page.replies() == [reply]
+
+
 def test_permission_decides_and_association_does_not(page):
     page.repository.permissions |= {"contributor": "write", "member": "read"}
 

@@ -10,13 +10,14 @@ import httpx
 
 from bot.service import intake, web
 from bot.service.database import DatabaseUnavailable
-from bot.service.metrics import Metrics
+from bot.service.metrics import Metrics, WebhookMetrics
+from bot.service.operations import operations_app
 from bot.service.worker import Worker
 
 
 def test_blocked_deliveries_hold_up_nothing_else_and_are_answered(monkeypatch):
-    blocked, released, metrics = [], threading.Event(), Metrics()
-    app = web.operations_app(lambda: None, metrics)
+    blocked, released, metrics = [], threading.Event(), WebhookMetrics()
+    app = operations_app(lambda: None, metrics.text)
     web.add_webhook(app, "secret", lambda _: blocked.append(1) or released.wait(60), metrics)
     monkeypatch.setattr(web, "Event", Mock())
     monkeypatch.setattr(web, "from_event", Mock())

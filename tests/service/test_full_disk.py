@@ -2,7 +2,6 @@
 
 import errno
 import json
-from functools import partial
 
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
@@ -14,12 +13,11 @@ from bot.loop.wiring import Host, RunControl
 from bot.pulls import dispatcher
 from bot.pulls.request import from_event
 from bot.retry import Retry
-from bot.service.context import ServiceContext
-from bot.service.database import open_database
-from bot.service.intake import submit
-from bot.service.metrics import Metrics
-from bot.service.web import add_webhook, operations_app
-from bot.settings import load_settings
+from bot.service.inbox import Inbox
+from bot.service.metrics import WebhookMetrics
+from bot.service.operations import operations_app
+from bot.service.web import add_webhook
+from bot.settings import Settings, load_settings
 from tests.support.people import Page
 
 
@@ -31,17 +29,13 @@ def dispatcher_for(github, monkeypatch, scratch):
     return dispatcher.Dispatcher(host, Access(settings))
 
 
-def test_a_delivery_that_cannot_be_stored_and_the_health_check_name_the_disk(
-    github, monkeypatch, tmp_path
-):
-    handling, metrics = dispatcher_for(github, monkeypatch, tmp_path), Metrics()
-    database = open_database(handling.host.settings)
+def test_a_delivery_that_cannot_be_stored_and_the_health_check_name_the_disk(github):
+    inbox, metrics = Inbox(Settings()), WebhookMetrics()
     sa.event.listen(
-        database.engine, "checkout", lambda db, *_: db.execute("PRAGMA max_page_count=1")
+        inbox.database.engine, "checkout", lambda db, *_: db.execute("PRAGMA max_page_count=1")
     )
-    service = ServiceContext(handling.host.settings, handling, database, None, metrics)
-    app = operations_app(database.trouble, metrics)
-    add_webhook(app, github.webhooks.secret, partial(submit, service), metrics)
+    app = operations_app(inbox.database.trouble, metrics.text)
+    add_webhook(app, github.webhooks.secret, inbox.add, metrics)
     stop = Page.open(github).pull.comment("/simmer stop", path="x" * 50_000)
     body, web = json.dumps(stop.payload).encode(), TestClient(app)
 

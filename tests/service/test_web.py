@@ -64,6 +64,7 @@ def test_health_metrics_and_logs_tell_of_a_run_that_leaves_nothing_behind(
 
     eventually(lambda: "simmer_jobs_running 0.0" in httpx.get(f"{url}/metrics").text)
     assert 'simmer_commands_total{status="done"}' in httpx.get(f"{url}/metrics").text
+    assert 'simmer_webhooks_total{status="202"}' in httpx.get(f"{url}/metrics").text
     assert httpx.get(f"{url}/healthz").json() == {"status": "ok"}
     entries = map(json.loads, service.log.splitlines())
     ours = [
