@@ -22,6 +22,8 @@ _FEWEST_RUNS = 16
 # Each prompt adds the larger of these to the runs that the search may spend on shown cases.
 _RUNS_PER_PROMPT = 32
 _SHARE_PER_PROMPT = 0.47
+# This many tell prompts apart that differ by a point or two, however many cases there are.
+_MOST_RUNS_PER_PROMPT = 1000
 # A head runs until it has enough failures to learn from, and past the allowance for the first.
 _ENOUGH_FAILURES = 12
 # A decision may be expected to lose this many passes, and this share of all passes.
@@ -162,7 +164,8 @@ class CaseRunner:
         """What an abandoned prompt did not spend is there for a later one."""
         history = self.history()
         prompts = len({each.key for each in history} | {self._key(prompt)})
-        earned = prompts * max(_RUNS_PER_PROMPT, int(_SHARE_PER_PROMPT * len(self.shown)))
+        share = int(_SHARE_PER_PROMPT * len(self.shown))
+        earned = prompts * min(max(_RUNS_PER_PROMPT, share), _MOST_RUNS_PER_PROMPT)
         return earned - sum(len(each.shown) for each in history)
 
     def _lead(self, prompt: str, head: str) -> Lead:

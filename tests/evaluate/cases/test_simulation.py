@@ -50,3 +50,12 @@ def test_among_10_000_cases_a_clear_difference_takes_few_runs():
     assert runner.challenge("better", "head").gain > 0
     assert runner.challenge("worse", "better").gain < 0
     assert len(world.calls) < 1500
+
+
+def test_among_10_000_cases_prompts_that_are_alike_take_at_most_1_000_runs_each():
+    worlds = [World(seed, 10_000) for seed in range(5)]
+    for world in worlds:
+        world.add_pair(fixes=0.1, breaks=0.1)
+        world.runner().challenge("new", "old")
+
+    assert max(len(world.calls) for world in worlds) == 2_000
