@@ -39,13 +39,20 @@ def postgres():
 def open_account(request):
     """Each account has a connection pool of its own, as a worker has."""
     url = request.getfixturevalue("postgres").url if request.param == "postgresql" else None
-    opened = []
+    opened, reserved = [], []
+
+    class Account(DailyAccount):
+        def reserve(self, claim, halt):
+            reserved.append(reservation := super().reserve(claim, halt))
+            return reservation
 
     def open_account(job="", limit=2, owner="Acme"):
         opened.append(database := open_database(Settings(database_url=url, retry_seconds=0.01)))
-        return DailyAccount(database, owner, limit, Metrics(), job)
+        return Account(database, owner, limit, Metrics(), job)
 
     yield open_account
+    for reservation in reserved:  # one that a test abandoned would be renewed for ever
+        reservation.settle(Usage())
     forget_spending_before(opened[0], datetime.now(UTC) + timedelta(days=2))
     opened[0].execute(spending.spending.delete())
     for database in opened:
