@@ -1,6 +1,7 @@
 """Makes untrusted text stay text: in Markdown, commit messages, prompts and terminals."""
 
 import re
+from collections.abc import Sequence
 from hashlib import sha256
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -40,6 +41,10 @@ def code(text: str) -> str:
     ticks = "`" * (_longest_backtick_run(line) + 1)
     pad = " " if "`" in line else ""
     return f"{ticks}{pad}{line}{pad}{ticks}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    return ", ".join(map(code, names[:most])) + (" and others" if len(names) > most else "")
 
 
 def fenced(text: str, language: str = "") -> str:

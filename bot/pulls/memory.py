@@ -7,6 +7,7 @@ from functools import cache
 
 from bot.config.schema import Options
 from bot.errors import Refusal
+from bot.markup import first_few
 from bot.pulls.branch_state import fetch_marks
 from bot.pulls.command_words import stored_words
 from bot.pulls.context import CommandContext
@@ -53,8 +54,7 @@ def carried_instructions(earlier: Brief, target: Target) -> list[Instruction]:
     named = earlier.target.named
     if not named or {*target.paths} <= {*earlier.target.paths}:
         return lasting
-    names = ", ".join(f"`{name}`" for name in named[:3]) + (" and others" if named[3:] else "")
-    scope = f"{_SAID_OF}{names}, and to hold elsewhere only if it is a general rule: "
+    scope = f"{_SAID_OF}{first_few(named, 3)}, and to hold elsewhere only if it is a general rule: "
     return [
         one if one.text.startswith(_SAID_OF) else Instruction(scope + one.text) for one in lasting
     ]

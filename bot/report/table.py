@@ -87,11 +87,15 @@ def _cases(run: Run, candidate: Candidate) -> str:
     results = candidate.evidence.cases
     if results is None or candidate.outcome in ("duplicate", "missing"):
         return "–"
-    earlier = run.candidate(candidate.parent).evidence.cases if candidate.parent else None
-    if earlier is None:
+    parent = run.find(candidate.parent)
+    if parent is None or (earlier := parent.evidence.cases) is None:
         return f"{results.failures:,} of {len(results.shown):,} failed"
     changes = [difference(results.status(case), earlier.status(case)) for case in results.shown]
-    return f"{changes.count(1):,} fixed, {changes.count(-1):,} broken"
+    counts = f"{changes.count(1):,} fixed, {changes.count(-1):,} broken"
+    gain = (candidate.evidence.case_gain or 0) - (parent.evidence.case_gain or 0)
+    if (gain > 0) == (sum(changes) > 0):
+        return counts
+    return f"{counts} (estimated on all: {gain:+.1%})"  # the counts alone would mislead
 
 
 def _row(run: Run, candidate: Candidate) -> Row:

@@ -9,7 +9,7 @@ from bot import limits
 from bot.config.schema import Options
 from bot.errors import Refusal, SimmerError
 from bot.git.files import Files, Tree, as_text, changed_paths, is_json, lines_of, plain
-from bot.markup import printable
+from bot.markup import first_few, printable
 from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
 from bot.target.protection import Protection, protection_for
@@ -18,7 +18,6 @@ from bot.target.sections import Sections, open_parts, open_ranges
 # Also the spellings that Windows and macOS take for `.git`.
 _GIT_DIRECTORY = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
 _IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u206a-\u206f\ufeff]")
-_PATHS_IN_A_HINT = 5
 
 
 class OutOfBounds(SimmerError):
@@ -108,9 +107,7 @@ class Boundary:
 
     def _hint(self) -> str:
         """A small model may give the tag around a file as its path."""
-        named = ", ".join(f"`{path}`" for path in self.paths[:_PATHS_IN_A_HINT])
-        more = " and others" * (len(self.paths) > _PATHS_IN_A_HINT)
-        return f"; `path` can be {named}{more}" if named else ""
+        return f"; `path` can be {first_few(self.paths, 5)}" if self.paths else ""
 
 
 def open_boundary(target: Target, options: Options, tree: Tree, pasted: str = "") -> Boundary:

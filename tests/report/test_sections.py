@@ -5,6 +5,8 @@ import pytest
 from bench.simulation import World, play
 from bot.config.layers import options_for
 from bot.config.loader import parse_config
+from bot.config.schema import Options
+from bot.evaluate.cases.results import CaseResult, CaseResults
 from bot.evaluate.evidence import Evidence, ScriptResult
 from bot.evaluate.suite import Suite
 from bot.report import markdown, summary, table
@@ -48,6 +50,28 @@ def test_only_counted_tests_read_as_passing(status, suite, shown):
     evidence = Evidence(evaluation=ScriptResult(status, ""), suite=suite)
 
     assert table.measured(run, replace(run.head, evidence=evidence)) == {"Checks": shown}
+
+
+@pytest.mark.parametrize(
+    ("after", "gain", "shown"),
+    [
+        ("PPP", 0.3, "2 fixed, 0 broken"),
+        ("FFF", -0.3, "0 fixed, 1 broken"),
+        ("PFF", 0.04, "1 fixed, 1 broken (estimated on all: +4.0%)"),
+        ("PPF", -0.02, "2 fixed, 1 broken (estimated on all: -2.0%)"),
+    ],
+)
+def test_counts_of_cases_that_would_mislead_come_with_the_estimate(after, gain, shown):
+    def measured(candidate, outcomes, gain):
+        results = (CaseResult("passed" if letter == "P" else "failed") for letter in outcomes)
+        cases = CaseResults("", dict(zip("abc", results, strict=True)))
+        return replace(candidate, evidence=Evidence(cases=cases, case_gain=gain))
+
+    run = scoring(4, 5)
+    run = run.updating(measured(run.seed, "FFP", 0))
+    run = replace(run, brief=replace(run.brief, options=Options(cases="cases.csv")))
+
+    assert table.measured(run, measured(run.head, after, gain)) == {"Shown cases": shown}
 
 
 @pytest.mark.parametrize(
