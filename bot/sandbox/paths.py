@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Collection, Iterator, Mapping
+from itertools import product
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -37,7 +38,9 @@ _SOCKETS = """
 def secret_paths(settings: Settings) -> list[Path]:
     paths = [ENV_FILE, settings.data_dir, settings.private_key_file]
     if (url := _database_url(settings)).startswith("sqlite"):
-        paths += [Path(url.partition(":///")[2] + suffix) for suffix in ("", "-wal", "-shm")]
+        file = url.partition(":///")[2].partition("?")[0]
+        files = product((file, f"{file}.inbox"), ("", "-wal", "-shm"))
+        paths += [Path(name + suffix) for name, suffix in files]
     return [path.resolve() for path in paths if path]
 
 

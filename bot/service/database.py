@@ -176,11 +176,13 @@ def _rows(connection: sa.Connection, statement: sa.Executable) -> list[Any]:
 
 
 def open_database(settings: Settings) -> Database:
-    return connect(settings, database_url(settings), _create_tables)
+    return open_at(database_url(settings), settings, _create_tables)
 
 
-def connect(settings: Settings, url: str, prepare: Callable[[sa.Connection], None]) -> Database:
-    """Only one process at a time is in `prepare`."""
+def open_at(
+    url: str, settings: Settings, prepare: Callable[[sa.Connection], None] | None
+) -> Database:
+    """Only one process at a time is in `prepare`. Without it, nothing connects yet."""
     is_sqlite = url.startswith("sqlite")
     timeout = {"timeout": 30} if is_sqlite else {"connect_timeout": 10}
     try:
@@ -188,13 +190,10 @@ def connect(settings: Settings, url: str, prepare: Callable[[sa.Connection], Non
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             (settings.data_dir / ".gitignore").write_text("*\n")
         engine = sa.create_engine(url, connect_args=timeout, pool_pre_ping=not is_sqlite)
-        with engine.begin() as connection:
-            if is_sqlite:
-                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:  # workers often start together
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            prepare(connection)
+        if prepare:
+            with engine.begin() as connection:
+                _lock(connection)
+                prepare(connection)
     except (OSError, ValueError, sa.exc.SQLAlchemyError) as error:
         cause = one_line(settings.redactor()(str(getattr(error, "orig", error))), 300)
         raise Refusal(
@@ -202,6 +201,17 @@ def connect(settings: Settings, url: str, prepare: Callable[[sa.Connection], Non
             "Check `SIMMER_DATABASE_URL`, and that `SIMMER_DATA_DIR` is writable and has space."
         ) from None  # the original error may quote the password
     return Database(engine, settings.retry_seconds, settings.data_dir.resolve())
+
+
+def _lock(connection: sa.Connection) -> None:
+    """Workers often start together."""
+    if connection.dialect.name == "sqlite":
+        # SQLite does not wait for the lock that this change needs.
+        retry = Retry(first_pause=0.02, attempts=8, errors=(sa.exc.OperationalError,))
+        retry(lambda: connection.exec_driver_sql("PRAGMA journal_mode=WAL"))
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
 
 
 def _create_tables(connection: sa.Connection) -> None:

@@ -4,15 +4,19 @@ A busy worker holds SQLite's one write lock for long stretches, which a delivery
 for. So the inbox has a file of its own there, and no statement here opens a transaction.
 """
 
+import logging
 import time
 from collections.abc import Iterable
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
 from bot.pulls.request import STORED_REQUEST, Request
-from bot.service.database import DatabaseUnavailable, connect, database_url
+from bot.service.database import DatabaseUnavailable, database_url, open_at
 from bot.service.ledger import job_id
 from bot.settings import Settings
+
+log = logging.getLogger(__name__)
 
 _BATCH = 50
 
@@ -27,13 +31,15 @@ _requests = sa.Table(
 
 
 class Inbox:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, exists: bool = False) -> None:
+        """If it is known to exist, this connects to nothing, and so cannot fail or wait."""
         url = database_url(settings)
         if url.startswith("sqlite"):
             path, mark, options = url.partition("?")
             url = f"{path}.inbox{mark}{options}"
-        self.database = connect(settings, url, _requests.metadata.create_all)
+        self.database = open_at(url, settings, None if exists else _requests.metadata.create_all)
         self.database.engine.update_execution_options(isolation_level="AUTOCOMMIT")
+        self._unreadable: set[str] = set()
 
     def add(self, request: Request) -> None:
         """Tried once, since a delivery is waiting for its answer."""
@@ -51,9 +57,17 @@ class Inbox:
             raise DatabaseUnavailable(f"the delivery could not be stored: {cause}") from error
 
     def oldest(self, pull_key: str | None = None) -> list[Request]:
+        """One that cannot be read is passed over, and stays for a release that can read it."""
         query = sa.select(_requests).order_by(_requests.c.received_at).limit(_BATCH)
-        rows = self.database.execute(query.filter_by(pull=pull_key) if pull_key else query)
-        return [STORED_REQUEST.validate_json(row.request) for row in rows]
+        query = query.where(_requests.c.id.not_in(list(self._unreadable)))
+        requests = []
+        for row in self.database.execute(query.filter_by(pull=pull_key) if pull_key else query):
+            try:
+                requests.append(STORED_REQUEST.validate_json(row.request))
+            except ValidationError:
+                log.exception("%s is in the inbox, and this release cannot read it", row.id)
+                self._unreadable.add(row.id)
+        return requests
 
     def remove(self, requests: Iterable[Request]) -> None:
         ids = list(map(job_id, requests))

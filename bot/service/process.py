@@ -127,7 +127,7 @@ class _Service:
         commands()  # imported now, so that no command waits for it
         self._heartbeat.beat()  # before any work is taken, so that none is taken unwatched
         self._queue.open(partial(receive, self._service), self._worker.work)
-        self._repeat(self._collect, 0)
+        self._repeat(self._await_and_collect, 0)
         self._repeat(self._beat, self._settings.takeover_seconds / 6)
         self._repeat(self._worker.look_for_stops, _STOP_POLL_SECONDS)
         self._repeat(self._worker.restart_stranded, self._settings.takeover_seconds)
@@ -147,7 +147,7 @@ class _Service:
         stalled = None if self._heartbeat.is_fresh else "the worker has stalled"
         return self._database.trouble() or stalled
 
-    def _collect(self) -> None:
+    def _await_and_collect(self) -> None:
         self.inbox_has_more.wait(_INBOX_POLL_SECONDS)
         self.inbox_has_more.clear()
         if not self._worker.draining.is_set():

@@ -7,10 +7,13 @@ when the other has closed the link, as a killed process does too.
 """
 
 import gc
+import logging
 import multiprocessing
 import signal
 import socket
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 from bot.concurrency import spawn
 from bot.errors import SimmerError
@@ -21,6 +24,8 @@ from bot.service.metrics import WebhookMetrics
 from bot.service.operations import WorkerStatus, operations_app
 from bot.service.web import add_webhook
 from bot.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 class WebhookProcess:
@@ -36,8 +41,12 @@ class WebhookProcess:
             # A signal to the whole group must not cut off the deliveries in hand.
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, signal.SIG_IGN)
-            if other_end.recv(1):
-                _serve(settings, secret, listener, WorkerStatus(worker_url), other_end)
+            try:
+                if other_end.recv(1):
+                    _serve(settings, secret, listener, WorkerStatus(worker_url), other_end)
+            except Exception:  # or it would be printed, and not redacted
+                log.exception("the webhook failed")
+                sys.exit(1)
 
         self._process = multiprocessing.get_context("fork").Process(target=child)
         with listener, other_end:
@@ -70,11 +79,13 @@ def _serve(
     worker: WorkerStatus,
     link: socket.socket,
 ) -> None:
-    inbox, metrics = Inbox(settings), WebhookMetrics()
+    inbox, metrics = Inbox(settings, exists=True), WebhookMetrics()
 
     def store(request: Request) -> None:
         inbox.add(request)
-        link.sendall(b".")
+        # A worker that is stuck or gone finds the request when it next polls the inbox.
+        with suppress(BlockingIOError, ConnectionError):
+            link.send(b".", socket.MSG_DONTWAIT)
 
     app = operations_app(
         lambda: inbox.database.trouble() or worker.trouble(),

@@ -15,6 +15,8 @@ import pytest
 from bot.concurrency import Halt
 from bot.errors import Refusal
 from bot.sandbox.confinement import Sandbox
+from bot.service.database import open_database
+from bot.service.inbox import Inbox
 from bot.settings import Settings
 
 PYTHON = shlex.quote(str(Path(sys.executable).resolve()))
@@ -86,6 +88,22 @@ def test_keys_and_the_database_are_hidden_even_inside_a_readable_directory(run, 
     )
 
     assert finished.stdout == "tool\n"
+
+
+@pytest.mark.parametrize("options", ["", "?timeout=5"])
+def test_every_file_of_a_database_outside_the_data_directory_is_hidden(run, tmp_path, options):
+    (opt := tmp_path / "opt").mkdir()
+    (opt / "tool").write_text("tool\n")
+    url = f"sqlite:///{opt}/queue{options}"
+    opened = open_database(Settings(database_url=url)), Inbox(Settings(database_url=url)).database
+
+    finished = run(
+        f"cat {' '.join(map(str, opt.iterdir()))}", sandbox_read=[str(opt)], database_url=url
+    )
+
+    assert (finished.stdout, finished.stderr.count("Permission denied")) == ("tool\n", 6)
+    for database in opened:
+        database.engine.dispose()
 
 
 @pytest.mark.parametrize("kind", ["SOCK_STREAM", "SOCK_DGRAM"])

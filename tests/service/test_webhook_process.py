@@ -6,8 +6,10 @@ from contextlib import closing
 from unittest.mock import Mock
 
 import psutil
+import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
+from bot.concurrency import spawn
 from bot.github.payloads import Event
 from bot.pulls.request import from_event
 from bot.service import intake, operations
@@ -46,7 +48,10 @@ def test_a_delivery_waits_for_neither_the_worker_nor_its_lock_and_outlasts_a_kil
         database.execute("BEGIN IMMEDIATE")
         service.process.send_signal(signal.SIGSTOP)
         key = page.say("/simmer help")
-        assert page.delivery.status == 202
+        again = [
+            github.webhooks.deliver("issue_comment", page.delivery.payload) for _ in range(400)
+        ]
+        assert {delivery.status for delivery in [page.delivery, *again]} == {202}
         service.kill()
 
     eventually(lambda: has_ended(webhook))
@@ -96,6 +101,30 @@ def test_a_comment_that_breaks_the_parser_holds_up_no_other(github, monkeypatch,
     assert [call.args[0] for call in service.queue.submit.mock_calls] == requests[1:]
     assert service.inbox.oldest() == []
     assert "could not be read" in caplog.text
+
+
+def test_a_request_of_a_newer_release_stays_in_the_inbox_and_holds_up_no_other(github, caplog):
+    page, inbox = Page.open(github), Inbox(Settings())
+    inbox.add(undelivered(page, "/simmer"))
+    inbox.database.execute(
+        sa.text("update simmer_inbox set request = json_set(request, '$.version', 2)")
+    )
+    inbox.add(later := undelivered(page, "/simmer help"))
+
+    assert inbox.oldest() == inbox.oldest() == [later]
+    inbox.remove([later])
+
+    assert caplog.text.count("this release cannot read it") == 1
+    assert inbox.database.execute(sa.text("select count(*) from simmer_inbox")) == [(1,)]
+
+
+def test_a_worker_waits_for_another_that_is_creating_the_database(caplog):
+    with closing(sqlite3.connect("queue.inbox")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        opening = spawn(lambda: Inbox(Settings(database_url="sqlite:///queue")))
+        eventually(lambda: "database is locked" in caplog.text or opening.done())
+
+    assert opening.result(30).oldest() == []
 
 
 def test_a_worker_that_does_not_answer_is_unhealthy(monkeypatch):

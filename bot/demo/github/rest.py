@@ -23,10 +23,10 @@ class Rejected(Exception):
         self.answer = Answer(status, {"message": message})
 
 
-def paged(call: Call, items: Sequence[Json]) -> Answer:
-    size, page = min(int(call.query.get("per_page", 30)), 100), int(call.query.get("page", 1))
+def paged(call: Call, items: Sequence[Json], key: str = "page") -> Answer:
+    size, page = min(int(call.query.get("per_page", 30)), 100), int(call.query.get(key, 1))
     following = f"http://{call.headers['host']}{call.path}?"
-    following += urlencode({**call.query, "page": page + 1})
+    following += urlencode({**call.query, key: page + 1})
     links = {"Link": f'<{following}>; rel="next"'} if len(items) > page * size else {}
     return Answer(200, list(items[(page - 1) * size : page * size]), links)
 

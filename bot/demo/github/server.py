@@ -89,7 +89,8 @@ class GitHub:
             expires = timestamp(self.accounts.grants[token].expires)
             return Answer(201, {"token": token, "expires_at": expires})
         if path == "/app/hook/deliveries":
-            return paged(call, [delivery.listed() for delivery in self.webhooks.deliveries[::-1]])
+            listed = [delivery.listed() for delivery in self.webhooks.deliveries[::-1]]
+            return paged(call, listed, "cursor")
         for delivery in list(self.webhooks.deliveries):
             if path == f"/app/hook/deliveries/{delivery.id}/attempts":
                 again = (delivery.event, delivery.payload, delivery.guid)
