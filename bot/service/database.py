@@ -208,7 +208,7 @@ def _lock(connection: sa.Connection) -> None:
     if connection.dialect.name == "sqlite":
         # SQLite does not wait for the lock that this change needs.
         retry = Retry(first_pause=0.02, attempts=8, errors=(sa.exc.OperationalError,))
-        retry(lambda: connection.exec_driver_sql("PRAGMA journal_mode=WAL"))
+        retry(lambda: connection.exec_driver_sql("PRAGMA journal_mode=WAL").all())
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))

@@ -49,7 +49,8 @@ def problems(call):
     found = [f"unknown parameter {name}" for name in call.query.keys() - parameters.keys()]
     for name in call.query.keys() & parameters.keys():
         value = call.query[name]
-        found += _errors(parameters[name], int(value) if value.isdecimal() else value)
+        is_number = value.isdecimal() and _resolved(parameters[name]).get("type") != "string"
+        found += _errors(parameters[name], int(value) if is_number else value)
     if body := operation.get("requestBody"):
         schema = _resolved(body["content"]["application/json"]["schema"])
         found += _errors(schema, call.json)
