@@ -60,14 +60,15 @@ class Inbox:
         """One that cannot be read is passed over, and stays for a release that can read it."""
         query = sa.select(_requests).order_by(_requests.c.received_at).limit(_BATCH)
         query = query.where(_requests.c.id.not_in(list(self._unreadable)))
+        rows = self.database.execute(query.filter_by(pull=pull_key) if pull_key else query)
         requests = []
-        for row in self.database.execute(query.filter_by(pull=pull_key) if pull_key else query):
+        for row in rows:
             try:
                 requests.append(STORED_REQUEST.validate_json(row.request))
             except ValidationError:
                 log.exception("%s is in the inbox, and this release cannot read it", row.id)
                 self._unreadable.add(row.id)
-        return requests
+        return self.oldest(pull_key) if rows and not requests else requests
 
     def remove(self, requests: Iterable[Request]) -> None:
         ids = list(map(job_id, requests))

@@ -6,6 +6,7 @@ from contextlib import closing
 from unittest.mock import Mock
 
 import psutil
+import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
@@ -103,9 +104,11 @@ def test_a_comment_that_breaks_the_parser_holds_up_no_other(github, monkeypatch,
     assert "could not be read" in caplog.text
 
 
-def test_a_request_of_a_newer_release_stays_in_the_inbox_and_holds_up_no_other(github, caplog):
+@pytest.mark.parametrize("count", [1, 51])
+def test_requests_of_a_newer_release_stay_in_the_inbox_and_hold_up_no_other(github, caplog, count):
     page, inbox = Page.open(github), Inbox(Settings())
-    inbox.add(undelivered(page, "/simmer"))
+    for _ in range(count):
+        inbox.add(undelivered(page, "/simmer"))
     inbox.database.execute(
         sa.text("update simmer_inbox set request = json_set(request, '$.version', 2)")
     )
@@ -114,8 +117,8 @@ def test_a_request_of_a_newer_release_stays_in_the_inbox_and_holds_up_no_other(g
     assert inbox.oldest() == inbox.oldest() == [later]
     inbox.remove([later])
 
-    assert caplog.text.count("this release cannot read it") == 1
-    assert inbox.database.execute(sa.text("select count(*) from simmer_inbox")) == [(1,)]
+    assert caplog.text.count("this release cannot read it") == count
+    assert inbox.database.execute(sa.text("select count(*) from simmer_inbox")) == [(count,)]
 
 
 def test_a_worker_waits_for_another_that_is_creating_the_database(caplog):
