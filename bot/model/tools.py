@@ -75,6 +75,8 @@ def _schema_of(model: type[BaseModel]) -> Schema:
 def _without(schema: Schema, paths: Collection[str]) -> Schema:
     if not paths:
         return schema
+    if "items" in schema:
+        return schema | {"items": _without(schema["items"], paths)}
     return _object(
         {
             name: _without(

@@ -113,10 +113,12 @@ class Generator:
 
     def _tool(self) -> Tool[Draft]:
         without = [] if self._boundary.directories else ["delete"]
+        # A small model that is asked for a path it need not choose often gets it wrong.
+        without += ["edits.path"] if self._boundary.only_path else []
         without += [] if self._run.options.search_space else ["config", "untried"]
         return answer_tool(
             "submit_candidate",
-            "Submit your edits.",
+            "Submit your edits." + " Only the one file can change." * ("edits.path" in without),
             _Submission,
             self._accept,
             without=without,

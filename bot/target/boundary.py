@@ -53,6 +53,11 @@ class Boundary:
     sections: Mapping[str, Sections]
     may_nest: bool = True
 
+    @property
+    def only_path(self) -> str | None:
+        """The file that every edit is to, if there is no other and none may be added."""
+        return self.paths[0] if len(self.paths) == 1 and not self.directories else None
+
     def check_write(self, path: str) -> None:
         if reason := self.protection.reason(path):
             raise OutOfBounds(f"`{path}` may not change: it is {reason}")

@@ -19,7 +19,7 @@ class BadEdit(SimmerError):
 
 
 class Edit(Frozen):
-    path: str
+    path: str = ""  # needed only where there is a choice
     old: str
     new: str
 
@@ -30,7 +30,9 @@ def apply_edits(
     """All of the edits or, by raising, none."""
     drafts: dict[str, str] = {}
     for edit in edits:
-        path = normalise(edit.path)
+        if not (named := edit.path or boundary.only_path):
+            raise BadEdit("each edit needs the `path` of its file")
+        path = normalise(named)
         boundary.check_write(path)
         if path not in drafts and path in files:
             drafts[path] = plain(files[path])

@@ -156,3 +156,25 @@ def test_a_model_that_stays_away_ends_the_run_honestly(project, script, answer, 
     assert (run["status"], run["best"]) == ("failed", 0)
     assert said in run["ending"]
     assert len(script.asked("submit_candidate")) == calls
+
+
+def test_edits_to_a_lone_file_are_not_asked_for_its_path(project, script):
+    script.instead("submit_candidate", {"edits": [{"old": "", "new": f"{SEED}change 1\n"}]})
+
+    run = project.run(config="iterations: 1")
+
+    (question,) = script.asked("submit_candidate")
+    assert question.fields["edits"]["items"]["required"] == ["old", "new"]
+    assert run["verdict"] == "confirmed"
+
+
+def test_an_edit_without_a_path_is_asked_for_again_where_there_are_two_files(project, script):
+    project.write({"terms.md": "Terms.\n"})
+    script.instead("submit_candidate", {"edits": [{"old": "", "new": "Anything.\n"}]}, times=1)
+
+    run = project.run("pitch.md", "terms.md", config="iterations: 1")
+
+    first, second = script.asked("submit_candidate")
+    assert first.fields["edits"]["items"]["required"] == ["path", "old", "new"]
+    assert "each edit needs the `path` of its file" in str(second.request["messages"][-1])
+    assert run["verdict"] == "confirmed"

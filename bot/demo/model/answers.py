@@ -68,6 +68,11 @@ def comparison(question: Question) -> Json:
 
 
 def candidate(question: Question) -> Json:
+    answer, asked = _candidate(question), question.fields["edits"]["items"]["properties"]
+    return answer | {"edits": [{name: edit[name] for name in asked} for edit in answer["edits"]]}
+
+
+def _candidate(question: Question) -> Json:
     empty = {"delete": [], "config": "", "untried": ""}
     answer: Json = {name: value for name, value in empty.items() if name in question.fields}
     if path := question.first("new-path"):
