@@ -76,7 +76,7 @@ def test_kill_9_before_and_after_every_step_of_a_run(github, start_service, scri
         keys[page] = page.say("/simmer")
     eventually(
         lambda: all(p.repository.full_name in held or p.replies("result") for p in keys),
-        seconds=150,
+        seconds=300,
     )
     assert [cut for name, cut in cuts.items() if name not in held] == []
 

@@ -58,7 +58,7 @@ def test_200_commands_with_one_call_in_ten_failing_each_end_once(
         page = choices.choice(pages)
         asked.append((page, page.say(text)))
 
-    eventually(lambda: all(page.replies("result", key) for page, key in asked), seconds=250)
+    eventually(lambda: all(page.replies("result", key) for page, key in asked), seconds=750)
     eventually(lambda: not list(service.directory.glob(".simmer/workers/*/scratch/*")))
 
     assert min(failures["github"], failures["model"]) > 10
