@@ -25,10 +25,16 @@ def reason_to_stop(run: Run) -> str | None:
         has_measure = run.options.metric or run.options.cases
         if judged.composite == 10 and not (has_measure or judged.defects):
             return "The score is perfect."
-        # Whoever asks for more has seen that the judges were content.
-        if judged.asi == "" and not judged.defects and (has_tried or run.resumed_at == 1):
+        # Whoever asks for more has seen that the judges were content, and failing cases give the
+        # generator something to work on without them.
+        deserves_a_try = not has_tried and (run.resumed_at != 1 or _fails_cases(run.head))
+        if judged.asi == "" and not judged.defects and not deserves_a_try:
             return "The judging found nothing more worth changing."
     return "" if is_spent else None
+
+
+def _fails_cases(candidate: Candidate) -> bool:
+    return bool(candidate.evidence.cases and candidate.evidence.cases.failures)
 
 
 def meets_until(run: Run) -> bool:

@@ -95,6 +95,27 @@ def test_advice_that_lost_on_cases_is_not_given_again(prompted, script):
     assert "Choose the next move yourself" in second.text
 
 
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        (under_test, ["seed", "kept"]),
+        (lambda q: "wrong", ["seed", "tied"]),
+        (lambda q: "right", ["seed"]),
+    ],
+    ids=["mendable", "hopeless", "passing"],
+)
+def test_a_judge_with_no_advice_ends_no_run_before_failing_cases_were_worked_on(
+    prompted, script, reply, expected
+):
+    script.model.answers[""] = reply
+    script.instead("submit_verdict", {"asi": ""})
+
+    run = prompted.run(base=CONFIG, config="iterations: 3")
+
+    assert outcomes(run) == expected
+    assert run["ending"] == "The judging found nothing more worth changing."
+
+
 def test_a_prompt_that_is_slightly_too_long_goes_back_to_be_cut(prompted, script):
     prompted.write({"pitch.md": "Route it.\n" * 2})
 
