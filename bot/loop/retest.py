@@ -8,6 +8,7 @@ from bot.evaluate.evidence import Evidence
 from bot.git.files import Tree
 from bot.loop.wiring import Host, RunControl, open_scripts
 from bot.markup import code, one_line
+from bot.run.candidate import Candidate
 from bot.run.ranking import metric_lead
 from bot.run.state import Run
 from bot.sandbox.finished import failure_line
@@ -24,33 +25,52 @@ def retest(
 ) -> str:
     """Why the gain is held, or nothing. `tree` would land, and `head_tree` is there now."""
 
-    def measure(files_of: Tree) -> Evidence | None:
-        paths = tuple(path for path in run.head.files if path in files_of.kinds)
-        if not paths:
-            return None
-        target = replace(run.brief.target, paths=paths, sections={})
-        boundary, options = open_boundary(target, run.options, files_of), run.options
-        place = directory.with_name(f"{directory.name}-retest")
-        runner = (
-            open_scripts(options, boundary, host, control.halt, place) if options.scripts else None
-        )
-        try:
-            return Checks(options, run.head.files, runner).measure(
-                boundary.original, run.head.n, run.unit
-            )
-        finally:
-            remove(place)
+    def measure(files_of: Tree) -> Evidence:
+        return measure_tree(run, run.head, files_of, host, control, directory)
 
     try:
         merged = measure(tree)
-        if merged and (worse := _fails_anew(merged, run.head.evidence)):
+        if worse := _fails_anew(merged, run.head.evidence):
             return f"{_MOVED} {worse}"
-        needs_comparing = merged and (merged.suites or merged.samples)
-        present = measure(head_tree) if needs_comparing else None
+        present = measure(head_tree) if merged.suites or merged.samples else None
     except SetupFailure as error:
         return f"{_MOVED} the checks cannot run: {error}".removesuffix(".")
-    worse = _is_worse(merged, present, run) if merged and present else ""
+    worse = _is_worse(merged, present, run) if present else ""
     return worse and f"{_MOVED} {worse}"
+
+
+def measure_tree(
+    run: Run, candidate: Candidate, tree: Tree, host: Host, control: RunControl, directory: Path
+) -> Evidence:
+    """Runs the checks on `tree` as it is. The candidate says which of its files are the target."""
+    target, options = run.brief.target, run.options
+    paths = tuple(path for path in candidate.files if path in tree.kinds) or target.paths
+    boundary = open_boundary(replace(target, paths=paths, sections={}), options, tree)
+    place = directory.with_name(f"{directory.name}-retest")
+    runner = open_scripts(options, boundary, host, control.halt, place) if options.scripts else None
+    try:
+        return Checks(options, candidate.files, runner).measure(
+            boundary.original, candidate.n, run.unit
+        )
+    finally:
+        remove(place)
+
+
+def broken_check(new: Evidence, old: Evidence, run: Run) -> str:
+    """A test or a check that passes in `old` and not in `new`; or nothing."""
+    if new.suites and (tests := new.regression_from(old, exempt_tests(run.brief.target))):
+        return tests
+    if _checks_passed(new) < _checks_passed(old):
+        return (
+            f"a check that passes now would fail: {code(one_line(failure_line(new.failure), 300))}"
+        )
+    return ""
+
+
+def _checks_passed(evidence: Evidence) -> tuple[bool, ...]:
+    """In the order in which they run, since one that fails keeps the later ones from running."""
+    keeps_contract = evidence.is_valid and not evidence.contract_failure
+    return not evidence.syntax_failure, evidence.is_valid, keeps_contract, not evidence.failure
 
 
 def _fails_anew(merged: Evidence, tested: Evidence) -> str:

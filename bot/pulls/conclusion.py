@@ -9,8 +9,6 @@ from functools import partial
 
 from bot.errors import SimmerError
 from bot.git.commit_tree import GitTree
-from bot.git.files import changes
-from bot.git.process import split_paths
 from bot.loop.retest import retest
 from bot.loop.stop_rules import awaits_first_landing, lands_by_itself
 from bot.markup import inline
@@ -19,6 +17,7 @@ from bot.pulls.check_run import CheckRun
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.landing import Lander
+from bot.pulls.landing_checks import is_tree_of
 from bot.pulls.render import notices, review
 from bot.pulls.render.landing import fork_instructions, landed, waiting_workflows
 from bot.pulls.render.links import RunLinks
@@ -115,21 +114,10 @@ def _check_landing(
     context: CommandContext, run: Run, goal: Candidate, tree: GitTree, head: GitTree
 ) -> None:
     host, control = context.host, context.control
-    is_tested = _is_what_was_tested(context, run, goal, tree)
+    is_tested = is_tree_of(context.clone, run, goal, tree)
     if not is_tested and (reason := retest(run, tree, head, host, control, context.directory)):
         raise _Held(reason)
     context.check_not_stopped()
-
-
-def _is_what_was_tested(context: CommandContext, run: Run, goal: Candidate, tree: GitTree) -> bool:
-    """Simmer's own earlier landings move the head too, and call for no second test."""
-    assert run.origin is not None
-    tested = changes(run.original, goal.files)
-    comparison = ("diff-tree", "-r", "-z", "--name-only", run.origin.base, tree.commit)
-    if {*split_paths(context.clone.git.git(*comparison))} != tested.keys():
-        return False
-    found = tree.within(*tested).read(tested)
-    return all(found.get(path) == data for path, data in tested.items())
 
 
 def _holding(run: Run, reason: str) -> Run:

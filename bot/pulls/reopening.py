@@ -23,7 +23,7 @@ class OpenedRun:
 
 
 def for_landing(clone: PullClone, stored: StoredRun) -> OpenedRun:
-    """Nothing is run, so only what may change is checked against the config."""
+    """With today's options, which say what may change. No ceiling is applied to them yet."""
     origin = stored.run.origin
     assert origin is not None
     trusted = options_for(clone.config(origin.own_config), origin.profile)

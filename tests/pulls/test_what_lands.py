@@ -5,6 +5,7 @@ import threading
 
 from tests.action.runner import Runner
 from tests.support.people import Page
+from tests.support.project import leaders
 from tests.support.script import CONFIG, SEED, edits
 
 UNITTEST = "evaluator: python3 -m unittest -v"
@@ -48,6 +49,39 @@ def test_a_gain_that_fails_a_test_pushed_meanwhile_is_held(installed, script):
     record = page.record()
     assert record["verdict"] == "unconfirmed"
     assert "test_new" in record["confirmation"]["held_because"]
+
+
+def test_apply_tests_a_tree_that_the_author_has_pushed_to(installed, script):
+    page = open_a_failing_test(installed, script)
+    page.ask("/simmer apply=manual make the tests pass")
+    page.pull.push({"test_new.py": TEST.format("new", "calc.add(5, 2), 3")})
+
+    refusal = page.ask("/simmer apply")
+
+    assert "test_new` passed before and now fails" in refusal
+    assert "`/simmer apply 1 force=true`" in refusal
+    assert page.read("calc.py") == MAIN["calc.py"]
+    assert "no script was run" in page.ask("/simmer apply force=true")
+    assert "a + b" in page.read("calc.py")
+
+
+def test_apply_lands_beside_a_test_that_fails_on_the_branch_too(installed, script):
+    page = open_a_failing_test(installed, script)
+    page.ask("/simmer apply=manual make the tests pass")
+    page.pull.push({"test_new.py": TEST.format("new", "calc.add(5, 2), 99")})
+
+    assert "Landed" in page.ask("/simmer apply")
+    assert "a + b" in page.read("calc.py")
+
+
+def test_apply_goes_by_the_record_for_a_tree_that_was_tested(installed, script):
+    says_when = "evaluator: date +%s%N; ! grep -q 'change 2' pitch.md"
+    page = Page.open(installed, config=f"{CONFIG}iterations: 2\n{says_when}")
+    page.ask("/simmer apply=manual")
+    printed = leaders(page.record())[2]["evidence"]["evaluation"]["output"].strip()
+
+    assert f"status 1: {printed}`" in page.ask("/simmer apply 2")
+    assert "Landed" in page.ask("/simmer apply 1")
 
 
 def test_a_held_gain_is_not_landed_by_a_later_attempt_at_its_command(tmp_path, github, script):

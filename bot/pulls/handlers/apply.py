@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from bot.errors import Refusal
+from bot.git.commit_tree import GitTree
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.landing import Lander, NotLanded
+from bot.pulls.landing_checks import why_not_to_apply
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render import landing, notices
 from bot.pulls.render.links import RunLinks
@@ -18,6 +20,8 @@ from bot.pulls.store.run_branch import RunBranch
 from bot.pulls.store.run_reader import find_run
 from bot.run.candidate import ID_PATTERN, Candidate
 from bot.run.state import Run
+
+_FORCE = {"force=true": True, "force=yes": True, "force=false": False, "force=no": False}
 
 
 @dataclass(frozen=True)
@@ -31,15 +35,19 @@ class Apply(Command):
     MISTAKEN_AS = ("accept", "land", "commit")
 
     name: str | None
+    is_forced: bool = False
 
     @classmethod
     def read(cls, phrase: Phrase) -> Self | None:
-        name = " ".join(phrase.words).removeprefix("variant ")
+        words = [word for word in phrase.words if word not in _FORCE]
+        name = " ".join(words).removeprefix("variant ")
         if not name or re.fullmatch(f"{ID_PATTERN}|[a-z]", name):
-            return cls(name or None)
+            return cls(name or None, any(_FORCE.get(word) for word in phrase.words))
         if phrase.is_guidance:
             return None
-        raise phrase.unexpected("an iteration's number, a variant's letter or nothing")
+        raise phrase.unexpected(
+            "an iteration's number, a variant's letter, `force=true` or nothing"
+        )
 
     def perform(self, context: CommandContext) -> CommandResult:
         clone = context.clone
@@ -50,19 +58,26 @@ class Apply(Command):
             raise Refusal("The last run refined pasted text, which has no file to land in.")
         chosen = self._chosen(run)
         links = RunLinks(context.api.web_url, stored.ref, run.origin.commits)
+
+        def check(tree: GitTree, head: GitTree) -> None:
+            if not self.is_forced and (
+                reason := why_not_to_apply(context, stored, run, chosen, tree, head)
+            ):
+                raise notices.not_applied(chosen.id, reason)
+            context.check_not_stopped()
+
         commits: tuple[str, ...] = ()
         if clone.pull.is_fork:
             reply = landing.fork_instructions(run, chosen, links, with_patch=True)
         else:
             try:
-                commits = Lander(
-                    clone, context.api, run, lambda *_: context.check_not_stopped()
-                ).move_to(chosen.id)
+                commits = Lander(clone, context.api, run, check).move_to(chosen.id)
             except NotLanded as error:
                 reply = landing.not_landed(str(error), error.start, error.goal)
                 return CommandResult("failed", reply, ref=stored.ref)
             reply = landing.applied(run, chosen.id, clone.pull.head.ref, commits, links)
         if commits:
+            reply += landing.FORCED if self.is_forced and run.options.scripts else ""
             reply += landing.waiting_workflows(clone.author.name)
             answer_threads(context, run, chosen, commits[-1], links)
         elif chosen.id != (run.choice or run.head_id):

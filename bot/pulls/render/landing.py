@@ -13,6 +13,8 @@ from bot.run.state import Run
 _PATCH_CHARACTERS = limits.COMMENT_CHARACTERS - 5_000
 _WORKFLOW_LOGIN = "github-actions[bot]"
 
+FORCED = " With `force=true`, no script was run on it."
+
 
 def waiting_workflows(pusher: str) -> str:
     """A sentence, with a leading space, where a push by `pusher` starts no CI; or nothing."""
@@ -32,8 +34,7 @@ def applied(run: Run, name: str, branch: str, commits: tuple[str, ...], links: R
     if not commits:
         return _unchanged(run, name, branch)
     said = landed(branch, commits, links)
-    untested = " No script was run again." if run.options.scripts else ""
-    return f"✅ {said} It now has {_version(run, name)}; `/simmer undo` reverts that.{untested}"
+    return f"✅ {said} It now has {_version(run, name)}; `/simmer undo` reverts that."
 
 
 def undone(

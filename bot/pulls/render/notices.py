@@ -68,6 +68,13 @@ def no_such_candidate(run: Run, name: str) -> Refusal:
     return Refusal(f"There is no variant {name.upper()}. The run has {letters or 'none'}.")
 
 
+def not_applied(name: str, reason: str) -> Refusal:
+    return Refusal(
+        f"Not landed: with iteration {name} on the branch, {reason}. "
+        f"`/simmer apply {name} force=true` lands it all the same."
+    )
+
+
 def no_write_access(login: str) -> Refusal:
     return Refusal(f"Only people with write access can use Simmer, and `{login}` does not have it.")
 
