@@ -3,25 +3,8 @@
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from bot.git.files import Files
-
-_SOURCE = frozenset(
-    """
-    .py .pyx .js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .rs .go .c .h .cc .cpp .cxx .hh .hpp
-    .m .mm .java .kt .scala .groovy .cs .fs .swift .rb .php .pl .pm .lua .r .jl .sh .bash .zig .dart
-    .ex .exs .erl .hs .ml .clj .nim .f90 .cu
-    """.split()  # noqa: SIM905
-)
-# Damage to these would change the result even if an installed copy were being tested.
-_TESTS = GitIgnoreSpec.from_lines(
-    """
-    test/ tests/ __tests__/ spec/ testdata/ test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.*
-    test.* tests.* conftest.py
-    """.split()  # noqa: SIM905
-)
-_BUILD = GitIgnoreSpec.from_lines(["setup.py", "noxfile.py", "build.rs", "*.config.*"])
+from bot.languages.catalog import SOURCE_SUFFIXES, is_set_up, is_test
 
 # No language or data format takes this, and checkers of prose, links and white space object too.
 _DAMAGE = """\
@@ -33,15 +16,14 @@ _DAMAGE = """\
 
 def is_source(path: str) -> bool:
     """Code that the tests should load, and not a test or a build script."""
-    name = path.lower()
-    is_code = PurePosixPath(name).suffix in _SOURCE
-    return is_code and not _TESTS.match_file(name) and not _BUILD.match_file(name)
+    name = PurePosixPath(path.lower())
+    is_build = is_set_up(path) or ".config." in name.name
+    return name.suffix in SOURCE_SUFFIXES and not is_test(path) and not is_build
 
 
 def is_data(path: str) -> bool:
     """Neither code nor a test."""
-    name = path.lower()
-    return PurePosixPath(name).suffix not in _SOURCE and not _TESTS.match_file(name)
+    return not path.lower().endswith(SOURCE_SUFFIXES) and not is_test(path)
 
 
 def damaged(
@@ -52,7 +34,8 @@ def damaged(
     A damaged file ends with its text in `endings`.
     """
     paths = [path for path in files if only is None or path in only]
-    others = [path for path in paths if not _TESTS.match_file(path.lower())]
+    # Damage to a test would change the result even if an installed copy were being tested.
+    others = [path for path in paths if not is_test(path)]
     sources = list(filter(is_source, others))
     chosen = sources or others or ([] if only is None else paths)
     broken = {path: _damage(files[path], (endings or {}).get(path, "")) for path in chosen}

@@ -4,10 +4,12 @@ import json
 import posixpath
 import re
 import shlex
+from contextlib import suppress
 
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.files import Tree
+from bot.languages.catalog import toolchains_of
 from bot.target.definition import Target
 from bot.target.sections import is_prose
 
@@ -16,15 +18,6 @@ _SCRIPTS = {
     "validate": ("validate", "check"),
 }
 _RUNNERS = {".sh": "sh", ".py": "python3", ".js": "node"}
-_TEST_SUITES = {
-    "pytest.ini": "python3 -m pytest -q",
-    "conftest.py": "python3 -m pytest -q",
-    "package.json": "npm test",
-    "Cargo.toml": "cargo test",
-    "go.mod": "go test ./...",
-    "Makefile": "make test",
-    "pyproject.toml": "python3 -m pytest -q",
-}
 _NEEDS_TESTS = re.compile(
     r"\b(?:(?:make|get|until)\b[\w ]{0,25}\b(?:tests?|specs|build|ci)\b (?:to |are |is )?"
     r"(?:pass(?:es|ing)?|green)"
@@ -37,17 +30,14 @@ _BEFORE_A_RULE = re.compile(
 )
 
 
-def found_scripts(tree: Tree, directories: list[str], suites: bool) -> dict[str, str]:
-    """By config key. With `suites`, a project's usual test command counts too."""
+def found_scripts(tree: Tree, directories: list[str]) -> dict[str, str]:
+    """By config key."""
     found: dict[str, str] = {}
     for directory in dict.fromkeys([*directories, "", "scripts"]):
         for key, stems in _SCRIPTS.items():
             for stem, (suffix, runner) in ((s, r) for s in stems for r in _RUNNERS.items()):
                 if (path := posixpath.join(directory, stem + suffix)) in tree.kinds:
                     found.setdefault(key, f"{runner} {shlex.quote(path)}")
-    for marker, command in _TEST_SUITES.items():
-        if suites and marker in tree.kinds:
-            found.setdefault("evaluator", command)
     return found
 
 
@@ -78,7 +68,10 @@ def evaluator_hint(options: Options, target: Target, guidance: str, tree: Tree) 
         return None
     is_needed = needs_tests(guidance)
     directories = [posixpath.dirname(path) for path in paths]
-    found = found_scripts(tree, directories, suites=is_needed or not all(map(is_prose, paths)))
+    found = found_scripts(tree, directories)
+    if "evaluator" not in found and (is_needed or not all(map(is_prose, paths))):
+        with suppress(Refusal):  # the manifest that cannot be read may be what is to be mended
+            found |= next((toolchain.scripts for toolchain in toolchains_of(tree)), {})
     if is_needed:
         raise Refusal(
             "That takes running the tests, and no `evaluator` is configured. Simmer runs only "

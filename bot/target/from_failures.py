@@ -8,9 +8,10 @@ from itertools import islice
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.files import Tree, plain
+from bot.languages.catalog import SOURCE_SUFFIXES, language_of
+from bot.languages.source_index import SourceIndex
 from bot.markup import head_and_tail
 from bot.target.definition import Target
-from bot.target.imports import SourceIndex
 from bot.target.protection import is_harness, protection_for
 from bot.target.sections import is_prose
 from bot.target.selection import Wanted, choose_target, fit_files, matching, target_of
@@ -40,7 +41,7 @@ def source_behind(
     output: str, tree: Tree, options: Options, changed: Sequence[str]
 ) -> Target | None:
     """The source that the failures in `output` lead to, likeliest first. None if there is none."""
-    index = SourceIndex(tree.kinds)
+    index = SourceIndex(path for path in tree.kinds if path.endswith(SOURCE_SUFFIXES))
     output = _COLOUR.sub("", head_and_tail(output, OUTPUT_CHARACTERS))
     named = _named_in(output, index, options.workspace or ".")
     # Where the config says which files are the project's, a changed data file may be at fault too.
@@ -121,7 +122,8 @@ def _reached_from(
         used: list[str] = []
         for path, data in tree.read(shown[:FILES_READ_AT_EACH_DEPTH]).items():
             text = plain(data.decode(errors="replace"))
-            used += index.used_by(path, text)
+            if (language := language_of(path)) and language.imports:
+                used += language.imports(index, posixpath.dirname(path), text)
             if words.intersection(_DEFINITION.findall(text)):
                 defining.add(path)
         level = [path for path in dict.fromkeys(used) if path not in reached]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 
 from bot.config.schema import Options
+from bot.languages.catalog import is_set_up, is_test
 from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
 from bot.target.scripts import scripts_of
@@ -16,38 +17,18 @@ _RECORD = re.compile(
     r"|iteration-\d+-(candidate(\.[^/]*)?|evidence\.json|rivals\.json)"
 )
 
-_TEST_NAMES = """
-    test/ tests/ __tests__/ spec/ testdata/ test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.*
-    test.* tests.* *test.java fixtures/ __fixtures__/ __mocks__/ snapshots/ __snapshots__/ *.snap
-    golden/ *.golden expected/ expected.* *.expected
-    """
-_SET_UP_NAMES = """
-    conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py .coveragerc *.pth
-    sitecustomize.py usercustomize.py pytest.py pytest/ unittest.py unittest/
-    pyproject.toml setup.py setup.cfg requirements*.txt constraints*.txt pipfile *.lock
-    package.json package-lock.json pnpm-*.yaml .npmrc tsconfig*.json .mocharc* .babelrc
-    jest.config.* vitest.config.* vite.config.* babel.config.* playwright.config.*
-    makefile gnumakefile *.mk justfile cmakelists.txt cargo.toml build.rs .cargo/ go.mod go.sum
-    pom.xml build.gradle* gemfile rakefile .rspec composer.json phpunit.xml*
-    ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc .shellcheckrc
-    eslint.config.* .eslintrc* .eslintignore biome.json* karma.conf.* .golangci.* .rubocop.yml
-    .markdownlint* .vale.ini .yamllint*
-    eval.* evaluate.* evaluator.* score.* scorer.* grade.* grader.* validate.* benchmark.*
-    """
-_TESTS = compile_patterns(_TEST_NAMES.split())
-# What decides whether an evaluator passes. Editing these would make a gain meaningless.
-_HARNESS = compile_patterns((_TEST_NAMES + _SET_UP_NAMES).split())
+_EVALUATOR_STEMS = "eval evaluate evaluator score scorer grade grader validate benchmark"
+_EVALUATORS = compile_patterns(f"{stem}.*" for stem in _EVALUATOR_STEMS.split())
 
 
 def is_harness(path: str) -> bool:
-    """Whether `path` is, by its name, part of the tests or their set-up."""
-    return _HARNESS.match_file(path.lower())
+    """Whether `path` decides, by its name, if an evaluator passes. Editing it proves no gain."""
+    return is_test(path) or is_set_up(path) or _EVALUATORS.match_file(path.lower())
 
 
 def exempt_tests(target: Target) -> tuple[str, ...]:
     """The test files that the user named as targets. Their tests may change or go."""
-    tests = (path for path in target.paths if _TESTS.match_file(path.lower()))
-    return tuple(path for path in tests if _is_named(path, target.named))
+    return tuple(path for path in target.paths if is_test(path) and _is_named(path, target.named))
 
 
 def is_record(path: str, output_dir: str) -> bool:

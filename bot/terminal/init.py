@@ -10,8 +10,9 @@ from bot.config.layers import options_for
 from bot.config.loader import CONFIG_PATHS
 from bot.errors import Refusal
 from bot.evaluate.detect_evaluator import as_config, found_scripts
-from bot.evaluate.toolchains import SOURCE_SUFFIXES, Toolchain, toolchains_of
 from bot.git.local_tree import LocalTree, git_root
+from bot.languages.catalog import SOURCE_SUFFIXES, toolchains_of
+from bot.languages.language import Toolchain
 from bot.target.sections import is_prose
 from bot.terminal.check import find_config, read_config
 from bot.terminal.init_workflow import workflow_for
@@ -99,7 +100,7 @@ def config_for(tree: LocalTree, toolchains: Sequence[Toolchain]) -> str:
         name = "code" if toolchain is toolchains[0] else toolchain.name
         profiles.append(_code(name, _patterns(toolchain.suffixes, suffixes) or ["*"], lines))
     if not toolchains and (patterns := _patterns(SOURCE_SUFFIXES, suffixes)):
-        guess = found_scripts(tree, [], suites=True) or {"evaluator": "./your-test-command"}
+        guess = found_scripts(tree, []) or {"evaluator": "./your-test-command"}
         lines = [f"{_ABOUT_SCRIPTS} Remove the # to use these."]
         lines += [f"# {line}" for line in as_config(guess).splitlines()]
         profiles.append(_code("code", patterns, lines))
@@ -107,7 +108,7 @@ def config_for(tree: LocalTree, toolchains: Sequence[Toolchain]) -> str:
 
 
 def _patterns(wanted: Sequence[str], present: Collection[str]) -> list[str]:
-    return [f"*.{suffix}" for suffix in wanted if f".{suffix}" in present]
+    return [f"*{suffix}" for suffix in wanted if suffix in present]
 
 
 def _code(name: str, patterns: Sequence[str], lines: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from textwrap import indent
 
-from bot.evaluate.toolchains import Toolchain
+from bot.languages.language import Toolchain
 
 _PLACE_FOR_STEPS = "      # TOOLCHAINS\n"
 _UNLESS_CLOSED = "if: github.event.action != 'closed'"

@@ -1,0 +1,72 @@
+"""Every language, and what follows from a file's name."""
+
+import re
+from dataclasses import replace
+
+from pathspec import GitIgnoreSpec
+
+from bot.git.files import Tree
+from bot.languages import c, data, go, javascript, jvm, python, rust
+from bot.languages.language import Language, Toolchain, text_of
+
+_KNOWN_BY_NAME_ONLY = """
+    .pyx .cs .fs .swift .pl .pm .lua .r .jl .zig .dart .ex .exs .erl .hs .ml .clj .nim .f90
+    """
+LANGUAGES = (
+    rust.RUST,
+    go.GO,
+    python.PYTHON,
+    javascript.JAVASCRIPT,
+    c.C,
+    jvm.JVM,
+    data.JSON,
+    data.TOML,
+    data.YAML,
+    Language("Ruby", (".rb",), set_up="gemfile rakefile .rspec .rubocop.yml"),
+    Language("PHP", (".php",), set_up="composer.json phpunit.xml*"),
+    Language("shell", (".sh", ".bash", ".zsh"), set_up=".shellcheckrc"),
+    Language("other", tuple(_KNOWN_BY_NAME_ONLY.split())),
+)
+SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)
+
+_USUAL_TESTS = """
+    test/ tests/ spec/ testdata/ test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.* test.*
+    tests.* fixtures/ snapshots/ *.snap golden/ *.golden expected/ expected.* *.expected
+    """
+_USUAL_SET_UP = "makefile gnumakefile *.mk justfile *.lock .markdownlint* .vale.ini"
+_TESTS = GitIgnoreSpec.from_lines(" ".join([_USUAL_TESTS, *(x.tests for x in LANGUAGES)]).split())
+_SET_UP = GitIgnoreSpec.from_lines(
+    " ".join([_USUAL_SET_UP, *(x.set_up for x in LANGUAGES)]).split()
+)
+
+
+def language_of(path: str) -> Language | None:
+    return next((x for x in LANGUAGES if path.lower().endswith(x.suffixes + x.inert)), None)
+
+
+def is_test(path: str) -> bool:
+    """A pattern with capitals needs them: `Latest.java` is no test."""
+    return _TESTS.match_file(path.lower()) or (not path.islower() and _TESTS.match_file(path))
+
+
+def is_set_up(path: str) -> bool:
+    return _SET_UP.match_file(path.lower())
+
+
+def toolchains_of(tree: Tree) -> list[Toolchain]:
+    """Those at the root that have tests. `make` usually wraps one of the others."""
+    found = [
+        replace(toolchain, suffixes=language.suffixes)
+        for language in LANGUAGES
+        if language.toolchain and (toolchain := language.toolchain(tree))
+    ]
+    return found or list(filter(None, [_make(tree)]))
+
+
+def _make(tree: Tree) -> Toolchain | None:
+    rules = "\n".join(text_of(tree, name) for name in ("GNUmakefile", "Makefile", "makefile"))
+    for goal in ("test", "check", "tests"):
+        if re.search(rf"(?m)^(?:[\w-]+ +)*{goal}(?: +[\w-]+)* *:(?!=)", rules):
+            scripts = {"evaluator": f"make --keep-going {goal}"}
+            return Toolchain("make", scripts, suffixes=SOURCE_SUFFIXES)
+    return None

@@ -1,0 +1,43 @@
+"""What Simmer may know of a language."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.errors import Refusal
+from bot.git.files import Tree, plain
+from bot.languages.source_index import SourceIndex
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    name: str
+    scripts: Mapping[str, str]  # by config key; the evaluator names every test
+    install: tuple[str, ...] = ()  # shell lines that fetch the dependencies into a checkout
+    versions: Mapping[str, str] = field(default_factory=dict)  # its set-up action's inputs
+    suffixes: tuple[str, ...] = ()  # of its source files
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    suffixes: tuple[str, ...] = ()  # of code that runs
+    inert: tuple[str, ...] = ()  # the suffixes of type stubs and data
+    tests: str = ""  # gitignore patterns for its tests, beyond the names that all languages use
+    set_up: str = ""  # the same, for what configures its build, its tests and its linters
+    parse: Callable[[str], object] | None = None  # raises on bad syntax
+    # The files that a text in a directory uses. It reads by pattern, so a file that does not parse
+    # is read too, and it would rather name a file too many than one too few.
+    imports: Callable[[SourceIndex, str, str], Iterator[str]] | None = None
+    toolchain: Callable[[Tree], Toolchain | None] | None = None  # at the root, if it has tests
+
+
+def text_of(tree: Tree, path: str) -> str:
+    return plain(tree.read([path]).get(path, b"").decode(errors="replace"))
+
+
+def manifest(tree: Tree, path: str, parse: Callable[[str], Any]) -> dict[str, Any]:
+    try:
+        return dict(parse(text)) if (text := text_of(tree, path)).strip() else {}
+    except (ValueError, TypeError) as error:
+        raise Refusal(f"`{path}` cannot be read: {error}.") from error
