@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from bot.languages.comments import lexed
 from bot.languages.language import Language
 from bot.languages.source_index import SourceIndex
 
@@ -19,4 +20,10 @@ def _imports(index: SourceIndex, directory: str, text: str) -> Iterator[str]:
             yield from (path for suffix in _SUFFIXES for path in index.ending_in(stem + suffix))
 
 
-C = Language("C", _SUFFIXES, set_up="cmakelists.txt", imports=_imports)
+C = Language(
+    "C",
+    _SUFFIXES,
+    set_up="cmakelists.txt",
+    essence=lexed("cpp", unless=r"#\s*if\s+0"),  # which Pygments takes for a comment
+    imports=_imports,
+)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from pathspec import GitIgnoreSpec
 
-from bot.git.files import Tree
+from bot.git.files import Tree, plain
 from bot.languages import c, data, go, javascript, jvm, python, rust
+from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, text_of
 
 _KNOWN_BY_NAME_ONLY = """
@@ -24,7 +25,9 @@ LANGUAGES = (
     data.YAML,
     Language("Ruby", (".rb",), set_up="gemfile rakefile .rspec .rubocop.yml"),
     Language("PHP", (".php",), set_up="composer.json phpunit.xml*"),
-    Language("shell", (".sh", ".bash", ".zsh"), set_up=".shellcheckrc"),
+    Language(
+        "shell", (".sh", ".bash", ".zsh"), set_up=".shellcheckrc", essence=lexed("bash", "<<")
+    ),
     Language("other", tuple(_KNOWN_BY_NAME_ONLY.split())),
 )
 SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)
@@ -38,10 +41,42 @@ _TESTS = GitIgnoreSpec.from_lines(" ".join([_USUAL_TESTS, *(x.tests for x in LAN
 _SET_UP = GitIgnoreSpec.from_lines(
     " ".join([_USUAL_SET_UP, *(x.set_up for x in LANGUAGES)]).split()
 )
+# It runs, but tests do not load it as they load source.
+_OTHER_CODE = GitIgnoreSpec.from_lines(
+    """
+    *.sql *.ipynb *.ps1 *.psm1 *.bat *.cmd *.fish *.ksh *.awk *.tcl *.vb *.kts *.gradle *.cmake *.mk
+    *.s *.asm *.sol *.elm *.lisp *.el *.scm *.rkt *.cljs *.coffee *.astro *.bats *.rake *.bzl
+    """.split()  # noqa: SIM905
+)
+_RECIPES = ("makefile", "gnumakefile", "justfile", "rakefile", "dockerfile", "cmakelists.txt")
 
 
 def language_of(path: str) -> Language | None:
     return next((x for x in LANGUAGES if path.lower().endswith(x.suffixes + x.inert)), None)
+
+
+def is_code_that_runs(path: str, text: str | None = None) -> bool:
+    """Source or a script, as against prose, type stubs, settings and data."""
+    name, language = path.lower().rpartition("/")[2], language_of(path)
+    is_source = language is not None and not name.endswith(language.inert)
+    return (
+        is_source or name in _RECIPES or _OTHER_CODE.match_file(name) or bool(_shebang(text or ""))
+    )
+
+
+def only_comments_differ(path: str, before: str, after: str) -> bool:
+    """True only where that is certain. Layout and docstrings may differ too, but no directive."""
+    language = language_of(path)
+    if not (language and language.essence):
+        return False
+    # What a shell minds, and a lexer drops.
+    starts = {(_shebang(text), text.startswith("\ufeff"), "\r" in text) for text in (before, after)}
+    essence = language.essence(plain(before))
+    return len(starts) == 1 and essence is not None and essence == language.essence(plain(after))
+
+
+def _shebang(text: str) -> str:
+    return found[0] if (found := re.match(r"#! ?/.*", text)) else ""
 
 
 def is_test(path: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bot.git.files import Tree
+from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain
 from bot.languages.source_index import SourceIndex
 
@@ -28,5 +29,10 @@ def _toolchain(tree: Tree) -> Toolchain | None:
 
 
 GO = Language(
-    "Go", (".go",), set_up="go.mod go.sum .golangci.*", imports=_imports, toolchain=_toolchain
+    "Go",
+    (".go",),
+    set_up="go.mod go.sum .golangci.*",
+    essence=lexed("go", unless=r'"C"|(?i:// *(?:unordered )?output:)'),  # cgo, and examples
+    imports=_imports,
+    toolchain=_toolchain,
 )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from bot.git.files import Tree
+from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, manifest
 from bot.languages.source_index import SourceIndex
 
@@ -59,6 +60,7 @@ JAVASCRIPT = Language(
         jest.config.* vitest.config.* vite.config.* babel.config.* playwright.config.*
         eslint.config.* .eslintrc* .eslintignore biome.json* karma.conf.*
         """,
+    essence=lexed("typescript", unless=r"</|[\u2028\u2029]"),  # in markup, `//` is text
     imports=_imports,
     toolchain=_toolchain,
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from bot.languages.comments import lexed
 from bot.languages.language import Language
 from bot.languages.source_index import SourceIndex
 
@@ -18,5 +19,10 @@ def _imports(index: SourceIndex, directory: str, text: str) -> Iterator[str]:
 
 
 JVM = Language(
-    "Java", _SUFFIXES, tests="*Test.java", set_up="pom.xml build.gradle*", imports=_imports
+    "Java",
+    _SUFFIXES,
+    tests="*Test.java",
+    set_up="pom.xml build.gradle*",
+    essence=lexed("java", unless=r'\\u|\$\{|"{3}|\'{3}'),  # escaped line ends, and templates
+    imports=_imports,
 )

@@ -26,6 +26,8 @@ class Language:
     tests: str = ""  # gitignore patterns for its tests, beyond the names that all languages use
     set_up: str = ""  # the same, for what configures its build, its tests and its linters
     parse: Callable[[str], object] | None = None  # raises on bad syntax
+    # What is left of a text without its plain comments, or None if that is not certain.
+    essence: Callable[[str], object] | None = None
     # The files that a text in a directory uses. It reads by pattern, so a file that does not parse
     # is read too, and it would rather name a file too many than one too few.
     imports: Callable[[SourceIndex, str, str], Iterator[str]] | None = None

@@ -1,18 +1,23 @@
 """Python, with pytest or unittest, and pip or uv."""
 
+import ast
+import io
 import posixpath
 import re
 import shlex
+import tokenize
 import tomllib
 import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bot.git.files import Tree
+from bot.languages.comments import is_directive
 from bot.languages.language import Language, Toolchain, manifest, text_of
 from bot.languages.source_index import SourceIndex
 
 _FILE_NAME = "<candidate>"
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _REPORT = "simmer-report.xml"
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini")
 _TEST = re.compile(r"(.*/)?(test_?[^/]*|[^/]*_test)\.py")
@@ -29,6 +34,30 @@ def _parse(text: str) -> None:
     # A filter for this name alone, since `catch_warnings` is not safe among threads.
     warnings.filterwarnings("ignore", module=_FILE_NAME)
     compile(text, _FILE_NAME, "exec", dont_inherit=True)
+
+
+def _essence(text: str) -> object:
+    try:
+        _parse(text)
+        module = ast.parse(text, _FILE_NAME)
+        for node in ast.walk(module):
+            if isinstance(node, _DOCUMENTED) and "__doc__" not in text:
+                docstring = ast.get_docstring(node)
+                if docstring is not None and ">>>" not in docstring:
+                    del node.body[0]
+        return ast.dump(module), list(_directives(text))
+    except (SyntaxError, ValueError, RecursionError, MemoryError, tokenize.TokenError):
+        return None
+
+
+def _directives(text: str) -> Iterator[tuple[int, str]]:
+    """Each one's line, with the number of names before it, so that it cannot move unnoticed."""
+    has_metadata = "# /// " in text  # a script's dependencies, in comments that look plain
+    names = 0
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        names += token.type == tokenize.NAME
+        if token.type == tokenize.COMMENT and (has_metadata or is_directive(token.string)):
+            yield names, token.line
 
 
 def _imports(index: SourceIndex, directory: str, text: str) -> Iterator[str]:
@@ -110,6 +139,7 @@ PYTHON = Language(
         ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc
         """,
     parse=_parse,
+    essence=_essence,
     imports=_imports,
     toolchain=_toolchain,
 )

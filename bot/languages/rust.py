@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator
 
 from bot.git.files import Tree
+from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, manifest
 from bot.languages.source_index import SourceIndex
 
@@ -31,5 +32,10 @@ def _toolchain(tree: Tree) -> Toolchain | None:
 
 
 RUST = Language(
-    "Rust", (".rs",), set_up="cargo.toml build.rs .cargo/", imports=_imports, toolchain=_toolchain
+    "Rust",
+    (".rs",),
+    set_up="cargo.toml build.rs .cargo/",
+    essence=lexed("rust"),  # doc comments count as code, since they hold tests and help texts
+    imports=_imports,
+    toolchain=_toolchain,
 )
