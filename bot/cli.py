@@ -32,6 +32,9 @@ AllowNetwork = Annotated[
 AllowEnv = Annotated[
     list[str] | None, Option(metavar="NAME", help="Let scripts have a variable named under `env`.")
 ]
+EnvFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Trust this file of settings, in place of .env.")
+]
 
 
 @contextmanager
@@ -47,13 +50,21 @@ def _explained() -> Iterator[None]:
         raise typer.Exit(1) from error
 
 
-def _settings(allow_network: bool, allow_env: list[str] | None) -> "Settings":
-    """With the consent that flags add to the environment's."""
-    from bot.settings import load_settings
+def _settings(
+    env_file: Path | None, allow_network: bool = False, allow_env: list[str] | None = None
+) -> "Settings":
+    """For work on a project, with the consent that flags add to the environment's."""
+    from bot.terminal.env_file import project_settings
 
-    settings = load_settings()
+    settings = project_settings(env_file)
     names = (name.strip() for listed in allow_env or () for name in listed.split(","))
     return settings.allowing(allow_network, names)
+
+
+def _service_settings(env_file: Path | None) -> "Settings":
+    from bot.terminal.env_file import service_settings
+
+    return service_settings(env_file, os.environ)
 
 
 def _print_version(wanted: bool) -> None:
@@ -103,6 +114,7 @@ def run(
     as_json: Annotated[bool, Option("--json", help="Print run.json.")] = False,
     allow_network: AllowNetwork = False,
     allow_env: AllowEnv = None,
+    env_file: EnvFile = None,
 ) -> None:
     """Refine local files, with no GitHub."""
     from bot.terminal.order import Order, read_criteria
@@ -130,7 +142,8 @@ def run(
     with _explained():
         if more is not None and iterations is not None:
             raise Refusal("`--more` says how many iterations to run, so leave out `--iterations`.")
-        raise typer.Exit(run_locally(order, _settings(allow_network, allow_env), os.environ))
+        settings = _settings(env_file, allow_network, allow_env)
+        raise typer.Exit(run_locally(order, settings, os.environ))
 
 
 @app.command()
@@ -139,27 +152,27 @@ def demo(
     example: Annotated[str | None, Option(help="email, prompt, pipeline or function.")] = None,
     iterations: Iterations = None,
     live: Annotated[bool, Option("--live", help="Use the configured model, and pay.")] = False,
+    env_file: EnvFile = None,
 ) -> None:
     """See the whole flow on loopback, with no account or key."""
     from bot.demo.show import show
-    from bot.settings import load_settings
 
     with _explained():
-        model = load_settings() if live else None
+        model = _settings(env_file) if live else None
         raise typer.Exit(show(file, example, iterations, model, os.environ))
 
 
 @app.command()
-def init() -> None:
+def init(env_file: EnvFile = None) -> None:
     """Write a config and a workflow, and try the scripts."""
-    from bot.settings import load_settings
     from bot.terminal.init import initialise, print_next_steps
     from bot.terminal.preflight import try_scripts
 
     with _explained():
+        settings = _settings(env_file)
         if initialise(Path.cwd()):
             print("\nTrying the scripts in a sandbox:", flush=True)
-            if not try_scripts(None, load_settings(), os.environ):
+            if not try_scripts(None, settings, os.environ):
                 print("Once that is mended, `simmer check --run` tries them again.")
         print_next_steps(Path.cwd())
 
@@ -173,6 +186,7 @@ def check(
     ] = False,
     allow_network: AllowNetwork = False,
     allow_env: AllowEnv = None,
+    env_file: EnvFile = None,
 ) -> None:
     """Validate a config."""
     from bot.terminal.check import describe_config, json_schema
@@ -182,57 +196,57 @@ def check(
         if runs_scripts:
             from bot.terminal.preflight import try_scripts
 
-            are_sound = try_scripts(file, _settings(allow_network, allow_env), os.environ)
-            raise typer.Exit(0 if are_sound else 1)
+            settings = _settings(env_file, allow_network, allow_env)
+            raise typer.Exit(0 if try_scripts(file, settings, os.environ) else 1)
 
 
 @app.command()
-def doctor() -> None:
+def doctor(env_file: EnvFile = None) -> None:
     """Test an installation, and say how to mend it."""
-    from bot.settings import load_settings
     from bot.terminal.doctor import examine
 
     with _explained():
-        raise typer.Exit(0 if examine(load_settings(), os.environ) else 1)
+        raise typer.Exit(0 if examine(_service_settings(env_file), os.environ) else 1)
 
 
 @app.command("create-app")
 def create_app(
     url: Annotated[str, Option(prompt="Simmer's public URL", help="Where GitHub can reach it.")],
     org: Annotated[str | None, Option(help="The organisation that will own the App.")] = None,
+    env_file: EnvFile = None,
 ) -> None:
     """Register the GitHub App, and write its keys to .env."""
-    from bot.settings import ENV_FILE, load_settings
+    from bot.settings import ENV_FILE
     from bot.terminal.create_app import register
 
     with _explained():
-        register(url, org, load_settings(), ENV_FILE)
+        register(url, org, _service_settings(env_file), env_file or ENV_FILE)
 
 
 @app.command()
 def serve(
     host: Host = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    env_file: EnvFile = None,
 ) -> None:
     """Run the GitHub App: its webhook and a worker."""
     from bot.service.process import run_app
-    from bot.settings import load_settings
 
     with _explained():
-        run_app(load_settings(), os.environ, host, port)
+        run_app(_service_settings(env_file), os.environ, host, port)
 
 
 @app.command()
 def worker(
     host: Host = "127.0.0.1",
     port: Annotated[int | None, Option(min=0, max=65535, help="For /healthz and /metrics.")] = None,
+    env_file: EnvFile = None,
 ) -> None:
     """Run a further worker on the same database."""
     from bot.service.process import run_worker
-    from bot.settings import load_settings
 
     with _explained():
-        run_worker(load_settings(), os.environ, host, port)
+        run_worker(_service_settings(env_file), os.environ, host, port)
 
 
 @app.command()

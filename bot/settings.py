@@ -2,11 +2,13 @@
 
 import binascii
 import json
+import os
 from base64 import b64decode
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+from dotenv import dotenv_values
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -16,7 +18,6 @@ from pydantic import (
     PrivateAttr,
     SecretStr,
     ValidationError,
-    create_model,
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -87,14 +88,10 @@ class ModelSettings(BaseModel):
         return self
 
 
-class _Environment(BaseSettings):
+class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", frozen=True
+        env_prefix="SIMMER_", env_ignore_empty=True, extra="ignore", frozen=True
     )
-
-
-class Settings(_Environment):
-    model_config = SettingsConfigDict(env_prefix="SIMMER_")
 
     app_id: str | None = None
     private_key: SecretStr | None = None
@@ -140,6 +137,7 @@ class Settings(_Environment):
     allow_fork_commands: bool = False
 
     _endpoint_keys: dict[str, SecretStr] = PrivateAttr(default_factory=dict)
+    _source: Path | None = PrivateAttr(None)
 
     @model_validator(mode="before")
     @classmethod
@@ -161,6 +159,10 @@ class Settings(_Environment):
     def endpoint_keys(self) -> dict[str, SecretStr]:
         """By the name of their variable. Those that are not set are left out."""
         return self._endpoint_keys
+
+    @property
+    def env_file(self) -> Path | None:
+        return self._source
 
     def allowing(self, network: bool, variables: Iterable[str]) -> Self:
         """A copy that also lets scripts have these."""
@@ -193,26 +195,43 @@ class Settings(_Environment):
         return Redactor([*keys, *also])
 
 
-def load_settings(env_file: Path | None = ENV_FILE) -> Settings:
+# By the name under which `Settings` takes each.
+SETTING_NAMES = {
+    str(field.validation_alias or name): str(field.validation_alias or f"SIMMER_{name.upper()}")
+    for name, field in Settings.model_fields.items()
+}
+
+
+def read_env_file(file: Path, expands: bool = True) -> dict[str, str]:
+    """What it sets, by names in capitals. `expands` puts other variables in place of `${NAME}`."""
     try:
-        settings = Settings(_env_file=env_file)
+        values = dotenv_values(file, interpolate=expands, encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise Refusal(f"`{env_file}` is not UTF-8 text. Save it as UTF-8.") from error
+        raise Refusal(f"`{file}` is not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise Refusal(f"`{file}` cannot be read: {error.strerror}.") from error
+    return {name.upper(): value for name, value in values.items() if value}
+
+
+def load_settings(env_file: Path | None = ENV_FILE) -> Settings:
+    """The environment outranks the file."""
+    variables = read_env_file(env_file) if env_file else {}
+    variables |= {name.upper(): value for name, value in os.environ.items() if value}
+    given: dict[str, Any] = {
+        key: variables[name] for key, name in SETTING_NAMES.items() if name in variables
+    }
+    try:
+        settings = Settings(**given)
     except ValidationError as error:
         problems = (
             f"{_place(e['loc'])}: {e['msg'].removeprefix('Value error, ')}." for e in error.errors()
         )
         raise Refusal(" ".join(problems)) from None  # the original error quotes the values
     for name in {"OPENAI_API_KEY", *(endpoint.key_env for endpoint in settings.endpoints.values())}:
-        if name and (key := _variable(name, env_file).strip()):
+        if name and (key := variables.get(name.upper(), "").strip()):
             settings.endpoint_keys[name] = SecretStr(key)
+    settings._source = env_file
     return settings
-
-
-def _variable(name: str, env_file: Path | None) -> str:
-    field = (str, Field("", validation_alias=name))
-    reader = create_model("Variable", __base__=_Environment, value=field)
-    return str(reader(_env_file=env_file).model_dump()["value"])
 
 
 def _place(location: tuple[int | str, ...]) -> str:

@@ -36,7 +36,7 @@ _SOCKETS = """
 
 
 def secret_paths(settings: Settings) -> list[Path]:
-    paths = [ENV_FILE, settings.data_dir, settings.private_key_file]
+    paths = [ENV_FILE, settings.env_file, settings.data_dir, settings.private_key_file]
     if (url := _database_url(settings)).startswith("sqlite"):
         file = url.partition(":///")[2].partition("?")[0]
         files = product((file, f"{file}.inbox"), ("", "-wal", "-shm"))
