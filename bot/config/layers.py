@@ -16,7 +16,7 @@ def options_for(config: Config, profile: str | None, overrides: Options | None =
         values = _stack(values, config.profiles[profile].given)
     if overrides is not None:
         values = _stack(values, overrides.given)
-    values = _with_other_cases_held_out(values, config)
+    values["holdout_paths"] = _held_out(values, config)
     return _coherent(Options.model_validate(values, by_name=True))
 
 
@@ -42,12 +42,19 @@ def _stack(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]
     return values | dict(upper)
 
 
-def _with_other_cases_held_out(values: dict[str, Any], config: Config) -> dict[str, Any]:
-    """A run on one profile must not show its roles the held-back cases of another."""
-    named = {options.cases for options in (config, *config.profiles.values())}
-    others = sorted(path for path in named - {values.get("cases"), DRAFTED} if path)
-    patterns = map(pattern_for, others)
-    return values | {"holdout_paths": (*values.get("holdout_paths", ()), *patterns)}
+def _held_out(values: Mapping[str, Any], config: Config) -> tuple[str, ...]:
+    """A run on one profile must not show its roles what another holds out or holds back."""
+    profiles = (config, *config.profiles.values())
+    lists = [values.get("holdout_paths", ()), *(options.holdout_paths for options in profiles)]
+    # A `!pattern` undoes whatever stands before it, so only the leading list keeps its exceptions.
+    leading = next((one for one in lists if any(map(_is_exception, one))), ())
+    rest = (p for one in lists if one != leading for p in one if not _is_exception(p))
+    cases = {options.cases for options in profiles} - {values.get("cases"), DRAFTED}
+    return (*leading, *dict.fromkeys(rest), *map(pattern_for, sorted(filter(None, cases))))
+
+
+def _is_exception(pattern: str) -> bool:
+    return pattern.startswith("!")
 
 
 def _coherent(options: Options) -> Options:
