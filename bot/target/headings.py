@@ -97,7 +97,7 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys((".md", ".markdown", ".mdx", ".mdown", ".mdwn", ".mkd", ".mkdn"), _markdown),
     **dict.fromkeys((".qmd", ".rmd"), _markdown),
     **dict.fromkeys((".rst", ".rest"), _restructured_text),
-    **dict.fromkeys((".adoc", ".asciidoc"), _asciidoc),
+    **dict.fromkeys((".adoc", ".asciidoc", ".asc"), _asciidoc),
     **dict.fromkeys((".tex", ".ltx"), _latex),
     **dict.fromkeys((".mediawiki", ".wiki", ".creole"), _wiki),
     **dict.fromkeys((".rdoc", ".typ"), _by_line(r"(={1,6}) ++(.+)", r"(```)(?!.*```)")),

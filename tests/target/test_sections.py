@@ -33,6 +33,7 @@ def test_an_appended_section_opens_alone(path, patch, expected):
     [
         ("a.MD", "---\ntitle: x\n---\n# A #\n> # no\n\nB\n-\n", (4, 7)),
         ("a.rst", "===\n A\n===\n\n::\n\n  no\n  ~~\n\nB\n~\n", (1, 10)),
+        ("book.asc", "= A\n----\n== no\n----\n== B\n", (1, 5)),
         ("a.adoc", "= A\n----\n== no\n----\n== B\n", (1, 5)),
         ("a.org", "* A\n*no*\n** B\n", (1, 3)),
         (
