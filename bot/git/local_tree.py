@@ -5,15 +5,22 @@ import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bot import limits
 from bot.errors import Refusal
-from bot.git.directories import files_in, make_parents
+from bot.git.directories import make_parents
 from bot.git.files import VERSION_TAG, EntryType
 from bot.git.process import GitFailed, run_git, split_paths
+from bot.secret_files import looks_secret
 
 VIRTUALENVS = (".venv", "venv")  # a copy of one does not work, so they count as ignored
 _LOOSE_FILES = 20_000
+_LIST_UNTRACKED = (
+    *("ls-files", "-z", "--others", "--exclude-standard"),
+    *(f"--exclude={name}/" for name in VIRTUALENVS),
+    "--",
+)
 
 
 def git_root(directory: Path) -> Path | None:
@@ -26,17 +33,21 @@ def git_root(directory: Path) -> Path | None:
 
 
 class LocalTree:
-    """Roles know of tracked files and of those `named`. Scripts also get untracked ones."""
+    """Roles know of tracked files and of those `named`. Scripts also get untracked ones.
+
+    Neither gets a path in `secret`, or an untracked file that looks secret and is not itself named.
+    """
 
     def __init__(self, root: Path, named: Sequence[str], secret: Collection[Path] = ()) -> None:
         self.root = root
         self._named = named
-        self._secret = {path.resolve() for path in secret}
+        resolved = (path.resolve() for path in secret)
+        self._secret = {path for path in resolved if root in path.parents}
         self._in_git = git_root(root) == root
 
     @cached_property
     def kinds(self) -> Mapping[str, EntryType]:
-        paths = self._git_files("--cached") if self._in_git else []
+        paths = list(self._tracked)
         for name in self._named:
             paths += self.files_under(name) if (self.root / name).is_dir() else [name]
         return {path: kind for path in paths if (kind := self._kind(path))}
@@ -80,29 +91,52 @@ class LocalTree:
         return next(filter(VERSION_TAG.fullmatch, tags), None)
 
     def files_under(self, directory: str) -> list[str]:
-        if self._in_git:
-            ignored = ("--exclude-standard", *(f"--exclude={name}/" for name in VIRTUALENVS))
-            return self._git_files("--cached", "--others", *ignored, "--", directory)
-        paths = []
-        for name in files_in(self.root / directory, skipping={".git", *VIRTUALENVS}):
-            paths.append(Path(directory, name).as_posix())
-            if len(paths) > _LOOSE_FILES:
-                raise Refusal(
-                    f"`{self.root / directory}` holds more than {_LOOSE_FILES:,} files and is not "
-                    "a git repository. Run Simmer in the project's own directory."
-                )
-        return paths
+        tracked = (path for path in self._tracked if _is_within(path, directory))
+        return [*tracked, *(path for path in self._untracked(directory) if not looks_secret(path))]
 
-    def _git_files(self, *arguments: str) -> list[str]:
-        return split_paths(run_git(self.root, "ls-files", "-z", *arguments))
+    def withheld(self, directory: str) -> list[str]:
+        """The files that are left out only because they look secret."""
+        secrets = filter(looks_secret, self._untracked(directory))
+        return [path for path in secrets if path not in self.kinds]
+
+    @cached_property
+    def _tracked(self) -> list[str]:
+        return split_paths(run_git(self.root, "ls-files", "-z")) if self._in_git else []
+
+    def _untracked(self, directory: str) -> list[str]:
+        if self._in_git:
+            return split_paths(run_git(self.root, *_LIST_UNTRACKED, directory))
+        paths = _loose_files(self.root, directory)
+        if len(paths) > _LOOSE_FILES:
+            raise Refusal(
+                f"`{self.root / directory}` holds more than {_LOOSE_FILES:,} files and is not "
+                "a git repository. Run Simmer in the project's own directory."
+            )
+        return paths
 
     def _is_linked(self, path: str) -> bool:
         return (self.root / path).resolve() != self.root / path
 
     def _kind(self, path: str) -> EntryType | None:
         file = self.root / path
-        if file in self._secret or self._is_linked(str(Path(path).parent)):
+        if any(map(file.is_relative_to, self._secret)) or self._is_linked(str(Path(path).parent)):
             return None
         if file.is_symlink():
             return EntryType.SYMLINK
         return EntryType.FILE if file.is_file() else EntryType.SUBMODULE if file.is_dir() else None
+
+
+def _is_within(path: str, directory: str) -> bool:
+    return directory == "." or f"{path}/".startswith(f"{directory}/")
+
+
+def _loose_files(root: Path, directory: str) -> list[str]:
+    """Git lists them for an empty repository elsewhere, so that `.gitignore` holds as usual."""
+    with TemporaryDirectory(prefix="simmer-") as empty:
+        place = {"GIT_DIR": empty, "GIT_WORK_TREE": str(root)}
+        run_git(root, "init", "--template=", env=place)
+        listed = split_paths(run_git(root, *_LIST_UNTRACKED, directory, env=place))
+    paths = [path for path in listed if not path.endswith("/")]
+    for inner in (path for path in listed if path.endswith("/")):  # repositories of their own
+        paths += (inner + path for path in _loose_files(root / inner, "."))
+    return paths

@@ -70,7 +70,7 @@ def choose_target(tree: Tree, options: Options, wanted: Wanted) -> Target:
         reasons = "".join(f" `{path}` is {why}." for path, why in list(left_out.items())[:5])
         raise Refusal(
             f"There is no text file here to refine.{reasons} Name one. "
-            "Files that git ignores are not taken from a directory."
+            "A directory gives no file that git ignores, and no untracked dotfile or key."
         )
     for path in {*wanted.changed} - {*paths, *left_out}:
         left_out[path] = "outside the target" if path in tree.kinds else "deleted"

@@ -12,11 +12,12 @@ from bot.config.schema import DRAFTED, Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
 from bot.evaluate.detect_evaluator import evaluator_hint, needs_tests, split_test_request
 from bot.git.local_tree import LocalTree, git_root
-from bot.markup import head_and_tail
+from bot.markup import first_few, head_and_tail
 from bot.run.brief import Brief
 from bot.run.instructions import read_instructions, with_instructions
 from bot.run.state import Run
 from bot.sandbox.paths import secret_paths
+from bot.secret_files import is_credential
 from bot.settings import Settings
 from bot.target.boundary import Boundary, open_boundary
 from bot.target.guides import GUIDE_CHARACTERS, guide_paths
@@ -108,7 +109,27 @@ def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun
     )
     run = Run(brief=brief, original=boundary.original, planned=options.iterations)
     hint = evaluator_hint(options, target, words, tree)
-    return LocalRun(run.noting(*notices, hint), boundary, selection)
+    return LocalRun(
+        run.noting(*notices, hint, _withheld(tree, options, selection)), boundary, selection
+    )
+
+
+def _withheld(tree: LocalTree, options: Options, selection: Selection) -> str | None:
+    """Names the secrets that the target or the scripts' copy would otherwise have had."""
+    if options.scripts:
+        paths = tree.withheld(".")
+    elif selection.paths:
+        directories = (name for name in selection.paths if name not in tree.kinds)
+        paths = [path for name in directories for path in tree.withheld(name)]
+    else:
+        paths = matching(options, tree.withheld("."))
+    if not paths:
+        return None
+    paths.sort(key=lambda path: not is_credential(path))
+    return (
+        f"Left out, as untracked files that may hold secrets: {first_few(paths, 8)}. "
+        "To let Simmer use one, name it or `git add` it."
+    )
 
 
 def _guides(boundary: Boundary, options: Options) -> dict[str, str]:
