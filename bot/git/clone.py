@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 
 from bot.concurrency import Halt, HandedOver, Stopped
 from bot.errors import SimmerError, TransientError
-from bot.git.commit_tree import GitTree
 from bot.git.files import VERSION_TAG
 from bot.git.process import GitAbandoned, GitFailed, quote_path, run_git
 from bot.markup import one_line
@@ -136,9 +135,6 @@ class Clone:
         if wanted := set(blobs) - self._fetched_blobs:
             self._over_network(*_FETCH, "--stdin", "origin", stdin="\n".join(wanted).encode())
             self._fetched_blobs |= wanted
-
-    def tree(self, commit: str) -> GitTree:
-        return GitTree(self, commit)
 
     def messages(self, *revisions: str) -> list[tuple[str, str]]:
         """The fetched history, newest first, as commit ids with their messages."""

@@ -5,16 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from bot import limits
 from bot.errors import TransientError
+from bot.git.clone import Clone
 from bot.git.files import EntryType
 from bot.git.process import GitFailed, split_paths
 from bot.git.submodules import submodule_urls
-
-if TYPE_CHECKING:
-    from bot.git.clone import Clone
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +20,7 @@ _SUBMODULE_NESTING = 3
 
 
 class GitTree:
-    def __init__(self, clone: "Clone", commit: str, only: Sequence[str] = ()) -> None:
+    def __init__(self, clone: Clone, commit: str, only: Sequence[str] = ()) -> None:
         self._clone = clone
         self.commit = commit
         self._only = only
@@ -92,7 +89,7 @@ class GitTree:
                 try:
                     with self._clone.beside(url) as clone:
                         (commit,) = clone.fetch(self.blob(path))
-                        clone.tree(commit).export(destination / path, nesting)
+                        GitTree(clone, commit).export(destination / path, nesting)
                 except (GitFailed, TransientError) as error:
                     log.warning("the submodule %s stays empty: %s", path, error)
 

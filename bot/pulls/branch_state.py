@@ -16,7 +16,7 @@ def fetch_marks(clone: PullClone) -> tuple[GitTree, list[Mark]]:
     """The branch's present head, and Simmer's commits on it, newest first."""
     (head,) = clone.git.fetch(clone.head_ref, depth=clone.history_depth)
     found = (read_mark(*entry, clone.pull.number) for entry in clone.git.messages(head))
-    return clone.git.tree(head), [mark for mark in found if mark]
+    return GitTree(clone.git, head), [mark for mark in found if mark]
 
 
 class BranchState:
@@ -27,7 +27,7 @@ class BranchState:
         self.start = None if run.brief.target.kind == "seedless" else run.seed.id
         self.marks: list[Mark] = []  # this run's, newest first
         (commit,) = clone.git.fetch(clone.head_ref)
-        self.head = clone.git.tree(commit)
+        self.head = GitTree(clone.git, commit)
         if commit != run.origin.base:
             self.head, marks = fetch_marks(clone)
             # A reopened pull request numbers its runs anew, so what precedes this run is not its.

@@ -69,7 +69,8 @@ class Lander:
                 return []
             ends = (landing[0].commit, branch.parent_of(landing[-1].commit))
             landed, before = (
-                self._clone.git.tree(end).within(*branch.paths).read(branch.paths) for end in ends
+                GitTree(self._clone.git, end).within(*branch.paths).read(branch.paths)
+                for end in ends
             )
             message = landing_message(self._run, landing[0].came_from, landing[0].position, True)
             return [_Step(landed, before, message)]
@@ -131,7 +132,7 @@ class Lander:
     def _replay(self, branch: BranchState, steps: Sequence[_Step]) -> list[Change]:
         assert self._run.origin is not None
         contents: dict[str, bytes | None] = dict(branch.contents)
-        base = self._clone.git.tree(self._run.origin.base).within(*self._run.brief.target.paths)
+        base = GitTree(self._clone.git, self._run.origin.base).within(*self._run.brief.target.paths)
         replayed = []
         for step in steps:
             merged = {
@@ -173,7 +174,7 @@ class Lander:
         for change in replayed:
             commits.append(clone.git.commit(commits[-1], change, clone.author))
         if self._check:
-            self._check(clone.git.tree(commits[-1]), clone.git.tree(head))
+            self._check(GitTree(clone.git, commits[-1]), GitTree(clone.git, head))
         if needs_signatures:
             return self._through_the_api(head, replayed)
         try:

@@ -33,7 +33,7 @@ class PullClone:
     @cached_property
     def _pinned(self) -> list[GitTree]:
         default = f"refs/heads/{self.default_branch}"
-        return list(map(self.git.tree, self.git.fetch(self.head_ref, default)))
+        return [GitTree(self.git, commit) for commit in self.git.fetch(self.head_ref, default)]
 
     @property
     def head(self) -> GitTree:
@@ -47,7 +47,7 @@ class PullClone:
 
     def fetch_base(self) -> GitTree:
         (commit,) = self.git.fetch(f"refs/heads/{self.pull.base.ref}")
-        return self.git.tree(commit)
+        return GitTree(self.git, commit)
 
     def config(self, own: bool) -> Config:
         """The default branch's; or the pull request's own, if asked for or if there is no other."""

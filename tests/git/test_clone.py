@@ -12,6 +12,7 @@ from bot.concurrency import Halt, Stopped
 from bot.demo.github.store import Special
 from bot.demo.loopback import Answer, Loopback
 from bot.git.clone import Author, Change, Clone, RemoteUnreachable
+from bot.git.commit_tree import GitTree
 from bot.git.process import GitAbandoned
 from bot.git.submodules import on_the_same_host
 
@@ -33,7 +34,7 @@ def clone_of(github, tmp_path, halt):
 
 def exported(clone, ref, tmp_path):
     (destination := tmp_path / "copy").mkdir()
-    clone.tree(*clone.fetch(ref)).export(destination)
+    GitTree(clone, *clone.fetch(ref)).export(destination)
     return destination
 
 
@@ -100,7 +101,7 @@ def test_a_stopped_run_can_still_be_saved(github, clone_of, halt):
 def test_the_nearest_version_tag_is_found_and_the_clone_stays_shallow(github, clone_of):
     repository = github.create_repository({"a.md": "a"})
     store, clone = repository.store, clone_of(repository)
-    assert clone.tree(*clone.fetch("refs/heads/main")).version_tag() is None
+    assert GitTree(clone, *clone.fetch("refs/heads/main")).version_tag() is None
     for tag in (["v1.9"], ["-m", "Release", "v1.10"], ["nightly"]):
         store.git("tag", *tag, "main")
         store.commit("refs/heads/main", "refs/heads/main", {"a.md": tag[-1]}, "Go on")
@@ -109,7 +110,7 @@ def test_the_nearest_version_tag_is_found_and_the_clone_stays_shallow(github, cl
     store.git("tag", "v2.0", "main")
     (head,) = clone.fetch(pull.ref)
 
-    assert clone.tree(head).version_tag() == "v1.10"
+    assert GitTree(clone, head).version_tag() == "v1.10"
     assert len(clone.messages(head)) == 1
 
 

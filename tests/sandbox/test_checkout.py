@@ -5,6 +5,7 @@ import pytest
 from bot import limits
 from bot.concurrency import Halt
 from bot.git.clone import Clone
+from bot.git.commit_tree import GitTree
 from bot.sandbox.runner import SetupFailure
 from bot.sandbox.working_copy import remove
 from bot.service.worker_directory import WorkerDirectory
@@ -62,7 +63,7 @@ def test_the_seed_and_a_candidate_get_the_same_line_ends(repository, github, tmp
     hosted = github.create_repository({".gitattributes": "*.txt eol=crlf", "a.txt": "a\nb\n"})
     token = github.accounts.issue("maintainer", None)
     clone = Clone(tmp_path / "clone.git", f"{hosted.web_url}.git", lambda _: token, 0.01, Halt())
-    repository.open("a.txt", tree=clone.tree(*clone.fetch("refs/heads/main")))
+    repository.open("a.txt", tree=GitTree(clone, *clone.fetch("refs/heads/main")))
 
     sizes = [repository.output("wc -c < a.txt", text) for text in ("a\nb\n", "a\nbc\n")]
 

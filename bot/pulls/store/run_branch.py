@@ -51,7 +51,7 @@ class RunBranch:
         self.problem: str | None = None  # why the remote lacks the latest commit
         self._commits = dict(run.origin.commits)
         self._tip = stored.tip if stored else run.origin.base
-        self._base = clone.git.tree(run.origin.base)
+        self._base = GitTree(clone.git, run.origin.base)
         self._stale = [] if stored else _records_in(clone.head, run.options.output_dir)
         self._files = run.candidate(shown_candidate(stored.run).id).files if stored else None
         self._records: dict[str, bytes] = {}

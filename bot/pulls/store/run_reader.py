@@ -59,7 +59,7 @@ def read_run(clone: PullClone, number: int, ref: str) -> StoredRun:
     (tip,) = clone.git.fetch(ref)
     directory = records_directory(clone.git.messages("-1", tip)[0][1])
     path = str(PurePosixPath(directory or ".", "run.json"))
-    data = directory and clone.git.tree(tip).within(path).read([path], _RECORD_BYTES).get(path)
+    data = directory and GitTree(clone.git, tip).within(path).read([path], _RECORD_BYTES).get(path)
     if not data:
         raise _changed_by_hand(ref)
     run = parse_run(data)
@@ -82,12 +82,12 @@ def load_files(git: Clone, run: Run, ref: str) -> tuple[Run, Boundary]:
     assert run.origin is not None
     commits, target = run.origin.commits, run.brief.target
     git.fetch(run.origin.base, *commits.values())
-    pasted = _files_in(git.tree(commits[0]), run, run.iterations[0])[run.seed.id]
+    pasted = _files_in(GitTree(git, commits[0]), run, run.iterations[0])[run.seed.id]
     text = pasted.get(target.paths[0], "") if target.kind == "pasted" else ""
-    boundary = open_boundary(target, run.options, git.tree(run.origin.base), text)
+    boundary = open_boundary(target, run.options, GitTree(git, run.origin.base), text)
     run = replace(run, original=boundary.original)
     for iteration in run.iterations:
-        written = _files_in(git.tree(commits[iteration.n]), run, iteration)
+        written = _files_in(GitTree(git, commits[iteration.n]), run, iteration)
         for one in iteration.candidates:
             if not one.digest:
                 run = run.updating(replace(one, files=run.candidate(one.parent).files))
@@ -103,7 +103,7 @@ def load_files(git: Clone, run: Run, ref: str) -> tuple[Run, Boundary]:
 def load_evidence(git: Clone, run: Run, tip: str) -> Run:
     """Each test's and case's result. A later step may add to them, so the tip has the latest."""
     numbers = {evidence_path(run, iteration.n): iteration.n for iteration in run.iterations}
-    found = git.tree(tip).within(*numbers).read(numbers, _RECORD_BYTES)
+    found = GitTree(git, tip).within(*numbers).read(numbers, _RECORD_BYTES)
     return with_evidence(run, {numbers[path]: data for path, data in found.items()})
 
 
