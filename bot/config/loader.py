@@ -21,7 +21,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "panel": Lens,
     "case_settings": CaseSettings,
 }
-_USER_NAMED = ("criteria", "floors", "profiles", "background", "search_space", "env")
+_USER_NAMED = ("criteria", "floors", "profiles", "background", "search_space", "env", "columns")
 
 
 def config_among(paths: Iterable[str]) -> str | None:

@@ -110,6 +110,7 @@ Listed = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 Patterns = Annotated[tuple[Text, ...], Listed, AfterValidator(_patterns)]
 Directory = Annotated[Text, AfterValidator(_inside_the_repository)]
 FilePath = Annotated[Text, AfterValidator(_inside_the_repository)]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Score = Annotated[float, Field(ge=1, le=10)]
 Criteria = Annotated[
     dict[str, str],
@@ -139,6 +140,7 @@ class Metric(_Section):
 class CaseSettings(_Section):
     max_tokens: int | None = Field(None, ge=1)
     temperature: float | None = Field(None, ge=0, le=2)
+    effort: Annotated[Literal["none", "minimal", Effort] | None, Word] = None
 
 
 class Lens(_Section):
@@ -189,13 +191,14 @@ class Options(_Section):
     env: Variables = ()
 
     cases: FilePath | None = None
+    columns: dict[Text, Text] = Field(default_factory=dict)
     case_model: Text | None = None
     case_settings: CaseSettings | None = None
     held_back: float | None = Field(None, ge=0, le=0.9)
 
     model: Text = DEFAULT_MODEL
     judge_model: Text | None = None
-    effort: Annotated[Literal["low", "medium", "high", "xhigh", "max"] | None, Word] = None
+    effort: Annotated[Effort | None, Word] = None
     budget_usd: float = Field(5, gt=0)
 
     apply: Annotated[Literal["auto", "manual", "suggest"], Word] = "auto"

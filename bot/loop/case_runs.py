@@ -8,19 +8,18 @@ from functools import partial
 from bot import limits
 from bot.config.schema import DRAFTED, CaseSettings
 from bot.errors import Refusal
-from bot.evaluate.cases.case import Case, CaseError
-from bot.evaluate.cases.files import read_cases
+from bot.evaluate.cases.case import Case
+from bot.evaluate.cases.files import CaseFile, read_cases
 from bot.evaluate.cases.grading import RUBRIC
 from bot.evaluate.cases.runner import CaseRunner
+from bot.evaluate.cases.under_test import ModelUnderTest
 from bot.git.files import EntryType, Tree
 from bot.loop.events import CasesRan, Listener
 from bot.model.caller import Caller
-from bot.model.transport import ModelUnavailable, RequestTooLarge
 from bot.roles.case_grader import grade
 from bot.roles.case_views import prompt_in
 from bot.run.state import Run
 
-ERRORS_IN_A_ROW = 8  # so many are an outage, and no fault of the cases
 _SECONDS_BETWEEN_EVENTS = 1
 
 
@@ -29,15 +28,17 @@ class CaseRuns:
         self, run: Run, tree: Tree, under_test: Caller, grader: Caller, listener: Listener
     ) -> None:
         """Refuses a bad file now, before anything is spent."""
-        self.from_file = _read(run, tree) if run.options.cases else ()
+        file = _read(run, tree) if run.options.cases else CaseFile()
+        if file.note:
+            under_test.meter.notify(file.note)
+        self.from_file = file.cases
         self.under_test = under_test
         self._grader = grader
         self._listener = listener
-        self._settings = run.options.case_settings or CaseSettings()
+        self._model = ModelUnderTest(under_test, run.options.case_settings or CaseSettings())
         self._latest = run
         self._runner: CaseRunner | None = None
         self._lock = threading.Lock()
-        self._errors = 0
         self._told_at = 0.0
 
     @property
@@ -63,37 +64,21 @@ class CaseRuns:
     def _open(self, run: Run) -> CaseRunner:
         options, cases, share = run.options, self.from_file, run.options.held_back
         if options.cases == DRAFTED:
-            cases = read_cases("drafted.yaml", run.drafted_cases.encode(), prompt_in(run.original))
+            drafted = run.drafted_cases.encode()
+            cases = read_cases("drafted.yaml", drafted, prompt_in(run.original)).cases
             share = 0
         grader = self._grader.model if any(map(is_graded, cases)) else ""
         return CaseRunner(
             cases,
-            self._ask,
+            self._model.ask,
             partial(grade, self._grader),
             self._grader.halt,
             self._tell,
             earlier=[one.evidence.cases for one in run.candidates if one.evidence.cases],
             share=share,
             criteria="\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items()),
-            setup=f"{self.under_test.model} {grader} {self._settings}",
+            setup=f"{self.under_test.model} {grader} {self._model.settings_key}",
         )
-
-    def _ask(self, system: str, message: str) -> str:
-        settings = self._settings
-        try:
-            reply = self.under_test.complete(
-                system, message, settings.max_tokens, settings.temperature
-            )
-        except (ModelUnavailable, RequestTooLarge) as error:
-            with self._lock:
-                self._errors += 1
-                if self._errors >= ERRORS_IN_A_ROW:
-                    # A provider may quote the case, which may be held back.
-                    said = str(error).replace(message.strip() or "\0", "[the case]")
-                    raise ModelUnavailable(said) from error
-            raise CaseError(str(error)) from error
-        self._errors = 0
-        return reply
 
     def _tell(self, count: int) -> None:
         if time.monotonic() - self._told_at >= _SECONDS_BETWEEN_EVENTS:
@@ -106,15 +91,14 @@ def is_graded(case: Case) -> bool:
     return not case.assertions or any(one.kind.endswith(RUBRIC) for one in case.assertions)
 
 
-def _read(run: Run, tree: Tree) -> tuple[Case, ...]:
+def _read(run: Run, tree: Tree) -> CaseFile:
     path, target = run.options.cases, run.brief.target
     assert path is not None
     if target.kind not in ("file", "pasted"):
         raise Refusal("Cases test one prompt that exists already. Name that one file.")
     if path == DRAFTED:
-        return ()
+        return CaseFile()
     if tree.kinds.get(path) is not EntryType.FILE:
         raise Refusal(f"`cases` names `{path}`, which is not a tracked file.")
-    return read_cases(
-        path, tree.read([path], limits.CASE_FILE_BYTES)[path], prompt_in(run.original)
-    )
+    data = tree.read([path], limits.CASE_FILE_BYTES)[path]
+    return read_cases(path, data, prompt_in(run.original), run.options.columns)

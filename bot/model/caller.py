@@ -77,7 +77,7 @@ class Caller:
         text: str,
         max_tokens: int | None = None,
         temperature: float | None = None,
-    ) -> str:
+    ) -> Reply:
         """One reply to one message. Its length limit never depends on the budget that is left."""
         if temperature is not None:
             self.check_temperature()
@@ -85,7 +85,7 @@ class Caller:
         request = Request(system=system, messages=messages, temperature=temperature)
         limit = self._fitted(request, max_tokens or AMPLE_OUTPUT_TOKENS)
         reply, _ = self._send(request, Claim(limit, limit, limit), None)
-        return reply.text
+        return reply
 
     def call(self, request: Request, answering: threading.Event | None = None) -> Reply:
         """A reply that reaches its length limit is asked for again, while the limit can rise."""

@@ -30,13 +30,14 @@ def comparison(run: Run) -> str:
     findings = run.case_findings
     if run.options.iterations or not (findings and (counts := findings.counts)):
         return ""
-    errors = f" {counted(counts.errored, 'case')} ended in an error." if counts.errored else ""
+    errors = "".join(f" {remark}" for remark in counts.remarks(findings.has_before))
+    cases = counted(counts.cases + counts.left_out, "case")
     hidden = f" The {findings.held_back:,} that are held back are counted, and never listed."
     hidden = hidden if findings.held_back else ""
     if not findings.has_before:
-        return f"The prompt ran on all {counted(counts.cases, 'case')}.{errors}{hidden}"
+        return f"The prompt ran on all {cases}.{errors}{hidden}"
     return (
-        f"Both prompts ran on all {counted(counts.cases, 'case')}. This one fixes {counts.fixed:,} "
+        f"Both prompts ran on all {cases}. This one fixes {counts.fixed:,} "
         f"and breaks {counts.broken:,}.{errors}{hidden}"
     )
 

@@ -10,7 +10,7 @@ from bot.run.state import Run
 _MEASURING = (
     *("setup", "validator", "evaluator", "holdout", "metric", "evaluation", "report"),
     *("output_contract", "workspace", "output_dir"),
-    *("cases", "case_settings", "held_back"),
+    *("cases", "columns", "case_settings", "held_back"),
 )
 
 

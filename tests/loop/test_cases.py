@@ -152,6 +152,18 @@ def test_a_case_that_errors_is_neither_a_pass_nor_a_gain(prompted, script):
     assert (counts["before"], counts["errored"], counts["fixed"]) == (0, 1, len(HELD_BACK) - 1)
 
 
+@pytest.mark.parametrize(
+    ("column", "config"), [("ground_truth", ""), ("Queue", "columns: {expected: Queue}\n")]
+)
+def test_answers_under_another_name_are_used_and_named(prompted, script, column, config):
+    prompted.write({"cases.csv": CASES.replace("expected", column)})
+
+    run = prompted.run(base=CONFIG + config, config="iterations: 0\ncriteria: kindness")
+
+    assert (run["case_findings"]["counts"]["after"], script.asked("submit_grade")) == (12, [])
+    assert f"{column.lower()} is read as expected" in prompted.last.stdout.replace("`", "")
+
+
 def test_a_model_under_test_that_is_down_ends_the_run(prompted, script):
     script.model.answers[""] = lambda question: api_error(404, "not_found_error", "no such model")
 

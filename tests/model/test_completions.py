@@ -23,15 +23,17 @@ HALF = [{"type": "text", "text": "half"}]
 def test_the_prompt_and_the_message_arrive_and_the_text_comes_back(caller, model):
     model.answers[""] = lambda question: f"{question.request['system']}|{question.text}"
 
-    assert caller.complete("Be brief.", "héllo", 50, None) == "Be brief.|héllo"
+    assert caller.complete("Be brief.", "héllo", 50, None).text == "Be brief.|héllo"
     assert model.exchanges[0].question.request["max_tokens"] == 50
 
 
-@pytest.mark.parametrize("stop", ["max_tokens", "refusal"])
-def test_a_reply_that_is_cut_off_or_refused_is_not_repeated(caller, model, stop):
-    model.answers[""] = in_turn(Turn(HALF, stop))
+@pytest.mark.parametrize(("reason", "stop"), [("max_tokens", "length"), ("refusal", "refusal")])
+def test_a_reply_that_is_cut_off_or_refused_is_not_repeated(caller, model, reason, stop):
+    model.answers[""] = in_turn(Turn(HALF, reason))
 
-    assert caller.complete("", "Hi", 5, None) == "half"
+    reply = caller.complete("", "Hi", 5, None)
+
+    assert (reply.text, reply.stop) == ("half", stop)
 
 
 @pytest.mark.parametrize(
@@ -42,13 +44,13 @@ def test_a_reply_that_is_cut_off_or_refused_is_not_repeated(caller, model, stop)
 def test_a_passing_failure_is_tried_again(caller, model, failure):
     model.answers[""] = in_turn(failure, "whole")
 
-    assert caller.complete("", "Hi", 5, None) == "whole"
+    assert caller.complete("", "Hi", 5, None).text == "whole"
 
 
 def test_half_a_character_does_not_spoil_the_text(caller, model):
     model.answers[""] = lambda _: "a\ud83db"
 
-    assert caller.complete("", "Hi", 5, None) == "a\ufffdb"
+    assert caller.complete("", "Hi", 5, None).text == "a\ufffdb"
 
 
 def test_the_length_limit_does_not_shrink_to_fit_the_budget(caller_of, model):
@@ -128,17 +130,17 @@ def test_a_stop_closes_a_stream_that_says_nothing(caller, model, seconds_between
 def test_the_stand_in_without_a_server_answers_in_text(caller_of):
     caller = replace(caller_of(), transport=InProcessModel(lambda question: question.text.upper()))
 
-    assert caller.complete("", "hi", None, None) == "HI"
+    assert caller.complete("", "hi", None, None).text == "HI"
 
 
 def test_half_a_character_in_a_case_is_sent_as_a_replacement(caller, model):
     model.answers[""] = lambda question: question.text
 
-    assert caller.complete("\udc80", "a\ud83db", 5, None) == "a\ufffdb"
+    assert caller.complete("\udc80", "a\ud83db", 5, None).text == "a\ufffdb"
 
 
 def test_a_connection_that_breaks_in_mid_reply_is_tried_again(caller, model):
     broken = {"Content-Type": "text/event-stream", "Content-Length": "9999"}
     model.answers[""] = in_turn(Answer(200, iter([b": ping\n\n"]), broken), "whole")
 
-    assert caller.complete("", "Hi", 5, None) == "whole"
+    assert caller.complete("", "Hi", 5, None).text == "whole"

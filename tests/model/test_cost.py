@@ -121,7 +121,7 @@ def test_a_call_is_not_refused_for_what_its_siblings_only_hold(caller_of, model)
     caller = caller_of(budget_usd=0.025)
 
     with ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(lambda _: caller.complete("", "Hi", 1000), range(8)))
+        replies = list(pool.map(lambda _: caller.complete("", "Hi", 1000).text, range(8)))
 
     assert replies == ["ok"] * 8
 

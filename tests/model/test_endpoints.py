@@ -158,7 +158,7 @@ def test_a_workload_s_identity_stands_in_for_a_key(caller_of, environment, model
         ANTHROPIC_ORGANIZATION_ID="00000000-0000-0000-0000-000000000000",
     )
 
-    assert "stand-in" in caller_of().complete("", "Hi", 50)
+    assert "stand-in" in caller_of().complete("", "Hi", 50).text
     assert b"a.made-up.identity" in calls[0].body
 
 

@@ -59,6 +59,8 @@ class Model:
             **ANSWERS,
             "submit_readiness": lambda _: {"answers": [{"ready": "yes"}]},
         }
+        # What a request without tools takes before its text begins.
+        self.thinking_tokens: Callable[[Json], int] = lambda request: 0
         self.exchanges: list[Exchange] = []
         self.rejected: list[str] = []
         self.cache = Cache()
@@ -90,7 +92,9 @@ class Model:
         reply = self.answers.get(question.tool, _introduction)(question)
         if isinstance(reply, Answer):
             return reply
-        if isinstance(reply, str):
+        if isinstance(reply, str) and self.thinking_tokens(request) >= request["max_tokens"]:
+            reply = Turn([], "max_tokens", thinking_tokens=request["max_tokens"])
+        elif isinstance(reply, str):
             reply = Turn([{"type": "text", "text": reply}], "end_turn")
         elif not isinstance(reply, Turn):
             reply = Turn([tool_use(question.tool, reply)], "tool_use")

@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt, spawn
-from bot.evaluate.cases.case import Case, CaseError
+from bot.evaluate.cases.case import Assertion, Case, CaseError, NotAnswered, NotReached
 from bot.evaluate.cases.grading import Grade, why_it_fails
 from bot.evaluate.cases.placeholders import system_and_message
-from bot.evaluate.cases.results import CaseResult
+from bot.evaluate.cases.results import CaseResult, Status
 from bot.markup import head_and_tail
 
 Ask = Callable[[str, str], str]
-"""Gives the reply of the model under test to a system prompt, which may be empty, and a message."""
+"""Gives the answer to a system prompt, which may be empty, and a message; or raises NotAnswered."""
 
 _REPLY_CHARACTERS = 2000
 _WHY_CHARACTERS = 500
+_WANTS_NOTHING = Assertion("equals", ("",))
 
 
 @dataclass(frozen=True)
@@ -53,15 +54,23 @@ class CaseCalls:
         _raise_first([self.halt.result(worker) for worker in workers])
 
     def _result(self, prompt: str, case: Case) -> CaseResult:
-        result = CaseResult("errored")
+        reply = ""
         try:
             reply = self.ask(*system_and_message(prompt, case))
-            result = replace(result, reply=_storable(reply, _REPLY_CHARACTERS))
+            if not reply.strip() and _WANTS_NOTHING not in case.assertions:
+                raise NotAnswered("empty", reply)
             why = why_it_fails(case, reply, self.grade, self.criteria)
-            result = replace(result, status="failed" if why else "passed")
+        except NotAnswered as lack:
+            return replace(_stored("failed", lack.text, str(lack)), non_answer=lack.kind)
+        except NotReached as error:
+            return _stored("not reached", reply, str(error))
         except CaseError as error:
-            why = str(error)
-        return replace(result, why=_storable(why, _WHY_CHARACTERS))
+            return _stored("errored", reply, str(error))
+        return _stored("failed" if why else "passed", reply, why)
+
+
+def _stored(status: Status, reply: str, why: str) -> CaseResult:
+    return CaseResult(status, _storable(reply, _REPLY_CHARACTERS), _storable(why, _WHY_CHARACTERS))
 
 
 def _raise_first(errors: Iterable[BaseException | None]) -> None:

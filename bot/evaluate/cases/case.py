@@ -7,10 +7,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.errors import SimmerError
+from bot.evaluate.cases.results import NonAnswer
 
 
 class CaseError(SimmerError):
     """One case could not be run or graded. It is neither a pass nor a gain, and the rest go on."""
+
+
+class NotReached(CaseError):
+    """The provider gave no reply, which says nothing of the prompt."""
+
+
+class NotAnswered(SimmerError):
+    """The model replied, but with no whole answer. The case fails, whatever it asks."""
+
+    def __init__(self, kind: NonAnswer, text: str) -> None:
+        super().__init__(f"The reply was {kind}.")
+        self.kind = kind
+        self.text = text
 
 
 class BadCase(SimmerError):

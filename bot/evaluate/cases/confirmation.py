@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil, comb
 
 from bot import limits
 from bot.evaluate.cases.case import Case
-from bot.evaluate.cases.results import CaseResults, difference
+from bot.evaluate.cases.results import ERRORS, CaseResults, NonAnswer, difference
 from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share
 from bot.markup import counted
 
@@ -18,13 +18,16 @@ SIGNIFICANCE = 0.05
 class PairedCounts:
     """Two prompts on the same cases. It holds no case's text."""
 
-    cases: int
+    cases: int  # those that were compared
     before: int  # passes
     after: int
     fixed: int
     broken: int
     errored: int  # under either prompt
     p: float
+    left_out: int = 0  # those of `errored` that say nothing of the newer prompt
+    non_answers_before: dict[NonAnswer, int] = field(default_factory=dict)
+    non_answers_after: dict[NonAnswer, int] = field(default_factory=dict)
 
     @property
     def rates(self) -> str:
@@ -32,6 +35,18 @@ class PairedCounts:
             return f"{passes / self.cases:.0%} ({passes:,} of {self.cases:,})"
 
         return f"{rate(self.before)} → {rate(self.after)}"
+
+    def remarks(self, has_before: bool = True) -> list[str]:
+        """Sentences on the cases that got no answer."""
+        sentences = []
+        if self.errored:
+            left_out = f", and the rates leave out {self.left_out:,}" if self.left_out else ""
+            sentences.append(f"{counted(self.errored, 'case')} ended in an error{left_out}.")
+        for kind in sorted({*self.non_answers_before, *self.non_answers_after}):
+            before = f"{self.non_answers_before.get(kind, 0):,} → " if has_before else ""
+            after = self.non_answers_after.get(kind, 0)
+            sentences.append(f"Replies that were {kind}, and so failed: {before}{after:,}.")
+        return sentences
 
 
 @dataclass(frozen=True)
@@ -45,21 +60,35 @@ class CaseConfirmation:
 
 
 def paired_counts(cases: Sequence[Case], old: CaseResults, new: CaseResults) -> PairedCounts:
-    pairs = [(new.status(case.id), old.status(case.id)) for case in cases]
+    errored = sum(old.status(case.id) in ERRORS or new.status(case.id) in ERRORS for case in cases)
+    # An error under the older prompt would flatter the newer one, which answers for its own.
+    compared = [
+        case
+        for case in cases
+        if old.status(case.id) not in ERRORS and new.status(case.id) != "not reached"
+    ]
+    pairs = [(new.status(case.id), old.status(case.id)) for case in compared]
     differences = [difference(*pair) for pair in pairs]
     # Rows that share an input rise and fall together, so the test counts them once.
     by_input: Counter[str] = Counter()
-    for case, change in zip(cases, differences, strict=True):
+    for case, change in zip(compared, differences, strict=True):
         by_input[case.input] += change
     return PairedCounts(
-        cases=len(cases),
+        cases=len(compared),
         before=sum(before == "passed" for _, before in pairs),
         after=sum(after == "passed" for after, _ in pairs),
         fixed=differences.count(1),
         broken=differences.count(-1),
-        errored=sum("errored" in pair for pair in pairs),
+        errored=errored,
         p=sign_test(sum(n > 0 for n in by_input.values()), sum(n < 0 for n in by_input.values())),
+        left_out=len(cases) - len(compared),
+        non_answers_before=_non_answers(compared, old),
+        non_answers_after=_non_answers(compared, new),
     )
+
+
+def _non_answers(cases: Sequence[Case], results: CaseResults) -> dict[NonAnswer, int]:
+    return dict(Counter(kind for case in cases if (kind := results.non_answer(case.id))))
 
 
 def sign_test(fixed: int, broken: int) -> float:
@@ -81,8 +110,7 @@ def conclude(counts: PairedCounts, share: float, uses: int, is_drafted: bool) ->
         f"{counts.fixed:,} fixed and {counts.broken:,} broken"
         + (f" ({'p < 0.001' if counts.p < 0.001 else f'p = {counts.p:.3f}'})." if share else ".")
     ]
-    if counts.errored:
-        sentences.append(f"{counted(counts.errored, 'case')} ended in an error.")
+    sentences += counts.remarks()
     if counts.fixed <= counts.broken:
         sentences.append("That is no gain.")
     elif not is_confirmed:

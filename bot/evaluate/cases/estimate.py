@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from math import sqrt
 from statistics import NormalDist
 
-from bot.evaluate.cases.results import CaseResults, difference
+from bot.evaluate.cases.results import ERRORS, CaseResults, difference
 
 # The share of each group that an edit is expected to flip, and how many cases that belief is worth.
 _USUAL_FLIPS = {"fixable": 0.45, "flips": 0.25, "always passes": 0.08, "never passes": 0.15}
@@ -57,7 +57,7 @@ class Estimate:
         }
         # An id is a hash, so this order is a random one that every process agrees on.
         for case_id, result in sorted(old.shown.items()):
-            if result.status == "errored":
+            if result.status in ERRORS or new.status(case_id) == "not reached":
                 continue
             if result.status == "passed":
                 group = groups["flips" if failures[case_id] else "always passes"]

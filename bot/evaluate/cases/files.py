@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
 import yaml
 
 from bot import limits
-from bot.errors import Refusal, did_you_mean
+from bot.errors import Refusal
 from bot.evaluate.cases import promptfoo
 from bot.evaluate.cases.case import Assertion, BadCase, Case
-from bot.evaluate.cases.formats import FORMATS
+from bot.evaluate.cases.columns import Columns, choose_columns
+from bot.evaluate.cases.formats import FORMATS, Rows
 from bot.evaluate.cases.grading import RUBRIC
 from bot.evaluate.cases.literal_scalars import as_text, unique_keys
 from bot.evaluate.cases.placeholders import FILTER, placeholders
@@ -23,27 +25,39 @@ _REFUSED = ("provider", "providers", "transform")
 _NOTES = ("__description", "__metadata", "__metric")
 _BESIDE_VARS = ("vars", "assert", "description", "metadata", *_KINDS)
 _TOO_LONG = "the assertions are too long, once their placeholders are filled."
-_MEANT_AS_EXPECTED = ("answer", "ideal", "label", "output", "target")
 
 
-def read_cases(path: str, data: bytes, prompt: str) -> tuple[Case, ...]:
-    """The cases for this prompt, in the file's order. A row that repeats another counts once."""
-    rows = FORMATS.get(PurePosixPath(path).suffix.lower())
-    if not rows:
-        raise Refusal(f"{code(path)} must end in one of: {', '.join(FORMATS)}.")
-    if len(data) > limits.CASE_FILE_BYTES:
-        raise Refusal(f"{code(path)} is larger than the limit of {limits.CASE_FILE_BYTES:,} bytes.")
+@dataclass(frozen=True)
+class CaseFile:
+    cases: tuple[Case, ...] = ()  # in the file's order; a row that repeats another counts once
+    note: str = ""  # for the result, on how its columns were read
+
+
+def read_cases(
+    path: str, data: bytes, prompt: str, columns: Mapping[str, str] | None = None
+) -> CaseFile:
+    """The cases for this prompt. `columns` is the config's."""
     if found := FILTER.search(prompt):
         raise Refusal(f"The prompt has {code(found[0])}, but a placeholder takes no filter.")
     used = placeholders(prompt) or frozenset(["input"])
+    rows: list[_Row] = []
     cases: dict[str, Case] = {}
     line, characters = 1, 0
     try:
-        text = data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
-        for count, (line, row) in enumerate(rows(text), start=1):
-            if count > limits.CASES:
+        for line, written in _written_rows(path, data):
+            if len(rows) == limits.CASES:
                 raise Refusal(f"{code(path)} has more than the limit of {limits.CASES:,} cases.")
-            case = _case(row, used, line)
+            fields = _fields(written, "a case")
+            _refuse_unsupported(fields, used)
+            rows.append(_Row(line, fields, _columns(fields)))
+        if not rows:
+            raise Refusal(f"{code(path)} has no cases.")
+        line = rows[0].line
+        present = dict.fromkeys(name for row in rows for name in row.columns)
+        chosen = choose_columns(present, used, columns or {}, any(map(_is_graded, rows)))
+        for row in rows:
+            line = row.line
+            case = _case(row, used, chosen)
             characters += sum(len(value) for each in case.assertions for value in each.values)
             if characters > limits.CASE_FILE_BYTES:
                 raise BadCase(_TOO_LONG)
@@ -52,30 +66,49 @@ def read_cases(path: str, data: bytes, prompt: str) -> tuple[Case, ...]:
         raise Refusal(f"{code(path)} is not UTF-8 text. Save it as UTF-8.") from error
     except BadCase as error:
         raise Refusal(f"{code(path)}, line {error.line or line}: {error}") from error
-    if not cases:
-        raise Refusal(f"{code(path)} has no cases.")
-    return tuple(cases.values())
+    return CaseFile(tuple(cases.values()), chosen.note)
 
 
-def _case(row: Any, used: frozenset[str], line: int) -> Case:
-    fields = _fields(row, "a case")
-    _refuse_unsupported(fields, used)
-    columns = _columns(fields)
+@dataclass(frozen=True)
+class _Row:
+    line: int
+    fields: dict[str, Any]
+    columns: dict[str, str]  # its `vars`, or else its plain fields, as text
+
+
+def _written_rows(path: str, data: bytes) -> Rows:
+    rows = FORMATS.get(PurePosixPath(path).suffix.lower())
+    if not rows:
+        raise Refusal(f"{code(path)} must end in one of: {', '.join(FORMATS)}.")
+    if len(data) > limits.CASE_FILE_BYTES:
+        raise Refusal(f"{code(path)} is larger than the limit of {limits.CASE_FILE_BYTES:,} bytes.")
+    return rows(data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _is_graded(row: _Row) -> bool:
+    return any(
+        value and (name in (*_KINDS, "assert") or name.startswith("__expected"))
+        for name, value in row.fields.items()
+    )
+
+
+def _case(row: _Row, used: frozenset[str], chosen: Columns) -> Case:
+    fields, columns = dict(row.fields), dict(row.columns)
+    for name, column in chosen.sources.items():
+        (fields if name in _KINDS else columns)[name] = row.columns.get(column, "")
     variables = {k: v for k, v in columns.items() if "vars" in fields or k not in _KINDS}
     if missing := used - variables.keys():
         known = ", ".join(code(name) for name in list(columns)[:10]) or "nothing"
         raise BadCase(
             f"the prompt needs {code(min(missing))} as an input, but the case has {known}. "
-            "In a table, the first row must name the columns."
+            "In a table, the first row must name the columns. `columns` in the config can say "
+            "which is which."
         )
     if not any(variables[name] for name in used):
         raise BadCase(f"{code(min(used))} is empty.")
-    assertions = _assertions(fields, columns)
-    if not assertions:
-        _refuse_misnamed(columns.keys() - used - _KINDS.keys())
     text = canonical_input({name: variables[name] for name in used})
     text.encode()  # an escape in JSON can spell half a character, which no API accepts
-    return Case(text, variables, tuple(assertions), line)
+    return Case(text, variables, tuple(_assertions(fields, columns)), row.line)
 
 
 def _fields(row: Any, what: str) -> dict[str, Any]:
@@ -123,15 +156,6 @@ def _assertions(fields: Mapping[str, Any], columns: Mapping[str, str]) -> list[A
         elif name.startswith("__expected") and (text := as_text(value).strip()):
             assertions.append(promptfoo.assertion_in_cell(text, columns))
     return assertions
-
-
-def _refuse_misnamed(unused: Iterable[str]) -> None:
-    """Otherwise the user's answers would be ignored, and a judge paid to grade every reply."""
-    for name in sorted(unused):
-        advice = did_you_mean(name, (*_KINDS, "assert"), cutoff=0.75)
-        if advice or name in _MEANT_AS_EXPECTED or "expected" in name:
-            advice = advice or " To compare the reply with it, name it `expected`."
-            raise BadCase(f"nothing uses {code(name)}, and the case has no assertion.{advice}")
 
 
 def drafted_case(variables: Mapping[str, str], rubric: str) -> Case:

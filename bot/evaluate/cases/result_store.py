@@ -28,14 +28,18 @@ class ResultStore:
             own = self._own(each.key)
             own.shown.update((i, r) for i, r in each.shown.items() if i in self.shown)
             own.held_back.update((i, s) for i, s in each.held_back.items() if i in self.held_back)
+            own.held_back_non_answers.update(each.held_back_non_answers)
         self._abandoned = {each.key: each.abandoned for each in earlier}
 
     def keep(self, key: str, case: Case, result: CaseResult) -> None:
         with self._lock:
-            if case.id in self.held_back:
-                self._own(key).held_back[case.id] = result.status
-            else:
-                self._own(key).shown[case.id] = result
+            own = self._own(key)
+            if case.id not in self.held_back:
+                own.shown[case.id] = result
+                return
+            own.held_back[case.id] = result.status
+            if result.non_answer:
+                own.held_back_non_answers[case.id] = result.non_answer
 
     def set_abandoned(self, key: str, abandoned: bool) -> None:
         self._abandoned[key] = abandoned
@@ -44,7 +48,8 @@ class ResultStore:
         with self._lock:
             own = self._results.get(key) or CaseResults(key)
             shown, held_back = dict(sorted(own.shown.items())), dict(sorted(own.held_back.items()))
-        return CaseResults(key, shown, held_back, self._abandoned.get(key, False))
+            non_answers = dict(sorted(own.held_back_non_answers.items()))
+        return CaseResults(key, shown, held_back, self._abandoned.get(key, False), non_answers)
 
     def history(self) -> tuple[CaseResults, ...]:
         with self._lock:

@@ -3,7 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Status = Literal["passed", "failed", "errored"]
+Status = Literal[
+    "passed",
+    "failed",
+    "errored",  # the request was rejected, or the reply could not be graded
+    "not reached",  # the provider gave no reply, through no fault of the prompt
+]
+NonAnswer = Literal["refused", "empty", "cut off"]  # each is a way to have failed
+
+ERRORS: tuple[Status, ...] = ("errored", "not reached")
 
 
 @dataclass(frozen=True)
@@ -11,6 +19,7 @@ class CaseResult:
     status: Status
     reply: str = ""
     why: str = ""
+    non_answer: NonAnswer | None = None
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class CaseResults:
     shown: dict[str, CaseResult] = field(default_factory=dict)
     held_back: dict[str, Status] = field(default_factory=dict)
     abandoned: bool = False
+    held_back_non_answers: dict[str, NonAnswer] = field(default_factory=dict)
 
     @property
     def runs(self) -> int:
@@ -34,6 +44,10 @@ class CaseResults:
     def status(self, case_id: str) -> Status | None:
         result = self.shown.get(case_id)
         return result.status if result else self.held_back.get(case_id)
+
+    def non_answer(self, case_id: str) -> NonAnswer | None:
+        result = self.shown.get(case_id)
+        return result.non_answer if result else self.held_back_non_answers.get(case_id)
 
 
 def difference(new: Status | None, old: Status | None) -> int:

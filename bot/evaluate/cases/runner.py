@@ -14,7 +14,7 @@ from bot.evaluate.cases.confirmation import CaseConfirmation, PairedCounts, conc
 from bot.evaluate.cases.estimate import Estimate, Lead, lead
 from bot.evaluate.cases.grading import Grade
 from bot.evaluate.cases.result_store import ResultStore
-from bot.evaluate.cases.results import CaseResult, CaseResults
+from bot.evaluate.cases.results import ERRORS, CaseResult, CaseResults
 from bot.evaluate.cases.split import default_share
 
 _BATCH = 8
@@ -109,9 +109,16 @@ class CaseRunner:
 
     def _compare(self, old: str, new: str, cases: Sequence[Case]) -> PairedCounts:
         with self._turn:
-            self._run(new, cases)
-            self._run(old, cases)
-            return paired_counts(cases, self.results(old), self.results(new))
+            first = [case for case in cases[:_BATCH] if case.id in self._store.shown]
+            for batch in (first, cases[len(first) :]):
+                self._run(new, batch)
+                if old != new:
+                    self._run(old, batch)
+                self._stop_if_nothing_is_measured(new, old)
+            counts = paired_counts(cases, self.results(old), self.results(new))
+        if not counts.cases:
+            raise SimmerError("Every case ended in an error, so the prompts cannot be compared.")
+        return counts
 
     def _narrow(self, prompt: str, head: str) -> None:
         tolerance = _RISKED_CASES / len(self.shown) + _RISKED_SHARE
@@ -145,9 +152,20 @@ class CaseRunner:
                 if size <= 0 or results.failures >= _ENOUGH_FAILURES:
                     return
             self._run(prompt, unmet[:size])
-            tried = list(self.results(prompt).shown.values())
-            if all(result.status == "errored" for result in tried):
-                raise SimmerError(f"Every case that was run ended in an error: {tried[0].why}")
+            self._stop_if_nothing_is_measured(prompt)
+
+    def _stop_if_nothing_is_measured(self, *prompts: str) -> None:
+        """No edit can mend these faults, so further calls would be wasted."""
+        tried = [result for prompt in prompts for result in self.results(prompt).shown.values()]
+        replies = [result for result in tried if result.status not in ERRORS]
+        if tried and not replies:
+            raise SimmerError(f"Every case that was run ended in an error: {tried[0].why}")
+        if replies and all(it.non_answer == "cut off" and not it.reply.strip() for it in replies):
+            raise SimmerError(
+                "Every reply of the model under test was cut off before its answer began, because "
+                "its thinking counts towards `max_tokens`. In `case_settings`, raise or remove "
+                "`max_tokens`, or lower `effort`."
+            )
 
     def _unmet(self, prompt: str) -> list[Case]:
         """The shown cases that a prompt has not run, those that others passed least often first."""
@@ -174,7 +192,8 @@ class CaseRunner:
     def _key(self, prompt: str) -> str:
         return digest(prompt, self._setup)
 
-    def _run(self, prompt: str, cases: Iterable[Case]) -> None:
+    def _run(self, prompt: str, cases: Sequence[Case]) -> None:
+        """An error is never final: its case runs again after the others, whenever it is asked."""
         known = self.results(prompt)
 
         def keep(case: Case, result: CaseResult) -> None:
@@ -183,3 +202,5 @@ class CaseRunner:
                 self._on_progress(next(self._runs))
 
         self._calls.run(prompt, [case for case in cases if not known.status(case.id)], keep)
+        known = self.results(prompt)
+        self._calls.run(prompt, [case for case in cases if known.status(case.id) in ERRORS], keep)

@@ -29,7 +29,7 @@ SAME = {
 
 
 def read(name, text, prompt="Answer."):
-    return read_cases(name, text if isinstance(text, bytes) else text.encode(), prompt)
+    return read_cases(name, text if isinstance(text, bytes) else text.encode(), prompt).cases
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -55,10 +55,9 @@ REFUSED = [
     ("a.csv", CSV + "a\n", "line 5: the header has 2 cells, but this row has 1"),
     ("a.csv", CSV + '"a,b\nc,d\n', "line 5: the row cannot be read"),
     ("a.csv", CSV + ",b\n", "line 5: `input` is empty"),
-    ("a.csv", "question,expected\na,b", "needs `input` as an input, but the case has `question`"),
+    ("a.csv", "topic,expected\na,b", "needs `input` as an input, but the case has `topic`"),
     ("a.csv", "input,Input\na,b", "line 1: `input` is given twice"),
     ("a.csv", "input,expcted\na,b", "Did you mean `expected`"),
-    ("a.csv", "input,label\na,b", "name it `expected`"),
     ("a.csv", "input,__expected\na,fn:output.length", "line 2: the assertion type `fn`"),
     ("a.csv", "input,__expected\na,similar(0.8):b", "`similar` is not supported"),
     ("a.csv", "input,__expected\na,not-contains-json", "`not-contains-json` is not"),

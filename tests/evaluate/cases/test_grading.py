@@ -11,7 +11,7 @@ from tests.evaluate.cases.simulation import no_judge
 
 
 def case_of(prompt="Answer.", **row):
-    return read_cases("a.json", json.dumps([{"input": "hi"} | row]).encode(), prompt)[0]
+    return read_cases("a.json", json.dumps([{"input": "hi"} | row]).encode(), prompt).cases[0]
 
 
 def passes(case, reply):

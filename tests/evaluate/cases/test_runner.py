@@ -112,7 +112,7 @@ def test_an_error_is_neither_a_pass_nor_a_gain():
     runner = CaseRunner(make_cases(20), ask, no_judge, Halt())
     forward, back = runner.compare_on_all("old", "new"), runner.compare_on_all("new", "old")
 
-    assert (forward.before, forward.after, forward.fixed, forward.errored) == (10, 20, 0, 10)
+    assert (forward.cases, forward.before, forward.after, forward.errored) == (10, 10, 10, 10)
     assert back.broken == 10
     assert runner.challenge("new", "old").gain == 0
 
