@@ -41,8 +41,9 @@ class LocalTree:
     def __init__(self, root: Path, named: Sequence[str], secret: Collection[Path] = ()) -> None:
         self.root = root
         self._named = named
-        resolved = (path.resolve() for path in secret)
-        self._secret = {path for path in resolved if root in path.parents}
+        self._secret = {path.resolve() for path in secret}
+        inside = (path.relative_to(root) for path in self._secret if root in path.parents)
+        self._secret_prefixes = tuple(f"{path}/" for path in inside)
         self._in_git = git_root(root) == root
 
     @cached_property
@@ -119,7 +120,7 @@ class LocalTree:
 
     def _kind(self, path: str) -> EntryType | None:
         file = self.root / path
-        if any(map(file.is_relative_to, self._secret)) or self._is_linked(str(Path(path).parent)):
+        if f"{path}/".startswith(self._secret_prefixes) or self._is_linked(str(Path(path).parent)):
             return None
         if file.is_symlink():
             return EntryType.SYMLINK

@@ -11,9 +11,11 @@ from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
 from bot.target.scripts import scripts_of
 
+EARLIER = "earlier"  # in `output_dir`, with a numbered directory for each of a terminal's past runs
+_OF_AN_EARLIER_RUN = re.compile(rf"(^|/){EARLIER}/\d+$")
 _RECORD = re.compile(
     r"trajectory\.md|run\.json|changes\.patch|candidates\.json|candidate-\d+[a-z]\.patch|"
-    r"drafted-cases\.yaml|result(\.[^/]*)?"
+    r"drafted-cases\.yaml|spending\.log|result(\.[^/]*)?"
     r"|iteration-\d+-(candidate(\.[^/]*)?|evidence\.json|rivals\.json)"
 )
 
@@ -33,7 +35,8 @@ def exempt_tests(target: Target) -> tuple[str, ...]:
 
 def is_record(path: str, output_dir: str) -> bool:
     directory, name = posixpath.split(path)
-    return (directory or ".") == output_dir and bool(_RECORD.fullmatch(name))
+    homes = {directory or ".", _OF_AN_EARLIER_RUN.sub("", directory) or "."}
+    return output_dir in homes and bool(_RECORD.fullmatch(name))
 
 
 class Protection:

@@ -20,27 +20,44 @@ from bot.report.records import (
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.run.stored_format import parse_run
+from bot.target.protection import EARLIER
 from bot.terminal.candidates_record import CANDIDATES, candidates_json
 from bot.terminal.new_run import Selection
+from bot.terminal.spending_log import SPENDING_LOG, SpendingLog
 
 DRAFTED_CASES = "drafted-cases.yaml"
 _PATCH = "changes.patch"
+_OF_EVERY_RUN = ("run.json", "trajectory.md", _PATCH, CANDIDATES, SPENDING_LOG)
 
 
 class LocalStore:
+    """For one stretch of iterations. The caller holds the lock on `output_dir`."""
+
     def __init__(self, root: Path, run: Run, selection: Selection) -> None:
         self.root = root
-        output_dir = run.options.output_dir
-        self.directory = root / output_dir
+        self.directory = root / run.options.output_dir
+        self.spending = SpendingLog(run)
+        self.moved_to: Path | None = None  # the directory that got the last run's records
         self._selection = selection
-        nearest = next(path for path in (self.directory, *self.directory.parents) if path.exists())
-        if self.directory.resolve() != self.directory or not nearest.is_dir():
-            raise Refusal(f"`{output_dir}` is a symbolic link or a file. Set another `output_dir`.")
-        self._own = self._earlier_records(run)
-        # An earlier command's records stay until this one has its own to put in their place.
-        # Drafted cases that this run is given have become the user's own.
-        self._stale = self._own - _of_iterations(run, len(run.iterations)) - {run.options.cases}
+        self._own: set[str] = set()
+        # What the last command left stays until this one has records to put in its place.
+        self._to_move: set[str] = set()
+        self._stale: set[str] = set()
+        last = self._last_run(run)
+        goes_on = last and run.iterations and _digests(last) == _digests(run)
+        if last:
+            self._own = _names(last)
+            self._to_move = self._edited_result(run, last) if goes_on else {*self._own}
+            self._stale = self._own - _of_iterations(run, len(run.iterations) if goes_on else 0)
+            # Drafted cases that this run is given have become the user's own.
+            self._stale -= {run.options.cases, record_path(run, SPENDING_LOG)}
+            self._to_move -= {run.options.cases}
         self._claim(_names(run) | self._own)
+        earlier = self.directory / EARLIER
+        if earlier.is_symlink() or earlier.is_file():
+            raise _in_the_way(record_path(run, EARLIER))
+        if goes_on:
+            self.spending.keep_in(self.directory / SPENDING_LOG)
 
     def record(self, run: Run, on_disk: Candidate | None = None) -> None:
         """The user's files hold `on_disk`, and by default the baseline."""
@@ -54,8 +71,13 @@ class LocalStore:
                 if difference := patch(run.baseline.files, one.files):
                     files[patch_path(run, one)] = difference.encode()
         self._claim(set(files))  # the failures may have led to another target, with other names
+        self._move_last_records()
         self._write({**dict.fromkeys(self._stale), **files})
         self._stale = set()
+        if run.status == "running":
+            self.spending.keep_in(self.directory / SPENDING_LOG)
+        else:
+            self.spending.close()
 
     def apply(self, run: Run, chosen: Candidate) -> str | None:
         """Write all of the change; or none, and return the path that changed meanwhile."""
@@ -76,21 +98,43 @@ class LocalStore:
         for name in sorted(names):
             path = self.root / name
             if path.is_symlink() or (path.exists() and not (name in self._own and path.is_file())):
-                raise Refusal(f"`{name}` is in the way of a record. Move it, or set `output_dir`.")
+                raise _in_the_way(name)
         self._own |= names
 
-    def _earlier_records(self, run: Run) -> set[str]:
-        """Only those that a `run.json` accounts for: a `result.csv` may be the user's own."""
+    def _last_run(self, run: Run) -> Run | None:
+        """Only what it accounts for is a record: a `result.csv` may be the user's own."""
         path = self.directory / "run.json"
         if not path.is_file():
-            return set()
+            return None
         try:
-            earlier = parse_run(path.read_bytes())
+            last = parse_run(path.read_bytes())
         except Refusal as error:
             raise Refusal(f"In `{run.options.output_dir}`, {error}") from error
-        options = earlier.options.overlaid(Options(output_dir=run.options.output_dir))
-        last = len(earlier.iterations) - 1
-        return _names(replace(earlier.with_options(options), planned=last))
+        options = last.options.overlaid(Options(output_dir=run.options.output_dir))
+        return replace(last.with_options(options), planned=len(last.iterations) - 1)
+
+    def _edited_result(self, run: Run, last: Run) -> set[str]:
+        """`run` goes on from `last`, and will write its own result over a person's edits."""
+        name, written = result_path(run), run.candidate(last.head.id).files.values()
+        if name not in self._own or not (self.root / name).is_file():
+            return set()
+        return {name} if (self.root / name).read_bytes() not in map(str.encode, written) else set()
+
+    def _move_last_records(self) -> None:
+        files = [file for name in self._to_move if (file := self.root / name).is_file()]
+        self._to_move = set()
+        if not files:
+            return
+        earlier = self.directory / EARLIER
+        numbers = (int(path.name) for path in earlier.glob("*") if path.name.isdecimal())
+        self.moved_to = earlier / str(max(numbers, default=0) + 1)
+        try:
+            self.moved_to.mkdir(parents=True)
+            # `run.json` goes last, since it accounts for any that are left.
+            for file in sorted(files, key=lambda file: file.name == "run.json"):
+                file.rename(self.moved_to / file.name)
+        except OSError as error:
+            raise SimmerError(f"`{self.moved_to}` cannot be written: {error.strerror}.") from error
 
     def _write(self, files: Mapping[str, bytes | None]) -> None:
         for name, content in files.items():
@@ -110,8 +154,16 @@ def patch_path(run: Run, candidate: Candidate) -> str:
     return record_path(run, _PATCH if is_head else f"candidate-{candidate.id}.patch")
 
 
+def _in_the_way(name: str) -> Refusal:
+    return Refusal(f"`{name}` is in the way of a record. Move it, or set `output_dir`.")
+
+
+def _digests(run: Run) -> list[str]:
+    return [one.digest for one in run.candidates]
+
+
 def _names(run: Run) -> set[str]:
-    names = {record_path(run, name) for name in ("run.json", "trajectory.md", _PATCH, CANDIDATES)}
+    names = {record_path(run, name) for name in _OF_EVERY_RUN}
     names |= {patch_path(run, one) for one in run.candidates if not one.id.isdecimal()}
     if run.options.cases == DRAFTED:
         names.add(record_path(run, DRAFTED_CASES))

@@ -15,7 +15,6 @@ from bot.run.continuation import changed_measure, continued
 from bot.run.instructions import with_instructions
 from bot.run.state import Run
 from bot.run.stored_format import parse_run, with_evidence
-from bot.sandbox.paths import secret_paths
 from bot.target.boundary import Boundary, OutOfBounds, normalise, open_boundary
 from bot.terminal.candidates_record import (
     CANDIDATES,
@@ -84,8 +83,8 @@ def named_choice(run: Run, words: str) -> tuple[Candidate | None, str]:
 
 def _records_directory(project: Project, asked: Selection | None) -> Path:
     """With no path to say which profile is meant, that of the latest run."""
-    profiles = [asked.profile] if asked else [None, *project.config.profiles]
-    names = [options_for(project.config, profile).output_dir for profile in profiles]
+    config = project.config
+    names = [options_for(config, asked.profile).output_dir] if asked else project.output_dirs()
     found = [file for name in names if (file := project.root / name / "run.json").is_file()]
     if not found:
         raise Refusal(f"There is no run in `{names[0]}` to go on with. {_START_ANEW}")
@@ -122,7 +121,7 @@ def _all_paths(run: Run) -> list[str]:
 
 def _on_disk(run: Run, project: Project) -> Candidate | None:
     paths = _all_paths(run)
-    present = LocalTree(project.root, paths, secret_paths(project.settings)).read(paths)
+    present = LocalTree(project.root, paths, project.private_paths()).read(paths)
     for one in (run.head, *run.candidates):
         if one.digest and {path: text.encode() for path, text in one.files.items()} == present:
             return one
@@ -157,8 +156,7 @@ def _comparable(options: Options, recorded: Options, selection: Selection) -> Op
 
 def _boundary(run: Run, project: Project, selection: Selection, on_disk: Candidate) -> Boundary:
     named = named_files(project, selection, run.options)
-    secret = secret_paths(project.settings)
-    tree = RewoundTree(project.root, named, secret, run.original, on_disk.files)
+    tree = RewoundTree(project.root, named, project.private_paths(), run.original, on_disk.files)
     boundary = open_boundary(run.brief.target, run.options, tree)
     for one in run.candidates:
         try:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from bot.config.ceilings import within_ceilings
@@ -21,6 +22,7 @@ from bot.secret_files import is_credential
 from bot.settings import Settings
 from bot.target.boundary import Boundary, open_boundary
 from bot.target.guides import GUIDE_CHARACTERS, guide_paths
+from bot.target.protection import EARLIER
 from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.target.view import View
 from bot.terminal.check import find_config, read_config
@@ -32,6 +34,16 @@ class Project:
     root: Path
     config: Config
     settings: Settings
+
+    def output_dirs(self) -> list[str]:
+        """The top level's, and then each profile's."""
+        return [options_for(self.config, name).output_dir for name in (None, *self.config.profiles)]
+
+    def private_paths(self) -> list[Path]:
+        """Simmer's own secrets, and the records that tell of holdouts and held-back cases."""
+        records = product({*self.output_dirs()}, (EARLIER, "run.json", "iteration-*.json"))
+        found = (path for folder, pattern in records for path in (self.root / folder).glob(pattern))
+        return [*secret_paths(self.settings), *found]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +102,7 @@ def named_files(project: Project, selection: Selection, options: Options) -> Seq
 def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun:
     options, notices = allowed_options(project, selection)
     named = named_files(project, selection, options)
-    tree = LocalTree(project.root, named, secret_paths(project.settings))
+    tree = LocalTree(project.root, named, project.private_paths())
     wanted = Wanted(selection.paths, selection.profile, is_every_match=not selection.paths)
     target = choose_target(tree, options, wanted)
     boundary = open_boundary(target, options, tree)

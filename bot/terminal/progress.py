@@ -13,6 +13,7 @@ from bot.concurrency import Halt
 from bot.loop.context import LoopContext
 from bot.loop.events import CasesRan, Event, IterationEnded
 from bot.loop.wiring import Host, RunControl, wire
+from bot.model.meter import Account
 from bot.model.providers import connect
 from bot.model.transport import Transport
 from bot.report import wording
@@ -28,6 +29,7 @@ def in_progress(
     project: Project,
     environ: Mapping[str, str],
     record: Callable[[Run], None] = lambda run: None,
+    account: Account | None = None,
     transport: Transport | None = None,
 ) -> Iterator[LoopContext]:
     """`record` gets the run after each iteration. By default the settings give the transport."""
@@ -61,7 +63,8 @@ def in_progress(
             sandbox_mode="warn",
             installed=project.root,
         )
-        context = wire(local.run, local.boundary, host, RunControl(halt, listen), scratch / "run")
+        control = RunControl(halt, listen, account)
+        context = wire(local.run, local.boundary, host, control, scratch / "run")
         for notice in context.with_costs(local.run).notices:  # before any script runs
             console.print(display.text(f"Warning: {notice}", "yellow"))
         yield context

@@ -25,6 +25,7 @@ from bot.terminal.local_store import DRAFTED_CASES, LocalStore, patch_path
 from bot.terminal.more import more
 from bot.terminal.new_run import LocalRun, Project, new_run, open_project, select
 from bot.terminal.order import Order
+from bot.terminal.output_lock import locked
 from bot.terminal.progress import in_progress
 
 
@@ -41,7 +42,8 @@ def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) ->
     if order.only_plans:
         run = command.plan(local)
     else:
-        run = command.converse(local) if order.is_interactive else command.run_once(local)
+        with locked(project.root, local.run.options.output_dir):
+            run = command.converse(local) if order.is_interactive else command.run_once(local)
     if order.as_json:
         print(run_json(run), end="")
     return int(run.status != "running" and fell_short(run))
@@ -108,11 +110,16 @@ class _RunCommand:
 
     def _play(self, local: LocalRun) -> tuple[Run, LocalStore]:
         store = LocalStore(self.project.root, local.run, local.selection)
-        with in_progress(local, self.project, self.environ, store.record) as context:
+        with in_progress(
+            local, self.project, self.environ, store.record, store.spending
+        ) as context:
             run = engine.play(local.run, context)
             if run.iterations:
                 store.record(run)
         self.console.print(display.result(run, self.console.color_system is not None))
+        if store.moved_to:
+            moved = f"\nWhat the last run left is now in {os.path.relpath(store.moved_to)}/"
+            self.console.print(display.text(moved), soft_wrap=True)
         return run, store
 
     def _finish(self, run: Run, store: LocalStore, fate: str) -> None:

@@ -57,7 +57,7 @@ def test_a_file_that_changed_during_the_run_is_not_overwritten(project, script):
     assert "changed during the run" in project.last.stderr
 
 
-def test_a_later_run_replaces_the_records_and_no_file_of_the_user_s(project, script):
+def test_a_later_run_moves_the_records_and_no_file_of_the_user_s(project, script):
     project.write({"docs/simmer/result.csv": "Mine.\n"})
     project.run()
 
@@ -67,6 +67,7 @@ def test_a_later_run_replaces_the_records_and_no_file_of_the_user_s(project, scr
         *(
             "candidates.json",
             "changes.patch",
+            "earlier",
             "iteration-0-candidate.md",
             "iteration-1-candidate.md",
         ),
