@@ -122,6 +122,11 @@ class Delivery(Frozen):
     event: str
     action: str | None = None
     delivered_at: datetime
+    status_code: int = 0
+
+    @property
+    def is_refused(self) -> bool:
+        return 400 <= self.status_code < 500
 
 
 class _Id(Frozen):

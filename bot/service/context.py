@@ -1,6 +1,7 @@
 """What intake and the worker share."""
 
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field
 
 from bot.pulls.dispatcher import Dispatcher
 from bot.service.database import Database
@@ -20,6 +21,7 @@ class ServiceContext:
     inbox: Inbox
     queue: Queue
     metrics: Metrics
+    draining: threading.Event = field(default_factory=threading.Event)
 
     @property
     def ledger(self) -> Ledger:

@@ -1,7 +1,9 @@
 """Admits a request: answers it at once, or gives it a place in its pull request's line."""
 
 import logging
+import time
 
+from bot.concurrency import HandedOver
 from bot.errors import Refusal, SimmerError
 from bot.logs import tagged
 from bot.markup import counted
@@ -16,10 +18,12 @@ from bot.retry import Retry
 from bot.service.context import ServiceContext
 from bot.service.database import DatabaseUnavailable
 from bot.service.ledger import JobKind, job_id
+from bot.service.outages import await_github, is_owed
 
 log = logging.getLogger(__name__)
 
 _SMALLEST_RUN_USD = 0.01
+_OUTAGES = (*RETRYABLE, DatabaseUnavailable)
 
 
 def collect(service: ServiceContext, pull_key: str | None = None) -> None:
@@ -49,14 +53,28 @@ def _submit(service: ServiceContext, request: Request) -> None:
 
 
 def receive(service: ServiceContext, request: Request) -> None:
+    """It keeps its place through an outage, so that commands stay in their order."""
+    received_at = time.time()
+
+    def wait(seconds: float) -> None:
+        if service.draining.wait(seconds):
+            raise HandedOver  # its workflow stays pending, for the next worker
+
+    def pause(seconds: float) -> None:
+        wait(seconds)
+        await_github(service, request, received_at, wait)
+
+    retry = Retry(first_pause=2 * service.settings.retry_seconds, errors=_OUTAGES, sleep=pause)
     with tagged(job_id(request)):
         log.info("%s on %s#%d", request.kind, request.repository.full_name, request.pull)
-        try:
-            outages = (*RETRYABLE, DatabaseUnavailable)
-            retry = Retry(first_pause=2 * service.settings.retry_seconds, errors=outages)
-            retry(lambda: _receive(service, request))
-        except SimmerError as error:
-            log.error("the request could not be answered: %s", error)
+        while True:
+            try:
+                return retry(lambda: _receive(service, request))
+            except SimmerError as error:
+                log.error("the request could not be answered: %s", error)
+                if not (isinstance(error, _OUTAGES) and is_owed(received_at)):
+                    return None
+            wait(retry.first_pause)
 
 
 def _receive(service: ServiceContext, request: Request) -> None:

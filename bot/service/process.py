@@ -27,7 +27,7 @@ from bot.service.intake import collect, receive
 from bot.service.metrics import Metrics
 from bot.service.operations import operations_app
 from bot.service.queue import Queue
-from bot.service.redelivery import ask_for_missed_deliveries
+from bot.service.redelivery import Redelivery
 from bot.service.spending import forget_spending_before
 from bot.service.webhook_process import WebhookProcess
 from bot.service.worker import Worker
@@ -40,6 +40,7 @@ REMEMBERED = timedelta(days=30)  # well past the days in which a delivery can co
 _INBOX_POLL_SECONDS = 1  # for what other processes left: our own webhook says when it has stored
 _STOP_POLL_SECONDS = 0.3
 _UNWINDING_SECONDS = 10
+_TAKEOVERS_BETWEEN_REDELIVERIES = 10
 
 
 def run_app(settings: Settings, environ: Mapping[str, str], host: str, port: int) -> None:
@@ -55,7 +56,7 @@ def run_app(settings: Settings, environ: Mapping[str, str], host: str, port: int
                 serving = spawn(lambda: webhook.serve(service.inbox_has_more.set))
                 serving.add_done_callback(lambda _: leaving.set())
                 log.info("ready on %s", url)
-                spawn(service.recover_deliveries)
+                service.recover_deliveries()
                 leaving.wait()
                 webhook.stop()
 
@@ -108,7 +109,7 @@ class _Service:
             server = HttpServer(operations_app(self._trouble, self._metrics.text), listener)
             server.serving.add_done_callback(lambda _: leaving.set())
         yield leaving
-        self._worker.draining.set()
+        self._service.draining.set()
         log.info("draining")
         if listener:
             server.stop()
@@ -118,10 +119,8 @@ class _Service:
 
     def recover_deliveries(self) -> None:
         if self._access.app:
-            try:
-                ask_for_missed_deliveries(self._access.app)
-            except Exception:  # nobody waits for this thread's result
-                log.exception("missed deliveries were not asked for")
+            seconds = _TAKEOVERS_BETWEEN_REDELIVERIES * self._settings.takeover_seconds
+            self._repeat(Redelivery(self._access.app).ask_for_missed, seconds)
 
     def _start(self) -> None:
         commands()  # imported now, so that no command waits for it
@@ -150,7 +149,7 @@ class _Service:
     def _await_and_collect(self) -> None:
         self.inbox_has_more.wait(_INBOX_POLL_SECONDS)
         self.inbox_has_more.clear()
-        if not self._worker.draining.is_set():
+        if not self._service.draining.is_set():
             collect(self._service)
 
     def _beat(self) -> None:

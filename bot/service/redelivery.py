@@ -1,4 +1,4 @@
-"""Asks again for what GitHub could not deliver while the service was down. It never retries."""
+"""Asks again for what GitHub could not deliver. It never retries by itself."""
 
 import logging
 from datetime import UTC, datetime, timedelta
@@ -11,18 +11,27 @@ log = logging.getLogger(__name__)
 
 WINDOW = timedelta(days=3)  # as far back as GitHub redelivers
 MOST_DELIVERIES = 10_000
+_LISTING_LAG = timedelta(minutes=5)
 
 
-def ask_for_missed_deliveries(app: App) -> None:
-    oldest = datetime.now(UTC) - WINDOW
-    listed = islice(app.deliveries(), MOST_DELIVERIES)
-    attempts = list(takewhile(lambda delivery: delivery.delivered_at > oldest, listed))
-    arrived = {attempt.guid for attempt in attempts if attempt.status == "OK"}
-    missed = {
-        attempt.guid: attempt
-        for attempt in reversed(attempts)
-        if attempt.guid not in arrived and (attempt.event, attempt.action) in EVENTS.items()
-    }
-    for delivery in missed.values():
-        app.redeliver(delivery)
-    log.info("asked again for %d missed deliveries", len(missed))
+class Redelivery:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._looked_at: datetime | None = None
+
+    def ask_for_missed(self) -> None:
+        """What was turned down is asked for only at start-up, when a setting may be mended."""
+        now, last = datetime.now(UTC), self._looked_at
+        oldest = last - _LISTING_LAG if last else now - WINDOW
+        listed = islice(self._app.deliveries(), MOST_DELIVERIES)
+        attempts = list(takewhile(lambda delivery: delivery.delivered_at > oldest, listed))
+        settled = {one.guid for one in attempts if one.status == "OK" or (last and one.is_refused)}
+        missed = {
+            attempt.guid: attempt
+            for attempt in reversed(attempts)
+            if attempt.guid not in settled and (attempt.event, attempt.action) in EVENTS.items()
+        }
+        for delivery in missed.values():
+            self._app.redeliver(delivery)
+            log.info("asked again for the delivery %s", delivery.guid)
+        self._looked_at = now

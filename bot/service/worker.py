@@ -1,7 +1,6 @@
 """Carries out jobs: each to a final state, or else into another worker's hands."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -21,12 +20,12 @@ from bot.service.context import ServiceContext
 from bot.service.database import DatabaseUnavailable
 from bot.service.intake import collect
 from bot.service.ledger import Job
+from bot.service.outages import await_github, is_owed
 from bot.service.stops import UncheckedStops
 
 log = logging.getLogger(__name__)
 
 INTERRUPTIONS = 3
-ANSWER_OWED_SECONDS = 24 * 3600
 _PAUSES_BETWEEN_CHECKS = 10  # in units of the retry pause
 
 
@@ -43,7 +42,6 @@ class Worker:
         self._ledger = service.ledger
         self._stops = UncheckedStops(self._ledger, service.dispatcher)
         self._held: dict[tuple[str, int], _Held] = {}
-        self.draining = threading.Event()
 
     def work(self, job_id: str) -> None:
         """If this raises, the job stays active, and `restart_stranded` finds it."""
@@ -76,7 +74,7 @@ class Worker:
     def restart_stranded(self) -> None:
         """Jobs that an outage left unfinished, with no workflow to carry them on."""
         for pull_key in self._ledger.unfinished_pulls():
-            if self.draining.is_set():
+            if self._service.draining.is_set():
                 return
             job = self._service.start_next(pull_key)
             if job and self._service.queue.has_ended(job):
@@ -96,7 +94,7 @@ class Worker:
             return self._ledger.hand_over
         except (*RETRYABLE, DatabaseUnavailable) as error:
             log.error("the job cannot be answered now: %s", error)
-            if time.time() - held.job.received_at < ANSWER_OWED_SECONDS:
+            if is_owed(held.job.received_at):
                 return None
         except Exception:  # the commands behind this one must still get their turn
             log.exception("the job ended without an answer")
@@ -104,11 +102,12 @@ class Worker:
 
     def _carry_out(self, held: _Held) -> None:
         job, service = held.job, self._service
-        retry = Retry(
-            first_pause=2 * service.settings.retry_seconds,
-            errors=RETRYABLE,
-            sleep=partial(self._pause, held),
-        )
+
+        def pause(seconds: float) -> None:
+            self._pause(held, seconds)
+            await_github(service, job.request, job.received_at, partial(self._pause, held))
+
+        retry = Retry(first_pause=2 * service.settings.retry_seconds, errors=RETRYABLE, sleep=pause)
         self._pause(held, 0)
         if job.kind == "clean":
             retry(partial(service.dispatcher.clean_up, job.request))
@@ -131,7 +130,7 @@ class Worker:
     def _listen(self, job: Job, event: Event) -> None:
         if isinstance(event, IterationEnded):
             self._ledger.note_progress(job, len(event.run.iterations))
-            if self.draining.is_set():  # here, nothing that was paid for is lost
+            if self._service.draining.is_set():  # here, nothing that was paid for is lost
                 raise HandedOver
 
     def _check_stops(self, stops: list[Request]) -> None:
@@ -158,9 +157,9 @@ class Worker:
 
     def _pause(self, held: _Held, seconds: float) -> None:
         """Wait, and then go on only if the job is still this worker's to do."""
-        held.halt.wait(seconds, unless=self.draining.is_set)
+        held.halt.wait(seconds, unless=self._service.draining.is_set)
         (latest,) = self._ledger.find([held.job.id])
-        if self.draining.is_set() or latest.claims != held.job.claims:
+        if self._service.draining.is_set() or latest.claims != held.job.claims:
             raise HandedOver
         _steer(held, latest)
 

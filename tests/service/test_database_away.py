@@ -8,6 +8,7 @@ from unittest.mock import Mock
 
 import httpx
 
+from bot.retry import Retry
 from bot.service import intake, web
 from bot.service.database import DatabaseUnavailable
 from bot.service.metrics import Metrics, WebhookMetrics
@@ -64,7 +65,8 @@ def test_a_job_that_the_database_interrupts_is_left_to_be_taken_up_again():
 
 def test_a_request_that_the_database_interrupts_is_admitted_again():
     service = Mock(settings=Mock(retry_seconds=0.001), start_next=Mock(return_value=None))
-    service.ledger.find.side_effect = [DatabaseUnavailable("away"), [Mock()]]
+    service.draining = threading.Event()
+    service.ledger.find.side_effect = [*[DatabaseUnavailable("away")] * Retry.attempts, [Mock()]]
 
     intake.receive(service, Mock(pull=1))
 
