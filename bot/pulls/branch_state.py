@@ -6,9 +6,10 @@ from itertools import takewhile
 
 from bot.git.commit_tree import GitTree
 from bot.git.files import Files, changed_paths
+from bot.pulls.hunks import hunks
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.commit_messages import Mark, Position, read_mark
-from bot.run.candidate import CandidateId
+from bot.run.candidate import Candidate, CandidateId
 from bot.run.state import Run
 
 
@@ -65,7 +66,22 @@ class BranchState:
         ancestors = self._run.lineage(self._run.candidate(marked))[:-1] if marked else []
         left = (mark.came_from for mark in reversed(self.marks))
         earlier = dict.fromkeys([self.start, *(one.id for one in ancestors), *left])
-        return next((to for to in earlier if self._is_reverted(marked, to)), marked)
+        standing = next((to for to in earlier if self._has_change(marked, to)), marked)
+        unmarked = (to for to in self._beyond(standing) if self._has_change(standing, to))
+        return min([standing, *unmarked], key=self._distance)
+
+    @property
+    def line(self) -> list[Candidate]:
+        """From the seed down to the position."""
+        return self._run.lineage(self._run.candidate(self.position)) if self.position else []
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether edits by hand hide if a later change is there, with no trailer to tell."""
+        if self.marks or self.matches(position := self.position):
+            return False
+        kept = (name for name in self._beyond(position) if self._run.candidate(name).kept)
+        return not all(self._has_change(name, position) for name in kept)
 
     @property
     def has_moved(self) -> bool:
@@ -99,9 +115,24 @@ class BranchState:
     def parent_of(self, commit: str) -> str:
         return self._git.git("rev-parse", f"{commit}^").decode().strip()
 
-    def _is_reverted(self, marked: Position, to: Position) -> bool:
-        """Whether going back from one to the other would change nothing on the branch."""
-        before, after = self.files_at(marked), self.files_at(to)
+    def _beyond(self, position: Position) -> list[CandidateId]:
+        """The candidates that descend from it."""
+        run = self._run
+        return [
+            one.id
+            for one in run.candidates
+            if one.digest and position in (None, *(each.id for each in run.lineage(one)[:-1]))
+        ]
+
+    def _distance(self, position: Position) -> int:
+        """In lines, from the branch."""
+        files, texts = self.files_at(position), self.texts
+        pairs = ((files.get(p, ""), texts.get(p, "")) for p in changed_paths(files, texts))
+        return sum(len(hunk.old) + len(hunk.new) for pair in pairs for hunk in hunks(*pair))
+
+    def _has_change(self, start: Position, to: Position) -> bool:
+        """Whether going from one to the other would change nothing on the branch."""
+        before, after = self.files_at(start), self.files_at(to)
         for path in changed_paths(before, after):
             present = self.contents.get(path)
             if path not in after or path not in before or present is None:

@@ -67,12 +67,18 @@ class Lander:
             landing = branch.last_landing
             if not landing or landing[0].is_undo:
                 return []
-            ends = (landing[0].commit, branch.parent_of(landing[-1].commit))
+            last = landing[0]
+            ends = (last.commit, branch.parent_of(landing[-1].commit))
             landed, before = (
                 GitTree(self._clone.git, end).within(*branch.paths).read(branch.paths)
                 for end in ends
             )
-            message = landing_message(self._run, landing[0].came_from, landing[0].position, True)
+            new, old = branch.files_at(last.position), branch.files_at(last.came_from)
+            redone = taken_back(new, old, _as_text(before), self._clone.git.merge)
+            restores = any(mark.reverts for mark in branch.marks[len(landing) :][:1])
+            if redone != _as_text(landed) and not restores:  # a squash put others' work in them
+                landed, before = _as_bytes(new), _as_bytes(old)
+            message = landing_message(self._run, last.came_from, last.position, True)
             return [_Step(landed, before, message)]
 
         return self._land(revert)

@@ -6,6 +6,7 @@ from typing import Self
 
 from bot.errors import Refusal
 from bot.git.commit_tree import GitTree
+from bot.pulls.branch_state import BranchState
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
@@ -70,6 +71,9 @@ class Apply(Command):
         if clone.pull.is_fork:
             reply = landing.fork_instructions(run, chosen, links, with_patch=True)
         else:
+            branch = BranchState(clone, run)
+            if branch.is_in_doubt and chosen in branch.line:
+                raise Refusal(notices.CANNOT_TELL)
             try:
                 commits = Lander(clone, context.api, run, check).move_to(chosen.id)
             except NotLanded as error:

@@ -40,14 +40,14 @@ class Undo(Command):
         return cls(name or None)
 
     def perform(self, context: CommandContext) -> CommandResult:
+        if context.clone.pull.is_fork:
+            raise Refusal("Simmer lands nothing on a fork, so there is nothing to undo.")
         _, marks = fetch_marks(context.clone)
-        if context.clone.pull.is_fork or not marks:
-            raise Refusal(
-                "Simmer has landed nothing on this pull request, so there is nothing to undo."
-            )
         try:
             if self.name:
-                return _undo_one(context, self.name, marks[0])
+                return _undo_one(context, self.name, marks[0].run if marks else None)
+            if not marks:
+                raise Refusal(notices.NO_LANDING)
             return _undo_landing(context, marks[0])
         except NotLanded as error:
             return CommandResult("failed", landing.not_landed(str(error), error.start, error.goal))
@@ -75,21 +75,22 @@ def _undo_landing(context: CommandContext, last: Mark) -> CommandResult:
     return CommandResult("done", reply, ref=stored.ref)
 
 
-def _undo_one(context: CommandContext, name: str, last: Mark) -> CommandResult:
+def _undo_one(context: CommandContext, name: str, last_landed: int | None) -> CommandResult:
     """Of the latest run; or, if that has no such iteration, of the last one that landed."""
     clone = context.clone
     stored = find_run(clone, None)
-    if not stored.run.find(name) and stored.number != last.run:
-        stored = find_run(clone, last.run)
+    if not stored.run.find(name) and last_landed not in (None, stored.number):
+        stored = find_run(clone, last_landed)
     run = for_landing(clone, stored).run
     if (found := run.find(name)) is None:
         raise notices.no_such_candidate(run, name)
     if found.n == 0 and run.original:
         raise Refusal("Iteration 0 is the original. `/simmer apply 0` goes back to it.")
     branch, commits = BranchState(clone, run), tuple[str, ...]()
-    line = run.lineage(run.candidate(branch.position)) if branch.position else []
     # A number means whichever of that iteration's rivals landed.
-    chosen = next((one for one in line if name in (one.id, str(one.n))), None)
+    chosen = next((one for one in branch.line if name in (one.id, str(one.n))), None)
+    if not chosen and branch.is_in_doubt:
+        raise Refusal(notices.CANNOT_TELL)
     if chosen and chosen.id not in branch.reverted:
         commits = Lander(clone, context.api, run).take_back(chosen)
     if not (chosen and commits):

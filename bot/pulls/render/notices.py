@@ -32,6 +32,16 @@ STOPPED_IN_THE_QUEUE = "⏹️ **Stopped** before it began."
 STOPPED_IN_AN_OUTAGE = "⏹️ **Stopped** while Simmer was waiting for GitHub."
 ENDED_BELOW = "❌ **Ended early.** The reply below says why. `/simmer more` goes on from the best."
 CLOSED = "The pull request was closed."
+CANNOT_TELL = (
+    "Simmer cannot tell which of the run's changes the branch has: it has no commit of that run, "
+    "as after a squash, and the same lines were edited by hand. Nothing was changed. The run's "
+    "result shows the changes, to take back by hand."
+)
+NO_LANDING = (
+    "The branch has no commit of Simmer's, so there is nothing to undo. If its commits were "
+    "squashed, Simmer cannot tell which came last: name an iteration, as in `/simmer undo 2`, or "
+    "go back to the original with `/simmer apply 0`."
+)
 RESTARTED = "The target has changed since the last run, so this is a new run from your version."
 
 
