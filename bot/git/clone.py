@@ -62,8 +62,13 @@ class Clone:
         token: Callable[[bool], str],
         retry_seconds: float,
         halt: Halt,
+        submodules_from: str | None = None,
     ) -> None:
-        """`token(renew)` is asked before each git call, because tokens expire during long runs."""
+        """`token(renew)` is asked before each git call, because tokens expire during long runs.
+
+        Where commits are a stranger's, `submodules_from` is the ref whose submodules they may have.
+        """
+        self.submodules_from = submodules_from
         self._directory = directory
         self.url = url
         self._token = token
@@ -99,11 +104,11 @@ class Clone:
         return run_git(self._directory, *arguments, stdin=stdin, env=env, give_up=self._grace())
 
     @contextmanager
-    def beside(self, url: str) -> Iterator["Clone"]:
+    def beside(self, url: str, submodules_from: str | None = None) -> Iterator["Clone"]:
         """A passing clone. It gets the token, so `url` must be on this one's host."""
         with TemporaryDirectory(dir=self._directory) as directory:
             place = Path(directory, "clone.git")
-            yield Clone(place, url, self._token, self._retry_seconds, self._halt)
+            yield Clone(place, url, self._token, self._retry_seconds, self._halt, submodules_from)
 
     def version_tag(self, commit: str) -> str | None:
         listing = self._over_network("ls-remote", "--tags", "origin").decode(errors="replace")

@@ -79,19 +79,40 @@ class GitTree:
         with TemporaryDirectory(dir=destination.parent) as directory:
             env = {"GIT_INDEX_FILE": f"{directory}/index", "GIT_WORK_TREE": str(destination)}
             self._clone.git("read-tree", "--reset", "-u", self.commit, stdin=b"", **env)
-        if nesting and self.kinds.get(".gitmodules") is EntryType.FILE:
+        if nesting:
             self._export_submodules(destination, nesting - 1)
 
     def _export_submodules(self, destination: Path, nesting: int) -> None:
         """One that cannot be had stays empty, as in a plain clone: most tests do not need it."""
-        for path, url in submodule_urls(destination / ".gitmodules", self._clone.url).items():
-            if self.kinds.get(path) is EntryType.SUBMODULE:
-                try:
-                    with self._clone.beside(url) as clone:
-                        (commit,) = clone.fetch(self.blob(path))
-                        GitTree(clone, commit).export(destination / path, nesting)
-                except (GitFailed, TransientError) as error:
-                    log.warning("the submodule %s stays empty: %s", path, error)
+        urls, trusted_ref = self._submodules(), self._clone.submodules_from
+        # A stranger picks a submodule's commit too, so its own submodules are held to these.
+        pinned = {}
+        if urls and trusted_ref:
+            trusted = GitTree(self._clone, self._clone.fetch(trusted_ref)[0])
+            pinned = {url: trusted.blob(path) for path, url in trusted._submodules().items()}
+        for path, url in urls.items():
+            if trusted_ref and url not in pinned:
+                log.warning("the submodule %s stays empty: %s lacks it", path, trusted_ref)
+                continue
+            try:
+                with self._clone.beside(url, pinned.get(url)) as clone:
+                    (commit,) = clone.fetch(self.blob(path))
+                    GitTree(clone, commit).export(destination / path, nesting)
+            except (GitFailed, TransientError) as error:
+                log.warning("the submodule %s stays empty: %s", path, error)
+
+    def _submodules(self) -> dict[str, str]:
+        """Their addresses, by path."""
+        if self.kinds.get(".gitmodules") is not EntryType.FILE:
+            return {}
+        self.prefetch([".gitmodules"])
+        source = f"--blob={self.blob('.gitmodules')}"
+        try:
+            rows = self._clone.git("config", "--null", "--list", "--no-includes", source)
+        except GitFailed:  # git itself could check none of them out
+            return {}
+        urls = submodule_urls(split_paths(rows), self._clone.url)
+        return {p: url for p, url in urls.items() if self.kinds.get(p) is EntryType.SUBMODULE}
 
 
 def _one_per_line(blobs: Iterable[str | None]) -> bytes:

@@ -1,21 +1,17 @@
 """Reads where a repository's submodules come from, and accepts only its own host."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterable
 from urllib.parse import urljoin, urlsplit
-
-from bot.git.process import GitFailed, run_git, split_paths
 
 _NAME = r"\w[\w.-]*/\.?\w[\w.-]*"
 
 
-def submodule_urls(gitmodules: Path, own_url: str) -> dict[str, str]:
-    """By path. Each address is rebuilt from `own_url`, so the token can go to no other host."""
-    listed = ("config", "--null", "--list", "--no-includes", f"--file={gitmodules}")
-    try:
-        rows = split_paths(run_git(gitmodules.parent, *listed))
-    except GitFailed:  # git itself could check none of them out
-        return {}
+def submodule_urls(rows: Iterable[str], own_url: str) -> dict[str, str]:
+    """By path, from `.gitmodules` as `git config --null` lists it.
+
+    Each address is rebuilt from `own_url`, so the token can go to no other host.
+    """
     config = {key: value for key, _, value in (row.partition("\n") for row in rows)}
     urls = {
         path: on_the_same_host(config.get(f"{key.removesuffix('.path')}.url", ""), own_url)

@@ -106,7 +106,7 @@ class Dispatcher:
         api, kept = self.api(request), []
         if not self.access.allows(request.owner) or self.is_open(request):
             return CommandResult("ignored")
-        with self._clone(api, Halt()) as (clone, _):
+        with self.cloning(api, Halt()) as (clone, _):
             for _, ref in run_refs(clone, request.pull):
                 try:
                     clone.push("", ref)
@@ -125,6 +125,18 @@ class Dispatcher:
 
     def api(self, request: Request, halt: Halt | None = None) -> Api:
         return self.access.api(request.repository, request.installation, halt)
+
+    @contextmanager
+    def cloning(
+        self, api: Api, halt: Halt, submodules_from: str | None = None
+    ) -> Iterator[tuple[Clone, Path]]:
+        directory = Path(mkdtemp(dir=self.host.scratch))
+        place, url = directory / "clone.git", f"{api.web_url}.git"
+        seconds = self.host.settings.retry_seconds
+        try:
+            yield Clone(place, url, api.client.token, seconds, halt, submodules_from), directory
+        finally:
+            remove(directory)
 
     def _attempt(self, request: Request, control: RunControl, retry: Retry) -> CommandResult:
         has_begun = False
@@ -200,7 +212,8 @@ class Dispatcher:
         assert command is not None, "only commands are admitted"
         user = self.access.user(api.client)
         author = Author(user.login, self.access.email(user))
-        with self._clone(api, control.halt) as (git, directory):
+        trusted_ref = f"refs/heads/{request.repository.default_branch}" if pull.is_fork else None
+        with self.cloning(api, control.halt, trusted_ref) as (git, directory):
             context = CommandContext(
                 request=request,
                 api=api,
@@ -213,15 +226,3 @@ class Dispatcher:
                 has_buttons=self.access.app is not None,
             )
             return command.perform(context)
-
-    @contextmanager
-    def _clone(self, api: Api, halt: Halt) -> Iterator[tuple[Clone, Path]]:
-        directory = Path(mkdtemp(dir=self.host.scratch))
-        url, retry_seconds = f"{api.web_url}.git", self.host.settings.retry_seconds
-        try:
-            yield (
-                Clone(directory / "clone.git", url, api.client.token, retry_seconds, halt),
-                directory,
-            )
-        finally:
-            remove(directory)
