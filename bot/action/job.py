@@ -132,11 +132,16 @@ class _Job:
     def _serve(self, backlog: Backlog) -> None:
         for earlier in backlog.displaced:
             with tagged(earlier.key):
-                if earlier.comment and is_edited(earlier.comment):
+                if self._is_edited(earlier):
                     refusal = CommandResult("refused", notices.refused(Refusal(_EDITED)))
                     self._dispatcher.answer(earlier, refusal)
                 elif not isinstance(self._dispatcher.admit(earlier), CommandResult | Stop):
                     self._carry_out(earlier)
+
+    def _is_edited(self, request: Request) -> bool:
+        if request.comment:
+            return is_edited(request.comment)
+        return request.review not in self._dispatcher.api(request).unedited_reviews(request.pull)
 
     def _carry_out(self, request: Request) -> CommandResult:
         self._halt = Halt()

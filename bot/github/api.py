@@ -15,12 +15,18 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
     reviewThreads(first: 100, after: $after) {
       pageInfo { hasNextPage endCursor }
       nodes {
-        isResolved path line start_line: startLine side: diffSide
+        isResolved path line start_line: startLine side: diffSide subject_type: subjectType
         comments(first: 20) { nodes {
           author { login } author_association: authorAssociation body url diff_hunk: diffHunk
         } }
       }
     }
+  } }
+}"""
+_REVIEW_EDITS = """
+query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    reviews(last: 100) { nodes { fullDatabaseId submittedAt lastEditedAt } }
   } }
 }"""
 
@@ -74,6 +80,16 @@ class Api:
             Review.model_validate, self.client.pages(f"{self._base}/pulls/{number}/reviews")
         )
         return [review.summary for review in listed if review.summary]
+
+    def unedited_reviews(self, number: int) -> set[int]:
+        """The ids of the latest reviews that read as they were submitted. REST does not tell."""
+        owner, name = self._full_name.split("/")
+        data = self.client.graphql(_REVIEW_EDITS, owner=owner, name=name, number=number)
+        return {
+            int(review["fullDatabaseId"])
+            for review in data["repository"]["pullRequest"]["reviews"]["nodes"]
+            if (review["lastEditedAt"] or "") <= (review["submittedAt"] or "")
+        }
 
     def post_review(
         self, number: int, commit: str, body: str, comments: Sequence[Mapping[str, object]]

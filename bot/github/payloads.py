@@ -4,8 +4,9 @@ githubkit's own models take seconds to load and reject payloads from older serve
 """
 
 from datetime import datetime
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from bot.frozen import Frozen
 
@@ -59,7 +60,21 @@ class ChangedFile(Frozen):
         return self.status == "renamed" and self.changes == 0
 
 
-class Comment(Frozen):
+class _OnLines(Frozen):
+    line: int | None = None
+    start_line: int | None = None
+    side: str | None = None  # on the LEFT, the numbers are those of the base branch's file
+
+    @model_validator(mode="before")
+    @classmethod
+    def _none_for_a_whole_file(cls, given: Any) -> Any:
+        """GitHub numbers a comment on a whole file as if it were on line 1."""
+        if isinstance(given, dict) and given.get("subject_type") in ("file", "FILE"):
+            return given | dict.fromkeys(_OnLines.model_fields)
+        return given
+
+
+class Comment(_OnLines):
     id: int
     body: str = ""
     user: User | None = None
@@ -70,9 +85,6 @@ class Comment(Frozen):
     is_summary: bool = False  # of a review
     # Review comments only.
     path: str | None = None
-    line: int | None = None
-    start_line: int | None = None
-    side: str | None = None  # on the LEFT, the numbers are those of the base branch's file
     start_side: str | None = None
     diff_hunk: str = ""  # ends with the line that the comment is on
     in_reply_to_id: int | None = None
@@ -107,11 +119,8 @@ class ThreadComment(Frozen):
     diff_hunk: str = ""
 
 
-class Thread(Frozen):
+class Thread(_OnLines):
     path: str
-    line: int | None
-    start_line: int | None = None
-    side: str | None = None
     comments: tuple[ThreadComment, ...]
 
 

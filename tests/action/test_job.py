@@ -168,6 +168,18 @@ def test_a_displaced_command_that_was_edited_is_not_carried_out(runner, page, mo
     assert model.exchanges == []
 
 
+def test_a_displaced_summary_is_carried_out_unless_it_was_edited(runner, page):
+    edited, intact = (page.pull.store_review("/simmer help", "maintainer")["id"] for _ in "12")
+    page.pull.reviews_edited_at[edited] = "2999-01-01T00:00:00Z"
+    for review in (edited, intact):
+        page.pull.store_comment(f"<!-- simmer:queued:summary-{review} -->", "github-actions[bot]")
+
+    runner.comment(page, "Is /simmer worth it?")
+
+    assert "was edited while it waited" in page.reply(f"summary-{edited}")
+    assert "### Simmer" in page.reply(f"summary-{intact}")
+
+
 def test_a_cancelled_job_leaves_a_final_comment(runner, page, script):
     gate = script.gate_at_iteration(2)
     key = page.say("/simmer")

@@ -56,6 +56,16 @@ def test_roles_hear_writers_and_the_guide_and_never_simmer_or_a_stranger(install
     assert told(script, "guide") == "Spell out numbers.\n"
 
 
+def test_a_comment_on_a_whole_file_is_about_no_line_of_it(page, script):
+    on_the_file = {"path": "pitch.md", "subject_type": "file"}
+    page.pull.store_comment("Too stiff.", MAINTAINER, **on_the_file)
+
+    page.ask("/simmer iterations=1 be warmer", **on_the_file)
+
+    assert (told(script, "instructions"), told(script, "guidance")) == ("1. be warmer", "")
+    assert [thread["line"] for thread in page.record()["brief"]["threads"]] == [None]
+
+
 def test_a_crowd_of_strangers_does_not_hide_a_writer(installed, script):
     page = Page.open(installed)
     page.pull.store_comment("Too bold.", MAINTAINER)

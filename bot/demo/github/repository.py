@@ -76,6 +76,7 @@ class Pull:
     comments: list[Json] = field(default_factory=list)
     review_comments: list[Json] = field(default_factory=list)
     reviews: list[Json] = field(default_factory=list)
+    reviews_edited_at: dict[int, str] = field(default_factory=dict)  # which only GraphQL shows
 
     @property
     def ref(self) -> str:
@@ -102,6 +103,8 @@ class Pull:
     def store_comment(self, body: str, login: str, **review: Any) -> Json:
         number, now = next(ids), timestamp()
         anchor = f"discussion_r{number}" if review else f"issuecomment-{number}"
+        if review.get("subject_type") == "file":
+            review["line"] = 1
         if review.get("line"):
             review = {"side": "RIGHT", "commit_id": self.head, **review}
             place = self.place(review["path"], review["side"], review["line"], review["commit_id"])
@@ -158,7 +161,7 @@ class Pull:
         return self.repository.announce(event, "created", login, comment=comment, **about)
 
     def comment(self, body: str, login: str = MAINTAINER, **review: Any) -> Delivery:
-        """With `path` and `line`, it is a review comment."""
+        """With `path`, and `line` or `subject_type`, it is a review comment."""
         return self.announce_comment(self.store_comment(body, login, **review))
 
     def push(self, files: Contents, force: bool = False) -> None:

@@ -108,7 +108,10 @@ class Routes:
 
     def check_runs(self, commit: str) -> Answer:
         runs = [
-            run for run in list(self.repository.check_runs.values()) if run["head_sha"] == commit
+            run
+            for run in list(self.repository.check_runs.values())
+            if run["head_sha"] == commit
+            and self.call.query.get("check_name") in (None, run["name"])
         ]
         return Answer(200, {"total_count": len(runs), "check_runs": runs})
 

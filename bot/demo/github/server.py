@@ -120,6 +120,8 @@ class GitHub:
             return {"viewer": {"login": self._grant(call).login}}
         asked = call.json["variables"]
         pull = self._repository(call, f"{asked['owner']}/{asked['name']}").pulls[asked["number"]]
+        if "lastEditedAt" in call.json["query"]:
+            return {"repository": {"pullRequest": {"reviews": {"nodes": _reviews(pull)}}}}
         threads, start = _threads(pull), int(asked["after"] or 0)
         info = {"hasNextPage": len(threads) > start + 100, "endCursor": str(start + 100)}
         page = {"pageInfo": info, "nodes": threads[start : start + 100]}
@@ -136,6 +138,17 @@ class GitHub:
         if repository is None or (scope is not None and repository.id not in scope):
             raise Rejected(404, "Not Found")
         return repository
+
+
+def _reviews(pull: Pull) -> list[Json]:
+    return [
+        {
+            "fullDatabaseId": str(review["id"]),
+            "submittedAt": review["submitted_at"],
+            "lastEditedAt": pull.reviews_edited_at.get(review["id"]),
+        }
+        for review in pull.reviews[-100:]
+    ]
 
 
 def _threads(pull: Pull) -> list[Json]:
@@ -158,6 +171,7 @@ def _threads(pull: Pull) -> list[Json]:
             "line": root.get("line"),
             "start_line": root.get("start_line"),
             "side": root.get("side", "RIGHT"),
+            "subject_type": root.get("subject_type", "line").upper(),
             "comments": {"nodes": said(root)},
         }
         for root in pull.review_comments
