@@ -213,7 +213,7 @@ class Lander:
         return tuple(commits[1:])
 
 
-def _as_bytes(files: Files) -> Contents:
+def _as_bytes(files: Files) -> dict[str, bytes]:
     return {path: text.encode(errors="surrogateescape") for path, text in files.items()}
 
 
