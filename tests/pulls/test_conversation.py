@@ -142,16 +142,6 @@ def test_more_repeats_no_case_and_why_hears_no_held_back_one(installed, script, 
     assert "canary" not in script.asked("submit_answer")[0].text
 
 
-def test_without_a_run_a_question_or_a_further_wish_is_guidance(installed, script):
-    for words in ("why is this so long?", "more, and warmer"):
-        page = Page.open(installed, config=f"{CONFIG}iterations: 1")
-        assert "no such run" in page.ask("/simmer why")
-
-        page.ask(f"/simmer {words}")
-
-        assert told(script, "instructions") == f"1. {words}"
-
-
 def test_a_command_in_a_review_s_summary_lands_and_answers_the_addressed_thread(page, script):
     addressed = page.pull.store_comment("Which?", "stranger", path="pitch.md", line=3)
     page.pull.store_comment("Say.", MAINTAINER, path="pitch.md", in_reply_to_id=addressed["id"])

@@ -304,9 +304,3 @@ def test_the_longest_line_cannot_stall_the_search_for_names(filler):
         split_names(filler * (65_000 // len(filler)) + "!", FILES, [], commands())
 
     assert time.process_time() - began < 1
-
-
-def test_words_with_a_key_that_a_run_cannot_change_start_a_new_run():
-    command = parse("/simmer more, shorter scope=file")
-
-    assert (guidance(command), command.order.keys.overrides.scope) == ("more, shorter", "file")

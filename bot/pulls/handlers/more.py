@@ -15,15 +15,14 @@ from bot.pulls.declined_changes import unaccepted
 from bot.pulls.discussion import Discussion, joined
 from bot.pulls.hidden_files import HiddenFiles
 from bot.pulls.new_run import new_run
-from bot.pulls.parse.command_line import Addressed
 from bot.pulls.parse.keys import Keys, checked_keys, overrides_from, take_keys
 from bot.pulls.parse.names import Named
 from bot.pulls.parse.phrase import FILLER, Phrase
-from bot.pulls.parse.run_order import RunOrder, read_order
+from bot.pulls.parse.run_order import RunOrder
 from bot.pulls.render import notices
 from bot.pulls.reopening import OpenedRun, for_landing, for_running
 from bot.pulls.running import carry_out
-from bot.pulls.store.run_reader import NoSuchRun, StoredRun, find_run
+from bot.pulls.store.run_reader import StoredRun, find_run
 from bot.run.continuation import continued
 from bot.run.state import Run
 
@@ -55,7 +54,6 @@ class More(Command):
     keys: Keys
     guidance: str
     variant: str = ""  # its letter, or a rival's id
-    as_guidance: Addressed | None = None  # for a new run, if there is nothing to go on with
 
     @classmethod
     def read(cls, phrase: Phrase) -> Self | None:
@@ -68,32 +66,24 @@ class More(Command):
             line = _COUNT.sub(r"iterations=\1 ", line)
         values, left, guidance = take_keys(replace(phrase.whole, line=line))
         is_filler = set(re.findall(r"\w+", left.lower())) <= FILLER
-        opens_with_words = not is_filler and line.startswith(left[:10])
-        if opens_with_words and not is_marked:
+        if not (is_filler or is_marked) and line.startswith(left[:10]):
             return None
         if fixed := [key for key in _FIXED_FOR_A_RUN if key in values]:
-            if opens_with_words and not variant:
-                return None  # only a new run can obey both the words and the key
             raise Refusal(
                 f"`{fixed[0]}` cannot change in the middle of a run. Start one with `/simmer`."
             )
         keys = checked_keys(values)
         words = "\n".join(filter(None, ("" if is_filler else left, guidance)))
         letter = variant[1].lower() if variant else ""
-        return cls(keys, words, letter, phrase.whole if opens_with_words else None)
+        return cls(keys, words, letter)
 
     def perform(self, context: CommandContext) -> CommandResult:
         return carry_out(context, self.keys, lambda number: self._open(context, number))
 
     def _open(self, context: CommandContext, next_number: int) -> OpenedRun:
-        try:
-            stored = find_run(context.clone, context.request.run)
-            if self.variant.isalpha() and not stored.run.variants:
-                raise NoSuchRun("The latest run has no variants. `/simmer variants=3` makes some.")
-        except NoSuchRun:
-            if self.as_guidance is None:
-                raise
-            return new_run(context, read_order(self.as_guidance), next_number)
+        stored = find_run(context.clone, context.request.run)
+        if self.variant.isalpha() and not stored.run.variants:
+            raise Refusal("The latest run has no variants. `/simmer variants=3` makes some.")
         if self.variant and not ((found := stored.run.find(self.variant)) and found.digest):
             raise notices.no_such_candidate(stored.run, self.variant)
 

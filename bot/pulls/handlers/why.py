@@ -12,13 +12,12 @@ from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.discussion import CONTEXT_CHARACTERS, Discussion, joined
-from bot.pulls.handlers.refine import Refine
 from bot.pulls.hidden_files import HiddenFiles
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render.answer import answer_comment
 from bot.pulls.reopening import for_landing
 from bot.pulls.review_lines import commented_text
-from bot.pulls.store.run_reader import NoSuchRun, StoredRun, find_run
+from bot.pulls.store.run_reader import find_run
 from bot.pulls.trust import without_scripts
 from bot.roles.explainer import explain
 
@@ -40,18 +39,8 @@ class Why(Command):
         return cls(phrase) if is_question else None
 
     def perform(self, context: CommandContext) -> CommandResult:
-        try:
-            stored = find_run(context.clone, None)
-        except NoSuchRun:
-            if not (self.phrase.words or self.phrase.whole.after.strip()):
-                raise
-            return Refine.read(self.phrase).perform(context)
-        if stored.run.origin and stored.run.origin.command == context.request.key:
-            return Refine.read(self.phrase).perform(context)  # as above, resumed after a crash
-        return self._answer(context, stored)
-
-    def _answer(self, context: CommandContext, stored: StoredRun) -> CommandResult:
         clone, settings, control = context.clone, context.host.settings, context.control
+        stored = find_run(clone, None)
         run, comment = for_landing(clone, stored).run, context.request.comment
         assert run.origin is not None
         HiddenFiles(clone.config(run.origin.own_config), stored.run.options).check_place(comment)

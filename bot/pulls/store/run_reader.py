@@ -20,10 +20,6 @@ from bot.target.boundary import Boundary, OutOfBounds, open_boundary
 _RECORD_BYTES = 50 * limits.MB
 
 
-class NoSuchRun(Refusal):
-    pass
-
-
 @dataclass(frozen=True)
 class StoredRun:
     run: Run  # as it was written, and without files
@@ -48,7 +44,7 @@ def find_run(clone: PullClone, number: int | None) -> StoredRun:
     refs = dict(run_refs(clone.git, clone.pull.number))
     number = number or max(refs, default=0)
     if number not in refs:
-        raise NoSuchRun(
+        raise Refusal(
             "There is no such run on this pull request, or it could not be saved. "
             "Start one with `/simmer`."
         )
