@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from bot.alignment import gaps
+from bot.git.diff import gaps
 from bot.git.files import Files, changed_paths, lines_of
 from bot.target.sections import is_prose
 

@@ -1,11 +1,11 @@
-"""What changed in prose, word by word, in time that grows in step with the text."""
+"""What changed in prose, word by word."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.alignment import Gap, gaps
+from bot.git.diff import Gap, gaps, gaps_of_each
 from bot.git.files import plain
 
 CONTEXT_WORDS = 10
@@ -33,6 +33,7 @@ class Passage:
 
 class _Words:
     def __init__(self, text: str, line: int) -> None:
+        self.first_line = line
         self.words: list[str] = []
         self.lines: list[int] = []
         self._spaces: list[str] = []
@@ -55,17 +56,20 @@ class _Words:
 def passages(before: str, after: str) -> Iterator[Passage]:
     """Each place where words differ, with a few around it. A change of spacing alone gives none."""
     old, new = (_PARAGRAPH_END.split(plain(text)) for text in (before, after))
+    changed: list[tuple[_Words, _Words]] = []
     line, counted_to = 1, 0
     for gap in gaps(old, new):
         line += sum(paragraph.count("\n") for paragraph in new[counted_to : gap.new.start])
         counted_to = gap.new.start
         removed = _Words("".join(old[n] for n in gap.old), line)
         added = _Words("".join(new[n] for n in gap.new), line)
-        for group in _groups(_word_gaps(removed.words, added.words)):
+        changed.append((removed, added))
+    word_gaps = gaps_of_each([(removed.words, added.words) for removed, added in changed])
+    for (removed, added), found in zip(changed, word_gaps, strict=True):
+        for group in _groups(_without_scraps(found)):
             first = min(group[0].new.start, len(added.words) - 1)
-            yield Passage(
-                added.lines[first] if first >= 0 else line, _pieces(removed, added, group)
-            )
+            line = added.lines[first] if first >= 0 else added.first_line
+            yield Passage(line, _pieces(removed, added, group))
 
 
 def _pieces(old: _Words, new: _Words, found: list[Gap]) -> tuple[Piece, ...]:
@@ -97,9 +101,9 @@ def _groups(found: list[Gap]) -> Iterator[list[Gap]]:
         yield group
 
 
-def _word_gaps(old: list[str], new: list[str]) -> list[Gap]:
+def _without_scraps(word_gaps: list[Gap]) -> list[Gap]:
     found: list[Gap] = []
-    for gap in gaps(old, new):
+    for gap in word_gaps:
         # A word or two that a rewrite happens to share would break it into scraps.
         while found and gap.new.start - found[-1].new.stop < min(3, gap.size, found[-1].size):
             last = found.pop()

@@ -6,7 +6,7 @@ Nothing here depends on which version is the newer: they are aligned in the orde
 from dataclasses import dataclass
 from hashlib import sha256
 
-from bot.alignment import gaps
+from bot.git.diff import gaps
 from bot.git.files import Files, changed_paths, lines_of, plain
 from bot.markup import quoted
 from bot.model.conversation import BadReply

@@ -1,11 +1,13 @@
 """Applies a model's edits so that the lines it left alone keep their bytes."""
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Sequence
 
-from bot import alignment, limits
+from bot import limits
 from bot.errors import SimmerError
 from bot.frozen import Frozen
+from bot.git.diff import gaps, unchanged
 from bot.git.files import Files, lines_of, plain
 from bot.target.boundary import Boundary, normalise
 
@@ -78,10 +80,19 @@ def _with_typography_of(found: str, old: str, new: str) -> str:
         return new
     in_file, before, after = map(_TOKEN.findall, (found, old, new))
     # A quotation mark outlasts the words that it stood by. A no-break space does not.
-    repeated = alignment.repeated(before, after)
-    kept = {n: source for n, source in repeated.items() if not after[n].isspace()}
-    kept |= alignment.unchanged(before, after)
+    kept = unchanged(before, after)
+    kept |= {n: source for n, source in _moved(before, after).items() if not after[n].isspace()}
     return "".join(in_file[kept[n]] if n in kept else token for n, token in enumerate(after))
+
+
+def _moved(before: list[str], after: list[str]) -> dict[int, int]:
+    """The positions of added items that equal a removed one, each with that one's position."""
+    found = gaps(before, after)
+    removed: defaultdict[str, deque[int]] = defaultdict(deque)
+    for old in (n for gap in found for n in gap.old):
+        removed[before[old]].append(old)
+    added = (n for gap in found for n in gap.new)
+    return {n: removed[after[n]].popleft() for n in added if removed[after[n]]}
 
 
 def _size(text: str, path: str) -> int:
@@ -100,8 +111,9 @@ def _in_the_style_of(original: str, draft: str) -> str:
         return mark + styled
     # Mixed line ends: each line gets back its own, and only added lines get the commoner one.
     lines, before = lines_of(styled), lines_of(original.removeprefix(mark))
-    bare = lines_of(draft)
-    for n, old in alignment.origins(lines_of(plain(original)), bare).items():
+    was, bare = lines_of(plain(original)), lines_of(draft)
+    replaced = {n: old for gap in gaps(was, bare) for n, old in zip(gap.new, gap.old, strict=False)}
+    for n, old in (replaced | _moved(was, bare) | unchanged(was, bare)).items():
         if before[old].endswith("\n"):
             lines[n] = bare[n].replace("\n", "\r\n") if before[old].endswith("\r\n") else bare[n]
     return mark + "".join(lines)

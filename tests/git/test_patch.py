@@ -36,3 +36,29 @@ def test_a_change_to_every_other_line_of_the_largest_file_takes_seconds_at_most(
 
     assert shown.count("\n+A ") == 6_000
     assert time.process_time() - began < 10
+
+
+def test_two_small_edits_to_a_text_that_stands_twice_are_four_lines():
+    lines = [f"Line {n}.\n" for n in range(300)] * 2
+    edited = [f"A {line}" if n in (90, 505) else line for n, line in enumerate(lines)]
+
+    rows = patch({"a": "".join(lines)}, {"a": "".join(edited)}).splitlines()[3:]
+
+    assert [row for row in rows if row[0] != " "] == [
+        *("@@ -88,7 +88,7 @@", "-Line 90.", "+A Line 90."),
+        *("@@ -503,7 +503,7 @@", "-Line 205.", "+A Line 205."),
+    ]
+
+
+def test_the_user_s_git_config_and_text_that_looks_like_a_patch_change_nothing(
+    tmp_path, monkeypatch
+):
+    config = "[core]\nautocrlf = true\n[color]\nui = always\n[diff]\nnoprefix = true\n"
+    (tmp_path / ".gitconfig").write_text(config)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("GIT_DIFF_OPTS", "-u0")
+    kept = "diff --git a/old/1 b/new/1\r@@ -1 +1 @@ x\n"
+
+    assert patch({"a": f"{kept}\0\r\n"}, {"a": f"{kept}\0\n"}) == (
+        f"diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,2 +1,2 @@\n {kept}-\0\r\n+\0\n"
+    )
