@@ -61,7 +61,7 @@ class Finished:
     stdout: str
     stderr: str
     redact: Redactor = field(default_factory=Redactor)
-    report: bytes | None = None
+    report: tuple[bytes, ...] | None = None  # each file that its name or pattern stands for
     report_problem: str = ""  # why a report that is there was refused
     hint: str = ""  # what to allow, if the sandbox is the likely cause of a failure
 

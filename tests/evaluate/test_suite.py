@@ -1,6 +1,7 @@
 """The files in runner_output/ are real runners' output on tiny projects, less paths and stacks."""
 
 import time
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,36 @@ def test_a_runner_is_read(runner):
     assert read_suite(OUTPUT[runner].replace("\n", "\x1b[0m\r\n")) == suite
 
 
+LABELS = ["calc:test: ", "@a/b:test:unit: ", "calc: ", "libs/a test: ", "app-1  | ", "[test] "]
+
+
+def labelled(label, runner):
+    return [label + line for line in OUTPUT[runner].split("\n")]
+
+
+@pytest.mark.parametrize("label", LABELS)
+def test_a_runner_is_read_through_a_task_runner_s_label(label):
+    for runner in EXPECTED:
+        assert read_suite("\n".join(labelled(label, runner))) == read_suite(OUTPUT[runner]), runner
+
+
+def test_tasks_that_print_side_by_side_are_read_apart_and_in_one_order():
+    one, other = labelled("a:test: ", "mocha"), labelled("b:test: ", "node-spec")
+    mixed = [line for pair in zip_longest(other, one, fillvalue="") for line in pair]
+
+    assert read_suite("\n".join(mixed)) == read_suite(OUTPUT["mocha"] + OUTPUT["node-spec"])
+
+
+def test_a_test_that_is_skipped_behind_a_label_is_a_regression_and_a_mended_one_is_not():
+    def run(point):
+        return read_suite(f"calc:test: ok 1 - adds\ncalc:test: {point}\ncalc:test: 1..2")
+
+    seed = run("not ok 2 - carries")
+
+    assert "now is skipped" in regression(run("ok 2 - carries # SKIP"), seed)
+    assert regression(run("ok 2 - carries"), seed) == ""
+
+
 def test_several_runners_add_up():
     for first, one in EXPECTED.items():
         for second, other in EXPECTED.items():
@@ -104,9 +135,51 @@ def test_bare_totals_add_up_and_other_output_is_no_suite():
 
 
 def test_a_report_is_read_in_place_of_the_output():
-    suite = read_suite(OUTPUT["mocha"], b"\xef\xbb\xbf" + REPORT)
+    suite = read_suite(OUTPUT["mocha"], [b"\xef\xbb\xbf" + REPORT])
     assert (*totals(suite), suite.all_named) == (2, 3, 2, True)
     assert suite.results["test_sums::test_leaks"] == "failed"
+
+
+def junit(entries, suite='name="Sums"'):
+    """Entries of one name: `p` has no child, `f` has a failure."""
+    children = {"p": "", "f": "<failure/>"}
+    cases = "".join(f'<testcase name="carries">{children[it]}</testcase>' for it in entries)
+    return read_suite("", [f"<testsuite {suite}>{cases}</testsuite>".encode()])
+
+
+@pytest.mark.parametrize("suite", ['name="pytest" tests="1"', 'name="renamed" tests="1"'])
+def test_the_attempts_that_pytest_lists_are_one_test(suite):
+    failing, flaky, mended = junit("ppf", suite), junit("pp", suite), junit("p", suite)
+
+    assert (totals(failing), flaky) == ((0, 1, 0), mended)
+    assert (regression(mended, failing), progress(mended, failing)) == ("", 1)
+    assert regression(failing, mended)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_worse"),
+    [
+        ("fff", "p", False),
+        ("fp", "p", False),
+        ("pf", "pp", False),
+        ("pp", "pf", True),
+        ("fp", "pf", True),
+        ("pf", "p", True),
+        ("fff", "", True),
+    ],
+)
+def test_retries_may_vanish_and_tests_that_share_a_name_still_count(before, after, is_worse):
+    assert bool(regression(junit(after), junit(before))) == is_worse
+
+
+def test_several_reports_add_up_and_a_status_alone_is_believed():
+    stated = "".join(
+        f'<testcase name="{status}" status="{status}"/>'
+        for status in ("disabled", "notrun", "run", "FAILED")
+    )
+    suite = read_suite("", [REPORT, f"<testsuite>{stated}</testsuite>".encode()])
+
+    assert (totals(suite), suite.results["disabled"]) == ((3, 4, 4), "skipped")
 
 
 @pytest.mark.parametrize(
@@ -123,7 +196,7 @@ def test_a_report_is_read_in_place_of_the_output():
 )
 def test_a_bad_report_is_refused_with_the_cause(report, cause):
     with pytest.raises(BadReport, match=cause):
-        read_suite("", report)
+        read_suite("", [report])
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,27 @@ def test_a_report_is_fresh_and_read_from_the_script_s_directory(repository):
         missing = checkout.run("true", "out.xml")
         written = checkout.run("printf fresh > out.xml", "out.xml")
 
-    assert (missing.report, missing.report_problem, written.report) == (None, "", b"fresh")
+    assert (missing.report, missing.report_problem, written.report) == (None, "", (b"fresh",))
+
+
+@pytest.mark.parametrize("pattern", ["**/*.xml", "*/reports/*.xml"])
+def test_a_pattern_finds_every_fresh_report_and_leaves_other_files(repository, tmp_path, pattern):
+    (tmp_path / "outside.xml").write_text("<testsuite>canary")
+    old = {"a/reports/stale.xml": "<testsuite>stale", "a/reports/pom.xml": "<project/>"}
+    repository.commit({"a.txt": "seed", **old})
+    repository.open("a.txt")
+    script = (
+        "cat a/reports/pom.xml; mkdir -p b/reports c; "
+        "for x in a b; do printf '<testsuite>'$x > $x/reports/TEST-x.xml; done; "
+        f"ln -s {tmp_path} c/reports; ln -s {tmp_path}/outside.xml b/reports/link.xml"
+    )
+
+    with repository.checkout("candidate") as checkout:
+        written = checkout.run(script, pattern)
+        missing = checkout.run("true", pattern)
+
+    assert (written.report, written.stdout) == ((b"<testsuite>a", b"<testsuite>b"), "<project/>")
+    assert (missing.report, (tmp_path / "outside.xml").exists()) == (None, True)
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def progress(new: Suite | None, old: Suite | None) -> int:
 def _worse_tests(new: Suite, old: Suite) -> Iterator[tuple[str, str]]:
     absent = "is not reached" if new.incomplete else "is gone"
     names_passes = new.passed > 0 and new.names_every("passed")
-    errors = set(old.errors)
+    may_vanish = {*old.errors, *(name for name in old.possible_retries if name not in new.results)}
     # A test that failed early may turn out to be a group of tests.
     groups = {
         group
@@ -47,7 +47,7 @@ def _worse_tests(new: Suite, old: Suite) -> Iterator[tuple[str, str]]:
     }
     for name, before in old.results.items():
         now = new.results.get(name)
-        if before == "skipped" or name in errors or now in (before, "passed"):
+        if before == "skipped" or name in may_vanish or now in (before, "passed"):
             continue
         if now:
             yield name, f"{before} before and now {'fails' if now == 'failed' else 'is skipped'}"

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from bot.evaluate.suite import compiled, javascript, junit, python, tap
+from bot.evaluate.suite.prefixes import labelled_outputs
 from bot.evaluate.suite.results import Status, Suite, Tally
 from bot.evaluate.terminal_text import plain_output
 from bot.markup import one_line
@@ -28,18 +29,25 @@ _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)/[^\s\]:'\")]*|(?<= a
 
 
 def read_suite(
-    output: str, report: bytes | None = None, redact: Callable[[str], str] = str
+    output: str, reports: Sequence[bytes] | None = None, redact: Callable[[str], str] = str
 ) -> Suite | None:
-    """The report's results if there is one, or else the output's. None if it shows no tests."""
-    text = "\n" + plain_output(output)
-    lines = list(filter(None, map(str.rstrip, text.split("\n"))))
-    tallies = [tally for sign, read in _READERS if re.search(sign, text) for tally in read(lines)]
-    if report is not None:
-        suite = _added_up([junit.read_junit(report)], redact)
+    """The reports' results if there are any, or else the output's. None if it shows no tests."""
+    text = plain_output(output)
+    tallies = [tally for part in (text, *labelled_outputs(text)) for tally in _printed(part)]
+    if reports:
+        suite = _added_up(list(map(junit.read_junit, reports)), redact)
         # A report does not say that the runner stopped early.
         return replace(suite, incomplete=suite.incomplete or any(t.incomplete for t in tallies))
-    tallies += compiled.read_bare_totals(text)
     return _added_up(tallies, redact) if tallies else None
+
+
+def _printed(output: str) -> Iterator[Tally]:
+    text = f"\n{output}"
+    lines = list(filter(None, map(str.rstrip, text.split("\n"))))
+    for sign, read in _READERS:
+        if re.search(sign, text):
+            yield from read(lines)
+    yield from compiled.read_bare_totals(text)
 
 
 def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
@@ -47,6 +55,7 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
     uses: Counter[str] = Counter()
     totals: Counter[Status] = Counter()
     errors: list[str] = []
+    retries: list[str] = []
 
     def record(printed: str, status: Status) -> str:
         name = stem = one_line(_TEMPORARY.sub("…", redact(printed)), NAME_CHARACTERS)
@@ -59,10 +68,12 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
     for tally in tallies:
         named = Counter(status for _, status in tally.tests)
         counts = named if tally.totals is None else +tally.totals
-        for name, status in tally.tests:
+        for number, (name, status) in enumerate(tally.tests):
             # More names than tests: some are the tests' own output, and there is no telling which.
             if named[status] <= counts[status]:
-                record(name, status)
+                recorded = record(name, status)
+                if number in tally.possible_retries:
+                    retries.append(recorded)
         errors += [record(name, "failed") for name in tally.errors]
         totals.update(counts)
         totals["failed"] += len(tally.errors)
@@ -74,4 +85,5 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
         all_named=len(results) == totals.total() and not any(t.hides_tests for t in tallies),
         errors=tuple(errors),
         incomplete=any(tally.incomplete for tally in tallies),
+        possible_retries=tuple(retries),
     )

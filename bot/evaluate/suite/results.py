@@ -27,6 +27,8 @@ class Suite:
     errors: tuple[str, ...] = ()
     # Some tests were never reached: something did not load, or the runner stopped at a failure.
     incomplete: bool = False
+    # Entries in `results` that may be further attempts at a test that failed, and so may vanish.
+    possible_retries: tuple[str, ...] = ()
 
     @property
     def total(self) -> int:
@@ -46,6 +48,7 @@ class Tally:
     errors: list[str] = field(default_factory=list)
     incomplete: bool = False
     hides_tests: bool = False
+    possible_retries: set[int] = field(default_factory=set)  # places in `tests`
 
     def add_error(self, name: str) -> None:
         self.errors.append(name)
