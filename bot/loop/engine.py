@@ -126,7 +126,7 @@ def _check_models(run: Run, context: LoopContext) -> None:
     for caller in (context.writer, context.reader, *seats, *[under_test] * bool(options.cases)):
         caller.check()
     if options.cases and options.case_settings and options.case_settings.temperature is not None:
-        under_test.check_temperature()
+        under_test.check_temperature(options.case_settings.temperature)
 
 
 def _failed_step(run: Run) -> str:

@@ -9,12 +9,14 @@ from bot.model.messages import Request, is_cached
 
 _BRIEF_CACHE_SECONDS = 300
 _NEXT_EFFORT = {"max": "xhigh", "xhigh": "high"}
+_ABOUT_EFFORT = re.compile(r"effort|output_config(?!.format)|not support thinking", re.I)
 _ABOUT_SCHEMAS = re.compile(r"strict|schema|structured.?output|grammar|response_format", re.I)
 
 
 class Adjustments:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.ample_tokens: dict[str, int] = {}  # by model, once a reply has needed more
+        self.context_tokens: dict[str, int] = {}  # by model, once its server has said
         self._clock = clock
         self._unforced: set[tuple[str, str]] = set()
         self._rejected_efforts: set[tuple[str, str]] = set()
@@ -34,7 +36,7 @@ class Adjustments:
 
     def learn_from(self, request: Request, objection: str) -> bool:
         """Whether the request can be sent without what the provider objected to."""
-        if request.effort and re.search("effort|output_config(?!.format)", objection, re.I):
+        if request.effort and _ABOUT_EFFORT.search(objection):
             self._rejected_efforts.add((request.model, request.effort))
             return True
         if request.submit and request.forces_schema and _ABOUT_SCHEMAS.search(objection):

@@ -9,10 +9,10 @@ from typing import Any
 import anthropic
 
 from bot.errors import Refusal
+from bot.model import bedrock
 from bot.model.anthropic_format import ReplyReader, request_body
-from bot.model.catalog import claude_version
 from bot.model.http import Failures, carrying_only
-from bot.model.messages import Json, Reply, Request
+from bot.model.messages import Reply, Request
 from bot.model.progress import Progress
 from bot.model.transport import ModelUnavailable
 from bot.settings import Provider, Settings
@@ -43,6 +43,10 @@ class AnthropicClient:
         self._sdk = sdk
         self._failures = failures
 
+    @property
+    def is_regional(self) -> bool:
+        return isinstance(self._sdk, anthropic.AnthropicVertex) and self._sdk.region != "global"
+
     def send(self, request: Request, progress: Progress) -> Reply:
         reader = ReplyReader(request, progress, self._failures.quote)
         try:
@@ -69,9 +73,17 @@ class AnthropicClient:
         return reader.reply()
 
     def _open(self, request: Request, progress: Progress) -> anthropic.Stream[Any]:
-        body = request_body(request)
+        body, headers = request_body(request), {}
+        # The SDK's version of the API takes no temperature, and Bedrock lacks it for older models.
+        needs_older_api = request.temperature is not None
         if isinstance(self._sdk, anthropic.AnthropicBedrock):
-            body = _for_bedrock(body)
+            body["model"] = bedrock.model_id(request.model)
+            if needs_older_api or bedrock.is_older(request.model):
+                body["anthropic_version"] = "bedrock-2023-05-31"
+        elif needs_older_api and isinstance(self._sdk, anthropic.AnthropicVertex):
+            body["anthropic_version"] = "vertex-2023-10-16"
+        if needs_older_api:
+            headers["anthropic-version"] = "2023-06-01"
         progress.sending()
         try:
             # As `extra_body`, the messages are not walked again, and a temperature is allowed.
@@ -81,6 +93,7 @@ class AnthropicClient:
                 messages=[],
                 stream=True,
                 extra_body=body,
+                extra_headers=headers,
             )
         except anthropic.APIError:
             raise
@@ -90,16 +103,6 @@ class AnthropicClient:
                 f"The request could not be made: {self._failures.quote(str(error))}. "
                 f"Check {self._failures.key_setting}."
             ) from error
-
-
-def _for_bedrock(body: Json) -> Json:
-    """Bedrock takes no bare name, and serves the SDK's API version only from Claude 4.7 on."""
-    model = body["model"]
-    if model.startswith("claude-"):
-        body = body | {"model": f"global.anthropic.{model}"}
-    if (version := claude_version(model)) and version < (4, 7):
-        body = body | {"anthropic_version": "bedrock-2023-05-31"}
-    return body
 
 
 def for_provider(settings: Settings, **options: Any) -> AnthropicClient:

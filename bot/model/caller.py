@@ -12,7 +12,7 @@ from typing import TypeVar
 from bot.concurrency import Halt, spawn
 from bot.errors import Refusal, TransientError
 from bot.model.adjustments import Adjustments
-from bot.model.catalog import CHARACTERS_PER_TOKEN, ModelSpec
+from bot.model.catalog import ModelSpec
 from bot.model.messages import Message, Reply, Request, Text, is_cached
 from bot.model.meter import USUAL_OUTPUT_TOKENS, Claim, Meter, OutOfBudget
 from bot.model.progress import Progress
@@ -22,8 +22,9 @@ from bot.model.transport import (
     Rejected,
     RequestTooLarge,
     Transport,
+    WindowPassed,
 )
-from bot.model.usage import Tokens, Usage
+from bot.model.usage import Tokens, Usage, claude_name
 from bot.retry import Retry
 
 T = TypeVar("T")
@@ -33,6 +34,8 @@ LONGEST_CALL_SECONDS = 3600
 AMPLE_OUTPUT_TOKENS = 8_000
 FIRST_OUTPUT_LIMIT = 32_000
 _ASSUMED_CONTEXT_TOKENS = 128_000
+_SHORTEST_OUTPUT_LIMIT = 256
+_SMALLEST_WINDOW = 2_000  # a lower count of input is more likely a server's placeholder
 _FRAMING_TOKENS, _TOOL_FRAMING_TOKENS = 20, 500  # what a provider adds to a request
 
 
@@ -49,8 +52,13 @@ class Caller:
     adjustments: Adjustments = field(default_factory=Adjustments)
 
     @cached_property
-    def spec(self) -> ModelSpec:
+    def _described(self) -> ModelSpec:
         return self.transport.describe(self.model)
+
+    @property
+    def spec(self) -> ModelSpec:
+        stated = self.adjustments.context_tokens.get(self.model)
+        return replace(self._described, context_tokens=stated) if stated else self._described
 
     @property
     def context_characters(self) -> int:
@@ -62,11 +70,13 @@ class Caller:
         """Refuse a model that cannot be reached for lack of a key or a package."""
         self.transport.check(self.model)
 
-    def check_temperature(self) -> None:
+    def check_temperature(self, temperature: float) -> None:
         if not self.spec.has_temperature:
             raise Refusal(
                 f"`{self.model}` has no `temperature` setting. Remove it from the config."
             )
+        if temperature > 1 and claude_name(self.model):
+            raise Refusal(f"`{self.model}` takes a `temperature` from 0 to 1.")
 
     def price(self, tokens: Tokens) -> Usage:
         return self.spec.price(tokens)
@@ -80,16 +90,37 @@ class Caller:
     ) -> Reply:
         """One reply to one message. Its length limit never depends on the budget that is left."""
         if temperature is not None:
-            self.check_temperature()
+            self.check_temperature(temperature)
         messages = (Message("user", (Text(text),)),)
         request = Request(system=system, messages=messages, temperature=temperature)
-        limit = self._fitted(request, max_tokens or AMPLE_OUTPUT_TOKENS)
-        reply, _ = self._send(request, Claim(limit, limit, limit), None)
-        return reply
+        return self._within_window(
+            request,
+            max_tokens or AMPLE_OUTPUT_TOKENS,
+            lambda limit: self._send(request, Claim(limit, limit, limit), None)[0],
+        )
 
     def call(self, request: Request, answering: threading.Event | None = None) -> Reply:
         """A reply that reaches its length limit is asked for again, while the limit can rise."""
-        ceiling = self._fitted(request, self.spec.output_tokens)
+        send = partial(self._send_with_rising_limit, request, answering)
+        return self._within_window(request, self.spec.output_tokens, send)
+
+    def _within_window(self, request: Request, wanted: int, send: Callable[[int], Reply]) -> Reply:
+        """`send` is given the longest reply that fits, by what is listed or the server says."""
+        limit = self._fitted(request, wanted)
+        while True:
+            try:
+                return send(limit)
+            except WindowPassed as error:
+                self.adjustments.context_tokens[self.model] = error.tokens
+                fitted = self._fitted(request, limit)
+                # If it seemed to fit, the input has more tokens than its size suggests.
+                limit = fitted if fitted < limit else limit // 2
+                if limit < _SHORTEST_OUTPUT_LIMIT:
+                    raise
+
+    def _send_with_rising_limit(
+        self, request: Request, answering: threading.Event | None, ceiling: int
+    ) -> Reply:
         first = FIRST_OUTPUT_LIMIT * (2 if self.effort in ("xhigh", "max") else 1)
         least, reached = min(USUAL_OUTPUT_TOKENS, ceiling), 0
         while True:
@@ -127,6 +158,8 @@ class Caller:
                 f"A request of {request.size:,} characters does not fit `{self.model}`, which "
                 f"takes about {self.context_characters:,}. Give it less, or use a larger model."
             )
+        if self.model in self.adjustments.context_tokens:  # this server allows no wrong estimate
+            room = max(context - _most_tokens(request), self._reply_room(context))
         return min(wanted, room)
 
     def _send(
@@ -157,18 +190,28 @@ class Caller:
     ) -> tuple[Reply, int]:
         while True:
             request = self.adjustments.applied_to(wanted)
+            progress = Progress(answering)
             try:
-                answered = self._attempt(request, output, Progress(answering))
+                answered = self._attempt(request, output, progress)
             except Rejected as error:
                 if self.adjustments.learn_from(request, error.said):
                     continue
                 raise
+            self._refuse_if_cut(request, progress.bill[1].all_input)
             if request.effort != self.effort:
                 used = f"`{request.effort}`" if request.effort else "its default"
                 self.meter.notify(
                     f"`{self.model}` does not take `effort: {self.effort}`, so it ran with {used}."
                 )
             return answered
+
+    def _refuse_if_cut(self, request: Request, tokens_read: int) -> None:
+        """Ollama drops what does not fit, without a word. But each word takes a token or more."""
+        if self.spec.context_tokens is None and _SMALLEST_WINDOW <= tokens_read < request.words:
+            raise RequestTooLarge(
+                f"`{self.model}` read only {tokens_read:,} tokens of a request of "
+                f"{request.words:,} words. Give its `context_tokens` in `SIMMER_MODELS`."
+            )
 
     def _attempt(self, request: Request, output: Claim, progress: Progress) -> tuple[Reply, int]:
         self.halt.check()
@@ -187,15 +230,19 @@ class Caller:
                 progress.abandon()
 
     def _dearest_prompt(self, request: Request) -> Tokens:
-        framing = _TOOL_FRAMING_TOKENS if request.tools else _FRAMING_TOKENS
-        count = ceil(request.size / CHARACTERS_PER_TOKEN) + framing
-        if self.spec.api != "anthropic" or not any(map(is_cached, request.parts)):
-            return Tokens(input=count)
-        return (
-            Tokens(hour_cache_write=count)
-            if request.caches_for_an_hour
-            else Tokens(cache_write=count)
-        )
+        count = _most_tokens(request)
+        count = min(count, self.spec.context_tokens or count)
+        bills = [Tokens(input=count)]
+        if request.caches_for_an_hour and self.spec.api == "anthropic":
+            bills.append(Tokens(hour_cache_write=count))
+        elif self.spec.api == "openai" or any(map(is_cached, request.parts)):
+            bills.append(Tokens(cache_write=count))  # OpenAI writes to its cache unasked
+        return max(bills, key=lambda tokens: self.price(tokens).cost_usd)
+
+
+def _most_tokens(request: Request) -> int:
+    """Only the provider can count tokens, but no token is shorter than a byte."""
+    return request.size + (_TOOL_FRAMING_TOKENS if request.tools else _FRAMING_TOKENS)
 
 
 def sharing_a_prefix(calls: Sequence[Callable[[threading.Event], T]]) -> list[Future[T]]:

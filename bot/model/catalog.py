@@ -3,10 +3,19 @@
 import re
 from dataclasses import dataclass, replace
 
-from bot.model.usage import Listing, Rate, Tokens, Usage, claude_name, list_price, usage_at
+from bot.model.usage import (
+    Listing,
+    Rate,
+    Tokens,
+    Usage,
+    claude_name,
+    list_price,
+    listing_at,
+    usage_at,
+)
 from bot.settings import Api, Endpoint, ModelSettings
 
-CHARACTERS_PER_TOKEN = 2.5  # of current Claude models, and so of every estimate of cost
+CHARACTERS_PER_TOKEN = 2.5  # of current Claude models, and so of a plan's estimate
 _OTHERS_CHARACTERS_PER_TOKEN = 3.5
 _REGIONAL_SURCHARGE = 1.1
 
@@ -28,7 +37,10 @@ class ModelSpec:
 
 
 def describe(
-    name: str, endpoint: Endpoint | None = None, given: ModelSettings | None = None
+    name: str,
+    endpoint: Endpoint | None = None,
+    given: ModelSettings | None = None,
+    is_regional: bool = False,
 ) -> ModelSpec:
     """What the operator has `given` stands above what is listed."""
     bare = name.partition(":")[2] if endpoint else name
@@ -37,10 +49,12 @@ def describe(
         spec = replace(spec, api="openai", output_tokens=16_000)
     if claude := claude_name(bare):
         spec = _as_claude(spec, claude)
-        if re.match(r"(?!global)[a-z-]+\.anthropic\.", bare):
+        if is_regional or re.match(r"(?!global)[a-z-]+\.anthropic\.", bare):
             spec = replace(spec, surcharge=_REGIONAL_SURCHARGE)
     elif endpoint and endpoint.is_openai_itself:
         spec = _as_openai(spec, bare)
+    elif endpoint and endpoint.url and (listing := listing_at(endpoint.url, bare)):
+        spec = replace(spec, rate=listing, context_tokens=listing.context_tokens)
     return _overridden(spec, given) if given else spec
 
 

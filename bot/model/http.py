@@ -8,7 +8,13 @@ from typing import Any
 from bot.errors import SimmerError, TransientError
 from bot.markup import one_line
 from bot.model.progress import Progress
-from bot.model.transport import ModelUnavailable, RateLimited, Rejected, RequestTooLarge
+from bot.model.transport import (
+    ModelUnavailable,
+    RateLimited,
+    Rejected,
+    RequestTooLarge,
+    WindowPassed,
+)
 from bot.redaction import Redactor
 
 _PROTOCOL_HEADERS = {
@@ -22,6 +28,7 @@ _PROTOCOL_HEADERS = {
     "user-agent",
 }
 _TOO_LARGE = re.compile(r"prompt is too long|context.(length|size|window)", re.I)
+_WINDOW = re.compile(r"(?:maximum context length is |max_model_len[a-z_=]*=)([1-9]\d{2,8})\b")
 _SIZES = " `SIMMER_MODELS` can give the model's sizes."
 _NEVER_CONNECTED = {"ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"}
 
@@ -68,8 +75,11 @@ class Failures:
             wait = headers.get("retry-after", "")
             kind: Callable[..., TransientError] = RateLimited if status == 429 else TransientError
             return kind(said, float(wait) if re.fullmatch(r"\d+(\.\d+)?", wait) else 0)
+        too_large = f"The request is too large for the model: {said}.{_SIZES}"
+        if window := _WINDOW.search(message):
+            return WindowPassed(too_large, int(window[1]))
         if status == 413 or _TOO_LARGE.search(message):
-            return RequestTooLarge(f"The request is too large for the model: {said}.{_SIZES}")
+            return RequestTooLarge(too_large)
         told = f"The model API answered {status}: {said}.{self._advice(status, message)}"
         return Rejected(told, message) if status in (400, 422) else ModelUnavailable(told)
 

@@ -1,6 +1,7 @@
 """Requests and replies in no provider's format. Each transport translates them."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -86,11 +87,16 @@ class Request:
     @cached_property
     def size(self) -> int:
         """In bytes of UTF-8, since a character outside ASCII takes more tokens too."""
-        texts = [
-            part.text if isinstance(part, Text | ToolResult) else _as_json(part)
-            for part in (*self.tools, *self.parts)
-        ]
-        return sum(len(text.encode(errors="replace")) for text in (self.system, *texts))
+        return sum(len(text.encode(errors="replace")) for text in self._texts())
+
+    @property
+    def words(self) -> int:
+        return sum(len(text.split()) for text in self._texts())
+
+    def _texts(self) -> Iterator[str]:
+        yield self.system
+        for part in (*self.tools, *self.parts):
+            yield part.text if isinstance(part, Text | ToolResult) else _as_json(part)
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ class Meter:
     def paying_for(
         self, spec: ModelSpec, prompt: Tokens, output: Claim, progress: Progress, halt: Halt
     ) -> Iterator[int]:
-        """Hold the cost of the estimated input and of the output limit, which it yields."""
+        """Hold the cost of the input at its dearest and of the output limit, which it yields."""
 
         def cost(tokens: float) -> float:
             return spec.price(replace(prompt, output=int(tokens))).cost_usd

@@ -1,7 +1,6 @@
 """Sends requests through OpenAI's SDK, which is an extra and slow to import: import this late."""
 
 import json
-from typing import Any
 
 import openai
 
@@ -13,10 +12,13 @@ from bot.model.progress import Progress
 from bot.model.transport import Rejected
 
 _LIMIT, _OLDER_LIMIT = "max_completion_tokens", "max_tokens"
+_AT_THE_LIMIT = "max_tokens or model output limit was reached"  # Azure's, in place of a reply
 
 
 class OpenAIClient:
     """Keep one per process: it holds the connection pool."""
+
+    is_regional = False
 
     def __init__(self, url: str | None, key: str | None, failures: Failures) -> None:
         self._sdk = openai.OpenAI(
@@ -53,6 +55,8 @@ class OpenAIClient:
         except json.JSONDecodeError as error:
             raise TransientError("the reply was not JSON") from error
         except openai.APIStatusError as error:
+            if _AT_THE_LIMIT in _said(error):
+                return Reply((), "length")
             raise failures.of_status(
                 error.status_code, _said(error), str(error.code), error.response.headers, progress
             ) from error
@@ -64,5 +68,21 @@ class OpenAIClient:
 
 
 def _said(error: openai.APIError) -> str:
-    body: Any = error.body
-    return str(body.get("message", error.message)) if isinstance(body, dict) else error.message
+    return _cause(error.body) or error.message
+
+
+def _cause(body: object) -> str:
+    """Gemini sends a list of errors, and OpenRouter has its provider's own error inside its own."""
+    match body:
+        case [inner, *_] | {"error": inner}:
+            return _cause(inner)
+        case {"metadata": {"raw": raw}} if raw:
+            return _cause(raw)
+        case {"message": str(message)} | {"detail": str(message)}:
+            return message
+        case str(text):
+            try:
+                return _cause(json.loads(text)) or text
+            except ValueError:
+                return text
+    return ""

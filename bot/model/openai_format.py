@@ -105,9 +105,11 @@ def _text_of(content: object) -> str:
 def _tokens_of(usage: Json) -> Tokens:
     """Some servers count thinking only in the total."""
     prompt = usage.get("prompt_tokens", 0)
-    read = min(usage.get("prompt_tokens_details", {}).get("cached_tokens", 0), prompt)
+    details = usage.get("prompt_tokens_details", {})
+    read = min(details.get("cached_tokens", 0), prompt)
+    written = min(details.get("cache_write_tokens", 0), prompt - read)
     output = max(usage.get("completion_tokens", 0), usage.get("total_tokens", 0) - prompt)
-    return Tokens(prompt - read, output, read)
+    return Tokens(prompt - read - written, output, read, written)
 
 
 class ReplyReader:
@@ -141,6 +143,8 @@ class ReplyReader:
         text, stop = well_formed("".join(self._text)), _STOPS.get(str(self._reason), "finished")
         if not self._has_tools or stop != "finished" or "{" not in text:
             return Reply((Text(text),), stop)
+        if text.lstrip().startswith("<think>"):  # some servers leave the thinking in the text
+            text = text.partition("</think>")[2]
         # A model that is not forced tends to put a code fence or a sentence around the object.
         match json_object(text[text.find("{") : text.rfind("}") + 1]):
             case {"call": {"tool": str(name), "arguments": dict(arguments)}}:

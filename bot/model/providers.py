@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Protocol
 
 from bot.errors import Refusal
+from bot.model import bedrock
 from bot.model.catalog import ModelSpec, describe
 from bot.model.http import Failures
 from bot.model.messages import Reply, Request
@@ -19,6 +20,10 @@ _DEFAULT_PROVIDER = ""  # in the place of an endpoint's name
 
 
 class Client(Protocol):
+    @property
+    def is_regional(self) -> bool:
+        """Whether all of its calls go to one region, which costs more."""
+
     def send(self, request: Request, progress: Progress) -> Reply: ...
 
 
@@ -43,10 +48,15 @@ class _Router:
 
     def describe(self, model: str) -> ModelSpec:
         endpoint = self._endpoints.get(self._split(model)[0])
-        return describe(model, endpoint, self._settings.models.get(model))
+        is_at_vertex = endpoint is None and self._settings.provider == "vertex"
+        is_regional = is_at_vertex and self.client(_DEFAULT_PROVIDER).is_regional
+        return describe(model, endpoint, self._settings.models.get(model), is_regional)
 
     def check(self, model: str) -> None:
-        self.client(self._split(model)[0])
+        name, _ = self._split(model)
+        if name == _DEFAULT_PROVIDER and self._settings.provider == "bedrock":
+            bedrock.model_id(model)
+        self.client(name)
 
     def send(self, request: Request, progress: Progress) -> Reply:
         name, bare_model = self._split(request.model)

@@ -26,6 +26,14 @@ class RequestTooLarge(Refusal):
     """The request does not fit the model's context window."""
 
 
+class WindowPassed(RequestTooLarge):
+    """The server's own window, of `tokens`, has no room for the request with its length limit."""
+
+    def __init__(self, message: str, tokens: int) -> None:
+        super().__init__(message)
+        self.tokens = tokens
+
+
 class RateLimited(TransientError):
     """Every call to this model should wait."""
 
@@ -34,6 +42,6 @@ class Transport(Protocol):
     def describe(self, model: str) -> ModelSpec: ...
 
     def check(self, model: str) -> None:
-        """Raise a Refusal if a key or a package that the model needs is missing."""
+        """Raise a Refusal if a key, a package or an id that the model needs is missing."""
 
     def send(self, request: Request, progress: Progress) -> Reply: ...

@@ -104,6 +104,15 @@ def list_price(provider: str, name: str) -> Rate | Listing | None:
     return Listing(provider, name, found.model.context_window)
 
 
+def listing_at(url: str, name: str) -> Listing | None:
+    """Where genai-prices knows the provider by its address, as for OpenRouter, Azure or Gemini."""
+    try:
+        found = genai_prices.calc_price(genai_prices.Usage(), name, provider_api_url=url)
+    except LookupError:
+        return None
+    return Listing(found.provider.id, name, found.model.context_window)
+
+
 def usage_at(price: Rate | Listing | None, tokens: Tokens, surcharge: float = 1) -> Usage:
     return Usage(
         requests=1,

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 import pytest
+import yaml
 
 from bench.case_simulation import share_confirmed
 from bot.demo.model.server import api_error
@@ -12,6 +13,7 @@ from bot.evaluate.cases.split import is_held_back
 from tests.support.people import Page
 from tests.support.project import outcomes, simmer
 from tests.support.script import edits, look_up
+from tests.support.tools import ROOT
 
 INPUTS = [f"ticket-{n:02}" for n in range(60)]
 HELD_BACK = [text for text in INPUTS if is_held_back(text, 1 / 3)]
@@ -162,6 +164,24 @@ def test_answers_under_another_name_are_used_and_named(prompted, script, column,
 
     assert (run["case_findings"]["counts"]["after"], script.asked("submit_grade")) == (12, [])
     assert f"{column.lower()} is read as expected" in prompted.last.stdout.replace("`", "")
+
+
+MANUAL = (ROOT / "docs/cases.md").read_text()
+
+
+@pytest.mark.parametrize("example", re.findall(r"(?m)^case_model: .*\ncase_settings: .*", MANUAL))
+def test_the_manual_s_settings_work_on_a_model_that_thinks(prompted, model, monkeypatch, example):
+    def thinking(request):
+        return 0 if "haiku-4" in request["model"] else 500
+
+    monkeypatch.setattr(model, "thinking_tokens", thinking)
+
+    run = prompted.run(base=f"cases: cases.csv\n{example}\n", config="iterations: 0")
+
+    sent = model.exchanges[0].question.request
+    settings = yaml.safe_load(example)["case_settings"]
+    assert run["case_findings"]["counts"]["after"] == 12
+    assert settings.items() <= (sent | sent.get("output_config", {})).items()
 
 
 def test_a_model_under_test_that_is_down_ends_the_run(prompted, script):

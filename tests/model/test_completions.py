@@ -60,7 +60,7 @@ def test_the_length_limit_does_not_shrink_to_fit_the_budget(caller_of, model):
     assert model.exchanges == []
 
 
-@pytest.mark.parametrize("name", ["claude-haiku-4-5", "chat:small"])
+@pytest.mark.parametrize("name", ["claude-haiku-4-5", "messages:small", "chat:small"])
 def test_a_temperature_is_sent_where_the_model_has_one(caller_of, model, name):
     caller_of(name).complete("", "Hi", 5, 0)
 
@@ -71,6 +71,13 @@ def test_a_temperature_is_sent_where_the_model_has_one(caller_of, model, name):
 def test_a_temperature_is_refused_where_the_model_has_none(caller_of, calls, name):
     with pytest.raises(Refusal, match="has no `temperature`"):
         caller_of(name).complete("", "Hi", 5, 0.5)
+
+    assert calls == []
+
+
+def test_a_temperature_past_claude_s_range_is_refused(caller_of, calls):
+    with pytest.raises(Refusal, match="from 0 to 1"):
+        caller_of("claude-haiku-4-5").complete("", "Hi", 5, 1.5)
 
     assert calls == []
 

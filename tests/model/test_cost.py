@@ -1,10 +1,13 @@
 """What a call is charged, against the stand-in's own bill and prices that are written out here."""
 
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from random import Random
 
 import pytest
 
+from bot.demo.model import cache
 from bot.demo.model.server import Turn, api_error, tool_use
 from bot.model.adjustments import Adjustments
 from bot.model.caller import ATTEMPTS
@@ -89,13 +92,27 @@ def test_a_call_that_is_turned_away_costs_nothing(caller, model):
     assert caller.meter.usage == Usage()
 
 
-@pytest.mark.parametrize(("text", "tokens"), [("abcde", 2), ("日本語です", 6)])
-def test_the_budget_holds_at_the_density_of_current_models(caller_of, model, text, tokens):
+@pytest.mark.parametrize("text", ["a" * 18_000, "語" * 6000], ids=["ASCII", "Japanese"])
+def test_the_budget_holds_even_if_each_byte_is_a_token(caller_of, model, text):
     model.answers["submit"] = lambda _: WORD
 
-    ask(caller_of(budget_usd=0.1), text * (20_000 // tokens), cached=True)
+    ask(caller_of(budget_usd=0.1), text, cached=True)
 
-    assert 0.095 < (2.5 * 20_000 + 10 * limits(model)[0]) / MILLION <= 0.1
+    assert 0.095 < (2.5 * 18_000 + 10 * limits(model)[0]) / MILLION <= 0.1
+
+
+def test_cases_in_base64_cost_at_most_the_budget(caller_of, model, monkeypatch):
+    def until_refused(_):
+        with pytest.raises(OutOfBudget):
+            while True:
+                caller.complete("", case)
+
+    monkeypatch.setattr(cache, "tokens_in", lambda value: int(len(str(value)) / 1.35))
+    caller, case = caller_of(budget_usd=5), b64encode(Random(0).randbytes(360_000)).decode()
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(until_refused, range(8)))
+
+    assert 4 < billed(model) <= 5
 
 
 def test_parallel_calls_take_turns_and_stay_within_what_is_left(caller_of, model):
@@ -151,9 +168,9 @@ def test_the_hour_s_cache_is_reserved_at_its_own_price(caller_of, model):
     model.answers["submit"] = lambda _: WORD
     ask(caller, "x" * 25_000, cached=True)
 
-    ask(replace(caller, meter=Meter(Usage(), 0, 0.1, None)), "x" * 25_000, cached=True)
+    ask(replace(caller, meter=Meter(Usage(), 0, 0.16, None)), "x" * 25_000, cached=True)
 
-    assert (4 * 10_000 + 10 * limits(model)[1]) / MILLION <= 0.1
+    assert (4 * 25_000 + 10 * limits(model)[1]) / MILLION <= 0.16
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,19 @@
 import json
 import struct
 from base64 import b64encode
+from dataclasses import replace
 from zlib import crc32
 
 import httpx
 import httpx2
 import pytest
 
+from bot.errors import Refusal
 from bot.model.anthropic_client import for_provider
 from bot.model.catalog import describe
 from bot.model.messages import Message, Request, Text
 from bot.model.progress import Progress
+from bot.model.providers import connect
 from bot.model.transport import ModelUnavailable
 from bot.model.usage import Tokens
 from bot.settings import Settings
@@ -116,6 +119,67 @@ def test_bedrock_is_asked_in_an_api_version_that_it_serves_for_the_model(name, i
     assert (json.loads(sent[0].content)["anthropic_version"] == "bedrock-2023-05-31") == is_older
 
 
+CREDENTIALS = {
+    "bedrock": {"aws_access_key": "dummy", "aws_secret_key": "dummy", "aws_region": "us-east-1"},
+    "vertex": {"access_token": "dummy", "project_id": "p", "region": "global"},
+    "foundry": {"api_key": "dummy", "resource": "r"},
+}
+
+
+def sent_to(provider, request):
+    sent = []
+    transport = httpx2.MockTransport(lambda it: sent.append(it) or httpx2.Response(404))
+    client = for_provider(
+        Settings(provider=provider),
+        http_client=httpx2.Client(transport=transport),
+        **CREDENTIALS[provider],
+    )
+    with pytest.raises(ModelUnavailable):
+        client.send(request, Progress())
+    return sent[0]
+
+
+@pytest.mark.parametrize(
+    ("provider", "in_the_body"),
+    [("bedrock", "bedrock-2023-05-31"), ("vertex", "vertex-2023-10-16"), ("foundry", None)],
+)
+def test_a_temperature_is_sent_in_an_api_version_that_takes_one(provider, in_the_body):
+    sent = sent_to(provider, replace(hello("claude-haiku-4-5"), temperature=0))
+
+    assert json.loads(sent.content).get("anthropic_version") == in_the_body
+    assert sent.headers["anthropic-version"] == "2023-06-01"
+
+
+@pytest.mark.parametrize(
+    ("name", "suffix"),
+    [
+        ("claude-haiku-4-5", "-20251001-v1:0"),
+        ("claude-haiku-4-5-20251001", "-v1:0"),
+        ("claude-opus-4-5", "-20251101-v1:0"),
+        ("claude-opus-4-6", "-v1"),
+        ("claude-sonnet-4-6", ""),
+    ],
+)
+def test_an_older_model_s_bare_name_becomes_bedrock_s_id(name, suffix):
+    assert f"/model/global.anthropic.{name}{suffix}/" in sent_to("bedrock", hello(name)).url.path
+
+
+def test_a_bare_name_whose_id_is_unknown_is_refused_before_any_call(monkeypatch):
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+
+    with pytest.raises(Refusal, match="Name the model by its inference profile"):
+        connect(Settings(provider="bedrock")).check("claude-opus-4-1")
+
+
+@pytest.mark.parametrize(("region", "dollars"), [("global", 2), ("europe-west1", 2.2)])
+def test_a_region_of_vertex_is_counted_at_its_price(monkeypatch, region, dollars):
+    monkeypatch.setenv("CLOUD_ML_REGION", region)
+
+    spec = connect(Settings(provider="vertex")).describe("claude-sonnet-5-6")
+
+    assert spec.price(Tokens(input=1_000_000)).cost_usd == pytest.approx(dollars)
+
+
 def test_vertex_without_a_project_names_the_setting():
     mock = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(500)))
     client = for_provider(
@@ -132,6 +196,7 @@ def test_vertex_without_a_project_names_the_setting():
     "change",
     [
         {"temperature": 0},
+        {"temperature": 0, "model": "claude-haiku-4-5"},
         {"tool_choice": {"type": "any"}},
         {"messages": [{"role": "assistant", "content": "Prefill"}]},
         {"messages": [{"role": "user", "content": [{"type": "text", "text": ""}]}]},

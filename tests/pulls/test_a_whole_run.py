@@ -120,10 +120,10 @@ def test_an_overload_for_good_reports_the_best_and_more_goes_on(page, script):
 
 
 def test_a_budget_ends_the_run_with_the_best_so_far(page):
-    result = page.ask("/simmer budget_usd=0.032")
+    result = page.ask("/simmer budget_usd=0.045")
 
     assert "Out of budget" in result
-    assert 0 < page.record()["usage"]["cost_usd"] <= 0.032
+    assert 0 < page.record()["usage"]["cost_usd"] <= 0.045
     assert page.subjects() == []
 
 

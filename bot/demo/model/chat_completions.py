@@ -2,11 +2,55 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
 
+from bot.demo.loopback import Answer
+from bot.demo.model.cache import Bill
 from bot.model.messages import Json
 from bot.model.openai_format import TOOLS_LEAD_IN
 
 _FINISH_REASONS = {"max_tokens": "length", "refusal": "content_filter"}
+
+
+@dataclass(frozen=True)
+class ChatServer:
+    """The ways in which servers of this protocol differ."""
+
+    window: int | None = None  # vLLM refuses a request whose length limit does not fit in it
+    reads_at_most: int | None = None  # Ollama drops the rest of the input
+    can_think: bool = True  # Ollama refuses an effort for a model that cannot
+    can_force_schema: bool = True
+    writes_cache: bool = False  # OpenAI does so unasked, and bills it
+    errors_like: Literal["openai", "gemini", "openrouter"] = "openai"
+
+    def refusal(self, request: Json, input_tokens: int) -> Answer | None:
+        total = input_tokens + _length_limit(request)
+        if self.window and total > self.window:
+            return self._error(
+                f"This model's maximum context length is {self.window} tokens. "
+                f"However, you requested {total} tokens."
+            )
+        if "reasoning_effort" in request and not self.can_think:
+            return self._error(f'"{request["model"]}" does not support thinking')
+        if "response_format" in request and not self.can_force_schema:
+            return self._error("The schema is too complex.")
+        return None
+
+    def billed(self, bill: Bill) -> Bill:
+        bill = replace(bill, fresh=min(bill.fresh, self.reads_at_most or bill.fresh))
+        return replace(bill, fresh=0, written=bill.fresh) if self.writes_cache else bill
+
+    def _error(self, message: str) -> Answer:
+        error: Json = {"error": {"code": 400, "message": message}}
+        if self.errors_like == "openrouter":
+            outer = {"message": "Provider returned error", "metadata": {"raw": json.dumps(error)}}
+            return Answer(400, {"error": outer})
+        return Answer(400, [error] if self.errors_like == "gemini" else error)
+
+
+def _length_limit(request: Json) -> int:
+    return int(request.get("max_completion_tokens") or request["max_tokens"])
 
 
 def as_messages_request(request: Json) -> Json:
@@ -19,7 +63,7 @@ def as_messages_request(request: Json) -> Json:
     ]
     translated = {
         "model": request["model"],
-        "max_tokens": request.get("max_completion_tokens") or request.get("max_tokens"),
+        "max_tokens": _length_limit(request),
         "system": system or None,
         "tools": tools or None,
         "messages": messages,
@@ -52,10 +96,12 @@ def text_chunks(content: list[Json]) -> Iterator[bytes]:
         yield _chunk(choices=[{"index": 0, "delta": {"content": text}}])
 
 
-def last_chunks(stop_reason: str, input_tokens: int, output_tokens: int) -> Iterator[bytes]:
+def last_chunks(stop_reason: str, bill: Bill, output_tokens: int) -> Iterator[bytes]:
     reason = _FINISH_REASONS.get(stop_reason, "stop")
     yield _chunk(choices=[{"index": 0, "delta": {}, "finish_reason": reason}])
-    usage = {"prompt_tokens": input_tokens, "completion_tokens": output_tokens}
+    usage: Json = {"prompt_tokens": bill.fresh + bill.written, "completion_tokens": output_tokens}
+    if bill.written:
+        usage["prompt_tokens_details"] = {"cache_write_tokens": bill.written}
     yield _chunk(choices=[], usage=usage)
     yield b"data: [DONE]\n\n"
 

@@ -37,11 +37,13 @@ def signature(request: Json, messages: list[Json]) -> str:
     return sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
 
 
-def objections(request: Json) -> Iterator[str]:
+def objections(request: Json, api_version: str) -> Iterator[str]:
     for name in request.keys() - _PARAMETERS - {"tool_choice", "temperature"}:
         yield f"{name}: not supported for this model"
     if "temperature" in request and re.search(r"claude-[a-z]+-(4-[7-9]|[5-9])", request["model"]):
         yield "temperature: not supported for this model"
+    elif "temperature" in request and api_version != "2023-06-01":
+        yield f"temperature: not supported in API version {api_version}"
     if request.get("tool_choice", {"type": "auto"})["type"] not in ("auto", "none"):
         yield "tool_choice: forcing a tool is not supported for this model"
     if not 1 <= request.get("max_tokens", 0) <= 128_000:

@@ -61,6 +61,7 @@ class Model:
         }
         # What a request without tools takes before its text begins.
         self.thinking_tokens: Callable[[Json], int] = lambda request: 0
+        self.chat_server = chat_completions.ChatServer()
         self.exchanges: list[Exchange] = []
         self.rejected: list[str] = []
         self.cache = Cache()
@@ -81,13 +82,23 @@ class Model:
         is_chat = call.path == "/v1/chat/completions"
         if not (is_chat or call.path == "/v1/messages") or not call.json.get("stream"):
             return api_error(404, "not_found_error", "the stand-in only streams its two APIs")
-        rules = chat_completions.chat_objections if is_chat else objections
-        if objection := next(rules(call.json), None):
+        version = call.headers.get("anthropic-version", "")
+        found = (
+            chat_completions.chat_objections(call.json)
+            if is_chat
+            else objections(call.json, version)
+        )
+        if objection := next(found, None):
             self.rejected.append(objection)
             return api_error(400, "invalid_request_error", objection)
         request = chat_completions.as_messages_request(call.json) if is_chat else call.json
+        bill = self.cache.bill(request)
+        if is_chat:
+            if refusal := self.chat_server.refusal(call.json, bill.fresh):
+                return refusal
+            bill = self.chat_server.billed(bill)
         question = Question(request)
-        exchange = Exchange(question, len(call.body), self.cache.bill(request), time.monotonic())
+        exchange = Exchange(question, len(call.body), bill, time.monotonic())
         self.exchanges.append(exchange)
         reply = self.answers.get(question.tool, _introduction)(question)
         if isinstance(reply, Answer):
@@ -110,8 +121,8 @@ class Model:
         if turn.error:
             yield chat_completions.error_chunk(turn.error)
         elif turn.stop_reason:
-            tokens = exchange.bill.fresh, exchange.output_tokens
-            yield from chat_completions.last_chunks(turn.stop_reason, *tokens)
+            bill, output = exchange.bill, exchange.output_tokens
+            yield from chat_completions.last_chunks(turn.stop_reason, bill, output)
 
     def _stream(self, exchange: Exchange, turn: Turn) -> Iterator[bytes]:
         request, bill = exchange.question.request, exchange.bill
