@@ -76,6 +76,7 @@ class Clone:
         self._halt = halt
         self._fetched_blobs: set[str] = set()
         self._has_hung = False
+        self._pushed_refs: set[str] = set()
         directory.mkdir(parents=True)
         self.git("init", "--quiet", "--bare", "--template=")
 
@@ -91,7 +92,8 @@ class Clone:
             "remote.origin.partialclonefilter": "blob:none",
             "fetch.negotiationAlgorithm": "skipping" if arguments[0] == "push" else "noop",
             # A fork's commits are on no branch. Unless asked, the remote seems to lack them all.
-            "push.negotiate": "true",
+            # Once a push has put them on one, asking only costs a round trip.
+            "push.negotiate": str(arguments[-1].partition(":")[2] not in self._pushed_refs),
         }
         for index, (key, value) in enumerate(config.items()):
             env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
@@ -177,6 +179,7 @@ class Clone:
             self.git("merge-base", "--is-ancestor", only_from, commit)
             lease = [f"--force-with-lease={ref}:{only_from}"]
         self._over_network("push", "--porcelain", "--no-thin", *lease, "origin", f"{commit}:{ref}")
+        self._pushed_refs.add(ref)
 
     def merge(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         """A three-way merge of one file, or None on a conflict."""
