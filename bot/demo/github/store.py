@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import urlencode
 
 from bot.demo.loopback import Answer, Call
 
@@ -21,8 +20,6 @@ _CONFIG = """\
 [receive]
     hideRefs = refs/pull
     autogc = false
-[http]
-    receivepack = true
 [core]
     quotePath = false
 """
@@ -137,23 +134,27 @@ class Store:
 
     def serve(self, call: Call, path: str) -> Answer:
         """Git's smart HTTP protocol."""
+        service = call.query.get("service", path).rpartition("git-")[2]
+        if service not in ("upload-pack", "receive-pack"):
+            return Answer(404)
+        protocol, opens = call.headers.get("git-protocol", ""), call.method == "GET"
         is_compressed = call.headers.get("content-encoding") == "gzip"
         try:
             output = self.git(
-                "http-backend",
+                service,
+                "--stateless-rpc",
+                *(["--advertise-refs"] if opens else []),
+                str(self._directory),
                 stdin=gzip.decompress(call.body) if is_compressed else call.body,
-                PATH_TRANSLATED=f"{self._directory}{path}",
-                GIT_HTTP_EXPORT_ALL="1",
-                GIT_PROTOCOL=call.headers.get("git-protocol", ""),
-                REQUEST_METHOD=call.method,
-                QUERY_STRING=urlencode(call.query),
-                CONTENT_TYPE=call.headers.get("content-type", ""),
+                GIT_PROTOCOL=protocol,
             )
         except subprocess.CalledProcessError as error:
             output = error.stdout  # the protocol carries the error to the client
-        head, _, body = output.partition(b"\r\n\r\n")
-        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
-        return Answer(int(headers.pop("Status", "200")[:3]), body, headers)
+        if opens:
+            banner = f"# service=git-{service}\n".encode()
+            output = b"%04x%b0000%b" % (len(banner) + 4, banner, output)
+        kind = "advertisement" if opens else "result"
+        return Answer(200, output, {"Content-Type": f"application/x-git-{service}-{kind}"})
 
 
 def _data(content: bytes) -> bytes:
