@@ -10,8 +10,9 @@ OPENAPI := .venv/github-openapi.json
 demo: .venv/.installed
 	$(BIN)/simmer demo
 
+# With CI set, as by .ci/run, the soak runs too.
 test: lint $(OPENAPI)
-	$(BIN)/pytest --numprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(if $(CI),,-m "not soak")
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check

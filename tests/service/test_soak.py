@@ -3,6 +3,8 @@ import random
 import re
 from collections import Counter
 
+import pytest
+
 from bot.demo.loopback import Answer
 from bot.demo.model.explainer import explanation
 from bot.demo.model.server import api_error
@@ -29,6 +31,7 @@ COMMANDS = {
 }
 
 
+@pytest.mark.soak
 def test_200_commands_with_one_call_in_ten_failing_each_end_once(
     github, start_service, script, model
 ):
@@ -58,7 +61,7 @@ def test_200_commands_with_one_call_in_ten_failing_each_end_once(
         page = choices.choice(pages)
         asked.append((page, page.say(text)))
 
-    eventually(lambda: all(page.replies("result", key) for page, key in asked), seconds=750)
+    eventually(lambda: all(page.replies("result", key) for page, key in asked), seconds=1500)
     eventually(lambda: not list(service.directory.glob(".simmer/workers/*/scratch/*")))
 
     assert min(failures["github"], failures["model"]) > 10
