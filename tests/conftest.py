@@ -6,8 +6,9 @@ import pytest
 
 from bot.demo.github.server import GitHub
 from bot.demo.model.server import Model
-from bot.demo.service import Service, without_accounts
+from bot.demo.service import without_accounts
 from tests.support import openapi
+from tests.support.forked import ForkedService
 from tests.support.people import Page
 from tests.support.project import Project
 from tests.support.script import SEED, Script
@@ -84,7 +85,7 @@ def _installation(tmp_path_factory, _model):
     directory = tmp_path_factory.mktemp("installation")
     github = GitHub(directory / "github")
     env = os.environ | github.app_settings | _model.settings | QUICK
-    service = Service(directory / "service", env | {"SIMMER_ALLOW_FORK_COMMANDS": "true"})
+    service = ForkedService(directory / "service", env | {"SIMMER_ALLOW_FORK_COMMANDS": "true"})
     try:
         github.webhooks.url = f"{service.wait_for_url()}/webhook"
         yield github, service
@@ -116,7 +117,7 @@ def start_service(tmp_path, github, model):
     def start(command="serve", home="service", wait=True, port=0, **settings):
         env = os.environ | github.app_settings | model.settings | QUICK
         env |= {f"SIMMER_{name.upper()}": str(value) for name, value in settings.items()}
-        started.append(service := Service(tmp_path / home, env, command, port))
+        started.append(service := ForkedService(tmp_path / home, env, command, port))
         if wait:
             service.url = service.wait_for_url()
             if command == "serve":

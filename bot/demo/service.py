@@ -28,9 +28,13 @@ class Service:
         directory.mkdir(parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=directory, suffix=".log", delete=False) as log:
             self._log = Path(log.name)
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", "bot", command, "--port", str(port)],
-                cwd=directory,
+        self.process = self._start([command, "--port", str(port)], env)
+
+    def _start(self, arguments: list[str], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+        with self._log.open("ab") as log:
+            return subprocess.Popen(
+                [sys.executable, "-m", "bot", *arguments],
+                cwd=self.directory,
                 env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

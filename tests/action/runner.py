@@ -3,8 +3,9 @@
 import itertools
 import json
 import os
-import subprocess
-import sys
+from pathlib import Path
+
+from tests.support.forked import Forked
 
 _run_ids = itertools.count(1)
 
@@ -28,17 +29,11 @@ class Job:
                 "RUNNER_TEMP": str(self._directory),
             }
         )
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "bot", "action"],
-            env=env,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
+        self.process = Forked(["action"], Path.cwd(), env, self._directory / "log")
 
     def finish(self):
-        self.log, _ = self.process.communicate(timeout=120)
-        self.status = self.process.returncode
+        self.status = self.process.wait()
+        self.log = (self._directory / "log").read_text()
         assert (self._directory / "output").exists(), self.log
         lines = (self._directory / "output").read_text().splitlines()
         self.outputs = dict(line.split("=") for line in lines)

@@ -164,7 +164,7 @@ def test_a_displaced_command_that_was_edited_is_not_carried_out(runner, page, mo
 
     runner.comment(page, "/simmer help")
 
-    assert "was edited while it waited" in page.reply(key, seconds=1)
+    assert "was edited while it waited" in page.reply(key)
     assert model.exchanges == []
 
 

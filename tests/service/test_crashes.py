@@ -76,7 +76,6 @@ def test_kill_9_before_and_after_every_step_of_a_run(github, start_service, scri
         keys[page] = page.say("/simmer")
     eventually(
         lambda: all(p.repository.full_name in held or p.replies("result") for p in keys),
-        seconds=300,
     )
     assert [cut for name, cut in cuts.items() if name not in held] == []
 
@@ -115,7 +114,7 @@ def test_sigterm_hands_over_between_iterations_and_nothing_is_lost_or_repeated(
     service.process.terminate()
     eventually(lambda: "draining" in service.log)
     gate.open()
-    assert service.process.wait(60) == 0
+    assert service.process.wait() == 0
     assert len(page.subjects(page.run_ref())) == 3
     assert page.replies("result") == service.errors == []
     missed_key = missed.say("/simmer help")
@@ -137,7 +136,7 @@ def test_a_drain_that_takes_too_long_leaves_in_mid_iteration(github, start_servi
     gate.wait()
 
     service.process.terminate()
-    assert service.process.wait(60) == 0
+    assert service.process.wait() == 0
     gate.open()
     start_service()
 

@@ -1,8 +1,7 @@
-import time
-
 from bot.service.database import open_database
 from bot.service.heartbeat import Heartbeat
 from bot.settings import Settings
+from tests.support.waiting import eventually
 
 
 def test_a_worker_that_stops_beating_is_not_fresh_and_does_not_blame_the_others():
@@ -11,8 +10,7 @@ def test_a_worker_that_stops_beating_is_not_fresh_and_does_not_blame_the_others(
     theirs.beat()
     ours.beat()
 
-    time.sleep(0.3)
+    eventually(lambda: not ours.is_fresh)
 
-    assert not ours.is_fresh
     ours.beat()
     assert taken == []

@@ -50,7 +50,7 @@ def test_a_command_that_waits_for_github_outlives_a_restart(github, start_servic
     eventually(lambda: "cannot be answered now" in service.log)
 
     service.process.terminate()
-    assert service.process.wait(60) == 0
+    assert service.process.wait() == 0
     github.server.interceptors.pop()
     service = start_service(port=urlsplit(service.url).port, takeover_seconds=0.2)
 

@@ -1,9 +1,11 @@
 import signal
-import time
 
 import httpx
 import pytest
+import sqlalchemy as sa
 
+from bot.service.database import database_url, heartbeats
+from bot.settings import Settings
 from tests.service.test_crashes import assert_one_whole_run
 from tests.support.people import Page
 from tests.support.postgres import Postgres
@@ -15,6 +17,12 @@ def postgres():
     server = Postgres()
     yield server
     server.remove()
+
+
+def fewest_beats(postgres):
+    url = database_url(Settings(database_url=postgres.url))
+    with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
+        return connection.scalar(sa.func.min(heartbeats.c.beats))
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "paused"])
@@ -29,13 +37,14 @@ def test_another_worker_takes_over_and_keeps_the_pull_request_s_order(
     queued = page.say("/simmer apply")
     page.reply(queued, "queued")
     second = start_service("worker", home="second", **shared)
-    time.sleep(5)  # a worker that is alive keeps its runs
+    # A worker that is alive keeps its runs. It beats six times in `takeover_seconds`.
+    eventually(lambda: fewest_beats(postgres) > 7)
     assert (len(script.asked("submit_candidate")), page.replies("result")) == (2, [])
 
     first.process.send_signal(fate)
     gate.open()
 
-    page.reply(key, seconds=60)
+    page.reply(key)
     assert "already has iteration 3" in page.reply(queued)
     assert "resuming from iteration 1" in second.log
     if fate == signal.SIGSTOP:

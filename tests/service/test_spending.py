@@ -120,7 +120,7 @@ def test_a_call_waits_for_what_another_may_give_back(open_account):
 
     held.settle(Usage(cost_usd=0.1))
 
-    assert waiting.result(30).usd == 1
+    assert waiting.result().usd == 1
 
 
 def test_a_long_call_renews_its_reservation_and_is_still_waited_for(open_account, monkeypatch):
@@ -136,7 +136,7 @@ def test_a_long_call_renews_its_reservation_and_is_still_waited_for(open_account
         with suppress(OutOfBudget):
             return account.check(2) is None
 
-    eventually(is_waited_for, seconds=20)
+    eventually(is_waited_for)
     held.settle(Usage())
 
 

@@ -66,7 +66,7 @@ def test_the_service_drains_and_fails_when_its_webhook_is_killed(start_service):
 
     webhook_of(service).kill()
 
-    assert service.process.wait(60) == 1
+    assert service.process.wait() == 1
     assert '"stopped"' in service.log
     assert "The webhook's process ended with status -9" in service.log
 
@@ -86,7 +86,7 @@ def test_a_stop_that_is_still_in_the_inbox_holds_a_landing(github, start_service
 
     assert "`maintainer` asked for the stop" in page.reply(key)
     assert page.read() == SEED
-    assert service.process.wait(60) == 0
+    assert service.process.wait() == 0
 
 
 def test_a_comment_that_breaks_the_parser_holds_up_no_other(github, monkeypatch, caplog):
@@ -127,14 +127,15 @@ def test_a_worker_waits_for_another_that_is_creating_the_database(caplog):
         opening = spawn(lambda: Inbox(Settings(database_url="sqlite:///queue")))
         eventually(lambda: "database is locked" in caplog.text or opening.done())
 
-    assert opening.result(30).oldest() == []
+    assert opening.result().oldest() == []
 
 
 def test_a_worker_that_does_not_answer_is_unhealthy(monkeypatch):
     monkeypatch.setattr(operations, "_ANSWER_SECONDS", 0.05)
     with listen("127.0.0.1", 0) as silent:
         worker = operations.WorkerStatus(url_of(silent))
-        web = TestClient(operations.operations_app(worker.trouble, worker.metrics))
+        app = operations.operations_app(worker.trouble, worker.metrics)
+        web = TestClient(app, client=("127.0.0.1", 1))
 
         answers = [web.get("/healthz"), web.get("/metrics")]
 

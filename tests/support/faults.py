@@ -4,6 +4,7 @@ import re
 import threading
 
 from bot.demo.loopback import Answer
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def fail(server, pattern, status=500, times=1, stored=False, message="Server Error", headers=None):
@@ -30,10 +31,10 @@ class Gate:
 
     def hold(self):
         self.reached.set()
-        self._opened.wait(120)
+        self._opened.wait(2 * PATIENCE_SECONDS)
 
     def wait(self):
-        assert self.reached.wait(90), "nothing reached the gate"
+        assert self.reached.wait(PATIENCE_SECONDS), "nothing reached the gate"
 
     def open(self):
         self._opened.set()

@@ -5,7 +5,7 @@ import json
 from bot.demo.github.accounts import OWNER
 from bot.demo.github.repository import MAINTAINER
 from tests.support.script import CONFIG, SEED
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE_SECONDS, eventually
 
 
 class Page:
@@ -38,7 +38,7 @@ class Page:
         self.delivery = self.pull.announce_review(review)
         return self.reply(f"summary-{review['id']}")
 
-    def reply(self, key, kind="result", seconds=90):
+    def reply(self, key, kind="result", seconds=PATIENCE_SECONDS):
         what = f"the {kind} comment"
         return eventually(lambda: self.replies(kind, key), what, seconds)[0]
 

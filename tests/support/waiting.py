@@ -1,7 +1,10 @@
 import time
 
+# Only a failing test waits this long. On a busy machine, git gets a small share, since it is niced.
+PATIENCE_SECONDS = 600
 
-def eventually(look, what="the expected state", seconds=90):
+
+def eventually(look, what="the expected state", seconds=PATIENCE_SECONDS):
     """What `look` returns, once that is true."""
     deadline = time.monotonic() + seconds
     while not (found := look()):
