@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from bench.rig import Rig, Row, weak_prose
 
-# What release 0.1.0 (commit 3f313fb) sends for the same pull request, and the share allowed.
-RELEASED = {15_000: (798_247, 70), 150_000: (5_380_631, 25)}
+# For each size of page, the most kilobytes that may be sent.
+TARGETS = {15_000: 559, 150_000: 1_345}
 _SOUND = "Step {n}.{line} installs one part of the tool, and says how to check that it works.\n"
 
 
@@ -30,6 +30,6 @@ def bytes_sent(rig: Rig, size: int) -> int:
 
 
 def changed_pages(rig: Rig) -> Iterator[Row]:
-    for size, (released, share) in RELEASED.items():
-        what = f"Three sections of a {size // 1000} KB page: sent, of release 0.1.0's"
-        yield Row(what, 100 * bytes_sent(rig, size) / released, share, "%")
+    for size, kilobytes in TARGETS.items():
+        what = f"Three sections of a {size // 1000} KB page: sent"
+        yield Row(what, bytes_sent(rig, size) / 1000, kilobytes, "KB")
