@@ -10,11 +10,13 @@ from pydantic import BaseModel, ValidationError
 from bot import limits
 from bot.config.layers import options_for
 from bot.config.schema import CaseSettings, Config, Lens, Metric, Options, loosely
+from bot.config.yaml_events import TooMuchYaml, bounded_events
 from bot.errors import Refusal, did_you_mean
 
 CONFIG_PATHS = (".github/simmer.yml", ".github/simmer.yaml")
 
 Location = tuple[str | int, ...]
+_BOUNDS = limits.CONFIG_DEPTH, limits.CONFIG_VALUES, 10 * limits.CONFIG_BYTES
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 _SECTIONS: dict[str, type[BaseModel]] = {
     "metric": Metric,
@@ -37,6 +39,8 @@ def parse_config(data: bytes, name: str) -> Config:
     document = _Document(name)
     try:
         config = Config.model_validate(document.read(data))
+    except TooMuchYaml as error:
+        raise Refusal(f"`{name}`, line {error.line}: {error}.") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = _advice(b"".join(data.splitlines()[max(line - 2, 0) : line]))
@@ -110,7 +114,8 @@ class _Document:
         self._lines: dict[Location, int] = {}
 
     def read(self, data: bytes) -> Mapping[str, Any]:
-        self._check_size(data)
+        for _ in bounded_events(data, yaml.SafeLoader, *_BOUNDS):
+            pass
         root = yaml.compose(data, yaml.SafeLoader)
         if root is None or root.tag == _NULL:
             return {}
@@ -122,37 +127,6 @@ class _Document:
         while where and where not in self._lines:
             where = where[:-1]
         return f"`{self._name}`, line {self._lines.get(where, 1)}: {problem}"
-
-    def _check_size(self, data: bytes) -> None:
-        """Measures the document as if its aliases were expanded, without expanding them."""
-        values = 0
-        opened: list[tuple[str | None, int]] = []
-        heights = [0]
-        anchored: dict[str | None, tuple[int, int]] = {}
-        for event in yaml.parse(data, yaml.SafeLoader):
-            if isinstance(event, yaml.CollectionStartEvent):
-                opened.append((event.anchor, values))
-                heights.append(0)
-                anchored[event.anchor] = (limits.CONFIG_VALUES, 0)  # holding itself, it is endless
-                values += 1
-            elif isinstance(event, yaml.CollectionEndEvent):
-                (anchor, before), height = opened.pop(), heights.pop() + 1
-                anchored[anchor] = (values - before, height)
-                heights[-1] = max(heights[-1], height)
-            elif isinstance(event, yaml.ScalarEvent):
-                anchored[event.anchor] = (1 + len(event.value) // 100, 0)
-                values += anchored[event.anchor][0]
-            elif isinstance(event, yaml.AliasEvent):
-                size, height = anchored.get(event.anchor, (1, 0))
-                values += size
-                heights[-1] = max(heights[-1], height)
-            if len(opened) + heights[-1] > limits.CONFIG_DEPTH:
-                raise Refusal(f"`{self._name}` nests deeper than {limits.CONFIG_DEPTH} levels.")
-            if values > limits.CONFIG_VALUES:
-                raise Refusal(
-                    f"`{self._name}` holds more than {limits.CONFIG_VALUES:,} values "
-                    "once its aliases are expanded."
-                )
 
     def _value(self, node: yaml.Node, where: Location) -> Any:
         if isinstance(node, yaml.MappingNode):

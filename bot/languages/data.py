@@ -6,6 +6,7 @@ import tomllib
 
 import yaml
 
+from bot.config.yaml_events import bounded_events
 from bot.languages.language import Language
 
 DEEPEST = 200
@@ -29,21 +30,8 @@ def _toml(text: str) -> None:
 
 def _yaml(text: str) -> None:
     """Builds no values, so any tag will do and no alias is expanded."""
-    anchors: set[str | None] = set()
-    depth = 0
-    for event in yaml.parse(text, _YAML_LOADER):
-        if isinstance(event, yaml.AliasEvent) and event.anchor not in anchors:
-            assert event.start_mark
-            line = event.start_mark.line + 1
-            raise ValueError(f"line {line}: the alias *{event.anchor} has no anchor")
-        if isinstance(event, yaml.NodeEvent):
-            anchors.add(event.anchor)
-        elif isinstance(event, yaml.DocumentEndEvent):
-            anchors.clear()
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > DEEPEST:
-            raise ValueError("it is nested too deeply")
+    for _ in bounded_events(text, _YAML_LOADER, DEEPEST):
+        pass
 
 
 JSON = Language("JSON", inert=(".json", ".ipynb"), parse=_json)

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from bot.config.yaml_events import TooMuchYaml
 from bot.evaluate.cases.case import BadCase
 from bot.evaluate.cases.literal_scalars import JSON, NOT_A_LIST, TOO_DEEP, unique_keys, yaml_items
 from bot.markup import counted
@@ -112,6 +113,8 @@ def _json_list(text: str) -> Rows:
 def _yaml_list(text: str) -> Rows:
     try:
         yield from yaml_items(text)
+    except TooMuchYaml as error:
+        raise BadCase(f"{error}.", error.line) from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BadCase(f"not valid YAML: {error.problem}.", line) from error
