@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 import regex
-from regex import _regex_core  # the package has no public parser
 
 from bot.errors import SimmerError
 
@@ -15,6 +13,21 @@ SECONDS = 2.0
 MOST_PARTS = 50_000
 # To `re`, the braces of `x{e}` are text. To `regex`, they ask for approximate matching.
 _FUZZY = re.compile(r"\\.|\{(?=[\d<=+]*[deis][\d<=+,deis]*[:}])", re.DOTALL)
+_ESCAPE_OR_SET = r"""\\. | \[\^?+\]?+
+    (?: \\. | (?a:\[:\^?[\w &.-]*+(?:[:=][ ]*+[\w&./-][\w &./-]*+)?:\]) | [^\]] )*+ \]?"""
+_REMARK = r"\(\?\#(?:\\.|[^)])*+\)?"
+_PIECE = re.compile(
+    rf"""(?sx) {_ESCAPE_OR_SET} | {_REMARK}
+    | \(\? (?P<on>(?:[a-zL]|V0)*+) (?:-(?P<off>[a-z]++))? (?P<end>[:)]) | ."""
+)
+_LAYOUT = re.compile(r"(?:\s|#[^\n]*+)*+")
+_TOKEN = re.compile(
+    rf"""(?sx) {_ESCAPE_OR_SET}
+    | (?P<refused> \(\?(?: [R\d&] | [+-]\d | P[>&] | [\w-]*?(?:x|V1) ) )
+    | (?P<silent> {_REMARK} | \(\?[\w-]*+\) )
+    | (?P<repeat> (?: [*+?] | \{{(?=[0-9,])(?P<least>[0-9]*+)(?:,[0-9]*+)?\}} ) [+?]? )
+    | ."""
+)
 
 
 class PatternTooSlow(SimmerError):
@@ -54,44 +67,59 @@ def matches(
 def _compiled(pattern: str, flags: int) -> regex.Pattern[str]:
     if flags & re.ASCII:  # the one flag that the two packages number differently
         flags = flags & ~int(re.ASCII) | regex.ASCII
-    pattern, flags = _FUZZY.sub(_as_text, pattern), int(flags) | regex.VERSION0
+    pattern = _FUZZY.sub(_as_text, _without_layout(pattern))
+    _check_size(pattern)
     try:
-        if _parts(_parsed(pattern, flags)) > MOST_PARTS:
-            raise ValueError(
-                f"is too large: with its repeats written out, it has over {MOST_PARTS:,} parts"
-            )
-        return regex.compile(pattern, flags, cache_pattern=False)
+        return regex.compile(pattern, int(flags) | regex.VERSION0, cache_pattern=False)
     except regex.error as error:
         raise ValueError(f"is not a regular expression: {error}") from error
     except RecursionError:
         raise ValueError("has groups that are nested too deeply") from None
 
 
-def _parsed(pattern: str, flags: int) -> object:
-    core: Any = _regex_core
-    if flags & regex.VERSION1:
-        raise ValueError("cannot use the flag `V1`")
-    source = core.Source(pattern)
-    info = core.Info(flags, source.char_type, {})
-    info.guess_encoding, source.ignore_space = regex.UNICODE, bool(flags & regex.VERBOSE)
-    try:
-        return core._parse_pattern(source, info)
-    except core._UnscopedFlagSet:  # the pattern sets a flag for the whole of itself
-        return _parsed(pattern, info.global_flags)
+def _without_layout(pattern: str) -> str:
+    """Drops the flag `x`, with the spaces and remarks that it allows. They could hide a repeat."""
+    kept, position = [], 0
+    verbose = [False]  # for the whole, and for each open group
+    while piece := _PIECE.match(pattern, position):
+        text, position = piece[0], piece.end()
+        if piece["end"]:
+            on, off = piece["on"], piece["off"] or ""
+            is_verbose = (verbose[-1] or "x" in on) and "x" not in off
+            verbose[-1:] = [verbose[-1], is_verbose] if piece["end"] == ":" else [is_verbose]
+            text = text.replace("x", "").replace(f"-{piece['end']}", piece["end"])
+        elif text == "(":
+            verbose.append(verbose[-1])
+        elif text == ")" and len(verbose) > 1:
+            verbose.pop()
+        kept.append(text)
+        if verbose[-1] and (layout := _LAYOUT.match(pattern, position)):
+            position = layout.end()
+    return "".join(kept)
 
 
-def _parts(node: object) -> int:
-    core: Any = _regex_core
-    if isinstance(node, list | tuple):
-        return sum(map(_parts, node))
-    if isinstance(node, core.CallGroup):  # matching one can take a gigabyte in a second
-        raise ValueError("cannot call a group, as `(?R)` and `(?1)` do")
-    if not isinstance(node, core.RegexBase):
-        return 0
-    inside = sum(_parts(value) for name, value in vars(node).items() if name != "_key")
-    # A repeat is written out as often as it must match, and once more for the rest.
-    count = getattr(node, "min_count", 0)
-    return 1 + inside * (count + 1)
+def _check_size(pattern: str) -> None:
+    outer: list[float] = []  # for each open group, the parts before it
+    parts = last = 0.0  # so far, and in what a repeat would apply to
+    for token in _TOKEN.finditer(pattern):
+        if token["refused"]:  # matching a call can take a gigabyte in a second
+            raise ValueError("cannot call a group, as `(?R)` and `(?1)` do, or use the flag `V1`")
+        if token["repeat"]:
+            # It is written out as often as it must match, and once more for the rest.
+            added = last * float(token["least"] or token[0].startswith("+"))
+            parts, last = parts + added, last + added
+        elif token[0] == "(":
+            outer.append(parts)
+            parts, last = parts + 1, 0
+        elif token[0] == ")" and outer:
+            last = parts - outer.pop()
+        elif not token["silent"]:
+            last = 1 + len(token[0]) // 3  # a long set has many members
+            parts += last
+        if not parts <= MOST_PARTS:  # nor may it be undefined, as for a count of endless digits
+            raise ValueError(
+                f"is too large: with its repeats written out, it has over {MOST_PARTS:,} parts"
+            )
 
 
 def _as_text(found: re.Match[str]) -> str:

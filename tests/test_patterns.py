@@ -19,6 +19,9 @@ ENDLESS = (r"^(a|aa)+\1$", "a" * 80 + "b")
         (r'{"score": (\d{1,3})}', '{"score": 12}', 0),
         (r"time{s} (\d+)", "time 1, time{s} 2", 0),
         (r"time\{s} (\d+)", "time 1, time{s} 2", 0),
+        ("(?ix) score [ #] \\  (\\d+)  # the number", "SCORE# 12", 0),
+        (r"\w{8}-\w{4}-(\w{4}-){2}\w{12}", "a" * 8 + "-aaaa" * 3 + "-" + "a" * 12, 0),
+        ("(?x: a (?-x: b) c ) d#", "a bc d#", 0),
         (r"straße", "STRASSE", re.IGNORECASE),
     ],
 )
@@ -70,7 +73,11 @@ def test_a_usable_pattern_gives_its_number_of_groups(pattern, groups):
         ("(?V1)a", "`V1`"),
         ("(a", "not a regular expression: missing \\)"),
         ("a)", "not a regular expression: unbalanced"),
-        ("a{99999999999999999999}", "not a regular expression"),
+        ("a{99999999999999999999}", "too large"),
+        ("a{1,99999999999999999999}", "not a regular expression"),
+        (r"(a{1000}[)(]\)\([])(][[:alpha:])(](?#(\))){1000}", "too large"),
+        ("(a{1000})(?i){1000}", "too large"),
+        ("#(?x: (a{1000}) #)\n {1000})", "too large"),
     ],
     ids=lambda value: value[:24],
 )
