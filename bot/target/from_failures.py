@@ -25,7 +25,6 @@ OUTPUT_CHARACTERS = 600_000
 IMPORT_DEPTH = 4
 FILES_READ_AT_EACH_DEPTH = 60
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
 _PATH = re.compile(r"""([\w./@+-]++)(:\d|", line \d|\(\d)?""")
 _FAILURE = re.compile(r"FAIL|ERROR|\berror\b|\bnot ok\b")
 _NO_FAILURE = re.compile(r"\b(?:PASS|PASSED|SKIPPED|XFAIL)\b|[Ww]arning\b")
@@ -42,7 +41,7 @@ def source_behind(
 ) -> Target | None:
     """The source that the failures in `output` lead to, likeliest first. None if there is none."""
     index = SourceIndex(path for path in tree.kinds if path.endswith(SOURCE_SUFFIXES))
-    output = _COLOUR.sub("", head_and_tail(output, OUTPUT_CHARACTERS))
+    output = head_and_tail(output, OUTPUT_CHARACTERS)
     named = _named_in(output, index, options.workspace or ".")
     # Where the config says which files are the project's, a changed data file may be at fault too.
     takes_data = bool(options.paths or options.workspace)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from bot.config.schema import Metric
 from bot.evaluate import metrics
 from bot.evaluate.metrics import Reading, read_metric
+from bot.sandbox.finished import as_plain_text
 
 USUAL = r"m: ([\d.]+)"
 quick = settings(derandomize=True, deadline=None)
@@ -27,7 +28,7 @@ def read(output, pattern=USUAL, unit=None, stderr=""):
         ("m: 1,234 ns", r"m: ([\d,.]+)", 1234, "ns"),
         ("m: 1,234 ns", r"m: ([\d.]+) ns", 1234, "ns"),
         ("took 1.5e3 ms", r"(\d+) ms", 1500, "ms"),
-        ("m: \x1b[32m0.9\x1b[0m", USUAL, 0.9, ""),
+        (as_plain_text(b"m: \x1b[32m0.9\x1b[0m"), USUAL, 0.9, ""),
         ("m: 3\r\n", r"^m: (\d+)$", 3, ""),
         ("m: 1m30.5s", USUAL, 90.5, "s"),
         ("m: 93% of 7", USUAL, 93, ""),

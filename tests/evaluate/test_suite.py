@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from bot import limits
 from bot.evaluate.suite import BadReport, Suite, progress, read_suite, regression
+from bot.sandbox.finished import as_plain_text
 
 OUTPUT = {
     path.stem: path.read_text() for path in Path(__file__).with_name("runner_output").glob("*.txt")
@@ -61,7 +62,8 @@ def test_a_runner_is_read(runner):
     assert regression(suite, suite) == ""
     stored = TypeAdapter(Suite)
     assert stored.validate_json(stored.dump_json(suite)) == suite
-    assert read_suite(OUTPUT[runner].replace("\n", "\x1b[0m\r\n")) == suite
+    coloured = OUTPUT[runner].replace("\n", "\x1b[0m\r\n").encode()
+    assert read_suite(as_plain_text(coloured)) == suite
 
 
 LABELS = ["calc:test: ", "@a/b:test:unit: ", "calc: ", "libs/a test: ", "app-1  | ", "[test] "]

@@ -2,6 +2,7 @@ import pytest
 
 from bot.config.schema import Options
 from bot.errors import Refusal
+from bot.sandbox.finished import as_plain_text
 from bot.target.from_failures import BYTES, FILES, provisional_target, source_behind
 from bot.target.selection import Wanted
 
@@ -22,7 +23,9 @@ PYTHON_SOURCE = ("src/shop/cart.py", "src/shop/__init__.py")
     [
         (
             PYTHON,
-            "tests/test_b.py::t PASSED\n\x1b[31mFAILED\x1b[0m tests/test_a.py::t - total() == 3",
+            as_plain_text(
+                b"tests/test_b.py::t PASSED\n\x1b[31mFAILED\x1b[0m tests/test_a.py::t - total() == 3"
+            ),
             PYTHON_SOURCE,
         ),
         (
