@@ -19,6 +19,11 @@ from bot.terminal.init_workflow import workflow_for
 
 WORKFLOW_PATH = ".github/workflows/simmer.yml"
 _UNKNOWN_REPOSITORY, _UNKNOWN_COMMIT = "OWNER/simmer", "0" * 40
+_IF_PRIVATE = (
+    "If Simmer's repository, which the workflow uses, is private, open it to its owner's "
+    "repositories there, under Settings > Actions > General > Access. Only private ones can then "
+    "use it: a public one, or another owner's, needs a copy of Simmer that it can reach."
+)
 
 _HEAD = """\
 # Simmer reads this file from the default branch. Every key is optional.
@@ -77,6 +82,7 @@ def print_next_steps(cwd: Path) -> None:
     root = _root_of(cwd)
     steps = [
         "Add the secret: gh secret set ANTHROPIC_API_KEY",
+        _IF_PRIVATE,
         "Commit both files to the default branch.",
         "Comment /simmer on a pull request.",
     ]

@@ -147,7 +147,9 @@ def test_it_tells_its_caller_of_scripts_and_the_user_of_what_is_next(project, ca
 
     print_next_steps(project.root)
 
-    assert re.search(r"(?s)Next:.*gh secret set.*npm ci", capsys.readouterr().out)
+    said = capsys.readouterr().out
+    assert re.search(r"(?s)Next:.*gh secret set.*npm ci", said)
+    assert re.search(r"is private, .* Settings > Actions > General > Access", said)
 
 
 def test_a_broken_manifest_is_named_and_nothing_is_written(project):
