@@ -93,11 +93,6 @@ def _records_directory(project: Project, asked: Selection | None) -> Path:
 
 def read_records(directory: Path, root: Path) -> tuple[Run, CandidatesRecord]:
     name = directory.relative_to(root)
-    if not (directory / CANDIDATES).is_file():
-        raise Refusal(
-            f"The run in `{name}` has no `{CANDIDATES}`, so its candidates' files are not known. "
-            f"An earlier version of Simmer did not write one. {_START_ANEW}"
-        )
     try:
         run = parse_run((directory / "run.json").read_bytes())
         record = parse_candidates((directory / CANDIDATES).read_bytes())
@@ -107,7 +102,8 @@ def read_records(directory: Path, root: Path) -> tuple[Run, CandidatesRecord]:
         for path in {*record.selection.paths, *run.brief.target.paths, *_all_paths(run)} - {"."}:
             normalise(path)
     except OSError as error:
-        raise Refusal(f"The run in `{name}` cannot be read: {error.strerror}.") from error
+        file = name / Path(error.filename or "").name
+        raise Refusal(f"`{file}` cannot be read: {error.strerror}. {_START_ANEW}") from error
     except OutOfBounds as error:
         raise Refusal(f"In the run in `{name}`, {error}. {_START_ANEW}") from error
     if not run.iterations:

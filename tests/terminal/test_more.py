@@ -123,7 +123,7 @@ def _with_a_path_outside(project):
 @pytest.mark.parametrize(
     ("spoil", "arguments", "said"),
     [
-        (_without_candidates, [], "An earlier version of Simmer did not write one"),
+        (_without_candidates, [], "`docs/simmer/candidates.json` cannot be read"),
         (_with_other_files, [], "`candidates.json` is damaged"),
         (_with_a_path_outside, [], "is not a relative path inside the repository"),
         (lambda p: p.write({".github/simmer.yml": "validate: 'true'"}), [], "another `validate`"),
