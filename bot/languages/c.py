@@ -1,14 +1,17 @@
-"""C, C++, Objective-C and CUDA."""
+"""C, C++, Objective-C and CUDA, with the totals that their hand-written harnesses print."""
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from bot.languages.comments import lexed
 from bot.languages.language import Language
 from bot.languages.source_index import SourceIndex
+from bot.languages.tally import STATUSES, Status, Tally
 
 _SUFFIXES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".m", ".mm", ".cu")
+_BARE_TOTAL = re.compile(r"(?aim)^(?:tests? )?(passed|failed|skipped) *+[:=] *+(\d{1,9}) *+$")
 _INCLUDE = re.compile(r'^[ \t]*+#[ \t]*+include[ \t]*+["<]([^">\n]++)', re.MULTILINE)
 
 
@@ -20,10 +23,22 @@ def _imports(index: SourceIndex, directory: str, text: str) -> Iterator[str]:
             yield from (path for suffix in _SUFFIXES for path in index.ending_in(stem + suffix))
 
 
+def _read_bare_totals(lines: list[str]) -> Iterator[Tally]:
+    """`PASSED: 16` and `FAILED: 0`, each on a line of its own, from any number of programs."""
+    text = "\n".join(lines)
+    totals: Counter[Status] = Counter()
+    for found in _BARE_TOTAL.finditer(text):
+        totals[STATUSES[found[1].lower()]] += int(found[2])
+    if "passed" in totals and "failed" in totals:
+        # make stops at the first program that fails.
+        yield Tally(totals=totals, incomplete=totals["failed"] > 0 and ": *** [" in text)
+
+
 C = Language(
     "C",
     _SUFFIXES,
     set_up="cmakelists.txt",
     essence=lexed("cpp", unless=r"#\s*if\s+0"),  # which Pygments takes for a comment
     imports=_imports,
+    runners={r"(?i)passed *+[:=]": _read_bare_totals},
 )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathspec import GitIgnoreSpec
 
 from bot.git.files import Tree, plain
-from bot.languages import c, data, go, javascript, jvm, python, rust
+from bot.languages import c, data, go, javascript, jvm, python, rust, tap
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, text_of
 
@@ -31,6 +31,8 @@ LANGUAGES = (
     Language("other", tuple(_KNOWN_BY_NAME_ONLY.split())),
 )
 SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)
+RUNNERS = {sign: read for language in LANGUAGES for sign, read in language.runners.items()}
+RUNNERS[r"\n(?:1\.\.\d|TAP version)"] = tap.read_tap
 
 _USUAL_TESTS = """
     test/ tests/ spec/ testdata/ test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.* test.*

@@ -7,8 +7,12 @@ from bot.git.files import Tree
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain
 from bot.languages.source_index import SourceIndex
+from bot.languages.tally import STATUSES, Status, Tally
 
 _IMPORT = re.compile(r'^(?:import)?[ \t]++(?:[\w.]++ )?"([\w./-]{1,200})"$', re.MULTILINE)
+
+_GO_TEST = re.compile(r" *+--- (PASS|FAIL|SKIP): (\S++) \(\d")
+_GO_PACKAGE = re.compile(r"(ok  |FAIL)\t(\S+)(.*)")
 
 
 def _imports(index: SourceIndex, directory: str, text: str) -> Iterator[str]:
@@ -28,6 +32,30 @@ def _toolchain(tree: Tree) -> Toolchain | None:
     return Toolchain("go", scripts, ("go mod download",), {"go-version": "stable"})
 
 
+def _read_go(lines: list[str]) -> Iterator[Tally]:
+    is_verbose = any(line.startswith("=== RUN ") for line in lines)
+    tests: list[tuple[str, Status]] = []
+    has_panicked = False
+    for line in lines:
+        has_panicked = has_panicked or line.startswith("panic: ")
+        if found := _GO_TEST.match(line):
+            tests.append((found[2], STATUSES[found[1].lower()]))
+        elif found := _GO_PACKAGE.match(line):
+            package, status = found[2], STATUSES[found[1].strip().lower()]
+            named = [(f"{package}.{name}", result) for name, result in tests]
+            failures = [name for name, result in named if result == "failed"]
+            if is_verbose or found[3].endswith(" failed]"):  # or it did not build
+                tally = Tally(named, incomplete=has_panicked)
+                if status == "failed" and not failures:
+                    tally.add_error(package)
+            else:  # only failing tests are named, so the package stands for the rest
+                status = "skipped" if "[no tests to run]" in found[3] else status
+                tally = Tally([(package, status)], errors=failures, hides_tests=True)
+                tally.incomplete = has_panicked or (status == "failed" and not failures)
+            yield tally
+            tests, has_panicked = [], False
+
+
 GO = Language(
     "Go",
     (".go",),
@@ -35,4 +63,5 @@ GO = Language(
     essence=lexed("go", unless=r'"C"|(?i:// *(?:unordered )?output:)'),  # cgo, and examples
     imports=_imports,
     toolchain=_toolchain,
+    runners={r"\n(?:ok  |FAIL)\t": _read_go},
 )

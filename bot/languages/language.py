@@ -7,6 +7,7 @@ from typing import Any
 from bot.errors import Refusal
 from bot.git.files import Tree, plain
 from bot.languages.source_index import SourceIndex
+from bot.languages.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Language:
     # is read too, and it would rather name a file too many than one too few.
     imports: Callable[[SourceIndex, str, str], Iterator[str]] | None = None
     toolchain: Callable[[Tree], Toolchain | None] | None = None  # at the root, if it has tests
+    # A reader for each test runner's output, by a pattern that the output must show to be read.
+    runners: Mapping[str, Callable[[list[str]], Iterator[Tally]]] = field(default_factory=dict)
 
 
 def text_of(tree: Tree, path: str) -> str:

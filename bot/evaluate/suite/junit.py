@@ -10,7 +10,7 @@ from junitparser import Error, Failure, TestCase
 
 from bot import limits
 from bot.errors import SimmerError
-from bot.evaluate.suite.results import STATUSES, Status, Tally
+from bot.languages.tally import STATUSES, Status, Tally
 
 _OUTCOMES = ("failure", "error", "skipped")
 # Some tools give an outcome only as the attribute `status`.

@@ -5,26 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from bot.evaluate.suite import compiled, javascript, junit, python, tap
+from bot.evaluate.suite import junit
 from bot.evaluate.suite.prefixes import labelled_outputs
-from bot.evaluate.suite.results import Status, Suite, Tally
+from bot.evaluate.suite.results import Suite
 from bot.evaluate.terminal_text import plain_output
+from bot.languages.catalog import RUNNERS
+from bot.languages.tally import Status, Tally
 from bot.markup import one_line
 
 NAME_CHARACTERS = 500
 
-# A reader goes through the lines only if the output has its sign.
-_READERS: list[tuple[str, Callable[[list[str]], Iterator[Tally]]]] = [
-    (r" in \d+\.\d+ ?s", python.read_pytest),
-    (r"\nRan \d", python.read_unittest),
-    (r"\nrunning \d", compiled.read_cargo),
-    (r"\n(?:ok  |FAIL)\t", compiled.read_go),
-    (r"\n(?:1\.\.\d|TAP version)", tap.read_tap),
-    (r"\n\u2139 tests \d", tap.read_node_spec),
-    (r"\nTests: ", javascript.read_jest),
-    (r" Test Files ", javascript.read_vitest),
-    (r" passing \(", javascript.read_mocha),
-]
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)/[^\s\]:'\")]*|(?<= at )0x[0-9a-f]+")
 
 
@@ -44,10 +34,9 @@ def read_suite(
 def _printed(output: str) -> Iterator[Tally]:
     text = f"\n{output}"
     lines = list(filter(None, map(str.rstrip, text.split("\n"))))
-    for sign, read in _READERS:
+    for sign, read in RUNNERS.items():
         if re.search(sign, text):
             yield from read(lines)
-    yield from compiled.read_bare_totals(text)
 
 
 def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:

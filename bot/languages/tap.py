@@ -1,10 +1,9 @@
-"""Reads TAP, and the same tree of tests as the spec reporter of `node --test` prints it."""
+"""Reads TAP, which runners in many languages print."""
 
 import re
 from collections.abc import Iterator
 
-from bot.evaluate.suite.javascript import sessions
-from bot.evaluate.suite.results import STATUSES, Status, Tally
+from bot.languages.tally import Status, Tally
 
 DEEPEST = 20
 
@@ -12,9 +11,6 @@ _POINT = re.compile(r"( *+)(not )?ok(?: (\d++))?(?: -)?(?: (.*)|$)")
 _FIRST_POINT = re.compile(r"(?:not )?ok 1(?: |$)")
 _DIRECTIVE = re.compile(r"(?:^| )# ?(?:(skip|todo)|time=)", re.IGNORECASE)
 _PLAN = re.compile(r"1\.\.(\d{1,9})(?: |$)")
-_SPEC_LINE = re.compile(r"( *+)([✔✖﹣⚠▶]) (.*)")
-_SPEC_ENDING = re.compile(r" \([\d.]++ms\)(?:( # )|$)")
-_SPEC_END = re.compile(r"\u2139 tests \d")
 _FILE = re.compile(r"/.*/([^/]++)(?<=[jt]s)$")
 _NOT_A_TEST = re.compile(r"\S+\.[cm]?[jt]s$|\w*Error\b|plan != count|test exited without ending")
 
@@ -41,7 +37,7 @@ def read_tap(lines: list[str]) -> Iterator[Tally]:
         elif line.startswith("Bail out!"):
             has_bailed_out = True
     if points or has_bailed_out:
-        tally = _tree(points)
+        tally = tally_of(points)
         if has_bailed_out or sum(indent == 0 for indent, _, _ in points) < planned:
             tally.add_error("the TAP plan")
         yield tally
@@ -56,17 +52,7 @@ def _tap_point(found: re.Match[str]) -> Point:
     return len(found[1]), name or f"test {found[3] or ''}", status
 
 
-def read_node_spec(lines: list[str]) -> Iterator[Tally]:
-    for session, _ in sessions(lines, _SPEC_END):
-        points: list[Point] = []
-        for found in filter(None, map(_SPEC_LINE.match, session)):
-            if ending := _SPEC_ENDING.search(found[3]):
-                status = "skipped" if ending[1] else STATUSES.get(found[2], "passed")
-                points.append((len(found[1]), found[3][: ending.start()], status))
-        yield _tree(points)
-
-
-def _tree(points: list[Point]) -> Tally:
+def tally_of(points: list[Point]) -> Tally:
     """Read backwards, a group comes before its tests, and can lend them its name."""
     tally = Tally()
     groups: list[tuple[int, str]] = []
