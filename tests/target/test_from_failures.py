@@ -24,7 +24,7 @@ PYTHON_SOURCE = ("src/shop/cart.py", "src/shop/__init__.py")
         (
             PYTHON,
             as_plain_text(
-                b"tests/test_b.py::t PASSED\n\x1b[31mFAILED\x1b[0m tests/test_a.py::t - f() == 3"
+                b"tests/test_b.py::t PASSED\n\x1b[31mFAILED\x1b[0m tests/test_a.py::t - total()"
             ),
             PYTHON_SOURCE,
         ),
