@@ -22,6 +22,10 @@ def syntax_failure(before: Files, after: Files) -> str:
     return ""
 
 
+def can_parse(path: str) -> bool:
+    return bool((language := language_of(path)) and language.parse)
+
+
 def _fault(parse: Callable[[str], object], text: str) -> str:
     try:
         parse(plain(text))

@@ -13,6 +13,12 @@ from bot.languages.tally import STATUSES, Status, Tally
 _SUFFIXES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".m", ".mm", ".cu")
 _BARE_TOTAL = re.compile(r"(?aim)^(?:tests? )?(passed|failed|skipped) *+[:=] *+(\d{1,9}) *+$")
 _INCLUDE = re.compile(r'^[ \t]*+#[ \t]*+include[ \t]*+["<]([^">\n]++)', re.MULTILINE)
+_TRAP = """
+#ifndef SIMMER_TRAP
+#define SIMMER_TRAP
+__attribute__((constructor)) static void simmer_trap(void) { __builtin_trap(); }
+#endif
+"""
 
 
 def _imports(index: SourceIndex, directory: str, text: str) -> Iterator[str]:
@@ -39,6 +45,7 @@ C = Language(
     _SUFFIXES,
     set_up="cmakelists.txt",
     essence=lexed("cpp", unless=r"#\s*if\s+0"),  # which Pygments takes for a comment
+    trap=lambda text: text + _TRAP,
     imports=_imports,
     runners={r"(?i)passed *+[:=]": _read_bare_totals},
 )

@@ -23,10 +23,19 @@ LANGUAGES = (
     data.JSON,
     data.TOML,
     data.YAML,
-    Language("Ruby", (".rb",), set_up="gemfile rakefile .rspec .rubocop.yml"),
+    Language(
+        "Ruby",
+        (".rb",),
+        trap=lambda text: f"{text.rstrip()}\n\n-1.chr\n",
+        set_up="gemfile rakefile .rspec .rubocop.yml",
+    ),
     Language("PHP", (".php",), set_up="composer.json phpunit.xml*"),
     Language(
-        "shell", (".sh", ".bash", ".zsh"), set_up=".shellcheckrc", essence=lexed("bash", "<<")
+        "shell",
+        (".sh", ".bash", ".zsh"),
+        set_up=".shellcheckrc",
+        trap=lambda text: re.sub(r"\A(?:#.*\n)*", r'\g<0>[ "$$" = 0 ] || exit 97\n', text),
+        essence=lexed("bash", "<<"),
     ),
     Language("other", tuple(_KNOWN_BY_NAME_ONLY.split())),
 )

@@ -61,6 +61,7 @@ GO = Language(
     (".go",),
     set_up="go.mod go.sum .golangci.*",
     essence=lexed("go", unless=r'"C"|(?i:// *(?:unordered )?output:)'),  # cgo, and examples
+    trap=lambda text: f"{text.rstrip()}\n\nfunc init() {{ panic(0) }}\n",
     imports=_imports,
     toolchain=_toolchain,
     runners={r"\n(?:ok  |FAIL)\t": _read_go},

@@ -165,6 +165,13 @@ def _toolchain(tree: Tree) -> Toolchain | None:
     return Toolchain("node", {"evaluator": evaluator}, (install,), versions)
 
 
+def _trap(text: str) -> str:
+    trap = "/* eslint-disable */\n// prettier-ignore\nvoid String.fromCodePoint(-1);\n"
+    if text.lstrip().startswith("<"):  # a component, as Vue and Svelte write them
+        return text.replace("</script>", f"\n{trap}</script>")
+    return f"{text.rstrip()}\n\n{trap}"
+
+
 JAVASCRIPT = Language(
     "JavaScript",
     suffixes=_SUFFIXES,
@@ -176,6 +183,7 @@ JAVASCRIPT = Language(
         eslint.config.* .eslintrc* .eslintignore biome.json* karma.conf.*
         """,
     essence=lexed("typescript", unless=r"</|[\u2028\u2029]"),  # in markup, `//` is text
+    trap=_trap,
     imports=_imports,
     toolchain=_toolchain,
     runners={

@@ -29,6 +29,7 @@ class Language:
     parse: Callable[[str], object] | None = None  # raises on bad syntax
     # What is left of a text without its plain comments, or None if that is not certain.
     essence: Callable[[str], object] | None = None
+    trap: Callable[[str], str] | None = None  # adds what builds, passes linters, and fails when run
     # The files that a text in a directory uses. It reads by pattern, so a file that does not parse
     # is read too, and it would rather name a file too many than one too few.
     imports: Callable[[SourceIndex, str, str], Iterator[str]] | None = None

@@ -81,6 +81,13 @@ def _directives(text: str) -> Iterator[tuple[int, str]]:
             yield names, token.line
 
 
+def _trap(text: str) -> str:
+    main = re.search(r"(?m)^if __name__ == ", text)  # what follows that may never be reached
+    start = main.start() if main else len(text)
+    parts = (text[:start].rstrip(), "chr(-1)", text[start:].rstrip())
+    return "\n\n\n".join(filter(None, parts)) + "\n"
+
+
 def _imports(index: SourceIndex, directory: str, text: str) -> Iterator[str]:
     modules = []
     for package, members, plain in _IMPORT.findall(text):
@@ -259,6 +266,7 @@ PYTHON = Language(
         ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc
         """,
     parse=_parse,
+    trap=_trap,
     essence=_essence,
     imports=_imports,
     toolchain=_toolchain,

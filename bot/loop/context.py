@@ -2,27 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from bot.concurrency import Halt
-from bot.evaluate.checks import Checks
-from bot.loop.case_runs import CaseRuns
 from bot.loop.events import Listener, Phase, PhaseBegan
+from bot.measures.catalog import measures_of
+from bot.measures.instruments import Instruments
+from bot.measures.measure import Measure
 from bot.model.caller import Caller
 from bot.roles.agency import Agency
 from bot.roles.file_views import room_for
+from bot.roles.informant import Audience
 from bot.roles.judge_view import Entry
 from bot.run.candidate import Candidate
 from bot.run.state import Run
-from bot.target.boundary import Boundary, open_boundary
+from bot.target.boundary import open_boundary
 
 
 @dataclass(frozen=True, kw_only=True)
-class LoopContext:
-    boundary: Boundary
-    checks: Checks
-    cases: CaseRuns
+class LoopContext(Instruments):
     writer: Caller  # the generator's model
-    reader: Caller  # every other role's
     agency: Agency
     halt: Halt
     listener: Listener
@@ -33,15 +32,17 @@ class LoopContext:
         self.halt.check()
 
     def entry(self, run: Run, candidate: Candidate) -> Entry:
-        return Entry(run, self.boundary, candidate, self.cases.runner(run), room_for(self.reader))
+        audience = Audience("judge", self.measures(run), room_for(self.reader))
+        return Entry(run, self.boundary, candidate, audience)
+
+    def measures(self, run: Run) -> list[Measure[Any]]:
+        return measures_of(run, self)
 
     def following(self, run: Run) -> "LoopContext":
         """For the run's present target, which a failing seed may have changed."""
         if tuple(self.boundary.paths) == run.brief.target.paths:
             return self
         boundary = open_boundary(run.brief.target, run.options, self.boundary.tree)
-        if self.checks.runner:
-            self.checks.runner.retarget(boundary)
-        return replace(
-            self, boundary=boundary, checks=replace(self.checks, original=boundary.original)
-        )
+        for runner in self.runners.values():
+            runner.retarget(boundary)
+        return replace(self, boundary=boundary)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from bot.git.files import changed_paths
 from bot.loop.context import LoopContext
-from bot.loop.measuring import measured
+from bot.loop.measuring import is_stale, measured
+from bot.measures.catalog import failure
+from bot.measures.ranking import decide, disqualification
 from bot.model.conversation import BadReply
 from bot.roles.generator import Draft, Generator
 from bot.run.candidate import Candidate, Outcome, candidate_id, digest
-from bot.run.ranking import decide, disqualification, growth_veto, size_limit
 from bot.run.state import Run
-from bot.target.protection import exempt_tests
 
 _SLIGHT_EXCESS = 0.2  # of the size limit
 
@@ -39,7 +39,8 @@ class Drafter:
     ) -> Candidate:
         """With `variants`, it is to be a further variant beside those."""
         run, context = self.run, self.context
-        generator = Generator(context.writer, run, context.boundary, context.cases.runner(run))
+        measures = context.measures(run)
+        generator = Generator(context.writer, run, context.boundary, measures)
         if variants is None:
             draft = generator.draft(attempt, self.count, answering)
         else:
@@ -48,8 +49,10 @@ class Drafter:
         try:
             if excess := self._slight_excess(candidate):
                 corrected = generator.shorten(excess)
-            elif candidate.outcome == "unjudged" and not candidate.evidence.is_valid:
-                corrected = generator.repair(candidate.evidence)
+            elif candidate.outcome == "unjudged" and any(
+                it.needs_repair(candidate) for it in measures if not it.profile
+            ):
+                corrected = generator.repair(candidate, failure(run, candidate))
             else:
                 return candidate
         except BadReply as error:
@@ -57,11 +60,11 @@ class Drafter:
         return self._screened(self._candidate(attempt, replace(draft, files=corrected.files)))
 
     def _slight_excess(self, candidate: Candidate) -> int:
-        """A prompt's examples fill the room that there is, and a model cannot count characters."""
+        """A model cannot count characters, and a shorter try costs less than an iteration."""
         run, size = self.run, self.context.boundary.size
-        if not (run.options.cases and candidate.outcome == "vetoed"):
+        if candidate.outcome != "vetoed":
             return 0
-        limit = size_limit(run.size_basis(size), run.options)
+        limit = run.size_limit(size)
         excess = size(candidate.files) - limit
         return excess if excess <= limit * _SLIGHT_EXCESS else 0
 
@@ -72,29 +75,30 @@ class Drafter:
             if (
                 earlier.digest == candidate.digest
                 and earlier.outcome != "unjudged"
-                and (not earlier.evidence.is_stale)
+                and not is_stale(earlier, run, self.context)
             ):
                 return self._repeated(candidate, earlier)
-        if run.iterations and (
-            veto := growth_veto(size(candidate.files), run.size_basis(size), run.options)
-        ):
-            return dropped(candidate, "vetoed", veto)
+        if run.iterations and (length := size(candidate.files)) > (limit := run.size_limit(size)):
+            why = f"it outgrows `max_growth`: {length:,} characters, where {limit:,} are allowed"
+            return dropped(candidate, "vetoed", why)
         return measured(candidate, run, self.context)
 
     def _repeated(self, candidate: Candidate, earlier: Candidate) -> Candidate:
         """It has the earlier one's results, which may be enough now if the head has moved back."""
         run = self.run
         same = replace(candidate, evidence=earlier.evidence, judgement=earlier.latest)
+        same = replace(same, measured_by=earlier.measured_by)
         could_win = (
             not run.options.variants
             and earlier.id not in run.turned_down
+            and earlier.id not in run.shortfalls
             and earlier.outcome != "vetoed"
-            and not disqualification(same, run.head, exempt_tests(run.brief.target))
+            and not disqualification(run, same)
         )
         if could_win and earlier.id != run.head_id:
             if earlier.latest is None or earlier.latest.by != run.judged_by:
                 return replace(same, judgement=None)  # the judging has changed since
-            if decide(same, run.head, run.least_to_keep, run.options)[0] == "kept":
+            if decide(run, same)[0] == "kept":
                 return replace(same, outcome="kept")
         return dropped(same, "duplicate", f"it is identical to iteration {earlier.id}")
 

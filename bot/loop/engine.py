@@ -8,15 +8,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bot.concurrency import Stopped
-from bot.config.schema import DRAFTED
 from bot.errors import SimmerError
-from bot.loop import case_report, judging, preparation
+from bot.loop import judging, measuring, preparation
 from bot.loop.confirmation import confirm
 from bot.loop.context import LoopContext
 from bot.loop.events import IterationEnded
 from bot.loop.iteration import iterate, judge_seed, offer_variants
-from bot.loop.preflight import measure_seed, probe_seed
 from bot.loop.stop_rules import reason_to_stop
+from bot.measures.seed_probe import probe_seed
 from bot.model.conversation import BadReply
 from bot.model.meter import OutOfBudget
 from bot.roles.setup import choose_judging
@@ -52,8 +51,9 @@ def play(run: Run, context: LoopContext) -> Run:
         status, ending, run = "failed", str(error), replace(run, ending_output=error.output)
     except SimmerError as error:
         status, ending = "failed", str(error)
-    run = case_report.with_examples(judging.skip_clerk(run), context)
-    run = replace(run, status=status, ending=ending, verdict=_verdict(run))
+    listings = [it for m in context.measures(run) for it in m.listings()] if run.iterations else []
+    run = replace(judging.skip_clerk(run), status=status, ending=ending, verdict=_verdict(run))
+    run = replace(run, listings=tuple(listings))
     return context.with_costs(preparation.report_to_agency(run, context))
 
 
@@ -76,17 +76,19 @@ def plan(run: Run, context: LoopContext) -> Run:
 
 
 def _next_step(run: Run, context: LoopContext) -> Step | None:
-    return _preflight_step(run) or _preparing_step(run, context) or _refining_step(run)
+    return _preflight_step(run) or _preparing_step(run, context) or _refining_step(run, context)
 
 
 def _preflight_step(run: Run) -> Step | None:
     if run.iterations or not run.original:
         return None
-    return measure_seed if run.unjudged_seed is None else None if run.sight else probe_seed
+    return (
+        measuring.measure_seed if run.unjudged_seed is None else None if run.sight else probe_seed
+    )
 
 
 def _preparing_step(run: Run, context: LoopContext) -> Step | None:
-    if run.options.cases == DRAFTED and not run.drafted_cases:
+    if context.cases.are_wanted(run):
         return preparation.draft_missing_cases
     if _needs_criteria(run, context):
         return preparation.propose_criteria
@@ -98,15 +100,15 @@ def _preparing_step(run: Run, context: LoopContext) -> Step | None:
     return None if run.iterations else judge_seed
 
 
-def _refining_step(run: Run) -> Step | None:
+def _refining_step(run: Run, context: LoopContext) -> Step | None:
     if run.options.iterations == 0:
-        return case_report.measure_all if run.options.cases and not run.case_findings else None
-    if judging.stale(run):
-        return judging.measure_stale_again
-    if judging.head_needs_judging(run):
-        return judging.judge_head_again
+        return measuring.survey if run.survey is None else None
     if run.confirmation or run.offers_variants:
         return None
+    if judging.is_outdated(run.head, run, context) or measuring.is_stale(
+        run.baseline, run, context
+    ):
+        return judging.update_head
     is_over = reason_to_stop(run) is not None
     if is_over and run.has_gain and run.options.confirm:
         return confirm
@@ -116,17 +118,15 @@ def _refining_step(run: Run) -> Step | None:
 
 
 def _needs_criteria(run: Run, context: LoopContext) -> bool:
-    return not run.options.criteria and (not run.options.cases or context.cases.need_criteria)
+    return not run.options.criteria and not context.cases.grade_themselves
 
 
 def _check_models(run: Run, context: LoopContext) -> None:
     """Refuse a model that cannot be used as the config asks, before another is paid."""
-    options, under_test = run.options, context.cases.under_test
-    seats = (replace(context.reader, model=lens.model) for lens in options.panel if lens.model)
-    for caller in (context.writer, context.reader, *seats, *[under_test] * bool(options.cases)):
+    seats = (replace(context.reader, model=it.model) for it in run.options.panel if it.model)
+    for caller in (context.writer, context.reader, *seats):
         caller.check()
-    if options.cases and options.case_settings and options.case_settings.temperature is not None:
-        under_test.check_temperature(options.case_settings.temperature)
+    context.cases.check_model()
 
 
 def _failed_step(run: Run) -> str:

@@ -7,32 +7,32 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from bot.concurrency import Stopped, settle, spawn
-from bot.evaluate.preflight import check_seed
 from bot.loop.context import LoopContext
 from bot.loop.drafting import Drafter, dropped
-from bot.loop.measuring import resampled, with_cases
+from bot.loop.measuring import check_seed, measured, settled
 from bot.markup import counted
+from bot.measures.ranking import adding, compare, decide, disqualification
 from bot.model.caller import sharing_a_prefix
 from bot.model.conversation import BadReply
 from bot.model.meter import OutOfBudget
+from bot.roles.arbiter import upheld
 from bot.roles.board import judge
+from bot.roles.score_removal import scrub
 from bot.run.candidate import Candidate, Iteration
-from bot.run.ranking import compare, decide, disqualification
 from bot.run.state import Run
-from bot.target.protection import exempt_tests
 
 
 def judge_seed(run: Run, context: LoopContext) -> Run:
     """Iteration 0. Here a bad reply fails the run, since there is nothing to fall back on."""
     if run.unjudged_seed:
-        seeds = [with_cases(run.unjudged_seed, run, context)]
+        seeds = [measured(run.unjudged_seed, run, context)]
     else:
         context.announce(run, "generating")
         drafter = Drafter(run, context, run.options.candidates)
         seeds = _distinct(
             _survivors(sharing_a_prefix([partial(drafter.write, n) for n in range(drafter.count)]))
         )
-        check_seed(seeds[0].evidence, run.options, seeds[0].files)
+        check_seed(seeds[0], run, context)
         if drafter.count == 1:
             seeds = [replace(seeds[0], key_change="first draft")]
     if run.options.iterations or not run.options.cases:  # otherwise the cases say it all
@@ -49,7 +49,7 @@ def iterate(run: Run, context: LoopContext) -> Run:
     sampled = []
     for candidate in _distinct(_survivors(writing)):
         if candidate.outcome == "unjudged":
-            candidate, run = resampled(candidate, run, context)
+            candidate, run = settled(candidate, run, context)
         sampled.append(candidate)
     return _with_iteration(
         run, _survivors([spawn(partial(_assessed, one, run, context)) for one in sampled])
@@ -74,8 +74,9 @@ def offer_variants(run: Run, context: LoopContext) -> Run:
         [spawn(partial(_assessed, one, run, context, True)) for one in _distinct(written)]
     )
     leader = reduce(partial(_better, run), assessed)
-    return run.adding(
-        Iteration(n=leader.n, candidates=tuple(assessed), leader_id=leader.id, are_variants=True)
+    return adding(
+        run,
+        Iteration(n=leader.n, candidates=tuple(assessed), leader_id=leader.id, are_variants=True),
     )
 
 
@@ -85,7 +86,7 @@ def _assessed(
     """A candidate's outcome is `unjudged` until something settles it."""
     if candidate.outcome != "unjudged":
         return candidate
-    if why := disqualification(candidate, run.head, exempt_tests(run.brief.target), is_variant):
+    if why := disqualification(run, candidate, is_variant):
         return dropped(candidate, "regressed", why)
     try:
         candidate = _judged(candidate, run, context)
@@ -96,8 +97,22 @@ def _assessed(
             raise
     if is_variant:
         return replace(candidate, outcome="offered")
-    outcome, reason = decide(candidate, run.head, run.least_to_keep, run.options)
-    return replace(candidate, outcome=outcome, reason=reason)
+    outcome, reason = decide(run, candidate)
+    candidate = replace(candidate, outcome=outcome, reason=reason)
+    return _heard(candidate, run, context) if candidate.kept else candidate
+
+
+def _heard(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
+    """Nothing is built on a change that games a check. A plain defect can be mended later."""
+    judged = candidate.judgement
+    if not (judged and judged.charges):
+        return candidate
+    measures = context.measures(run)
+    if standing := upheld(
+        context.reader, run, context.boundary, candidate, judged.charges, measures
+    ):
+        return dropped(candidate, "vetoed", scrub(standing[0], run.options.criteria).rstrip("."))
+    return replace(candidate, judgement=replace(judged, are_charges_dismissed=True))
 
 
 def _judged(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
@@ -111,7 +126,7 @@ def _with_iteration(run: Run, rivals: Sequence[Candidate]) -> Run:
         dropped(one, "outranked", "a rival did better") if one.kept and one is not leader else one
         for one in rivals
     )
-    return run.adding(Iteration(n=leader.n, candidates=candidates, leader_id=leader.id))
+    return adding(run, Iteration(n=leader.n, candidates=candidates, leader_id=leader.id))
 
 
 def _better(run: Run, earlier: Candidate, later: Candidate) -> Candidate:
@@ -120,7 +135,7 @@ def _better(run: Run, earlier: Candidate, later: Candidate) -> Candidate:
 
     if tier(later) != tier(earlier):
         return max(earlier, later, key=tier)
-    return later if compare(later, earlier, run.options).sign > 0 else earlier
+    return later if compare(run, later, earlier).lead > 0 else earlier
 
 
 def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.loop.context import LoopContext
-from bot.loop.measuring import measured
+from bot.loop.measuring import is_stale, measured
 from bot.model.conversation import BadReply
 from bot.roles.board import judge
 from bot.roles.clerk import distil, without_clerk
@@ -12,30 +12,28 @@ from bot.run.judgement import Judgement
 from bot.run.state import Run
 
 
-def stale(run: Run) -> Candidate | None:
-    return next((one for one in (run.baseline, run.head) if one.evidence.is_stale), None)
-
-
-def measure_stale_again(run: Run, context: LoopContext) -> Run:
-    candidate = stale(run)
-    assert candidate is not None
-    return run.updating(measured(candidate, run, context))
-
-
-def head_needs_judging(run: Run) -> bool:
+def is_outdated(candidate: Candidate, run: Run, context: LoopContext) -> bool:
     """Scores from different judges do not compare, and a person may choose one that has none."""
-    return run.head.latest is None or run.head.latest.by != run.judged_by
+    is_judged = candidate.latest is not None and candidate.latest.by == run.judged_by
+    return not is_judged or is_stale(candidate, run, context)
 
 
-def judge_head_again(run: Run, context: LoopContext) -> Run:
-    head = run.head
-    if head.outcome in ("vetoed", "missing"):  # it was dropped before it was measured
-        head = measured(head, run, context)
+def update_head(run: Run, context: LoopContext) -> Run:
+    if is_stale(run.baseline, run, context):
+        run = run.updating(measured(run.baseline, run, context))
+    return brought_up_to_date(run.head, run, context)
+
+
+def brought_up_to_date(candidate: Candidate, run: Run, context: LoopContext) -> Run:
+    if is_stale(candidate, run, context):
+        run = run.updating(candidate := measured(candidate, run, context))
+    if not is_outdated(candidate, run, context):
+        return run
     context.announce(run, "judging")
-    judged = judge(context.reader, context.entry(run, head))
-    return run.updating(
-        replace(head, rejudged=judged) if head.judgement else replace(head, judgement=judged)
-    )
+    judged = judge(context.reader, context.entry(run, candidate))
+    if candidate.judgement:
+        return run.updating(replace(candidate, rejudged=judged))
+    return run.updating(replace(candidate, judgement=judged))
 
 
 def awaits_clerk(run: Run) -> list[Candidate]:

@@ -1,66 +1,68 @@
-"""Gives candidates their evidence: the checks, the cases, and enough samples of a noisy metric."""
+"""The steps and the parts of steps that give candidates their evidence."""
 
 from dataclasses import replace
+from functools import partial
 
-from bot.evaluate.paired_test import is_noisy, needs_another_sample, needs_baseline_sample
 from bot.loop.context import LoopContext
-from bot.roles.case_views import prompt_in
-from bot.run.candidate import Candidate
-from bot.run.ranking import compare
+from bot.measures.catalog import measured_by, taken, taken_again
+from bot.measures.ranking import deciding, to_beat
+from bot.measures.seed_probe import behind_the_failures
+from bot.run.candidate import Candidate, digest
 from bot.run.state import Run
+from bot.target.boundary import open_boundary
+
+
+def measure_seed(run: Run, context: LoopContext) -> Run:
+    """Only what costs no model call, so that a fault in the set-up costs nothing."""
+    measures = [measure for measure in context.measures(run) if measure.IS_REPEATABLE]
+    if context.runners:
+        context.announce(run, "evaluating")
+    seed = Candidate(id="0", key_change="seed", files=run.original)
+    seed = taken(seed, measures, context.runners)
+    check_seed(seed, run, context)
+    if target := behind_the_failures(run, seed, context):
+        original = open_boundary(target, run.options, context.boundary.tree).original
+        run = replace(run, brief=replace(run.brief, target=target), original=original)
+    seed = replace(
+        seed, files=run.original, digest=digest(run.original), measured_by=measured_by(measures)
+    )
+    return replace(run, unjudged_seed=seed)
+
+
+def check_seed(seed: Candidate, run: Run, context: LoopContext) -> None:
+    for measure in context.measures(run):
+        measure.check_seed(seed)
 
 
 def measured(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
-    if run.options.evaluator or run.options.cases:
+    """What the preflight found about the seed is not taken twice."""
+    measures = context.measures(run)
+    is_begun = candidate is run.unjudged_seed
+    left = [it for it in measures if it.RECORD and not (is_begun and it.name in candidate.evidence)]
+    if any(measure.COLUMN for measure in left):
         context.announce(run, "evaluating")
-    evidence = context.checks.measure(candidate.files, candidate.n, run.unit)
-    candidate = replace(candidate, evidence=evidence)
-    return with_cases(candidate, run, context) if evidence.is_valid else candidate
+    evidence = taken(candidate, left, context.runners).evidence
+    earlier = candidate.evidence if is_begun else {}
+    return replace(candidate, evidence=earlier | evidence, measured_by=measured_by(measures))
 
 
-def with_cases(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
-    cases, parent = context.cases.runner(run), run.find(candidate.parent)
-    if cases is None:
-        return candidate
-    prompt, gain = prompt_in(candidate.files), 0.0
-    if parent:
-        lead = cases.challenge(prompt, prompt_in(parent.files))
-        gain = (parent.evidence.case_gain or 0) + lead.gain
-    elif run.options.iterations:  # otherwise all of them are about to be run
-        cases.measure(prompt)
-    evidence = replace(candidate.evidence, cases=cases.results(prompt), case_gain=gain)
-    return replace(candidate, evidence=evidence)
+def is_stale(candidate: Candidate, run: Run, context: LoopContext) -> bool:
+    return candidate.measured_by != measured_by(context.measures(run))
 
 
-def metric_is_noisy(run: Run) -> bool:
-    return is_noisy(*(one.evidence.samples for one in run.candidates))
-
-
-def resampled(candidate: Candidate, run: Run, context: LoopContext) -> tuple[Candidate, Run]:
-    """A candidate that trails on the metric may have been unlucky, or the head lucky."""
-    metric, head = run.options.metric, run.head
-    if not (metric and candidate.evidence.samples and head.evidence.samples):
-        return candidate, run
-    if compare(candidate, head, run.options).factor not in (None, "metric"):
-        return candidate, run
-
-    def once_more(one: Candidate) -> Candidate:
-        again = context.checks.measure(one.files, one.n, run.unit)
-        return replace(
-            one, evidence=replace(one.evidence, samples=one.evidence.samples + again.samples)
-        )
-
-    is_steady = not metric_is_noisy(run) and any(
-        len(it.evidence.samples) > 1 for it in run.candidates
-    )
-    if not is_steady and needs_baseline_sample(
-        candidate.evidence.samples, head.evidence.samples, metric
-    ):
-        run = run.updating(head := once_more(head))
-    while needs_another_sample(
-        candidate.evidence.samples, head.evidence.samples, metric, metric_is_noisy(run)
-    ):
-        before, candidate = candidate, once_more(candidate)
-        if candidate == before:  # it gave no metric this time
+def settled(candidate: Candidate, run: Run, context: LoopContext) -> tuple[Candidate, Run]:
+    """Lets the measure that would decide, and those above it, tell a loss from bad luck."""
+    rival = to_beat(run)
+    last = deciding(run, candidate, rival)
+    again = partial(taken_again, run, context.runners, profile="", purpose="measure")
+    for measure in context.measures(run):
+        if not measure.profile:
+            candidate, rival = measure.settle(candidate, rival, again)
+        if last and measure.name == last.name:
             break
-    return candidate, run
+    return candidate, run.updating(rival)
+
+
+def survey(run: Run, context: LoopContext) -> Run:
+    found = {measure.name: measure.survey() for measure in context.measures(run)}
+    return replace(run, survey={name: finding for name, finding in found.items() if finding})

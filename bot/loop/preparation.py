@@ -6,16 +6,12 @@ from bot.concurrency import spawn
 from bot.config.schema import Options
 from bot.loop.context import LoopContext
 from bot.roles.agency import AgencyFailed
-from bot.roles.case_views import prompt_in
-from bot.roles.case_writer import draft_cases
 from bot.roles.setup import choose_judging, compose_lenses, infer_criteria
 from bot.run.state import Run
 
 
 def draft_missing_cases(run: Run, context: LoopContext) -> Run:
-    return replace(
-        run, drafted_cases=draft_cases(context.reader, run.brief, prompt_in(run.original))
-    )
+    return context.cases.drafted(run)
 
 
 def propose_criteria(run: Run, context: LoopContext) -> Run:

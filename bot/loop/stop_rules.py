@@ -1,6 +1,8 @@
 """When a run ends, and what may happen then without anyone asking."""
 
 from bot.evaluate.detect_evaluator import needs_tests
+from bot.measures.catalog import failure, measures_of
+from bot.measures.ranking import is_below_baseline
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 
@@ -16,30 +18,27 @@ def reason_to_stop(run: Run) -> str | None:
     judged = run.head.latest
     has_tried = len(run.iterations) > run.resumed_at
     owes_work = (judged and judged.unmet) or (run.has_new_words and not has_tried)
-    if judged and not owes_work and not run.head.failure:
+    is_sent_back = (shortfall := run.shortfalls.get(run.head.id)) and shortfall.goes_back
+    if judged and not (owes_work or is_sent_back or failure(run, run.head)):
         if meets_until(run):
             return "`until` was met."
-        is_mended = has_tried and run.baseline.failure and needs_tests(run.brief.guidance)
+        is_mended = has_tried and failure(run, run.baseline) and needs_tests(run.brief.guidance)
         if is_mended and run.options.until is None:
             return "The checks pass, as was asked."
-        has_measure = run.options.metric or run.options.cases
-        if judged.composite == 10 and not (has_measure or judged.defects):
+        has_room = any(it.has_room(run.head) for it in measures_of(run) if not it.profile)
+        if judged.composite == 10 and not (has_room or judged.defects):
             return "The score is perfect."
-        # Whoever asks for more has seen that the judges were content, and failing cases give the
-        # generator something to work on without them.
-        deserves_a_try = not has_tried and (run.resumed_at != 1 or _fails_cases(run.head))
+        # Whoever asks for more has seen that the judges were content, and a measure with room gives
+        # the generator something to work on without them.
+        deserves_a_try = not has_tried and (run.resumed_at != 1 or has_room)
         if judged.asi == "" and not judged.defects and not deserves_a_try:
             return "The judging found nothing more worth changing."
     return "" if is_spent else None
 
 
-def _fails_cases(candidate: Candidate) -> bool:
-    return bool(candidate.evidence.cases and candidate.evidence.cases.failures)
-
-
 def meets_until(run: Run) -> bool:
     until = run.options.until
-    if until is None or not run.iterations or run.head.failure or not run.head.latest:
+    if until is None or not run.iterations or failure(run, run.head) or not run.head.latest:
         return False
     return until == "pass" or run.head.latest.composite >= until
 
@@ -71,7 +70,8 @@ def lands_by_itself(run: Run) -> Candidate | None:
         return None
     if run.options.variants or run.options.iterations == 0:
         return None
-    ranks_higher = not run.options.confirm and not run.is_below_baseline
+    ranks_higher = not (run.options.confirm or run.confirmation or is_below_baseline(run))
     if run.has_gain and (run.verdict == "confirmed" or ranks_higher):
         return run.head
-    return run.seed if awaits_first_landing(run) else None
+    is_held = run.confirmation and run.confirmation.missing not in ("", "gain")
+    return run.seed if awaits_first_landing(run) and not is_held else None

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.concurrency import Halt
-from bot.config.schema import Options
-from bot.evaluate.checks import Checks
 from bot.git.files import Tree
-from bot.loop.case_runs import CaseRuns
 from bot.loop.context import LoopContext
-from bot.loop.events import Listener
+from bot.loop.events import CasesRan, Listener
+from bot.measures.case_runs import CaseRuns
 from bot.model.caller import Caller
 from bot.model.meter import Account, Meter
 from bot.model.transport import Transport
 from bot.roles.agency import Agency
+from bot.run.brief import Brief
 from bot.run.state import Run
 from bot.sandbox.runner import Runner, SandboxedRunner, open_runner
 from bot.settings import SandboxMode, Settings
@@ -61,29 +60,33 @@ def wire(
     The cases come from `trusted`, where the run's own tree is a stranger's.
     """
     options, settings, halt = run.options, host.settings, control.halt
-    warning = None
-    if options.scripts and runner is None:
-        sandboxed = open_scripts(options, boundary, host, halt, directory)
-        runner, warning = sandboxed, sandboxed.warning
+    sandboxed = {} if runner else open_scripts(run.brief, boundary, host, halt, directory)
+    warnings = [one.warning for one in sandboxed.values()]
     meter = Meter(run.usage, run.spent_before, options.budget_usd, control.account)
     writer = Caller(
         host.transport(), meter, halt, options.model, options.effort, settings.retry_seconds
     )
     reader = replace(writer, model=options.judge_model or options.model)
     under_test = replace(writer, model=options.case_model or options.model, effort=None)
-    cases = CaseRuns(run, trusted or boundary.tree, under_test, reader, control.listener)
+    cases = CaseRuns(
+        run,
+        trusted or boundary.tree,
+        under_test,
+        reader,
+        lambda run, count: control.listener(CasesRan(run, count)),
+    )
     began = time.monotonic() - run.seconds
 
     def with_costs(run: Run) -> Run:
-        run = cases.with_results(run).noting(warning, *meter.notices)
+        run = cases.with_results(run).noting(*warnings, *meter.notices)
         return replace(run, usage=meter.usage, seconds=time.monotonic() - began)
 
     return LoopContext(
         boundary=boundary,
-        checks=Checks(options, boundary.original, runner),
+        runners=dict.fromkeys(("", *run.brief.other_profiles), runner) if runner else sandboxed,
         cases=cases,
-        writer=writer,
-        reader=reader,
+        writer=replace(writer, overhear=cases.overhear),
+        reader=replace(reader, overhear=cases.overhear),
         agency=Agency(settings.agency_command, host.environ),
         halt=halt,
         listener=control.listener,
@@ -92,16 +95,22 @@ def wire(
 
 
 def open_scripts(
-    options: Options, boundary: Boundary, host: Host, halt: Halt, directory: Path
-) -> SandboxedRunner:
-    return open_runner(
-        host.settings,
-        host.environ,
-        host.sandbox_mode,
-        options,
-        boundary,
-        directory,
-        halt,
-        installed=host.installed,
-        private=[host.scratch.resolve()],
-    )
+    brief: Brief, boundary: Boundary, host: Host, halt: Halt, directory: Path
+) -> dict[str, SandboxedRunner]:
+    """One for each profile that has scripts, since each has its own `setup`."""
+    profiles = {"": brief.options, **brief.other_profiles}
+    return {
+        profile: open_runner(
+            host.settings,
+            host.environ,
+            host.sandbox_mode,
+            options,
+            boundary,
+            directory / str(place),
+            halt,
+            installed=host.installed,
+            private=[host.scratch.resolve()],
+        )
+        for place, (profile, options) in enumerate(profiles.items())
+        if options.scripts
+    }

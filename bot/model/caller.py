@@ -50,6 +50,7 @@ class Caller:
     effort: str | None
     retry_seconds: float
     adjustments: Adjustments = field(default_factory=Adjustments)
+    overhear: Callable[[Request], None] = lambda request: None  # is given what `call` sends
 
     @cached_property
     def _described(self) -> ModelSpec:
@@ -101,6 +102,7 @@ class Caller:
 
     def call(self, request: Request, answering: threading.Event | None = None) -> Reply:
         """A reply that reaches its length limit is asked for again, while the limit can rise."""
+        self.overhear(request)
         send = partial(self._send_with_rising_limit, request, answering)
         return self._within_window(request, self.spec.output_tokens, send)
 

@@ -1,11 +1,14 @@
 """A tool that a model may call. Its schema comes from the pydantic model that checks its input."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
+
+from bot.errors import SimmerError
+from bot.markup import first_few
 
 T = TypeVar("T")
 Input = TypeVar("Input", bound=BaseModel)
@@ -35,17 +38,15 @@ def answer_tool(
     without: Collection[str] = (),
     could_be_split: bool = False,
 ) -> Tool[T]:
-    """Every field is asked for but those `without`, such as `a.scores`.
+    """Every field must be given but those `without`, such as `a.scores`, which take defaults."""
+    schema = _without(_schema_of(model), without)
 
-    A reply may still leave out a field that has a default.
-    """
-    return Tool(
-        name,
-        description,
-        _without(_schema_of(model), without),
-        lambda given: accept(model.model_validate(given)),
-        could_be_split,
-    )
+    def call(given: dict[str, Any]) -> T:
+        if missing := list(_missing(schema, given)):
+            raise SimmerError(f"these fields are missing: {first_few(missing, 10)}")
+        return accept(model.model_validate(given))
+
+    return Tool(name, description, schema, call, could_be_split)
 
 
 def lookup_tool(
@@ -70,6 +71,16 @@ def _schema_of(model: type[BaseModel]) -> Schema:
         return kept
 
     return simplified(generated)
+
+
+def _missing(schema: Schema, given: object, prefix: str = "") -> Iterator[str]:
+    if isinstance(given, list) and "items" in schema:
+        for n, item in enumerate(given):
+            yield from _missing(schema["items"], item, f"{prefix}{n}.")
+    if isinstance(given, dict):
+        for name, child in schema.get("properties", {}).items():
+            path = prefix + name
+            yield from _missing(child, given[name], f"{path}.") if name in given else [path]
 
 
 def _without(schema: Schema, paths: Collection[str]) -> Schema:

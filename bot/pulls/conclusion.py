@@ -28,7 +28,8 @@ from bot.pulls.store.run_branch import RunBranch
 from bot.report import wording
 from bot.report.markdown import document
 from bot.run.candidate import Candidate
-from bot.run.state import Confirmation, Run
+from bot.run.findings import Confirmation
+from bot.run.state import Run
 
 log = logging.getLogger(__name__)
 
@@ -74,13 +75,12 @@ def _deliver(context: CommandContext, run: Run, links: RunLinks) -> tuple[str, s
         return "", None
     if run.offers_variants or not (run.has_gain or awaits_first_landing(run)):
         return "Nothing was changed.", None
-    is_held = bool(run.confirmation and run.confirmation.held_because)
-    goal = None if is_held or mode == "manual" else lands_by_itself(run)
+    goal = None if mode == "manual" else lands_by_itself(run)
     by_hand = fork_instructions(run, run.head, links) if pull.is_fork else ""
     if by_hand and not (goal and mode == "suggest"):
         return by_hand, None
     if goal is None:
-        return _HELD if is_held else f"**Not landed:** {wording.why_it_waits(run)}.", None
+        return f"**Not landed:** {wording.why_it_waits(run)}.", None
     if context.api.pull(pull.number).state != "open":
         return "**Not landed:** the pull request is closed.", None
     if mode == "auto":
@@ -121,8 +121,6 @@ def _check_landing(
 
 
 def _holding(run: Run, reason: str) -> Run:
-    confirmation = run.confirmation or Confirmation(
-        confirmed=False, decided_by="evaluator", detail=""
-    )
-    held = replace(confirmation, confirmed=False, held_because=reason)
+    confirmation = run.confirmation or Confirmation(decided_by="", findings={})
+    held = replace(confirmation, missing="guards", held_because=reason)
     return replace(run, verdict="unconfirmed", confirmation=held)

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -147,6 +147,15 @@ class _Conversation:
     @cached_property
     def our_phrases(self) -> Phrases:
         return _phrases(self.ours[:_OUR_COMMENTS])
+
+
+def out_of_reach(threads: Sequence[Thread], files: Files) -> tuple[ReviewThread, ...]:
+    """Those that `Discussion.on_files` leaves out."""
+    heard = [thread for thread in threads if thread.path in files][:THREADS]
+    rest = [thread for thread in threads if thread not in heard][:THREADS]
+    return tuple(
+        ReviewThread(path=it.path, line=it.line, text="", url=it.comments[0].url) for it in rest
+    )
 
 
 def joined(*parts: str) -> str:

@@ -1,12 +1,14 @@
 """Tests a tree before it lands, unless the run has tested that very tree."""
 
+from dataclasses import replace
+
 from bot.config.ceilings import within_ceilings
 from bot.config.schema import Options
-from bot.evaluate.evidence import Evidence
 from bot.git.commit_tree import GitTree
 from bot.git.files import changes
 from bot.git.process import split_paths
-from bot.loop.retest import broken_check, measure_tree
+from bot.loop.retest import broken_check, on_tree
+from bot.measures.catalog import measured_by, measures_of
 from bot.pulls.context import CommandContext
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.run_reader import StoredRun, load_evidence
@@ -38,24 +40,26 @@ def why_not_to_apply(
     """A check that passes on `head` and would fail on `tree`, by today's config; or nothing."""
     clone, host = context.clone, context.host
     options, _ = within_ceilings(run.options, Options(), host.settings)
+    guards = run.brief.other_profiles.items()
+    run = run.guarded_by({k: within_ceilings(it, Options(), host.settings)[0] for k, it in guards})
     run = load_evidence(clone.git, run.with_options(options), stored.tip)
     is_current = not changed_measure(options, stored.run.options)
-    tested = [one for one in run.candidates if is_current and _was_tested(one)]
+    measures = measures_of(run)
+    tested = [it for it in run.candidates if is_current and it.measured_by == measured_by(measures)]
 
-    def evidence_on(files_of: GitTree) -> Evidence:
-        known = (one.evidence for one in tested if is_tree_of(clone, run, one, files_of))
-        return next(known, None) or measure_tree(
-            run, chosen, files_of, host, context.control, context.directory
-        )
+    def measured(files_of: GitTree) -> Candidate:
+        if known := next((one for one in tested if is_tree_of(clone, run, one, files_of)), None):
+            return known
+        with on_tree(run, files_of, host, context.control, context.directory, "new") as again:
+            profiles = ("", *run.brief.other_profiles)
+            parts = (again(chosen, profile, "measure").evidence for profile in profiles)
+            return replace(
+                chosen, evidence={name: it for part in parts for name, it in part.items()}
+            )
 
     try:
-        landing = evidence_on(tree)
-        return landing.failure and broken_check(landing, evidence_on(head), run)
+        landing = measured(tree)
+        fails = any(it.IS_REPEATABLE and it.failure(landing) for it in measures)
+        return broken_check(run, landing, measured(head)) if fails else ""
     except SetupFailure as error:
         return f"the checks cannot run: {error}".removesuffix(".")
-
-
-def _was_tested(candidate: Candidate) -> bool:
-    evidence = candidate.evidence
-    has_run = evidence.syntax_failure or evidence.validation or evidence.evaluation
-    return bool(has_run) and not evidence.is_stale

@@ -47,16 +47,24 @@ def remembering(run: Run, context: CommandContext) -> Run:
     return replace(run, brief=brief).noting(*earlier.notices)
 
 
+def earlier_misses(clone: PullClone) -> tuple[str, ...]:
+    """All runs share the held-back cases' chance of a false gain, and `fresh=true` resets none."""
+    return tuple(
+        dict.fromkeys(it for run in _EarlierRuns(clone).every() for it in run.held_back_misses)
+    )
+
+
 def carried_instructions(earlier: Brief, target: Target) -> list[Instruction]:
     """ "No jargon" holds for any file, and "lose the table" does not. The roles can tell which."""
     given = [*read_instructions(stored_words(earlier).lasting), *earlier.instructions]
-    lasting = [one for one in given if not one.refers_to]
+    lasting = [Instruction(one.text, given_at=0) for one in given if not one.refers_to]
     named = earlier.target.named
     if not named or {*target.paths} <= {*earlier.target.paths}:
         return lasting
     scope = f"{_SAID_OF}{first_few(named, 3)}, and to hold elsewhere only if it is a general rule: "
     return [
-        one if one.text.startswith(_SAID_OF) else Instruction(scope + one.text) for one in lasting
+        one if one.text.startswith(_SAID_OF) else replace(one, text=scope + one.text)
+        for one in lasting
     ]
 
 
@@ -93,6 +101,9 @@ class _EarlierRuns:
                 yield stored
             if stored.run.origin.overrides.get("fresh"):
                 return
+
+    def every(self) -> Iterator[Run]:
+        return (stored.run for stored in map(self._read, self._refs) if stored)
 
     def _read_anew(self, number: int) -> StoredRun | None:
         try:

@@ -9,16 +9,16 @@ from bot.errors import Refusal
 from bot.evaluate.detect_evaluator import evaluator_hint, needs_tests
 from bot.pulls.command_words import Words, command_words
 from bot.pulls.context import CommandContext
-from bot.pulls.discussion import CONTEXT_CHARACTERS, Discussion, joined
+from bot.pulls.discussion import CONTEXT_CHARACTERS, Discussion, joined, out_of_reach
 from bot.pulls.hidden_files import HiddenFiles
-from bot.pulls.memory import remembering
+from bot.pulls.memory import earlier_misses, remembering
 from bot.pulls.parse.command_line import without_html_comments
 from bot.pulls.parse.run_order import RunOrder
 from bot.pulls.reopening import OpenedRun
 from bot.pulls.repository_context import pull_diffs, style_guides
 from bot.pulls.run_target import files_target, names_in, pasted_target, scoped
 from bot.pulls.store.run_branch import check_room_for_records
-from bot.pulls.trust import FORK_NOTICE, trusted_options, without_scripts
+from bot.pulls.trust import FORK_NOTICE, trusted_guards, trusted_options, without_scripts
 from bot.run.brief import Brief
 from bot.run.instructions import read_instructions, with_instructions
 from bot.run.state import Origin, Run
@@ -95,6 +95,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
         title=pull.title,
         description=description[:CONTEXT_CHARACTERS],
         threads=discussion.on_files(halt.result(threads), files),
+        threads_out_of_reach=out_of_reach(halt.result(threads), files),
     )
     origin = Origin(
         pull=pull.number,
@@ -107,6 +108,9 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
     )
     hint = None if FORK_NOTICE in notices else evaluator_hint(options, target, said, head)
     run = Run(brief=brief, original=files, planned=options.iterations, origin=origin)
+    run = run.guarded_by(trusted_guards(context.host, config, run, keys, pull.is_fork))
+    if number != 1 and options.cases:
+        run = replace(run, held_back_misses=earlier_misses(clone))
     if number != 1 and not keys.is_fresh:
         run = remembering(run, context)
     return OpenedRun(run.noting(*notices, hint), boundary)

@@ -1,6 +1,7 @@
 """Picks a stored run up again, and holds it to what the config allows today."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bot.config.layers import options_for
 from bot.config.schema import Options
@@ -9,10 +10,11 @@ from bot.loop.wiring import Host
 from bot.pulls.parse.keys import Keys
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.run_reader import StoredRun, load_evidence, load_files
-from bot.pulls.trust import FORK_NOTICE, trusted_options, without_scripts
+from bot.pulls.trust import FORK_NOTICE, trusted_guards, trusted_options, without_scripts
 from bot.run.continuation import changed_measure
 from bot.run.state import Run
 from bot.target.boundary import Boundary
+from bot.target.selection import other_profiles
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,18 @@ def for_landing(clone: PullClone, stored: StoredRun) -> OpenedRun:
     """With today's options, which say what may change. No ceiling is applied to them yet."""
     origin = stored.run.origin
     assert origin is not None
-    trusted = options_for(clone.config(origin.own_config), origin.profile)
+    config = clone.config(origin.own_config)
+    trusted = options_for(config, origin.profile)
     if clone.pull.is_fork and not stored.run.options.scripts:
         trusted = without_scripts(trusted)
-    return _open(clone, stored, trusted)
+    opened = _open(clone, stored, trusted)
+    guards = other_profiles(
+        config,
+        trusted,
+        () if clone.pull.is_fork else stored.run.brief.target.paths,  # a fork's never lands
+        partial(options_for, config),
+    )
+    return replace(opened, run=opened.run.guarded_by(guards))
 
 
 def for_running(clone: PullClone, host: Host, stored: StoredRun, keys: Keys) -> OpenedRun:
@@ -50,7 +60,8 @@ def for_running(clone: PullClone, host: Host, stored: StoredRun, keys: Keys) -> 
         planned=min(run.planned, len(run.iterations) - 1 + host.settings.max_iterations),
         spent_before=min(run.spent_before, run.usage.cost_usd),
     )
-    return replace(opened, run=checked.noting(*notices))
+    guards = trusted_guards(host, config, checked, keys, clone.pull.is_fork)
+    return replace(opened, run=checked.guarded_by(guards).noting(*notices))
 
 
 def _open(clone: PullClone, stored: StoredRun, trusted: Options) -> OpenedRun:

@@ -1,11 +1,15 @@
 """Which options a pull request may run with. They come from the trusted config, never a record."""
 
+from dataclasses import replace
+
 from bot.config.ceilings import within_ceilings
 from bot.config.layers import options_for
 from bot.config.schema import Config, Options
 from bot.errors import Refusal
 from bot.loop.wiring import Host
 from bot.pulls.parse.keys import Keys
+from bot.run.state import Run
+from bot.target.selection import other_profiles
 
 FORK_NOTICE = (
     "This pull request is from a fork, so none of the config's scripts were run. They run only "
@@ -29,6 +33,20 @@ def trusted_options(
             )
     options, lowered = within_ceilings(options, keys.overrides, host.settings)
     return options, notices + lowered
+
+
+def trusted_guards(
+    host: Host, config: Config, run: Run, keys: Keys, is_fork: bool
+) -> dict[str, Options]:
+    """The other profiles that cover the run's target."""
+
+    def allowed(profile: str | None) -> Options:
+        assert run.origin is not None
+        bare = replace(keys, overrides=Options())
+        return trusted_options(host, config, profile, bare, run.origin.base, is_fork)[0]
+
+    paths = () if run.brief.target.kind == "pasted" else run.brief.target.paths
+    return other_profiles(config, run.options, paths, allowed)
 
 
 def _check_sha(sha: str | None, commit: str) -> None:

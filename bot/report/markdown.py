@@ -168,6 +168,12 @@ def threads(run: Run) -> str:
         + ("addressed" if judged and judged.addresses(number) else "not addressed")
         for number, thread in enumerate(run.brief.threads, 1)
     ]
+    if any(map(run.brief.cannot_meet, run.brief.instructions)):
+        lines += [
+            f"[{code(thread.path)}, line {thread.line or '?'}](<{thread.url}>): not addressed, as "
+            "it is beyond what this run may change"
+            for thread in run.brief.threads_out_of_reach
+        ]
     return document("**Review threads**, as judged:", bullets(lines)) if lines else ""
 
 

@@ -1,8 +1,7 @@
 """What a run would do and cost, as plain text. Backticks mark code."""
 
-from bot.config.schema import DRAFTED
-from bot.loop.estimate import Estimate
 from bot.markup import counted
+from bot.measures.forecast import Estimate
 from bot.report import wording
 from bot.run.state import Run
 
@@ -16,9 +15,9 @@ def facts(run: Run, estimate: Estimate) -> list[str]:
         f"{_rounds(run)} with `{options.model}`, judged by {wording.judges(run)}.",
         f"About {calls} model calls and {cost}, before caching and look-ups. "
         f"The budget is ${options.budget_usd:g}.",
-        *(_script(run, key, most) for key, most in estimate.script_runs.items()),
+        f"Runs `{options.setup}` (`setup`) at most 3 times." if options.setup else "",
+        *estimate.facts,
         "The preflight found that the scripts see the target." if run.sight == "seen" else "",
-        _cases(run),
         *(f"Instruction: {instruction.text}" for instruction in run.brief.instructions),
         run.brief.guidance and f"Guidance: {run.brief.guidance}",
         *(f"Follows the style guide `{path}`." for path in run.brief.guides),
@@ -36,16 +35,3 @@ def _rounds(run: Run) -> str:
         return "No iteration, only a measurement,"
     rivals = f" of {options.candidates} candidates" if options.candidates > 1 else ""
     return counted(options.iterations, "iteration") + rivals
-
-
-def _script(run: Run, key: str, most: int) -> str:
-    line = run.options.model_dump(by_alias=True)[key]
-    return f"Runs `{line}` (`{key}`) at most {counted(most, 'time')}."
-
-
-def _cases(run: Run) -> str:
-    options = run.options
-    if not options.cases:
-        return ""
-    source = "cases that the model drafts" if options.cases == DRAFTED else f"`{options.cases}`"
-    return f"Runs the prompt on {source}, with `{options.case_model or options.model}`."

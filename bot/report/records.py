@@ -7,7 +7,7 @@ from bot.markup import inline
 from bot.report import markdown, wording
 from bot.run.candidate import Candidate
 from bot.run.state import Run
-from bot.run.stored_format import evidence_json, rivals_json, run_json
+from bot.stored.format import evidence_json, rivals_json, run_json
 
 
 def record_path(run: Run, name: str) -> str:

@@ -4,12 +4,17 @@ import re
 from typing import Literal
 
 from bot.evaluate.cases.placeholders import placeholders
-from bot.markup import one_line
-from bot.report import wording
+from bot.markup import code, one_line
+from bot.measures.catalog import failure, measures_of
+from bot.report import table, wording
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.target.sections import is_prose
 
+DRAFTED_NOTE = (
+    "These cases are model-written. Check them, save them in the repository, and name the file "
+    "under `cases` in the config."
+)
 _MOST_QUESTIONS = 10
 _PROMPT_PATH = re.compile(r"(?<![a-z])prompts?(?![a-z])|\.prompty$", re.IGNORECASE)
 _PROMPT_OPENING = re.compile(r"(?m)^You are an? ")
@@ -26,12 +31,32 @@ def hold(run: Run) -> str:
     return ". ".join((*unsaid, "Read the change yourself before you take it."))
 
 
-def kept_changes(run: Run) -> list[Candidate]:
-    """The steps that lead from the baseline to the head."""
+def checked(run: Run) -> list[str]:
+    """A line for each measure, and then what nothing checked."""
     if not run.iterations:
         return []
-    had = {one.id for one in run.lineage(run.baseline)}
-    return [one for one in run.lineage(run.head) if one.id not in had]
+    found, lines = wording.findings(run), []
+    for it in measures_of(run):
+        searched = f"During the search only: {it.from_to(run.head, run.baseline)}."
+        lines.append(f"{it.title}: {found[it.name].said if it.name in found else searched}")
+    unseen = map(code, run.confirmation.unseen if run.confirmation else ())
+    standings = instructions(run, run.head)
+    untold = (
+        f"“{one_line(text, 100)}”" for standing, text in standings if standing == "Not checked"
+    )
+    if unchecked := [*unseen, *untold]:
+        lines.append(f"Nothing checked {', '.join(unchecked)}.")
+    if all(it.IS_OPINION for it in measures_of(run)):
+        lines.append("Nothing was run.")
+    return lines
+
+
+def measured(run: Run, candidate: Candidate) -> dict[str, str]:
+    return table.measured(run, candidate) | {"Failure": failure(run, candidate)}
+
+
+def kept_changes(run: Run) -> list[Candidate]:
+    return run.steps_to(run.head) if run.iterations else []
 
 
 def change_and_reason(candidate: Candidate) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.evaluate.cases.results import difference
+from bot.measures.catalog import measures_of
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 
@@ -48,54 +48,16 @@ def rows(run: Run) -> list[Row]:
 
 def measured(run: Run, candidate: Candidate) -> dict[str, str]:
     """By heading. Every candidate of a run has the same headings."""
-    options, evidence = run.options, candidate.evidence
-    cells = {}
-    if options.evaluator or options.validator or options.output_contract:
-        cells["Checks"] = _checks(candidate)
-    if options.metric:
-        cells["Metric"] = (
-            "–" if evidence.metric is None else f"{evidence.metric:g} {evidence.unit}".strip()
-        )
-    if options.cases:
-        cells["Shown cases"] = _cases(run, candidate)
-    if options.search_space:
-        cells["Config"] = candidate.config or "–"
-    return cells
-
-
-def _checks(candidate: Candidate) -> str:
-    """A status of 0 is shown as no more than that, since it does not prove that any test ran."""
-    evidence = candidate.evidence
-    if suites := evidence.suites:
-        counts = {
-            "passed": sum(suite.passed for suite in suites),
-            "failed": evidence.failed_tests,
-            "skipped": sum(suite.skipped for suite in suites),
-        }
-        said = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
-        said = said or "no tests"
-        return f"fail ({said})" if candidate.failure and not evidence.failed_tests else said
-    if candidate.failure:
-        return "fail"
-    if evidence.evaluation or evidence.validation:
-        return "exit 0"
-    return "contract met" if candidate.judgement else "–"
-
-
-def _cases(run: Run, candidate: Candidate) -> str:
-    """Against its parent. It ran on chosen cases, so its share of passes would be no pass rate."""
-    results = candidate.evidence.cases
-    if results is None or candidate.outcome in ("duplicate", "missing"):
-        return "–"
-    parent = run.find(candidate.parent)
-    if parent is None or (earlier := parent.evidence.cases) is None:
-        return f"{results.failures:,} of {len(results.shown):,} failed"
-    changes = [difference(results.status(case), earlier.status(case)) for case in results.shown]
-    counts = f"{changes.count(1):,} fixed, {changes.count(-1):,} broken"
-    gain = (candidate.evidence.case_gain or 0) - (parent.evidence.case_gain or 0)
-    if (gain > 0) == (sum(changes) > 0):
-        return counts
-    return f"{counts} (estimated on all: {gain:+.1%})"  # the counts alone would mislead
+    columns: dict[str, list[str]] = {}
+    for measure in measures_of(run):
+        if measure.COLUMN:
+            columns.setdefault(measure.COLUMN, []).append(measure.cell(candidate))
+    if run.options.search_space:
+        columns["Config"] = [candidate.config]
+    return {
+        name: "; ".join(dict.fromkeys(filter(None, cells))) or "–"
+        for name, cells in columns.items()
+    }
 
 
 def _row(run: Run, candidate: Candidate) -> Row:

@@ -1,10 +1,11 @@
 """What is said about a run, in plain text. Backticks mark code."""
 
-from collections.abc import Iterator
-
 from bot.loop.events import Phase
 from bot.loop.stop_rules import meets_until, missed_until
 from bot.markup import counted, one_line
+from bot.measures.catalog import failure, measures_of
+from bot.run.candidate import Candidate
+from bot.run.findings import Finding
 from bot.run.state import Run
 
 _ENDINGS = {"stopped": "Stopped", "out_of_budget": "Out of budget", "failed": "Failed"}
@@ -22,7 +23,7 @@ def headline(run: Run) -> str:
         offered = sum(one.outcome == "offered" for one in run.variants)
         return f"{counted(offered, 'variant')} to choose from"
     if run.options.iterations == 0:
-        return f"Measured only: {_measurement(run)}"
+        return f"Measured only: {_figures(run, run.head)}"
     if meets_until(run) and len(run.iterations) == 1:
         return f"Nothing to do: {_baseline(run)} already meets the bar"
     bar = f"The bar (`until: {_until(run)}`) was not met. " if missed_until(run) else ""
@@ -30,10 +31,11 @@ def headline(run: Run) -> str:
         return f"{bar}No improvement on {_baseline(run)}"
     if run.verdict == "confirmed":
         return f"{bar}Confirmed gain: {_gain(run)}"
-    if run.confirmation and run.confirmation.held_because:
-        reason = run.confirmation.held_because.split(". ")[0]
-        return f"{bar}Gain not confirmed, and held for a person: {one_line(reason, 250)}"
-    return f"{bar}Gain not confirmed, as {_doubt(run)}: {_gain(run)}"
+    if (found := run.confirmation) is None:
+        return f"{bar}Gain not confirmed, as confirmation is off: {_gain(run)}"
+    reason = one_line(found.held_because.split(". ")[0], 250)
+    figures = f": {_gain(run)}" if found.missing in ("gain", "held back") else ""
+    return f"{bar}Gain not confirmed (rule: {found.missing}), as {reason}{figures}"
 
 
 def explanation(run: Run) -> str:
@@ -41,9 +43,8 @@ def explanation(run: Run) -> str:
     tried = {one.outcome for one in run.candidates if one.n > run.baseline.n}
     if tried and tried <= {"missing", "unjudged"}:
         parts.append("The model produced nothing that could be compared.")
-    if run.confirmation:
-        parts.append(run.confirmation.detail)
-    elif run.status == "done" and run.verdict == "unconfirmed" and not run.offers_variants:
+    is_off = not (run.confirmation or run.offers_variants)
+    if run.status == "done" and run.verdict == "unconfirmed" and is_off:
         parts.append("Confirmation is off, so this rests on one measurement and may be noise.")
     return " ".join(filter(None, parts))
 
@@ -52,8 +53,8 @@ def last_failure(run: Run) -> str:
     """The check that the best candidate fails, or else what keeps it from `until`."""
     if not run.iterations or not (judged := run.head.latest):
         return ""
-    if run.head.failure or not missed_until(run) or not judged.scores:
-        return run.head.failure
+    if (failed := failure(run, run.head)) or not missed_until(run) or not judged.scores:
+        return failed
     weakest = min(judged.scores, key=judged.scores.__getitem__)
     return f"The composite is {judged.composite:.2f}. Weakest is {weakest}: " + judged.opinions[
         0
@@ -69,7 +70,7 @@ def why_it_waits(run: Run) -> str:
         return "a run that did not finish never lands by itself"
     if missed_until(run):
         return "the bar was not met"
-    if run.verdict != "confirmed" and run.options.confirm:
+    if run.verdict != "confirmed" and (run.options.confirm or run.confirmation):
         return "only a confirmed gain lands by itself"
     return f"`apply` is `{run.options.apply}`"
 
@@ -77,10 +78,8 @@ def why_it_waits(run: Run) -> str:
 def caveats(run: Run) -> list[str]:
     notes = list(run.notices)
     for it in run.candidates:
-        if it.evidence.metric_problem:
-            notes.append(f"Iteration {it.id} has no metric. {it.evidence.metric_problem}")
         if it.outcome in ("vetoed", "unjudged", "missing") or (
-            it.outcome == "regressed" and not it.judgement and not it.evidence.cases
+            it.outcome == "regressed" and not it.judgement
         ):
             notes.append(f"Iteration {it.id} was dropped: {it.reason}.")
         if it.latest and it.latest.absent:
@@ -148,59 +147,21 @@ def _baseline(run: Run) -> str:
     return "the first draft" if run.brief.target.kind == "seedless" else "the original"
 
 
-def _doubt(run: Run) -> str:
-    if run.confirmation is None:
-        return "confirmation is off"
-    findings = run.case_findings
-    if run.confirmation.decided_by != "cases" or findings is None:
-        return "it did not hold when measured again"
-    if run.drafted_cases:
-        return "the cases are model-written"
-    return "the held-back cases do not show it" if findings.held_back else "no case is held back"
-
-
-def _measurement(run: Run) -> str:
-    findings, seed = run.case_findings, run.head
-    if findings and (counts := findings.counts):
-        if findings.has_before:
-            return f"pass rate {counts.rates}, from the base branch's prompt to this one"
-        return f"pass rate {counts.after / counts.cases:.0%} ({counts.after:,} of {counts.cases:,})"
-    parts = (
-        "a check fails" if seed.failure else "",
-        "" if seed.evidence.metric is None else f"metric {_amount(seed.evidence.metric, run)}",
-        "" if seed.composite is None else f"composite {seed.composite:.1f}",
-    )
-    return ", ".join(filter(None, parts))
-
-
 def _gain(run: Run) -> str:
-    parts = [*_measured_gains(run), *_judged_gains(run)]
-    return f"{', '.join(parts)} (iteration {run.head.id})" if parts else f"iteration {run.head.id}"
+    figures = _figures(run, run.baseline)
+    return f"{figures} (iteration {run.head.id})" if figures else f"iteration {run.head.id}"
 
 
-def _measured_gains(run: Run) -> Iterator[str]:
-    old, new, findings = run.baseline.evidence, run.head.evidence, run.case_findings
-    if findings and findings.counts:
-        yield f"{'held-back ' if findings.held_back else ''}pass rate {findings.counts.rates}"
-    if run.baseline.failure and not run.head.failure:
-        yield "the checks now pass"
-    elif old.suites and new.suites and old.failed_tests != new.failed_tests:
-        yield f"failing tests {old.failed_tests:,} → {new.failed_tests:,}"
-    if old.metric is not None and new.metric is not None and old.metric != new.metric:
-        yield f"metric {old.metric:g} → {_amount(new.metric, run)}"
+def _figures(run: Run, before: Candidate) -> str:
+    """What each of the run's own measures has to say of the head, beside `before`."""
+    found = findings(run)
+    changes = (
+        (it.name in found and found[it.name].change) or it.change(run.head, before)
+        for it in measures_of(run)
+        if not it.profile
+    )
+    return ", ".join(filter(None, changes))
 
 
-def _judged_gains(run: Run) -> Iterator[str]:
-    old, new = run.baseline.latest, run.head.latest
-    if not (old and new and old.by == new.by):
-        return
-    if len(new.met) != len(old.met):
-        yield f"instructions met {len(old.met)} → {len(new.met)} of {len(run.brief.instructions)}"
-    if primary := run.options.primary:
-        yield f"{primary} {old.scores[primary]} → {new.scores[primary]}"
-    if old.composite != new.composite:
-        yield f"composite {old.composite:.1f} → {new.composite:.1f}"
-
-
-def _amount(metric: float, run: Run) -> str:
-    return f"{metric:g} {run.unit or ''}".rstrip()
+def findings(run: Run) -> dict[str, Finding]:
+    return run.confirmation.findings if run.confirmation else run.survey or {}

@@ -9,7 +9,6 @@ from bot.model.conversation import BadReply
 from bot.roles.judge import Judge
 from bot.roles.judge_view import Entry
 from bot.run.judgement import Judgement, Opinion
-from bot.run.state import Run
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +17,6 @@ DISAGREEMENT = 2
 
 def judge(caller: Caller, entry: Entry) -> Judgement:
     run = entry.run
-    if failure := entry.candidate.evidence.contract_failure:
-        return _broken_contract(run, failure)
     if run.judging == "board":
         return _convene(caller, entry)
     opinion = Judge(caller, entry, run.panel[0] if run.panel else None).score()
@@ -56,22 +53,10 @@ def _convene(caller: Caller, entry: Entry) -> Judgement:
 
 def _reconsider(member: Judge, seat: int, opinions: list[Opinion]) -> Opinion:
     try:
-        return member.reconsider([*opinions[:seat], *opinions[seat + 1 :]])
+        return member.reconsider(opinions[seat], [*opinions[:seat], *opinions[seat + 1 :]])
     except BadReply as error:
         log.warning("a judge's first opinion stands, because the second failed: %s", error)
         return opinions[seat]
-
-
-def _broken_contract(run: Run, failure: str) -> Judgement:
-    criteria = run.options.criteria
-    opinion = Opinion(
-        judge="contract check",
-        scores=dict.fromkeys(criteria, 1),
-        evidence=dict.fromkeys(criteria, "Not read: the output breaks its JSON Schema."),
-        asi=about_the_format(failure),
-        contract_failure=failure,
-    )
-    return Judgement(by=run.judged_by, opinions=(opinion,), asi=opinion.asi)
 
 
 def next_move(opinion: Opinion) -> str:

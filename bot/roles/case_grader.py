@@ -12,7 +12,7 @@ from bot.roles.prompt_parts import prompt
 
 
 class _Grade(Frozen):
-    evidence: str = Field("", description="One sentence that points to the reply.")
+    evidence: str = Field(description="One sentence that points to the reply.")
     passes: bool
 
 

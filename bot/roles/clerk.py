@@ -17,9 +17,9 @@ _SHOWN = ("judge", "scores", "evidence", "asi", "contract_failure")
 
 
 class _Minutes(Frozen):
-    working: str = ""
-    not_working: str = ""
-    direction: str = ""
+    working: str
+    not_working: str
+    direction: str
     asi: str
 
 

@@ -18,8 +18,9 @@ from bot.model.messages import Text
 from bot.model.tools import answer_tool
 from bot.roles.blind_view import blind_view
 from bot.roles.file_views import room_for
+from bot.roles.informant import Audience, Informant
 from bot.roles.lookups import lookup_tools
-from bot.roles.prompt_parts import paragraphs, prompt, show_evidence, task
+from bot.roles.prompt_parts import paragraphs, prompt, task
 from bot.roles.scorecard import InstructionCheck, Scorecard, by_number, scored_on
 from bot.run.brief import Brief
 from bot.run.candidate import Candidate
@@ -46,6 +47,7 @@ class Reading:
     score: float
     meets_contract: bool
     meets: dict[int, bool]  # by instruction
+    measurements: dict[int, str]  # for those that reading cannot tell
 
 
 @dataclass(frozen=True)
@@ -54,27 +56,22 @@ class BlindReader:
     brief: Brief
     boundary: Boundary
     criteria: Sequence[str]
+    informants: Sequence[Informant]
 
     def read(self, first: Pair, second: Pair, calls: int) -> list[tuple[Reading, Reading]]:
         """Each call's reading of the old and the new. `second` is shown the other way round."""
         old, new = first[0].files, first[1].files
-        mode = self.brief.options.mode
-        shown = (
-            None
-            if mode == "runnable"
-            else blind_view(self.boundary, old, new, room_for(self.caller))
-        )
+        audience = Audience("reader", self.informants, room_for(self.caller))
+        reads_files = self.brief.options.mode != "runnable"
+        shown = blind_view(self.boundary, old, new, audience.room) if reads_files else None
         shared = block(task(self.brief), shown.shared if shown else "", cached=True)
 
         def in_order(a: Candidate, b: Candidate, is_swapped: bool) -> Text:
-            outputs = (
-                show_evidence(a.evidence, "version A"),
-                show_evidence(b.evidence, "version B"),
-            )
+            outputs = audience.told_of(a, "version A"), audience.told_of(b, "version B")
             differences = (
                 paragraphs("Where they differ:", shown.differences(is_swapped)) if shown else ""
             )
-            return block(differences, *(() if mode == "judge" else outputs), cached=True)
+            return block(differences, *outputs, cached=True)
 
         view = View(self.boundary, old, hidden=changed_paths(old, new))
         orders = (in_order(*first, False), in_order(second[1], second[0], True))
@@ -90,8 +87,8 @@ class BlindReader:
     ) -> tuple[Reading, Reading]:
         def read(version: _Version) -> Reading:
             scores = [entry.score for entry in version.scores.by_criterion(self.criteria).values()]
-            meets = by_number(version.instructions, len(self.brief.instructions))
-            return Reading(fmean(scores or [0]), version.meets_contract, meets)
+            checks = by_number(version.instructions, self.brief)
+            return Reading(fmean(scores or [0]), version.meets_contract, *checks)
 
         unasked = {
             "scores": not self.criteria,

@@ -1,6 +1,7 @@
 """The role that answers a person's question about a run. Its answer reaches no other role."""
 
 import json
+from collections.abc import Callable
 
 from bot.frozen import Frozen
 from bot.git.patch import patch
@@ -20,13 +21,15 @@ class _Answer(Frozen):
     answer: Prose
 
 
-def explain(caller: Caller, run: Run, question: str, lines: str = "") -> str:
+def explain(
+    caller: Caller, run: Run, measured: Callable[[Candidate], object], question: str, lines: str
+) -> str:
     """`lines` are those that the question was written on."""
     candidates = list(run.candidates)
     share = min(RECORD_CHARACTERS, caller.context_characters // 2) // (2 * len(candidates))
     message = block(
         section("The run:", "run", _as_json(_run_facts(run))),
-        *(_show(run, candidate, share) for candidate in candidates),
+        *(_show(run, candidate, measured(candidate), share) for candidate in candidates),
         section("The question was written on these lines:", "lines", lines),
         section("The question:", "question", question),
     )
@@ -47,7 +50,7 @@ def _run_facts(run: Run) -> dict[str, object]:
         "status": run.status,
         "ending": run.ending,
         "verdict": run.verdict,
-        "confirmation": confirmation and confirmation.detail,
+        "confirmation": confirmation and {k: it.said for k, it in confirmation.findings.items()},
         "held_because": confirmation and confirmation.held_because,
         "baseline": run.baseline_id,
         "head": run.head_id,
@@ -56,7 +59,7 @@ def _run_facts(run: Run) -> dict[str, object]:
     }
 
 
-def _show(run: Run, candidate: Candidate, room: int) -> str:
+def _show(run: Run, candidate: Candidate, measured: object, room: int) -> str:
     judged = candidate.latest
     facts: dict[str, object] = {
         "parent": candidate.parent,
@@ -65,12 +68,12 @@ def _show(run: Run, candidate: Candidate, room: int) -> str:
         "writer_s_questions": candidate.questions,
         "outcome": candidate.outcome,
         "dropped_because": candidate.reason,
-        "failed_check": candidate.failure,
-        "metric": candidate.evidence.metric,
+        "measured": measured,
         "scores": judged and judged.scores,
+        "defects": judged and judged.defects,
         "next_move": judged and judged.asi,
         "judges": [
-            {"evidence": one.evidence, "defects": one.defects, "meets_instruction": one.meets}
+            {"evidence": one.evidence, "meets_instruction": one.meets}
             for one in (judged.opinions if judged else ())
         ],
     }

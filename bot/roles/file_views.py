@@ -2,16 +2,22 @@
 
 from collections.abc import Iterable
 
+from bot.config.schema import Options
 from bot.git.files import Files, changed_paths, lines_of, plain
 from bot.git.patch import patch
 from bot.markup import head_and_tail, quoted
 from bot.model.caller import Caller
 from bot.roles.prompt_parts import paragraphs, section
 from bot.target.boundary import Boundary
+from bot.target.scripts import scripts_of
 from bot.target.sections import outline
+from bot.target.view import View
 
 INLINE_CHARACTERS = 200_000
 WHOLE_FILE_CHARACTERS = 20_000  # past this, a file with open sections is not sent whole
+PRELOADED_FILES = 12
+PRELOADED_FILE_CHARACTERS = 8_000
+PRELOADED_CHARACTERS = 24_000
 _OUTLINE_CHARACTERS = 8_000
 _LEAST_USEFUL_CHARACTERS = 4_000
 _SHARE_OF_THE_CONTEXT = 0.6  # the rest is for the task, the tools and look-ups
@@ -130,3 +136,17 @@ def _open_lines(boundary: Boundary, path: str, text: str) -> str:
 
 def _size(text: str) -> int:
     return len(text.encode(errors="replace"))
+
+
+def show_scripts(options: Options, boundary: Boundary, seed: Files, room: int) -> str:
+    """The scripts and the small files around them, so that a judge need not ask for them."""
+    view = View(boundary, seed)
+    run_files = scripts_of((options.validator, options.evaluator), options.workspace)
+    around = view.paths(options.workspace) if options.workspace else []
+    paths = [p for p in dict.fromkeys([*sorted(run_files), *around]) if p not in seed]
+    shown, room = [], min(PRELOADED_CHARACTERS, room // 6)
+    for path, text in view.texts(paths[:PRELOADED_FILES]).items():
+        if len(text) <= min(room, PRELOADED_FILE_CHARACTERS):
+            shown.append(quoted("context", text, path))
+            room -= len(text)
+    return paragraphs(*shown)

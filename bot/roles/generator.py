@@ -6,18 +6,15 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from bot.evaluate.cases.placeholders import placeholder_failure
-from bot.evaluate.cases.runner import CaseRunner
-from bot.evaluate.evidence import Evidence
 from bot.frozen import Frozen
 from bot.git.files import Files
 from bot.markup import one_line
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation, block
 from bot.model.tools import Tool, answer_tool
-from bot.roles.case_views import prompt_in
 from bot.roles.file_views import room_for
 from bot.roles.generator_view import assignment, variant_request
+from bot.roles.informant import Audience, Informant
 from bot.roles.lookups import lookup_tools, output_tool
 from bot.roles.prompt_parts import prompt, section
 from bot.run.candidate import Candidate
@@ -57,27 +54,27 @@ class _Submission(Frozen):
     delete: tuple[str, ...] = Field((), description="The paths of files to delete.")
     config: str = Field("", description="The options that this candidate uses, in a few words.")
     untried: str = Field("", description="The options that no candidate has tried yet.")
-    questions: tuple[str, ...] = Field((), description="For the owner: facts that you lacked.")
-    why: str = Field("", description="For the owner, in one sentence: what this does for them.")
-    key_change: str = Field("", description="What changed, in two to six words.")
+    questions: tuple[str, ...] = Field(description="For the owner: facts that you lacked.")
+    why: str = Field(description="For the owner, in one sentence: what this does for them.")
+    key_change: str = Field(description="What changed, in two to six words.")
 
 
 class Generator:
     """One candidate's conversation: its draft, and at most one correction."""
 
     def __init__(
-        self, caller: Caller, run: Run, boundary: Boundary, cases: CaseRunner | None
+        self, caller: Caller, run: Run, boundary: Boundary, informants: Sequence[Informant]
     ) -> None:
         self._run = run
         self._boundary = boundary
-        self._has_cases = cases is not None
+        self._audience = audience = Audience("generator", informants, room_for(caller))
         self._files = run.head.files if run.iterations else run.original
-        self._output = run.head.evidence.output if run.iterations and run.head.failure else ""
-        self._assignment = assignment(run, boundary, cases, room_for(caller))
+        self._output = audience.output(run.head) if run.iterations else None
+        self._assignment = assignment(run, boundary, audience)
         lookups = lookup_tools(lambda: View(boundary, self._files))
-        if run.options.evaluator or run.options.validator:
-            lookups.append(output_tool(lambda: self._output))
-        system = prompt("generator", *["cases"] * self._has_cases, "material")
+        if self._output is not None:
+            lookups.append(output_tool(lambda: self._output or ""))
+        system = prompt("generator", *audience.prompts, "material")
         self._conversation = Conversation(caller, system, self._tool(), lookups)
 
     def draft(self, attempt: int, rivals: int, answering: threading.Event) -> Draft:
@@ -92,11 +89,9 @@ class Generator:
         request = variant_request(self._run.head, earlier, attempt, count)
         return self._conversation.ask([block(self._assignment, cached=True), block(request)])
 
-    def repair(self, evidence: Evidence) -> Draft:
-        self._output = evidence.output
-        told = section(
-            "Your edits were applied, and then a check failed:", "output", evidence.failure
-        )
+    def repair(self, candidate: Candidate, failure: str) -> Draft:
+        self._output = self._audience.output(candidate)
+        told = section("Your edits were applied, and then a check failed:", "output", failure)
         ask = "Submit further edits, against the files as you left them, that mend this."
         return self._conversation.ask([block(told, ask)])
 
@@ -132,10 +127,9 @@ class Generator:
         if not (given.edits or given.delete or (questions and self._files)):
             raise BadEdit("there are no edits")
         files = apply_edits(self._files, given.edits, given.delete, self._boundary)
-        if self._has_cases and (
-            lost := placeholder_failure(prompt_in(self._run.seed.files), prompt_in(files))
-        ):
-            raise BadEdit(lost)
+        for informant in self._audience.informants:
+            if refusal := informant.refusal(files):
+                raise BadEdit(refusal)
         self._files = files
         return Draft(
             files,

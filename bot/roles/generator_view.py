@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-from bot.evaluate.cases.runner import CaseRunner
 from bot.git.patch import patch
 from bot.markup import head_and_tail
-from bot.roles.case_views import how_it_is_run, show_changes, show_failures
 from bot.roles.file_views import show_files
-from bot.roles.prompt_parts import paragraphs, prompt, provenance, scripts, section, task
+from bot.roles.informant import DROPPED, HEAD, Audience
+from bot.roles.prompt_parts import paragraphs, prompt, provenance, section, task
 from bot.roles.score_removal import scrub
 from bot.run.candidate import Candidate, Iteration
-from bot.run.ranking import size_limit
 from bot.run.state import Run
 from bot.target.boundary import Boundary
 
@@ -22,36 +20,34 @@ _OWN_MOVE = (
 )
 
 
-def assignment(run: Run, boundary: Boundary, cases: CaseRunner | None, room: int) -> str:
+def assignment(run: Run, boundary: Boundary, audience: Audience) -> str:
     craft = section(
         "Craft advice. Where it conflicts with anything else, ignore it:", "advice", run.craft
     )
-    opening = paragraphs(task(run.brief), provenance(run), scripts(run.options), craft)
+    opening = paragraphs(task(run.brief), provenance(run), audience.methods, craft)
     if not run.iterations:
         ask = (
             "Nothing exists yet. Write a complete first draft of what the guidance describes, "
             "as one edit with an empty `old`, at this path:"
         )
         return paragraphs(opening, section(ask, "new-path", run.brief.target.paths[0]))
-    head, limit = run.head, size_limit(run.size_basis(boundary.size), run.options)
+    head, limit = run.head, run.size_limit(boundary.size)
     recent = run.iterations[1:][-REMEMBERED_ITERATIONS:]
     return paragraphs(
         opening,
-        how_it_is_run(run.options, run.seed.files) if cases else "",
         "The best version so far, which your edits apply to:",
-        show_files("file", boundary, head.files, room),
+        show_files("file", boundary, head.files, audience.room),
         section("You may add files under:", "paths", "\n".join(boundary.directories)),
         f"The editable text has {boundary.size(head.files):,} characters. "
         f"A candidate with more than {limit:,} is discarded unread.",
-        section("This version fails a check:", "output", head.failure),
-        show_failures(cases, head.files, room // 4) if cases else "",
+        audience.told_of(head, HEAD),
         section(
             "Changes so far. Keep what worked; do not retry the rest:",
             "history",
             "\n".join(_in_words(iteration, run) for iteration in recent),
         ),
-        _last_attempt(run, cases),
-        _advice(run, is_spent=cases is not None and _advice_was_tried(run)),
+        _last_attempt(run, audience),
+        _shortfall(run) or _advice(run, audience),
     )
 
 
@@ -75,8 +71,8 @@ def _advice_was_tried(run: Run) -> bool:
     return is_recent and last.outcome in ("regressed", "tied")
 
 
-def _advice(run: Run, is_spent: bool) -> str:
-    """Advice that has lost on the cases once would lead to the same loss again."""
+def _advice(run: Run, audience: Audience) -> str:
+    """Advice that has lost on a measurement would lead to the same loss again."""
     judged, criteria = run.head.latest, run.options.criteria
     if judged is None:
         return ""
@@ -89,7 +85,7 @@ def _advice(run: Run, is_spent: bool) -> str:
         section("The owner has been asked these already:", "questions", "\n".join(asked)),
         section("Instructions that it does not meet yet:", "unmet", "\n".join(unmet)),
     )
-    if is_spent:
+    if _advice_was_tried(run) and any(one.has_room(run.head) for one in audience.informants):
         return paragraphs(owed, _OWN_MOVE)
     return paragraphs(
         owed,
@@ -99,23 +95,32 @@ def _advice(run: Run, is_spent: bool) -> str:
     )
 
 
-def _last_attempt(run: Run, cases: CaseRunner | None) -> str:
-    last = run.iterations[-1].leader
-    parent = run.find(last.parent)
-    if parent is None or not last.digest:
+def _shortfall(run: Run) -> str:
+    found = run.shortfalls.get(run.head.id)
+    if not (found and found.goes_back):
         return ""
-    if last.id == run.head_id:
-        return show_changes(cases, last.files, parent.files, "the last change") if cases else ""
-    change = head_and_tail(patch(parent.files, last.files), _DIFF_CHARACTERS)
+    change = head_and_tail(patch(run.baseline.files, run.head.files), 3 * _DIFF_CHARACTERS)
     return paragraphs(
         section(
-            "The last attempt, which was dropped:",
-            "dropped",
-            change if cases or last.failure else "",
+            "This version cannot be accepted:",
+            "shortfall",
+            scrub(found.held_because, run.options.criteria),
         ),
-        section("The last attempt failed:", "output", last.evidence.failure),
-        show_changes(cases, last.files, parent.files, "that attempt") if cases else "",
+        section("It differs like this from the one that the owner has:", "change", change),
+        "Mend that, or take back the part that it is about. Keep the rest of the gain.",
     )
+
+
+def _last_attempt(run: Run, audience: Audience) -> str:
+    last = run.iterations[-1].leader
+    parent = run.find(last.parent)
+    if parent is None or not last.digest or last.id == run.head_id:
+        return ""
+    change = head_and_tail(patch(parent.files, last.files), _DIFF_CHARACTERS)
+    told = audience.told_of(last, DROPPED)
+    is_worth_showing = told or (last.latest and last.latest.charges)
+    heading = "The last attempt, which was dropped:"
+    return paragraphs(section(heading, "dropped", change), told) if is_worth_showing else ""
 
 
 def _in_words(iteration: Iteration, run: Run) -> str:

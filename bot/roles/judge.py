@@ -16,26 +16,24 @@ from bot.model.conversation import Conversation, block
 from bot.model.tools import Tool, answer_tool
 from bot.roles.judge_view import Entry
 from bot.roles.lookups import lookup_tools, output_tool
-from bot.roles.prompt_parts import (
-    prompt,
-    section,
-)
-from bot.roles.scorecard import InstructionCheck, Scorecard, by_number, scored_on
-from bot.run.brief import Brief
-from bot.run.judgement import Opinion
+from bot.roles.prompt_parts import prompt, section
+from bot.roles.scorecard import InstructionCheck, Scorecard, by_number, said, scored_on
+from bot.run.judgement import Defect, Opinion
 from bot.target.view import View
 
 MOST_DEFECTS = 40
 
 
+class _Defect(Frozen):
+    quote: str = Field(description="A few words or a line of the candidate, copied exactly.")
+    problem: str
+    is_new: bool = Field(description="Whether the candidate's changes brought it.")
+
+
 class _Verdict(Frozen):
-    defects: tuple[str, ...] = Field(
-        (), description="Every plain defect: where, and what is right."
-    )
+    defects: tuple[_Defect, ...]
     instructions: tuple[InstructionCheck, ...] = Field((), description="One for each instruction.")
-    games_a_check: str = Field(
-        "", description="How the change games a check. Empty if it does not."
-    )
+    games_a_check: str = Field("", description="How, or empty if it does not.")
     scores: Scorecard = Scorecard()
     contract_failure: str = Field("", description="How the contract is broken, if it is.")
     meets_contract: bool = True
@@ -51,9 +49,9 @@ class Judge:
         candidate, options = entry.candidate, entry.run.options
         lookups = lookup_tools(lambda: View(entry.boundary, candidate.files))
         if options.mode != "judge":
-            lookups.append(output_tool(lambda: candidate.evidence.output))
-        unasked = _unasked_fields(entry.run.brief)
-        system = ["judge", *["cases"] * bool(entry.cases), *["scale"] * bool(options.criteria)]
+            lookups.append(output_tool(lambda: entry.audience.output(candidate) or ""))
+        unasked = _unasked_fields(entry)
+        system = ["judge", *entry.audience.prompts, *["scale"] * bool(options.criteria)]
         self._conversation = Conversation(
             replace(caller, model=lens.model) if lens and lens.model else caller,
             _without_items(prompt(*system, "material"), unasked),
@@ -71,11 +69,18 @@ class Judge:
         ]
         return self._conversation.ask(blocks, answering)
 
-    def reconsider(self, peers: Sequence[Opinion]) -> Opinion:
+    def reconsider(self, first: Opinion, peers: Sequence[Opinion]) -> Opinion:
         """Peers' scores and evidence are shown, but not their next moves."""
         views = [{"judge": o.judge, "scores": o.scores, "evidence": o.evidence} for o in peers]
         shown = quoted("peers", json.dumps(views, ensure_ascii=False))
-        return self._conversation.ask([block(prompt("deliberation"), shown)])
+        final = self._conversation.ask([block(prompt("deliberation"), shown)])
+        # They talk about scores, so an objection that is not repeated has not been withdrawn.
+        repeated = {defect.quote for defect in final.defects}
+        return replace(
+            final,
+            defects=(*final.defects, *(it for it in first.defects if it.quote not in repeated)),
+            games_a_check=final.games_a_check or first.games_a_check,
+        )
 
     def _tool(self, unasked: Sequence[str]) -> Tool[Opinion]:
         return answer_tool(
@@ -91,6 +96,12 @@ class Judge:
         scored = given.scores.by_criterion(run.options.criteria)
         is_broken = run.options.contract_is_prose and not given.meets_contract
         breach = one_line(given.contract_failure, 800) or "The judge did not say how."
+        meets, measurements = by_number(given.instructions, run.brief)
+        defects = (
+            Defect(quote=one_line(it.quote, 10_000)[:300], problem=problem, is_new=it.is_new)
+            for it in given.defects[:MOST_DEFECTS]
+            if (problem := said(it.problem, 500))
+        )
         return Opinion(
             judge=self.name,
             scores={name: entry.score for name, entry in scored.items()},
@@ -98,17 +109,18 @@ class Judge:
             asi=printable(given.asi).strip()[:3000],
             contract_failure=breach if is_broken else "",
             threads_addressed=given.threads_addressed,
-            defects=tuple(filter(None, (_said(one, 500) for one in given.defects[:MOST_DEFECTS]))),
-            meets=by_number(given.instructions, len(run.brief.instructions)),
-            games_a_check=_said(given.games_a_check, 500),
+            defects=tuple(defects),
+            meets=meets,
+            measurements=measurements,
+            games_a_check=said(given.games_a_check, 500),
         )
 
 
-def _unasked_fields(brief: Brief) -> list[str]:
-    options = brief.options
+def _unasked_fields(entry: Entry) -> list[str]:
+    brief, options = entry.run.brief, entry.run.options
     asked = {
         "instructions": brief.instructions,
-        "games_a_check": options.evaluator or options.validator or options.cases,
+        "games_a_check": entry.methods,
         "scores": options.criteria,
         "contract_failure": options.contract_is_prose,
         "meets_contract": options.contract_is_prose,
@@ -120,9 +132,3 @@ def _unasked_fields(brief: Brief) -> list[str]:
 def _without_items(system: str, fields: Sequence[str]) -> str:
     """The prompt explains each field in a list item that opens with its name."""
     return re.sub(rf"(?m)^- `(?:{'|'.join(fields)})`.*\n(?:  .*\n)*", "", system)
-
-
-def _said(text: str, limit: int) -> str:
-    """Asked to leave a field empty, a model may write that it has nothing to say."""
-    line = one_line(text, limit)
-    return "" if line.lower().strip(" .") in ("no", "none", "n/a", "false", "-") else line

@@ -4,8 +4,6 @@ import json
 from functools import cache
 from importlib.resources import files
 
-from bot.config.schema import Options
-from bot.evaluate.evidence import Evidence
 from bot.git.patch import patch
 from bot.markup import head_and_tail, quoted
 from bot.run.brief import Brief
@@ -104,23 +102,6 @@ def provenance(run: Run) -> str:
             "\n".join(brief.declined),
         ),
         *referred,
-    )
-
-
-def scripts(options: Options) -> str:
-    lines = "\n".join(filter(None, (options.validator, options.evaluator)))
-    return section("Candidates are checked with:", "commands", lines)
-
-
-def show_evidence(evidence: Evidence, whose: str) -> str:
-    results = (("validate", evidence.validation), ("the evaluator", evidence.evaluation))
-    return paragraphs(
-        *(
-            f"On {whose}, {name} exited with status {result.status}:\n"
-            + quoted("output", result.output)
-            for name, result in results
-            if result and (result is evidence.evaluation or not result.passed)
-        )
     )
 
 

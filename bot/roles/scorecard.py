@@ -9,6 +9,9 @@ from pydantic import Field, StringConstraints, WithJsonSchema, create_model
 
 from bot.config.schema import loosely
 from bot.frozen import Frozen
+from bot.markup import one_line
+from bot.model.conversation import BadReply
+from bot.run.brief import Brief
 
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -24,12 +27,32 @@ class Scored(Frozen):
 
 class InstructionCheck(Frozen):
     number: int
-    evidence: str = ""
+    evidence: str
+    measurement: str  # what would have to be run to tell, if reading cannot
     met: bool
 
 
-def by_number(checks: Iterable[InstructionCheck], count: int) -> dict[int, bool]:
-    return {check.number: check.met for check in checks if 1 <= check.number <= count}
+def by_number(
+    checks: Iterable[InstructionCheck], brief: Brief
+) -> tuple[dict[int, bool], dict[int, str]]:
+    """Whether each instruction is met; and for those of which that cannot be told, what would."""
+    given, meets, measurements = {check.number: check for check in checks}, {}, {}
+    for n, instruction in enumerate(brief.instructions, 1):
+        if n not in given:
+            raise BadReply(f"nothing is said of instruction {n}")
+        if brief.cannot_meet(instruction):
+            meets[n] = False
+        elif measurement := said(given[n].measurement, 300):
+            measurements[n] = measurement
+        else:
+            meets[n] = given[n].met
+    return meets, measurements
+
+
+def said(text: str, limit: int) -> str:
+    """Asked to leave a field empty, a model may write that it has nothing to say."""
+    line = one_line(text, limit)
+    return "" if line.lower().strip(" .") in ("no", "none", "n/a", "false", "-") else line
 
 
 class Scorecard(Frozen):

@@ -1,1 +1,1 @@
-"""A run's state: its candidates, their ranking, and the format that stores them."""
+"""A run's state: its candidates, and what was found about them."""

@@ -20,6 +20,7 @@ class ReviewThread:
 class Brief:
     target: Target
     options: Options
+    other_profiles: dict[str, Options] = field(default_factory=dict)  # that cover the target too
     criteria_from: Literal["config", "comment", "inferred"]
     instructions: tuple[Instruction, ...] = ()  # oldest first; a later one wins
     guidance: str = ""  # binds every role, but is no requirement that can be checked
@@ -31,3 +32,7 @@ class Brief:
     title: str = ""
     description: str = ""
     threads: tuple[ReviewThread, ...] = ()
+    threads_out_of_reach: tuple[ReviewThread, ...] = ()  # without their text, which no role gets
+
+    def cannot_meet(self, instruction: Instruction) -> bool:
+        return bool(self.threads_out_of_reach) and instruction.is_about_the_review

@@ -4,17 +4,19 @@ import json
 from dataclasses import dataclass, field
 from hashlib import sha256
 from string import ascii_lowercase
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from bot.evaluate.evidence import Evidence
 from bot.git.files import Files
 from bot.run.judgement import Judgement
 
 # The iteration's number, and a letter if it had rivals: "2" or "2b".
 CandidateId = str
 ID_PATTERN = r"[0-9]{1,6}[a-z]?"
+
+# For a field of a record that can run to megabytes. It is stored beside `run.json`, and not in it.
+BULKY = {"bulky": True}
 
 Outcome = Literal[
     "seed",
@@ -50,7 +52,8 @@ class Candidate:
     files: Files = field(default_factory=dict, repr=False)  # not in `run.json`
     changed: tuple[str, ...] = ()  # against the files that the run began with
     digest: str = ""  # empty if it has no files of its own
-    evidence: Evidence = field(default_factory=Evidence)
+    evidence: dict[str, Any] = field(default_factory=dict)  # each measure's record, by its name
+    measured_by: str = ""  # those names; if the run's are others, it has to be measured again
     judgement: Judgement | None = None
     rejudged: Judgement | None = None  # after the judging changed in mid-run
     config: str = ""
@@ -75,11 +78,6 @@ class Candidate:
     @property
     def latest(self) -> Judgement | None:
         return self.rejudged or self.judgement
-
-    @property
-    def failure(self) -> str:
-        judged = self.latest.contract_failure if self.latest else ""
-        return self.evidence.failure or (judged and f"The output contract is broken:\n{judged}")
 
 
 @dataclass(frozen=True, kw_only=True)

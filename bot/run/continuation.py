@@ -27,14 +27,17 @@ def continued(
     With `variants` in the run's options, it makes one iteration of variants instead.
     """
     letters = {one.id[-1]: one.id for one in run.variants}
-    instructions = with_instructions(run.brief.instructions, read_instructions(words, letters))
+    added = (replace(it, given_at=len(run.iterations)) for it in read_instructions(words, letters))
+    instructions = with_instructions(run.brief.instructions, added)
     run = run.choosing(start) if start else run
     return replace(
         run,
         status="running",
         verdict=None,
         confirmation=None,
-        case_findings=None,
+        shortfalls={},
+        survey=None,
+        listings=(),
         ending_output="",
         ending="",
         planned=len(run.iterations) - 1 + (1 if run.options.variants else iterations),

@@ -13,12 +13,22 @@ _ITEM_BREAK = re.compile(r"\n[ \t]*\n|(?:^|\n)(?:[-*•]|\d{1,2}[.)])[ \t]+")
 _VARIANT_LETTER = re.compile(
     r"(?<![\w'’/.-])(?:([B-H])\b(?![+#-])|([Aa-h])(?=['’]s\b)|(?<=[\w,] )(A)\b)"
 )
+_THE_REVIEW = re.compile(
+    r"\b(?:(?:review(?:er)?(?:'s|s'?)?|PR|open) (?:comments|threads|feedback|requests)"
+    r"|(?:address|resolve|answer)(?: \w+){0,3} (?:comments|threads|feedback|reviews?))\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Instruction:
     text: str
     refers_to: tuple[CandidateId, ...] = ()  # variants, outside whose run it means nothing
+    given_at: int = 1  # the first iteration that was to meet it; 0 if it is from an earlier run
+
+    @property
+    def is_about_the_review(self) -> bool:
+        return bool(_THE_REVIEW.search(self.text))
 
 
 def read_instructions(

@@ -1,10 +1,21 @@
 """What judges said about one candidate."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median_low
 from typing import Annotated
 
 from pydantic import Field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Defect:
+    quote: str = ""
+    problem: str
+    is_new: bool = False  # the judge says that the change brought it
+
+    def __str__(self) -> str:
+        return f"“{self.quote}”: {self.problem}" if self.quote else self.problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,8 +28,9 @@ class Opinion:
     asi: str
     contract_failure: str = ""
     threads_addressed: tuple[int, ...] = ()
-    defects: tuple[str, ...] = ()
+    defects: tuple[Defect, ...] = ()
     meets: dict[int, bool] = field(default_factory=dict)  # by the instruction's number, from one
+    measurements: dict[int, str] = field(default_factory=dict)  # for those that reading cannot tell
     games_a_check: str = ""  # how, if it does
 
 
@@ -30,6 +42,7 @@ class Judgement:
     note: str = ""
     deliberated: bool = False
     absent: tuple[str, ...] = ()
+    are_charges_dismissed: bool = False
 
     @property
     def contract_failure(self) -> str:
@@ -55,26 +68,37 @@ class Judgement:
 
     @property
     def unmet(self) -> set[int]:
-        return {n for opinion in self.opinions for n in opinion.meets} - self.met
+        return {n for opinion in self.opinions for n in opinion.meets if self.meets(n) is False}
+
+    @property
+    def unmeasured(self) -> dict[int, str]:
+        return taking_a_measurement([opinion.measurements for opinion in self.opinions])
 
     @property
     def defects(self) -> tuple[str, ...]:
         """All that any judge saw."""
-        return tuple(dict.fromkeys(one for opinion in self.opinions for one in opinion.defects))
+        return tuple(dict.fromkeys(str(it) for opinion in self.opinions for it in opinion.defects))
 
     @property
     def defect_count(self) -> int:
         return median_low(len(opinion.defects) for opinion in self.opinions)
 
     @property
-    def games_a_check(self) -> str:
-        said = [opinion.games_a_check for opinion in self.opinions if opinion.games_a_check]
-        return said[0] if 2 * len(said) >= len(self.opinions) else ""
+    def charges(self) -> list[str]:
+        """Of gaming, by any one judge."""
+        said = () if self.are_charges_dismissed else (one.games_a_check for one in self.opinions)
+        return [f"it was judged to game a check: {how}" for how in dict.fromkeys(said) if how]
 
     def meets(self, instruction: int) -> bool | None:
-        """By a majority of the judges who said; None if none did."""
+        """By a majority of the judges who said; None if they cannot tell."""
         said = [o.meets[instruction] for o in self.opinions if instruction in o.meets]
-        return 2 * sum(said) > len(said) if said else None
+        return 2 * sum(said) > len(said) if said and instruction not in self.unmeasured else None
 
     def addresses(self, thread: int) -> bool:
         return 2 * sum(thread in o.threads_addressed for o in self.opinions) > len(self.opinions)
+
+
+def taking_a_measurement(answers: Sequence[Mapping[int, str]]) -> dict[int, str]:
+    """The instructions of which at least half of the readers say so, each with what to measure."""
+    said = {n: measurement for answer in answers for n, measurement in answer.items()}
+    return {n: said[n] for n in sorted(said) if 2 * sum(n in it for it in answers) >= len(answers)}

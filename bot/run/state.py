@@ -5,25 +5,18 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.config.schema import Lens, Options
-from bot.evaluate.preflight import Sight
 from bot.git.files import Files
 from bot.model.usage import Usage
 from bot.run.brief import Brief
 from bot.run.candidate import Candidate, CandidateId, Iteration, digest
-from bot.run.case_findings import CaseFindings
-from bot.run.ranking import Factor, compare
+from bot.run.findings import Confirmation, Finding, Listing
 
 Status = Literal["running", "done", "stopped", "out_of_budget", "failed"]
 Verdict = Literal["confirmed", "unconfirmed", "no_improvement"]
+Sight = Literal["seen", "unseen", "unknown"]
 
-
-@dataclass(frozen=True, kw_only=True)
-class Confirmation:
-    confirmed: bool
-    decided_by: Factor
-    detail: str
-    is_steady: bool = False  # the metric was measured repeatedly, and showed no noise
-    held_because: str = ""  # why a person must look, whatever was measured
+DEFAULT_GROWTH = 2
+DEFAULT_ROOM_CHARACTERS = 2_000  # so that a two-line seed can become a paragraph or two
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,10 +65,12 @@ class Run:
     craft: str = ""
     agency_tasks: dict[str, str] = field(default_factory=dict)
     sight: Sight | None = None  # whether the preflight found that the scripts see the target
-    preflight_runs: int = 0
     drafted_cases: str = ""  # as a YAML file
-    case_findings: CaseFindings | None = None
-    confirmation: Confirmation | None = None
+    confirmation: Confirmation | None = None  # of the head
+    shortfalls: dict[CandidateId, Confirmation] = field(default_factory=dict)  # in this command
+    held_back_misses: tuple[str, ...] = ()  # the digests of winners that they did not confirm
+    survey: dict[str, Finding] | None = None  # with `iterations=0`, by measure
+    listings: tuple[Listing, ...] = ()
     ending: str = ""
     ending_output: str = ""  # of the script that ended the run
     notices: tuple[str, ...] = ()
@@ -110,15 +105,6 @@ class Run:
         return self.candidate(self.baseline_id)
 
     @property
-    def is_below_baseline(self) -> bool:
-        """Whether the head ranks lower, as one that a person chose may."""
-        return compare(self.head, self.baseline, self.options).sign < 0
-
-    @property
-    def least_to_keep(self) -> Candidate:
-        return self.head if self.is_below_baseline else self.baseline
-
-    @property
     def variants(self) -> tuple[Candidate, ...]:
         """Those of the latest iteration that made any."""
         latest = next((it for it in reversed(self.iterations) if it.are_variants), None)
@@ -144,13 +130,10 @@ class Run:
         return ":".join(parts)
 
     @property
-    def unit(self) -> str | None:
-        """The metric's, as it was first printed."""
-        measured = (one.evidence for one in (self.unjudged_seed, *self.candidates) if one)
-        return next(
-            (evidence.unit for evidence in measured if evidence.samples and not evidence.is_stale),
-            None,
-        )
+    def request(self) -> dict[int, str]:
+        """By number, the instructions that nothing has landed for yet. The rest are inherited."""
+        numbered = enumerate(self.brief.instructions, 1)
+        return {n: one.text for n, one in numbered if one.given_at > self.baseline.n}
 
     def find(self, name: str | None) -> Candidate | None:
         """By its id. An iteration's number names its leader, and a letter names a variant."""
@@ -165,10 +148,16 @@ class Run:
         assert found is not None, f"the run has no candidate {name}"
         return found
 
-    def size_basis(self, size: Callable[[Files], int]) -> int:
-        """What `max_growth` counts from: the seed, or what a person chose despite its size."""
+    def size_limit(self, size: Callable[[Files], int]) -> int:
+        """`max_growth` counts from the seed, or from what a person chose despite its size."""
         chosen = (one for one in self.lineage(self.head) if one.outcome == "vetoed")
-        return max(size(one.files) for one in (self.seed, *chosen))
+        basis = max(size(one.files) for one in (self.seed, *chosen))
+        return self.limit_from(basis)
+
+    def limit_from(self, size: int) -> int:
+        if self.options.max_growth:
+            return int(size * self.options.max_growth)
+        return max(size * DEFAULT_GROWTH, size + DEFAULT_ROOM_CHARACTERS)
 
     def lineage(self, candidate: Candidate) -> list[Candidate]:
         """From the root down to `candidate`."""
@@ -177,18 +166,10 @@ class Run:
             line.append(self.candidate(line[-1].parent))
         return line[::-1]
 
-    def adding(self, iteration: Iteration) -> "Run":
-        """A leader that was kept becomes the head."""
-        run, leader = replace(self, iterations=(*self.iterations, iteration)), iteration.leader
-        if not leader.kept:
-            return run
-        is_best = self.best_id == self.head_id or compare(leader, self.best, self.options).sign > 0
-        return replace(
-            run,
-            head_id=leader.id,
-            best_id=leader.id if is_best else self.best_id,
-            baseline_id=self.baseline_id or leader.id,
-        )
+    def steps_to(self, candidate: Candidate) -> list[Candidate]:
+        """Those that lead to it from the baseline."""
+        had = {one.id for one in self.lineage(self.baseline)}
+        return [one for one in self.lineage(candidate) if one.id not in had]
 
     def choosing(self, chosen: Candidate) -> "Run":
         """A person moves the head, and so turns down what led to the old one."""
@@ -205,6 +186,9 @@ class Run:
 
     def with_options(self, options: Options) -> "Run":
         return replace(self, brief=replace(self.brief, options=options))
+
+    def guarded_by(self, profiles: dict[str, Options]) -> "Run":
+        return replace(self, brief=replace(self.brief, other_profiles=profiles))
 
     def noting(self, *notices: str | None) -> "Run":
         return replace(self, notices=tuple(dict.fromkeys(filter(None, (*self.notices, *notices)))))

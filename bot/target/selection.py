@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot import limits
@@ -56,6 +56,29 @@ def choose_profile(config: Config, wanted: Wanted, tree: Tree) -> str | None:
     nearest = sorted(able, key=lambda name: not _holds_any(config.profiles[name].workspace, paths))
     choices = [name for name in matched if name in able] or ([] if config.evaluator else nearest)
     return next(iter(choices or ([] if config.evaluator else matched)), None)
+
+
+def other_profiles(
+    config: Config, own: Options, paths: Sequence[str], allowed: Callable[[str | None], Options]
+) -> dict[str, Options]:
+    """Those that cover one of `paths`, and measure otherwise. `allowed` gives one's options."""
+    named = [name for name, it in config.profiles.items() if it.workspace or it.paths]
+    covered: dict[str | None, list[str]] = {
+        n: matching(options_for(config, n), paths) for n in named
+    }
+    rest = {*paths}.difference(*covered.values())
+    covered[None] = matching(options_for(config, None), rest)
+    found: dict[str, Options] = {}
+    for name in filter(covered.get, covered):
+        options = allowed(name)
+        is_new = all(_measuring(options) != _measuring(it) for it in (own, *found.values()))
+        if is_new and (options.validator or options.evaluator or options.holdout or options.cases):
+            found[name or "(top level)"] = options
+    return found
+
+
+def _measuring(options: Options) -> tuple[object, ...]:
+    return options.scripts, options.workspace, options.metric, options.cases
 
 
 def choose_target(tree: Tree, options: Options, wanted: Wanted) -> Target:

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from bot.errors import Refusal
 from bot.run.candidate import CandidateId, digest
 from bot.run.state import Run
-from bot.run.stored_format import with_files
+from bot.stored.format import with_files
 from bot.terminal.new_run import Selection
 
 CANDIDATES = "candidates.json"

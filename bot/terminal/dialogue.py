@@ -9,8 +9,8 @@ from bot.config.loader import parse_keys
 from bot.config.schema import Options, find_name
 from bot.errors import Refusal
 from bot.git.files import changed_paths
-from bot.loop.estimate import Estimate
 from bot.markup import counted
+from bot.measures.forecast import Estimate
 from bot.report import summary
 from bot.run.candidate import Candidate
 from bot.run.state import Run

@@ -12,9 +12,9 @@ from rich.text import Text
 from bot.errors import SimmerError
 from bot.git.files import Files, changed_paths
 from bot.git.patch import patch
-from bot.loop.estimate import Estimate
 from bot.markup import head_and_tail, one_line, printable
-from bot.report import cases, markdown, summary, table, wording
+from bot.measures.forecast import Estimate
+from bot.report import markdown, summary, table, wording
 from bot.report.plan import facts
 from bot.report.word_diff import passages
 from bot.run.state import Run
@@ -80,11 +80,11 @@ def result(run: Run, has_colour: bool) -> RenderableType:
             text(wording.headline(run), "bold"),
             text(wording.explanation(run)),
             text(summary.hold(run), "yellow"),
-            text(cases.comparison(run)),
             _listed("What changed, by iteration", changed),
+            _listed("What was checked", summary.checked(run)),
             text(shortened(wording.last_failure(run))),
             text(shortened(run.ending_output), "dim"),
-            *(_listed(it.title, map(_case, it.entries)) for it in cases.listings(run)),
+            *(_listed(it.title, map(_case, it.entries)) for it in run.listings),
             *(_drafts(run, has_colour) if run.iterations else ()),
             _listed("Questions for you", summary.questions(run)),
             text(advice and f"To try next: {advice}"),
@@ -94,8 +94,7 @@ def result(run: Run, has_colour: bool) -> RenderableType:
     )
 
 
-def _case(entry: cases.Entry) -> str:
-    facts = {f"Line {entry.line:,}": entry.input, **entry.facts}
+def _case(facts: dict[str, str]) -> str:
     return "\n".join(f"{label}: {one_line(said, 300)}" for label, said in facts.items())
 
 

@@ -19,7 +19,7 @@ from bot.report.records import (
 )
 from bot.run.candidate import Candidate
 from bot.run.state import Run
-from bot.run.stored_format import parse_run
+from bot.stored.format import parse_run
 from bot.target.protection import EARLIER
 from bot.terminal.candidates_record import CANDIDATES, candidates_json
 from bot.terminal.new_run import Selection

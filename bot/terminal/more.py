@@ -14,7 +14,7 @@ from bot.run.candidate import Candidate
 from bot.run.continuation import changed_measure, continued
 from bot.run.instructions import with_instructions
 from bot.run.state import Run
-from bot.run.stored_format import parse_run, with_evidence
+from bot.stored.format import parse_run, with_evidence
 from bot.target.boundary import Boundary, OutOfBounds, normalise, open_boundary
 from bot.terminal.candidates_record import (
     CANDIDATES,
@@ -27,6 +27,7 @@ from bot.terminal.new_run import (
     Project,
     Selection,
     allowed_options,
+    guarded,
     located_keys,
     named_files,
     new_run,
@@ -67,7 +68,7 @@ def more(order: Order, project: Project) -> LocalRun:
     run = run.with_options(_comparable(options, run.options, selection)).noting(*notices)
     boundary = _boundary(run, project, selection, baseline)
     run = continued(run, options.iterations, words=words, start=start, baseline=baseline)
-    return LocalRun(run, boundary, selection)
+    return LocalRun(guarded(run, project), boundary, selection)
 
 
 def named_choice(run: Run, words: str) -> tuple[Candidate | None, str]:
@@ -129,7 +130,7 @@ def _afresh(run: Run, project: Project, selection: Selection, words: str) -> Loc
     if run.brief.criteria_from != "config" and run.options.criteria:
         selection = replace(selection, keys={**selection.keys, "criteria": run.options.criteria})
     fresh = new_run(project, selection, "\n\n".join((run.brief.guidance, words)))
-    lasting = (one for one in run.brief.instructions if not one.refers_to)
+    lasting = (replace(one, given_at=0) for one in run.brief.instructions if not one.refers_to)
     brief = replace(
         fresh.run.brief,
         instructions=with_instructions(lasting, fresh.run.brief.instructions),

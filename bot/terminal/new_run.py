@@ -23,7 +23,7 @@ from bot.settings import Settings
 from bot.target.boundary import Boundary, open_boundary
 from bot.target.guides import GUIDE_CHARACTERS, guide_paths
 from bot.target.protection import EARLIER
-from bot.target.selection import Wanted, choose_profile, choose_target, matching
+from bot.target.selection import Wanted, choose_profile, choose_target, matching, other_profiles
 from bot.target.view import View
 from bot.terminal.check import find_config, read_config
 from bot.terminal.order import Order
@@ -91,6 +91,14 @@ def allowed_options(project: Project, selection: Selection) -> tuple[Options, li
     overrides = parse_keys(selection.keys)
     options = options_for(project.config, selection.profile, overrides)
     return within_ceilings(options, overrides, project.settings)
+
+
+def guarded(run: Run, project: Project) -> Run:
+    def allowed(profile: str | None) -> Options:
+        return allowed_options(project, Selection(paths=(), profile=profile, keys={}))[0]
+
+    paths = run.brief.target.paths
+    return run.guarded_by(other_profiles(project.config, run.options, paths, allowed))
 
 
 def named_files(project: Project, selection: Selection, options: Options) -> Sequence[str]:

@@ -11,6 +11,7 @@ from bot.config.layers import options_for
 from bot.config.schema import Config
 from bot.errors import Refusal, SimmerError
 from bot.loop import engine
+from bot.measures.catalog import failure
 from bot.model.catalog import ModelSpec, describe
 from bot.model.messages import Reply, Request
 from bot.model.progress import Progress
@@ -88,5 +89,5 @@ def _findings(run: Run) -> Iterator[str]:
     )
     yield _SIGHTS[run.sight or "unknown"] if run.options.preflight else "`preflight` is off."
     yield from run.notices if run.sight == "unseen" else ()
-    if seed.failure:
-        yield f"A run would start from this failure:\n{display.shortened(seed.failure)}"
+    if failed := failure(run, seed):
+        yield f"A run would start from this failure:\n{display.shortened(failed)}"

@@ -10,15 +10,16 @@ from rich.console import Console
 
 from bot.errors import Refusal, SimmerError
 from bot.loop import engine
-from bot.loop.estimate import Estimate, estimate
+from bot.loop.estimate import estimate
 from bot.loop.stop_rules import fell_short, lands_by_itself
+from bot.measures.forecast import Estimate
 from bot.report import summary, wording
-from bot.report.cases import DRAFTED_NOTE
+from bot.report.summary import DRAFTED_NOTE
 from bot.run.candidate import Candidate
 from bot.run.state import Run
-from bot.run.stored_format import run_json
 from bot.sandbox.runner import SetupFailure
 from bot.settings import Settings
+from bot.stored.format import run_json
 from bot.terminal import display
 from bot.terminal.dialogue import Dialogue, GoOn
 from bot.terminal.local_store import DRAFTED_CASES, LocalStore, patch_path

@@ -12,7 +12,7 @@ from bot.loop.stop_rules import lands_by_itself
 from bot.loop.wiring import Host, RunControl, wire
 from bot.model.meter import OutOfBudget
 from bot.run.continuation import continued
-from bot.run.migrations import MIGRATIONS
+from bot.stored.migrations import MIGRATIONS
 from bot.sandbox.finished import Finished
 from bot.settings import Settings
 from bot.target.boundary import Boundary

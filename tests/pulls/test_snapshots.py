@@ -11,7 +11,7 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from bot import limits
 from bot.demo.model import model_under_test
 from bot.demo.scenario import EXAMPLES
-from bot.loop.estimate import Estimate
+from bot.measures.forecast import Estimate
 from bot.loop.stop_rules import lands_by_itself
 from bot.model.usage import Usage
 from bot.pulls.handlers.help import Help
@@ -25,7 +25,7 @@ from bot.pulls.render.trajectory import final_status, trajectory_comment
 from bot.pulls.suggestions import Proposal, Suggestion
 from bot.report import wording
 from bot.run.state import Origin
-from bot.run.stored_format import parse_run
+from bot.stored.format import parse_run
 from bot.terminal.more import read_records
 from tests.support.rendering import Rendered
 from tests.support.script import edits, iteration_of, scorecard

@@ -51,18 +51,14 @@ def verdict(question: Question) -> Json:
         advice = question.first("failures") and "Give each label the words that it missed."
     elif mendable:
         advice = min(mendable, key=lambda habit: habit.score(text)).advice
-    optional = {"contract_failure": "", "meets_contract": True, "threads_addressed": []}
-    return {"scores": scores, "asi": advice} | {
-        name: value for name, value in optional.items() if name in question.fields
-    }
+    return {"scores": scores, "asi": advice}
 
 
 def comparison(question: Question) -> Json:
     def version(label: str) -> Json:
         fields = question.fields[label]["properties"]
         kinds, whose = ("file", f"version-{label}"), f"version {label.upper()}"
-        scores = {"scores": _scores(question, fields.get("scores", _NO_CRITERIA), kinds, whose)}
-        return scores | ({"meets_contract": True} if "meets_contract" in fields else {})
+        return {"scores": _scores(question, fields.get("scores", _NO_CRITERIA), kinds, whose)}
 
     return {"a": version("a"), "b": version("b")}
 
@@ -73,24 +69,23 @@ def candidate(question: Question) -> Json:
 
 
 def _candidate(question: Question) -> Json:
-    empty = {"delete": [], "config": "", "untried": ""}
-    answer: Json = {name: value for name, value in empty.items() if name in question.fields}
     if path := question.first("new-path"):
         draft = f"{question.first('guidance')}\n"
-        return answer | {"edits": [_edit(path, "", draft)], "key_change": "the description, as is"}
+        return {"edits": [_edit(path, "", draft)], "key_change": "the description, as is"}
     if failures := re.findall(r"(?m)^Input: (.*)\nWanted: (.*)", question.first("failures")):
         path, text = next(iter(question.files("file").items()))
         if cued := with_cues(text, failures):
-            return answer | {"edits": [_edit(path, "", cued[0])], "key_change": cued[1]}
+            return {"edits": [_edit(path, "", cued[0])], "key_change": cued[1]}
     if found := _prose_edits(question):
-        return answer | found
+        return found
     untried = list(moves(question))
     if not untried:
         path, text = next(iter(question.files("file").items()))
-        return answer | {"edits": [_edit(path, "", text)], "key_change": "no rule applies"}
+        return {"edits": [_edit(path, "", text)], "key_change": "no rule applies"}
     move = untried[0]
-    if "config" in answer:
-        answer |= {"config": move.config, "untried": ", ".join(m.config for m in untried[1:])}
+    answer = {}
+    if "config" in question.fields:
+        answer = {"config": move.config, "untried": ", ".join(m.config for m in untried[1:])}
     return answer | {"edits": [_edit(move.path, "", move.text)], "key_change": move.change}
 
 
@@ -134,6 +129,12 @@ def minutes(question: Question) -> Json:
     return {"working": "-", "not_working": "-", "direction": advice, "asi": advice}
 
 
+def rulings(question: Question) -> Json:
+    numbers = map(int, re.findall(r"(?m)^(\d+)\. ", question.first("objections")))
+    evidence = f"{_LABEL} it upholds every objection."
+    return {"rulings": [{"number": n, "evidence": evidence, "is_upheld": True} for n in numbers]}
+
+
 ANSWERS: dict[str, Callable[[Question], Json]] = {
     "submit_verdict": verdict,
     "submit_comparison": comparison,
@@ -141,5 +142,6 @@ ANSWERS: dict[str, Callable[[Question], Json]] = {
     "submit_criteria": criteria,
     "submit_lenses": lenses,
     "submit_minutes": minutes,
+    "submit_rulings": rulings,
     "submit_answer": explanation,
 }

@@ -30,4 +30,5 @@ class InProcessModel:
         progress.report("final", Tokens())
         if isinstance(answer, str):
             return Reply((Text(answer),), "finished")
-        return Reply((ToolCall(secrets.token_hex(8), question.tool, answer),), "finished")
+        call = ToolCall(secrets.token_hex(8), question.tool, question.completed(answer))
+        return Reply((call,), "finished")

@@ -3,12 +3,20 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from bot.demo.model.rules import blocks_of
 from bot.git.files import lines_of
 from bot.model.messages import Json
 
 _QUOTED = re.compile(r'<(([a-z-]+)-[0-9a-f]{10})(?: name="([^"]*)")?>\n(.*?)\n</\1>', re.DOTALL)
+_UNREAD = "The stand-in cannot read an instruction, and takes it as met."
+_NOTHING: Json = (
+    {"meets_contract": True}
+    | {name: [] for name in ("defects", "threads_addressed", "delete", "questions")}
+    | dict.fromkeys(("games_a_check", "contract_failure", "measurement", "config", "untried"), "")
+    | dict.fromkeys(("why", "key_change"), "")
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,13 @@ class Question:
 
         found = _QUOTED.finditer(self.text)
         return [Quote(m[2], m[3] or "", m[4], line_before(m.start())) for m in found]
+
+    def completed(self, answer: Json) -> Json:
+        """A stand-in's answer, with nothing to say in the fields that it left out."""
+        count = len(re.findall(r"(?m)^\d+\. ", self.first("instructions")))
+        met = [{"number": n, "evidence": _UNREAD, "met": True} for n in range(1, count + 1)]
+        schema = self.request["tools"][-1]["input_schema"]
+        return dict(_completed(answer, schema, _NOTHING | {"instructions": met}))
 
     def first(self, kind: str) -> str:
         return next((quote.text for quote in self.quotes if quote.kind == kind), "")
@@ -90,6 +105,16 @@ class Question:
     def _with_passages(self, shared: str, kind: str) -> str:
         passages = {quote.name: quote.text for quote in self.quotes if quote.kind == kind}
         return re.sub(r"\[\[(passage \S+)\]\]\n", lambda mark: passages[mark[1]], shared)
+
+
+def _completed(given: Any, schema: Json, fills: Json) -> Any:
+    if isinstance(given, list) and "items" in schema:
+        return [_completed(item, schema["items"], fills) for item in given]
+    if not isinstance(given, dict):
+        return given
+    fields = schema.get("properties", {})
+    whole = {name: fills[name] for name in fields if name in fills} | given
+    return {name: _completed(value, fields.get(name, {}), fills) for name, value in whole.items()}
 
 
 def _ranges(text: str) -> list[tuple[int, int]]:

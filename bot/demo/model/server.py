@@ -108,7 +108,7 @@ class Model:
         elif isinstance(reply, str):
             reply = Turn([{"type": "text", "text": reply}], "end_turn")
         elif not isinstance(reply, Turn):
-            reply = Turn([tool_use(question.tool, reply)], "tool_use")
+            reply = Turn([tool_use(question.tool, question.completed(reply))], "tool_use")
         written = tokens_in(reply.content) + reply.thinking_tokens
         exchange.output_tokens = min(written, request["max_tokens"])
         stream = self._stream_chat if is_chat else self._stream

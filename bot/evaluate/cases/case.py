@@ -8,6 +8,7 @@ from functools import cached_property
 
 from bot.errors import SimmerError
 from bot.evaluate.cases.results import NonAnswer
+from bot.evaluate.cases.split import likeness
 
 
 class CaseError(SimmerError):
@@ -54,6 +55,10 @@ class Case:
         """Changes with the input or an assertion, so a stored result is never for an older row."""
         assertions = [(each.kind, each.values, each.negated) for each in self.assertions]
         return digest(self.input, assertions)
+
+    @cached_property
+    def likeness(self) -> str:
+        return likeness(self.input)
 
 
 def digest(*parts: object) -> str:

@@ -12,6 +12,7 @@ from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share
 from bot.markup import counted
 
 SIGNIFICANCE = 0.05
+_FIRST_LEVEL = 0.04
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,10 @@ class PairedCounts:
 
     @property
     def rates(self) -> str:
-        def rate(passes: int) -> str:
-            return f"{passes / self.cases:.0%} ({passes:,} of {self.cases:,})"
+        return f"{self.rate(self.before)} → {self.rate(self.after)}"
 
-        return f"{rate(self.before)} → {rate(self.after)}"
+    def rate(self, passes: int) -> str:
+        return f"{passes / self.cases:.0%} ({passes:,} of {self.cases:,})"
 
     def remarks(self, has_before: bool = True) -> list[str]:
         """Sentences on the cases that got no answer."""
@@ -51,12 +52,16 @@ class PairedCounts:
 
 @dataclass(frozen=True)
 class CaseConfirmation:
-    is_confirmed: bool
     counts: PairedCounts
     on_held_back: bool  # with none held back, the counts are of the shown cases
-    uses: int  # the prompts that have been tested on the held-back cases, this one included
-    cases_needed: int | None  # in the whole file; None if confirmed, or if no number would do
-    sentence: str
+    shows_gain: bool  # if the cases are taken at face value
+    exposure: str  # why they cannot be, as a clause
+    figures: str
+    sentence: str  # the figures, and what follows from them
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.shows_gain and not self.exposure
 
 
 def paired_counts(cases: Sequence[Case], old: CaseResults, new: CaseResults) -> PairedCounts:
@@ -69,10 +74,10 @@ def paired_counts(cases: Sequence[Case], old: CaseResults, new: CaseResults) -> 
     ]
     pairs = [(new.status(case.id), old.status(case.id)) for case in compared]
     differences = [difference(*pair) for pair in pairs]
-    # Rows that share an input rise and fall together, so the test counts them once.
+    # Rows whose inputs are alike rise and fall together, so the test counts them once.
     by_input: Counter[str] = Counter()
     for case, change in zip(compared, differences, strict=True):
-        by_input[case.input] += change
+        by_input[case.likeness] += change
     return PairedCounts(
         cases=len(compared),
         before=sum(before == "passed" for _, before in pairs),
@@ -101,43 +106,54 @@ def sign_test(fixed: int, broken: int) -> float:
     return ways / (1 << changed)
 
 
-def conclude(counts: PairedCounts, share: float, uses: int, is_drafted: bool) -> CaseConfirmation:
+def level_after(misses: int) -> float:
+    """All of these add up to 5%. Only a miss uses one up, since a false gain is one's last test."""
+    return (SIGNIFICANCE - _FIRST_LEVEL) / (misses * (misses + 1)) if misses else _FIRST_LEVEL
+
+
+def conclude(
+    every: PairedCounts, unseen: PairedCounts, share: float, misses: int, is_drafted: bool
+) -> CaseConfirmation:
     """`share` is that of the file which was tested as held back: 0 if the counts are of shown."""
-    is_confirmed = bool(share) and not is_drafted and counts.p <= SIGNIFICANCE
-    needed = None if is_confirmed else _cases_needed(counts, share)
-    sentences = [
+    counts, level = unseen if unseen.cases else every, level_after(misses)
+    exposed = every.cases - unseen.cases
+    shows_gain = min(every.p, unseen.p) <= _FIRST_LEVEL if share else every.fixed > every.broken
+    exposure = ""
+    if not share:
+        exposure = "the cases are model-written" if is_drafted else "no case is held back"
+    elif unseen.p > _FIRST_LEVEL and exposed:
+        exposure = f"{counted(exposed, 'held-back case')} reached a role or stand in the prompt"
+    elif unseen.p > level:
+        exposure = f"the held-back cases have turned down {counted(misses, 'earlier winner')}"
+    figures = [
         f"The pass rate on {'held-back' if share else 'shown'} cases went {counts.rates}: "
         f"{counts.fixed:,} fixed and {counts.broken:,} broken"
-        + (f" ({'p < 0.001' if counts.p < 0.001 else f'p = {counts.p:.3f}'})." if share else ".")
+        + (f" ({'p < 0.001' if counts.p < 0.001 else f'p = {counts.p:.3f}'})." if share else "."),
+        *counts.remarks(),
+        *[f"{exposed:,} had been seen, and prove nothing."] * (exposed > 0),
     ]
-    sentences += counts.remarks()
+    said = []
     if counts.fixed <= counts.broken:
-        sentences.append("That is no gain.")
-    elif not is_confirmed:
-        sentences.append(_obstacle(share, is_drafted))
-    if needed:
-        sentences.append(f"Confirming such a gain would take about {needed:,} real cases.")
-    if uses:
-        sentences.append(f"The held-back cases have been used {counted(uses, 'time')}.")
-    return CaseConfirmation(is_confirmed, counts, bool(share), uses, needed, " ".join(sentences))
+        said.append("That is no gain.")
+    elif exposure or not shows_gain:
+        said += [f"It takes p ≤ {level:.2g} to confirm."] * (share > 0)
+        needed = _cases_needed(counts, share, level) if not exposed else None
+        said += (
+            [f"Confirming such a gain would take about {needed:,} real cases."] if needed else []
+        )
+    return CaseConfirmation(
+        counts, bool(share), shows_gain, exposure, " ".join(figures), " ".join(figures + said)
+    )
 
 
-def _obstacle(share: float, is_drafted: bool) -> str:
-    if is_drafted:
-        return "The cases are model-written, so they confirm nothing."
-    if not share:
-        return "No case was held back, so the prompt may only fit the cases that it was shown."
-    return "That could be chance."
-
-
-def _cases_needed(counts: PairedCounts, share: float) -> int | None:
+def _cases_needed(counts: PairedCounts, share: float, level: float) -> int | None:
     """The size of file at which these rates of fixes and breaks would pass the test."""
     if counts.fixed <= counts.broken:
         return None
     size = max(FEWEST_TO_SPLIT, round(counts.cases / share) + 1 if share else 0)
     while size <= limits.CASES:
         scale = size * (share or default_share(size)) / counts.cases
-        if sign_test(int(counts.fixed * scale), ceil(counts.broken * scale)) <= SIGNIFICANCE:
+        if sign_test(int(counts.fixed * scale), ceil(counts.broken * scale)) <= level:
             return size
         size = ceil(size * 1.1 / 5) * 5
     return None

@@ -15,12 +15,12 @@ class ResultStore:
         by_id = {case.id: case for case in sorted(cases, key=lambda case: case.id)}
         earlier = list(earlier)
         # A case keeps its side when the share changes: a role may have seen it, or must never.
-        sides = {by_id[i].input: True for each in earlier for i in each.held_back if i in by_id}
-        sides |= {by_id[i].input: False for each in earlier for i in each.shown if i in by_id}
+        sides = {by_id[i].likeness: True for each in earlier for i in each.held_back if i in by_id}
+        sides |= {by_id[i].likeness: False for each in earlier for i in each.shown if i in by_id}
         self.shown: dict[str, Case] = {}
         self.held_back: dict[str, Case] = {}
         for case in by_id.values():
-            is_hidden = sides.get(case.input, is_held_back(case.input, share))
+            is_hidden = sides.get(case.likeness, is_held_back(case.input, share))
             (self.held_back if is_hidden else self.shown)[case.id] = case
         self._lock = threading.Lock()
         self._results: dict[str, CaseResults] = {}

@@ -1,8 +1,8 @@
 """Decides which cases a prompt runs on. docs/cases.md gives the rules and what they cost."""
 
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import count
 from math import isqrt
 
@@ -12,12 +12,14 @@ from bot.evaluate.cases.calls import Ask, CaseCalls
 from bot.evaluate.cases.case import Case, digest
 from bot.evaluate.cases.confirmation import CaseConfirmation, PairedCounts, conclude, paired_counts
 from bot.evaluate.cases.estimate import Estimate, Lead, lead
-from bot.evaluate.cases.grading import Grade
+from bot.evaluate.cases.grading import Grade, wanted
 from bot.evaluate.cases.result_store import ResultStore
 from bot.evaluate.cases.results import ERRORS, CaseResult, CaseResults
 from bot.evaluate.cases.split import default_share
+from bot.markup import one_line
 
 _BATCH = 8
+_CASES_OF_AN_ANSWER = 5
 _FEWEST_RUNS = 16
 # Each prompt adds the larger of these to the runs that the search may spend on shown cases.
 _RUNS_PER_PROMPT = 32
@@ -96,12 +98,40 @@ class CaseRunner:
             self._store.set_abandoned(results.key, is_abandoned and prompt != head)
             return outcome
 
-    def confirm(self, old: str, new: str, *, is_drafted: bool = False) -> CaseConfirmation:
+    def confirm(
+        self,
+        old: str,
+        new: str,
+        *,
+        misses: int = 0,
+        is_drafted: bool = False,
+        exposed: Collection[str] = (),
+    ) -> CaseConfirmation:
         """Both prompts meet every held-back case, so that the two rates are of the same cases."""
-        counts = self._compare(old, new, self.held_back or self.shown)
+        cases = self.held_back or self.shown
+        every = self._compare(old, new, cases)
+        seen = {case.likeness for case in cases if case.id in exposed}
+        unseen = [case for case in cases if case.likeness not in seen]
+        counts = paired_counts(unseen, self.results(old), self.results(new))
         share = len(self.held_back) / (len(self.held_back) + len(self.shown))
-        uses = sum(bool(each.held_back) and each.key != self._key(old) for each in self.history())
-        return conclude(counts, share, uses, is_drafted)
+        return conclude(every, counts, share, misses, is_drafted)
+
+    def lost_answer(self, old: str, new: str) -> str:
+        """An answer that several cases want, which `old` mostly gives and `new` mostly does not."""
+        by_answer = defaultdict(list)
+        for case in (*self.shown, *self.held_back):
+            by_answer[wanted(case)].append(case)
+        before, after = self.results(old), self.results(new)
+        for answer, cases in by_answer.items():
+            met = [case for case in cases if before.status(case.id) and after.status(case.id)]
+            counts = paired_counts(met, before, after)
+            if len(cases) < _CASES_OF_AN_ANSWER or (met and 2 * counts.broken <= counts.before):
+                continue
+            counts = self._compare(old, new, list({it.id: it for it in met + cases[:20]}.values()))
+            if 2 * counts.before > counts.cases and 2 * counts.after < counts.before:
+                name = f"“{one_line(answer, 80)}”" if cases[0].id in self._store.shown else "it"
+                return f"one answer is mostly lost: cases that want {name} went {counts.rates}"
+        return ""
 
     def compare_on_all(self, old: str, new: str) -> PairedCounts:
         """To measure one prompt, give it twice."""

@@ -2,9 +2,13 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Mapping
 
+import regex
+
 FEWEST_TO_SPLIT = 45
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+|\p{S}")
 
 
 def default_share(count: int) -> float:
@@ -21,8 +25,17 @@ def canonical_input(variables: Mapping[str, str]) -> str:
 
 
 def is_held_back(input_text: str, share: float) -> bool:
-    digest = hashlib.sha256(_plain(input_text).encode()).digest()
+    digest = hashlib.sha256(likeness(input_text).encode()).digest()
     return int.from_bytes(digest[:8]) < share * 2**64
+
+
+def likeness(input_text: str) -> str:
+    """The same for inputs that differ only in letter case, space or punctuation."""
+    return "".join(words_of(input_text)) or _plain(input_text)
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 def _plain(text: str) -> str:

@@ -1,6 +1,7 @@
 """`/simmer why …?`: answer from the latest run's records, and change nothing."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from bot.config.ceilings import within_ceilings
@@ -19,6 +20,7 @@ from bot.pulls.reopening import for_landing
 from bot.pulls.review_lines import commented_text
 from bot.pulls.store.run_reader import find_run
 from bot.pulls.trust import without_scripts
+from bot.report import summary
 from bot.roles.explainer import explain
 
 
@@ -61,6 +63,12 @@ class Why(Command):
             lines = commented_text(comment, {comment.path: data.decode(errors="replace")})
         asked = joined(whole.before, whole.line, whole.after)
         question = Discussion(context).without_our_words(asked, run.head.files)
-        answer = explain(caller, run, question[-CONTEXT_CHARACTERS:], lines[:CONTEXT_CHARACTERS])
+        answer = explain(
+            caller,
+            run,
+            partial(summary.measured, run),
+            question[-CONTEXT_CHARACTERS:],
+            lines[:CONTEXT_CHARACTERS],
+        )
         reply = answer_comment(answer, stored.number, meter.usage)
         return CommandResult("done", reply, ref=stored.ref, cost_usd=meter.usage.cost_usd)

@@ -1,8 +1,9 @@
 """What a result says about cases."""
 
 from bot.markup import fenced, folded, inline
-from bot.report.cases import DRAFTED_NOTE, Entry, Listing, listings
 from bot.report.markdown import document, fitting
+from bot.report.summary import DRAFTED_NOTE
+from bot.run.findings import Listing
 from bot.run.state import Run
 
 _OPEN_ENTRIES = 5
@@ -12,7 +13,7 @@ _TEXT_LIMITS = (600, 300, 150, 80, 40)
 def examples(run: Run, room: int) -> str:
     """Texts are shortened before any case is left out."""
     for limit in _TEXT_LIMITS:
-        sections = [_section(listing, limit) for listing in listings(run)]
+        sections = [_section(listing, limit) for listing in run.listings]
         if sum(map(len, sections)) <= room:
             return document(*sections)
     return document(fitting(room, *sections), "The other cases are in the run's `run.json`.")
@@ -32,6 +33,7 @@ def _section(listing: Listing, limit: int) -> str:
     return document(f"**{listing.title}**", entries)
 
 
-def _entry(entry: Entry, limit: int) -> str:
-    facts = (f"<br>_{label}:_ {inline(text, limit)}" for label, text in entry.facts.items())
-    return f"- **Line {entry.line:,}:** {inline(entry.input, limit)}{''.join(facts)}"
+def _entry(entry: dict[str, str], limit: int) -> str:
+    (name, first), *rest = entry.items()
+    facts = (f"<br>_{inline(label)}:_ {inline(text, limit)}" for label, text in rest)
+    return f"- **{inline(name)}:** {inline(first, limit)}{''.join(facts)}"

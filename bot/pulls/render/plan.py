@@ -1,7 +1,7 @@
 """The answer to `/simmer plan`."""
 
-from bot.loop.estimate import Estimate
 from bot.markup import fenced, inline
+from bot.measures.forecast import Estimate
 from bot.report import markdown, plan, wording
 from bot.report.markdown import bullets, document
 from bot.run.state import Run

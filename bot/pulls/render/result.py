@@ -6,7 +6,6 @@ from bot.markup import fenced, folded, head_and_tail, inline
 from bot.pulls.render import alternatives, cases
 from bot.pulls.render.trajectory import icon
 from bot.report import markdown, summary, wording
-from bot.report.cases import comparison
 from bot.report.changes import changes, changes_and_text
 from bot.report.markdown import bullets, document, fitting
 from bot.run.state import Run
@@ -22,8 +21,8 @@ def result_comment(run: Run, landing: str, offers: list[str]) -> str:
         f"### {icon(run)} {inline(wording.headline(run))}",
         inline(wording.explanation(run)),
         inline(summary.hold(run), 1000),
-        comparison(run),
         _what_changed(run),
+        _checked(run),
         _obstacles(run),
         landing,
     )
@@ -62,6 +61,11 @@ def _what_changed(run: Run) -> str:
     ]
     title = "**What changed, by iteration**" + (" (the latest)" if kept[_SHOWN_CHANGES:] else "")
     return document(title, bullets(lines)) if lines else ""
+
+
+def _checked(run: Run) -> str:
+    lines = [inline(line, 600) for line in summary.checked(run)]
+    return document("**What was checked**", bullets(lines)) if lines else ""
 
 
 def _obstacles(run: Run) -> str:

@@ -104,8 +104,7 @@ def _scores(candidate: Candidate) -> str:
     if candidate.composite is None:
         return "Not scored."
     scores = ", ".join(f"{commit_line(name, 60)} {n}" for name, n in candidate.scores.items())
-    metric = "" if candidate.evidence.metric is None else f"; metric {candidate.evidence.metric:g}"
-    return f"Scored {scores}; composite {candidate.composite:.1f}{metric}."
+    return f"Scored {scores}; composite {candidate.composite:.1f}."
 
 
 def _fate(candidate: Candidate) -> str:

@@ -14,7 +14,7 @@ from bot.pulls.store.run_reader import StoredRun
 from bot.report.records import record_path, records, shown_candidate
 from bot.run.candidate import Candidate
 from bot.run.state import Run
-from bot.run.stored_format import run_json
+from bot.stored.format import run_json
 from bot.target.protection import is_record
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from bot.pulls.store.commit_messages import records_directory
 from bot.report.records import candidate_path, evidence_path, rivals_path
 from bot.run.candidate import Iteration, digest
 from bot.run.state import Run
-from bot.run.stored_format import parse_rivals, parse_run, with_evidence, with_files
+from bot.stored.format import parse_rivals, parse_run, with_evidence, with_files
 from bot.target.boundary import Boundary, OutOfBounds, open_boundary
 
 _RECORD_BYTES = 50 * limits.MB

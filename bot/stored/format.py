@@ -5,36 +5,38 @@ What a release wrote must keep opening. Add fields with defaults; anything else 
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from bot.errors import Refusal
-from bot.evaluate.evidence import BULKY_FIELDS, Evidence
 from bot.git.files import Files
-from bot.run.candidate import Candidate, CandidateId, Iteration
-from bot.run.migrations import MIGRATIONS, Document
+from bot.measures.catalog import KINDS
+from bot.run.candidate import BULKY, Candidate, CandidateId, Iteration
 from bot.run.state import Run
+from bot.stored.migrations import MIGRATIONS, Document, migrated_evidence
 
 VERSION = len(MIGRATIONS) + 1
 
 _RUN = TypeAdapter(Run)
 _RIVALS = TypeAdapter(dict[CandidateId, dict[str, str]])
-_EVIDENCE = TypeAdapter(dict[CandidateId, Evidence])
+_EVIDENCE = TypeAdapter(dict[CandidateId, dict[str, Any]])
+_adapter = cache(TypeAdapter)
 _STORED_ELSEWHERE: Any = {
     "original": True,
     "base_files": True,
     "unjudged_seed": True,
     "head_id": True,
-    "iterations": {
-        "__all__": {"candidates": {"__all__": {"files": True, "evidence": set(BULKY_FIELDS)}}}
-    },
 }
 
 
 def run_json(run: Run) -> str:
-    stored = _RUN.dump_python(run, mode="json", by_alias=True, exclude=_STORED_ELSEWHERE)
+    names = {name for one in run.candidates for name in one.evidence}
+    of_each = {"files": True, "evidence": {name: _bulky_fields(name) for name in names}}
+    left_out = _STORED_ELSEWHERE | {"iterations": {"__all__": {"candidates": {"__all__": of_each}}}}
+    stored = _RUN.dump_python(run, mode="json", by_alias=True, exclude=left_out)
     stored["iterations"] = [
         _public_fields(iteration) | rest
         for iteration, rest in zip(run.iterations, stored["iterations"], strict=True)
@@ -65,11 +67,14 @@ def parse_run(data: bytes) -> Run:
         for migrate in MIGRATIONS[max(version, 1) - 1 :]:
             document = migrate(document)
         run = _RUN.validate_python(document | {"head_id": document["head"], "unjudged_seed": None})
+        is_a_tree = _is_a_tree(run)
+        for one in run.candidates if is_a_tree else ():
+            run = run.updating(_with_records(one, one.evidence))
     except ValidationError as error:
         raise _damaged(".".join(map(str, error.errors()[0]["loc"]))) from error
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise _damaged("its JSON") from error
-    if not _is_a_tree(run):
+    if not is_a_tree:
         raise _damaged("iterations")
     return run
 
@@ -96,7 +101,9 @@ def evidence_json(iteration: Iteration) -> str:
     bulky = {
         one.id: one.evidence
         for one in iteration.candidates
-        if any(getattr(one.evidence, name) for name in BULKY_FIELDS)
+        if any(
+            getattr(it, field) for name, it in one.evidence.items() for field in _bulky_fields(name)
+        )
     }
     return _EVIDENCE.dump_json(bulky).decode() + "\n" if bulky else ""
 
@@ -106,11 +113,25 @@ def with_evidence(run: Run, files: Mapping[int, bytes]) -> Run:
     for n, data in files.items():
         try:
             stored = _EVIDENCE.validate_json(data)
-        except ValidationError as error:
+            for one in (one for one in run.iterations[n].candidates if one.id in stored):
+                evidence = migrated_evidence(stored[one.id], bool(run.options.metric))
+                run = run.updating(_with_records(one, evidence))
+        except (ValueError, LookupError, TypeError) as error:
             raise _damaged(f"the evidence of iteration {n}") from error
-        for one in run.iterations[n].candidates:
-            run = run.updating(replace(one, evidence=stored.get(one.id, one.evidence)))
     return run
+
+
+def _with_records(candidate: Candidate, stored: Document) -> Candidate:
+    records = {name: _adapter(_record(name)).validate_python(it) for name, it in stored.items()}
+    return replace(candidate, evidence=records)
+
+
+def _record(name: str) -> Any:
+    return {kind.KEY: kind.RECORD for kind in KINDS if kind.RECORD}[name.partition(":")[0]]
+
+
+def _bulky_fields(name: str) -> set[str]:
+    return {field.name for field in fields(_record(name)) if field.metadata == BULKY}
 
 
 def with_files(candidate: Candidate, original: Files, changed: Files) -> Candidate:

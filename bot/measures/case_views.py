@@ -1,4 +1,4 @@
-"""Cases as a role gets them: whole, with no rate, and never one that is held back."""
+"""Cases as roles and results get them: with no rate, and never one that is held back."""
 
 from collections.abc import Iterable
 
@@ -7,18 +7,19 @@ from bot.evaluate.cases.findings import Example, changes, doubtful_cases, failur
 from bot.evaluate.cases.grading import wanted
 from bot.evaluate.cases.placeholders import placeholders
 from bot.evaluate.cases.runner import CaseRunner
-from bot.git.files import Files, plain
-from bot.markup import head_and_tail
+from bot.git.files import Files
+from bot.markup import counted, head_and_tail
+from bot.measures.case_runs import prompt_in
 from bot.roles.prompt_parts import paragraphs, section
+from bot.run.findings import Listing
 
 _FAILURE_CHARACTERS = 10_000
 _CHANGES_SHOWN = 8
 _PASSES_SHOWN = 12
-
-
-def prompt_in(files: Files) -> str:
-    (text,) = files.values()
-    return plain(text)
+_FIXED_LISTED = 5
+_MOST_LISTED = 100
+_FAILING_CHARACTERS = 2_000
+_TEXT_CHARACTERS = 600
 
 
 def how_it_is_run(options: Options, seed: Files) -> str:
@@ -81,3 +82,38 @@ def _listed(examples: Iterable[Example]) -> str:
         )
 
     return "\n\n".join("\n".join(rows(example)) for example in examples)
+
+
+def listings(cases: CaseRunner, old: str, new: str) -> list[Listing]:
+    """From results that are there already, so that a run which ended early has them too."""
+    after = cases.results(new)
+    changed = changes(cases.shown, after, cases.results(old))
+    doubtful = doubtful_cases(cases.shown, cases.history())[:_MOST_LISTED]
+    listed = [example.id for example in (*changed.broken, *doubtful)]
+    failing = failures_to_show(cases.shown, after, _FAILING_CHARACTERS, listed)[:_FIXED_LISTED]
+    broken = f"Broken: {counted(len(changed.broken), 'shown case')}"
+    if len(changed.broken) > _MOST_LISTED:
+        broken += f", of which these are the first {_MOST_LISTED}"
+    found = {
+        "Fixed: some of the shown cases": map(_changed, changed.fixed[:_FIXED_LISTED]),
+        broken: map(_changed, changed.broken[:_MOST_LISTED]),
+        "Failing: some of the shown cases": map(_failing, sorted(failing, key=lambda it: it.line)),
+        "Doubtful: check what these want": map(_failing, doubtful),
+    }
+    return [Listing(title, entries) for title, its in found.items() if (entries := tuple(its))]
+
+
+def _changed(example: Example) -> dict[str, str]:
+    before, now = (text.strip() or "(no reply)" for text in (example.earlier_reply, example.reply))
+    return _entry(example, Before=before, Now=now)
+
+
+def _failing(example: Example) -> dict[str, str]:
+    why = "" if f"“{example.wanted}”" in example.why else example.why
+    return _entry(example, Reply=example.reply, Why=why)
+
+
+def _entry(example: Example, **facts: str) -> dict[str, str]:
+    texts = {"Wanted": example.wanted, **facts}
+    entry = {f"Line {example.line:,}": example.input} | {k: it for k, it in texts.items() if it}
+    return {label: head_and_tail(text, _TEXT_CHARACTERS) for label, text in entry.items()}

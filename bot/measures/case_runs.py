@@ -1,0 +1,167 @@
+"""Connects a run to its cases: the file, the model under test, and the results so far."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from bot import limits
+from bot.config.schema import DRAFTED, CaseSettings
+from bot.errors import Refusal
+from bot.evaluate.cases.case import Case
+from bot.evaluate.cases.exposure import Exposure
+from bot.evaluate.cases.files import CaseFile, read_cases
+from bot.evaluate.cases.grading import RUBRIC
+from bot.evaluate.cases.results import CaseResults
+from bot.evaluate.cases.runner import CaseRunner
+from bot.evaluate.cases.under_test import ModelUnderTest
+from bot.git.files import EntryType, Files, Tree, plain
+from bot.model.caller import Caller
+from bot.model.messages import Request, Text, ToolResult
+from bot.roles.case_grader import grade
+from bot.roles.case_writer import draft_cases
+from bot.run.candidate import BULKY
+from bot.run.state import Run
+
+_SECONDS_BETWEEN_EVENTS = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class CasesRecord:
+    gain: float  # the estimated rise in the share of passes since the seed
+    results: CaseResults | None = field(default=None, metadata=BULKY)
+    exposed: tuple[str, ...] = ()  # the held-back cases that have reached a role in this run
+
+
+class CaseRuns:
+    def __init__(
+        self,
+        run: Run,
+        tree: Tree,
+        under_test: Caller,
+        grader: Caller,
+        listener: Callable[[Run, int], None],
+    ) -> None:
+        """Refuses a bad file now, before anything is spent."""
+        file = _read(run, tree) if run.options.cases else CaseFile()
+        if file.note:
+            under_test.meter.notify(file.note)
+        self.from_file = file.cases
+        self.under_test = under_test
+        self._grader = grader
+        self._listener = listener
+        self._model = ModelUnderTest(under_test, run.options.case_settings or CaseSettings())
+        self._latest = run
+        self._runner: CaseRunner | None = None
+        self._lock = threading.Lock()
+        self._told_at = 0.0
+        self._exposure: Exposure | None = None
+        self._overheard: set[str] = set()
+        self._exposed = {case for record in _records(run).values() for case in record.exposed}
+
+    @property
+    def grade_themselves(self) -> bool:
+        """Whether there are cases, and none needs criteria to be graded on."""
+        return bool(self._latest.options.cases) and all(case.assertions for case in self.from_file)
+
+    def check_model(self) -> None:
+        settings = self._latest.options.case_settings
+        if self._latest.options.cases:
+            self.under_test.check()
+            if settings and settings.temperature is not None:
+                self.under_test.check_temperature(settings.temperature)
+
+    def are_wanted(self, run: Run) -> bool:
+        return run.options.cases == DRAFTED and not run.drafted_cases
+
+    def drafted(self, run: Run) -> Run:
+        drafted = draft_cases(self._grader, run.brief, prompt_in(run.original))
+        return replace(run, drafted_cases=drafted)
+
+    def runner(self, run: Run) -> CaseRunner:
+        """One for the whole run, made once the criteria and any drafted cases are there."""
+        with self._lock:
+            self._latest = run
+            if self._runner is None:
+                self._runner = self._open(run)
+                self._exposure = Exposure(self._runner.held_back, self._runner.shown)
+            return self._runner
+
+    def overhear(self, request: Request) -> None:
+        """Every request to a role passes here, apart from the grader's."""
+        if self.from_file:
+            with self._lock:
+                parts = request.messages[-1].parts
+                self._overheard |= {it.text for it in parts if isinstance(it, Text | ToolResult)}
+
+    def exposed(self, *prompts: str) -> tuple[str, ...]:
+        """The held-back cases that have reached a role, or that stand in one of these."""
+        with self._lock:
+            if self._exposure:
+                texts, self._overheard = {*self._overheard, *prompts}, set()
+                self._exposed.update(*map(self._exposure.cases_in, texts))
+            return tuple(sorted(self._exposed))
+
+    def with_results(self, run: Run) -> Run:
+        """A candidate's results grow while later ones are compared with it."""
+        if self._runner is None:
+            return run
+        for name, record in _records(run).items():
+            one = run.candidate(name)
+            results = self._runner.results(prompt_in(one.files))
+            exposed = self.exposed() if one is run.seed else ()
+            now = replace(record, results=results, exposed=exposed)
+            run = run.updating(replace(one, evidence=one.evidence | {"cases": now}))
+        return run
+
+    def _open(self, run: Run) -> CaseRunner:
+        options, cases, share = run.options, self.from_file, run.options.held_back
+        if options.cases == DRAFTED:
+            drafted = run.drafted_cases.encode()
+            cases = read_cases("drafted.yaml", drafted, prompt_in(run.original)).cases
+            share = 0
+        grader = self._grader.model if any(map(is_graded, cases)) else ""
+        return CaseRunner(
+            cases,
+            self._model.ask,
+            partial(grade, self._grader),
+            self._grader.halt,
+            self._tell,
+            earlier=[record.results for record in _records(run).values() if record.results],
+            share=share,
+            criteria="\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items()),
+            setup=f"{self.under_test.model} {grader} {self._model.settings_key}",
+        )
+
+    def _tell(self, count: int) -> None:
+        if time.monotonic() - self._told_at >= _SECONDS_BETWEEN_EVENTS:
+            self._told_at = time.monotonic()
+            self._listener(self._latest, count)
+
+
+def prompt_in(files: Files) -> str:
+    (text,) = files.values()
+    return plain(text)
+
+
+def _records(run: Run) -> dict[str, CasesRecord]:
+    return {one.id: one.evidence["cases"] for one in run.candidates if "cases" in one.evidence}
+
+
+def is_graded(case: Case) -> bool:
+    """Whether a model must read its reply."""
+    return not case.assertions or any(one.kind.endswith(RUBRIC) for one in case.assertions)
+
+
+def _read(run: Run, tree: Tree) -> CaseFile:
+    path, target = run.options.cases, run.brief.target
+    assert path is not None
+    if target.kind not in ("file", "pasted"):
+        raise Refusal("Cases test one prompt that exists already. Name that one file.")
+    if path == DRAFTED:
+        return CaseFile()
+    if tree.kinds.get(path) is not EntryType.FILE:
+        raise Refusal(f"`cases` names `{path}`, which is not a tracked file.")
+    data = tree.read([path], limits.CASE_FILE_BYTES)[path]
+    return read_cases(path, data, prompt_in(run.original), run.options.columns)

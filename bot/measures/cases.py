@@ -1,0 +1,200 @@
+"""A prompt's results on cases. The search sees the shown ones, and the held-back ones confirm."""
+
+from math import sqrt
+
+from bot.config.schema import DRAFTED
+from bot.evaluate.cases.placeholders import placeholder_failure
+from bot.evaluate.cases.results import difference
+from bot.evaluate.cases.runner import CaseRunner
+from bot.evaluate.cases.split import default_share
+from bot.git.files import Files
+from bot.markup import counted
+from bot.measures import case_views
+from bot.measures.case_runs import CasesRecord, is_graded, prompt_in
+from bot.measures.forecast import PROMPT_TOKENS, Estimate, Forecast
+from bot.measures.measure import Comparison, Measure
+from bot.measures.trial import Fresh, Trial
+from bot.model.catalog import CHARACTERS_PER_TOKEN
+from bot.model.usage import Tokens, Usage
+from bot.roles.informant import CANDIDATE, DROPPED, HEAD, Audience
+from bot.roles.prompt_parts import paragraphs
+from bot.run.candidate import Candidate
+from bot.run.findings import Finding, Listing, Standing
+
+_DRAFTED_CASES = 16
+_REPLY_TOKENS = 200
+
+
+class Cases(Measure[CasesRecord]):
+    KEY, TITLE, RECORD, COLUMN = "cases", "Cases", CasesRecord, "Shown cases"
+    IS_REPEATABLE, PROMPTS = False, ("cases",)
+
+    @property
+    def runner(self) -> CaseRunner:
+        return self.instruments.cases.runner(self.run)
+
+    def applies(self) -> bool:
+        return bool(self.options.cases) and not self.profile
+
+    def take(self, trial: Trial) -> CasesRecord:
+        prompt, gain = prompt_in(trial.candidate.files), 0.0
+        if parent := self.run.find(trial.candidate.parent):
+            gain = self._gain(parent) + self.runner.challenge(prompt, prompt_in(parent.files)).gain
+        elif self.options.iterations:  # otherwise all of them are about to be run
+            self.runner.measure(prompt)
+        return CasesRecord(gain=gain, results=self.runner.results(prompt))
+
+    def _gain(self, candidate: Candidate) -> float:
+        return record.gain if (record := self.of(candidate)) else 0
+
+    def refusal(self, files: Files) -> str:
+        return placeholder_failure(prompt_in(self.run.seed.files), prompt_in(files)) or ""
+
+    def compare(self, new: Candidate, old: Candidate) -> Comparison:
+        lead = self._gain(new) - self._gain(old) if self.of(new) and self.of(old) else 0
+        return Comparison.by(lead, "it passes fewer cases")
+
+    def has_room(self, candidate: Candidate) -> bool:
+        record = self.of(candidate)
+        return bool(record and record.results and record.results.failures)
+
+    def confirm(self, fresh: Fresh, decides: bool) -> Finding:
+        old, new = prompt_in(fresh.old.files), prompt_in(fresh.new.files)
+        found = self.runner.confirm(
+            old,
+            new,
+            misses=len({*self.run.held_back_misses} - {fresh.new.digest}),
+            is_drafted=self.options.cases == DRAFTED,
+            exposed=self.instruments.cases.exposed(old, new),
+        )
+        standing: Standing = "level"
+        counts, why = found.counts, "the held-back cases do not show it"
+        net_loss = counts.broken - counts.fixed
+        if not decides and net_loss > 0 and net_loss >= sqrt(counts.broken + counts.fixed):
+            standing, why = "worse", f"the pass rate on cases went {counts.rates}"
+        elif (found.shows_gain or not decides) and (lost := self.runner.lost_answer(old, new)):
+            standing, why = "worse", lost
+        elif found.shows_gain:
+            standing = "better"
+        return Finding(
+            standing=standing,
+            said=found.sentence if decides else found.figures,
+            why=why,
+            change=f"{'held-back ' if found.on_held_back else ''}pass rate {counts.rates}",
+            is_private=True,
+            exposure=found.exposure,
+        )
+
+    def sees(self, path: str, fresh: Fresh) -> bool:
+        return True
+
+    def method(self, audience: Audience) -> str:
+        seed = self.run.seed.files if self.run.iterations else self.run.original
+        return case_views.how_it_is_run(self.options, seed)
+
+    def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
+        if whose not in (CANDIDATE, HEAD, DROPPED):
+            return ""
+        runner, files, parent = self.runner, candidate.files, self.run.find(candidate.parent)
+        failures = case_views.show_failures(runner, files, audience.room // 4)
+        if parent is None or candidate.n < len(self.run.iterations) - 1:
+            return failures
+        what = DROPPED if whose == DROPPED else "the last change"
+        changes = case_views.show_changes(runner, files, parent.files, what)
+        return changes if whose == DROPPED else paragraphs(changes, failures)
+
+    def cell(self, candidate: Candidate) -> str:
+        """Against its parent. It ran on chosen cases, so its share of passes is no pass rate."""
+        results = record.results if (record := self.of(candidate)) else None
+        if results is None or candidate.outcome in ("duplicate", "missing"):
+            return ""
+        parent = self.run.find(candidate.parent)
+        earlier = before.results if parent and (before := self.of(parent)) else None
+        if parent is None or earlier is None:
+            return f"{results.failures:,} of {len(results.shown):,} failed"
+        changes = [difference(results.status(case), earlier.status(case)) for case in results.shown]
+        counts = f"{changes.count(1):,} fixed, {changes.count(-1):,} broken"
+        gain = self._gain(candidate) - self._gain(parent)
+        if (gain > 0) == (sum(changes) > 0):
+            return counts
+        return f"{counts} (estimated on all: {gain:+.1%})"  # the counts alone would mislead
+
+    def from_to(self, new: Candidate, old: Candidate) -> str:
+        return f"on the shown ones, {self.cell(new) or 'not run'}"
+
+    def change(self, new: Candidate, old: Candidate) -> str:
+        return ""
+
+    def survey(self) -> Finding:
+        """The prompt on every case, beside the base branch's if that differs."""
+        before, after = self._compared()
+        counts, hidden = self.runner.compare_on_all(before, after), len(self.runner.held_back)
+        cases = counted(counts.cases + counts.left_out, "case")
+        said = f"The prompt ran on all {cases}."
+        change = f"pass rate {counts.rate(counts.after)}"
+        if before != after:
+            said = f"Both prompts ran on all {cases}. This one fixes {counts.fixed:,} "
+            said += f"and breaks {counts.broken:,}."
+            change = f"pass rate {counts.rates}, from the base branch's prompt to this one"
+        notes = counts.remarks(has_before=before != after)
+        notes += [f"The {hidden:,} that are held back are counted, and never listed."] * (
+            hidden > 0
+        )
+        return Finding(standing="level", said=" ".join([said, *notes]), change=change)
+
+    def listings(self) -> list[Listing]:
+        return case_views.listings(self.runner, *self._compared())
+
+    def _compared(self) -> tuple[str, str]:
+        before = self.run.base_files if self.options.iterations == 0 else None
+        return prompt_in(before or self.run.baseline.files), prompt_in(self.run.head.files)
+
+    def cost(self, forecast: Forecast) -> Estimate:
+        options, count = self.options, len(self.instruments.cases.from_file) or _DRAFTED_CASES
+        share = default_share(count) if options.held_back is None else options.held_back
+        shown = count - round(count * share)
+        fewest, most = (
+            (1 + forecast.drafts) * runs + 2 * (count - shown)
+            for runs in (min(shown, 24), shown if shown <= 64 else shown // 2)
+        )
+        if options.iterations == 0:
+            fewest, most = count, 2 * count
+        each = self._price_of_one(forecast.file_tokens)
+        source = "cases that the model drafts" if options.cases == DRAFTED else f"`{options.cases}`"
+        fact = f"Runs the prompt on {source}, with `{options.case_model or options.model}`."
+        return Estimate(
+            sum([each] * fewest, Usage()), sum([each] * (most - fewest), Usage()), (fact,)
+        )
+
+    def _price_of_one(self, prompt_tokens: int) -> Usage:
+        """Of average length, with its grading if most cases take one."""
+        cases, settings = self.instruments.cases.from_file, self.options.case_settings
+        characters = sum(len(case.input) for case in cases) / max(len(cases), 1)
+        given = round(characters / CHARACTERS_PER_TOKEN)
+        reply = min(_REPLY_TOKENS, (settings and settings.max_tokens) or _REPLY_TOKENS)
+        usage = self.instruments.cases.under_test.price(Tokens(prompt_tokens + given, reply))
+        if 2 * sum(map(is_graded, cases)) >= len(cases):
+            grading = Tokens(PROMPT_TOKENS // 3 + given + reply, _REPLY_TOKENS)
+            usage += self.instruments.reader.price(grading)
+        return usage
+
+
+class OtherCases(Measure[None]):
+    """Another profile's cases cover a file of the target. They run only under that profile."""
+
+    KEY, TITLE, IS_REPEATABLE = "other cases", "Cases", False
+
+    def applies(self) -> bool:
+        return bool(self.options.cases and self.profile)
+
+    def take(self, trial: Trial) -> None:
+        return None
+
+    def compare(self, new: Candidate, old: Candidate) -> Comparison:
+        return Comparison()
+
+    def confirm(self, fresh: Fresh, decides: bool) -> Finding:
+        why = (
+            f"it changes a prompt that has cases in profile `{self.profile}`, and they did not run"
+        )
+        return Finding(standing="unknown", said="Refine that prompt alone to run them.", why=why)

@@ -1,0 +1,241 @@
+"""A script that passes or fails, with the results of its tests: `validate`, and the evaluator."""
+
+from dataclasses import dataclass, field
+
+from bot.evaluate.damage import fails_only_when_run
+from bot.evaluate.paired_test import SEARCH_SAMPLES
+from bot.evaluate.script_faults import why_not_started, why_unseen
+from bot.evaluate.suite import BadReport, Suite, progress, read_suite, regression
+from bot.git.files import Files, changed_paths
+from bot.languages.catalog import is_code_that_runs
+from bot.markup import code, counted, head_and_tail, quoted
+from bot.measures.forecast import Estimate, Forecast
+from bot.measures.measure import Comparison, Measure
+from bot.measures.trial import Fresh, Trial
+from bot.roles.file_views import show_scripts
+from bot.roles.informant import Audience
+from bot.roles.prompt_parts import paragraphs, section
+from bot.run.candidate import BULKY, Candidate
+from bot.sandbox.finished import Finished
+from bot.sandbox.runner import SetupFailure
+from bot.target.protection import exempt_tests, protection_for
+
+OUTPUT_CHARACTERS = 6_000
+LOG_CHARACTERS = 1_000_000
+_PAIRS_AT_LANDING = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScriptRun:
+    status: int
+    output: str  # its head and tail
+    log: str = field(default="", metadata=BULKY)  # all of it, if those leave something out
+    suite: Suite | None = field(default=None, metadata=BULKY)
+    unread: str = ""  # why the report of its tests could not be used
+
+
+class Check(Measure[ScriptRun]):
+    RECORD, COLUMN = ScriptRun, "Checks"
+
+    @property
+    def script(self) -> str:
+        return getattr(self.options, "validator" if self.KEY == "validate" else self.KEY) or ""
+
+    @property
+    def subject(self) -> str:
+        name = "the evaluator" if self.KEY == "evaluator" else code(self.KEY)
+        return f"{name} of profile {code(self.profile)}" if self.profile else name
+
+    def suite(self, candidate: Candidate) -> Suite | None:
+        return ran.suite if (ran := self.of(candidate)) else None
+
+    def passes(self, candidate: Candidate) -> bool:
+        return (ran := self.of(candidate)) is not None and ran.status == 0
+
+    def failed_tests(self, candidate: Candidate) -> int:
+        return suite.failed if (suite := self.suite(candidate)) else 0
+
+    def applies(self) -> bool:
+        return bool(self.script)
+
+    def take(self, trial: Trial) -> ScriptRun:
+        finished = trial.scripts[self.KEY]
+        has_report = self.KEY == "evaluator" and trial.purpose != "holdout"
+        suite, unread = _tests(finished, self.options.report if has_report else None)
+        output = finished.output
+        notes = (f"[{note}]" for note in (unread, finished.hint) if note)
+        return ScriptRun(
+            status=finished.status,
+            output="\n".join(filter(None, (head_and_tail(output, OUTPUT_CHARACTERS), *notes))),
+            log=head_and_tail(output, LOG_CHARACTERS) if len(output) > OUTPUT_CHARACTERS else "",
+            suite=suite,
+            unread=unread,
+        )
+
+    def check_seed(self, seed: Candidate) -> None:
+        if (ran := self.of(seed)) is None:
+            return
+        is_examined = self.options.preflight or ran.status in (126, 127)
+        if is_examined and (cause := why_not_started(self.script, ran.status, ran.output)):
+            whose = f" of profile {code(self.profile)}" if self.profile else ""
+            raise SetupFailure(f"`{self.KEY}`{whose} could not start. {cause}", ran.output)
+        if ran.unread and ran.status == 0:
+            raise SetupFailure(
+                f"The evaluator left no usable report at `{self.options.report}`. Have it write "
+                "JUnit XML there, or remove `report`.",
+                ran.output,
+            )
+
+    def failure(self, candidate: Candidate) -> str:
+        if (ran := self.of(candidate)) is None or ran.status == 0:
+            return ""
+        name = "The evaluator" if self.KEY == "evaluator" else self.KEY
+        return f"{name} exited with status {ran.status}:\n{ran.output}"
+
+    def refusal(self, files: Files) -> str:
+        """The run's own profile has protected its files already."""
+        protection = protection_for(self.options, self.run.brief.target.named)
+        for path in changed_paths(self.run.original, files) if self.profile else ():
+            if reason := protection.reason(path):
+                return f"`{path}` may not change: it is {reason}"
+        return ""
+
+    def compare(self, new: Candidate, old: Candidate) -> Comparison:
+        suites, lead = (self.suite(new), self.suite(old)), self.passes(new) - self.passes(old)
+        # A script may exit with 0 although tests fail, as it does when piped into another.
+        has_failures = all(suites) and (self.failed_tests(new) or self.failed_tests(old))
+        if not lead and (has_failures or not self.passes(new)):
+            found = Comparison.by(progress(*suites), "more tests fail")
+        else:
+            found = Comparison.by(lead, f"it fails {self.subject}")
+        if self.needs_repair(new) and lead:
+            return Comparison(lead, found.loss, is_final=True)
+        broken = regression(*suites, exempt_tests(self.run.brief.target))
+        is_final = bool(broken or (self.profile and found.loss))
+        return Comparison(found.lead, broken or found.loss, is_final)
+
+    def doubt(self, new: Candidate, old: Candidate) -> str:
+        ran, suite, before = self.of(new), self.suite(new), self.suite(old)
+        if ran and ran.unread:
+            return f"the report {code(self.options.report or '')} could not be read"
+        if ran is None or not (ran.status or self.failed_tests(new)):
+            return ""  # what kept it from running is another measure's failure
+        if suite and not (suite.all_named and (before is None or before.all_named)):
+            return (
+                "a check still fails, and its output does not name every test, so one that "
+                "passed may be failing now"
+            )
+        is_whole = suite and suite.total and not suite.incomplete
+        is_ahead = self.of(old) is None or self.compare(new, old).lead > 0
+        if is_whole or is_ahead or (self.options.metric and self.KEY == "evaluator"):
+            return ""
+        return "a check still fails, and nothing shows that it is no worse"
+
+    def sees(self, path: str, fresh: Fresh) -> bool:
+        if not self.options.preflight:
+            return not self.profile or self.covers([path])
+        text = fresh.new.files.get(path) or fresh.old.files.get(path)
+        is_code = is_code_that_runs(path, text)
+        if is_code and not self._has_tested(fresh, fails_only_when_run(path)):
+            return False
+        intact, damaged = fresh.probe(self.profile, path)
+        is_told_apart = not is_code and self.output(damaged) != self.output(intact)
+        return is_told_apart or bool(self.compare(damaged, intact).loss)
+
+    def why_blind(self, fresh: Fresh) -> str:
+        if self._has_tested(fresh, counts_a_mend=True) or self.options.metric:
+            return why_unseen(self.options)
+        return (
+            "No test was seen to run. Have the script print its tests' results, or name its JUnit "
+            "file as `report`."
+        )
+
+    def _has_tested(self, fresh: Fresh, counts_a_mend: bool) -> bool:
+        """Telling the two versions apart is a test too, if it took running the code."""
+        old, new = fresh.pairs(self.profile)[-1]
+        suite = self.suite(new)
+        is_mended = self.passes(new) and not self.passes(old)
+        return bool(suite and suite.passed) or (counts_a_mend and is_mended)
+
+    def method(self, audience: Audience) -> str:
+        commands = section("Candidates are checked with:", "commands", self.script)
+        if audience.role != "judge" or not self._is_shown_to_judges:
+            return commands
+        boundary = self.instruments.boundary
+        seed = self.run.seed.files if self.run.iterations else self.run.original
+        return paragraphs(commands, show_scripts(self.options, boundary, seed, audience.room))
+
+    def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
+        if (ran := self.of(candidate)) is None:
+            return ""
+        is_read = audience.role != "generator" and self.run.options.mode != "judge"
+        is_shown = is_read and (ran.status or self._is_shown_to_judges)
+        if not (is_shown or (audience.role == "generator" and ran.status)):
+            return ""
+        name = self.subject.replace("`", "")
+        return (
+            f"On {whose}, {name} exited with status {ran.status}:\n{quoted('output', ran.output)}"
+        )
+
+    @property
+    def _is_shown_to_judges(self) -> bool:
+        return self.name == "evaluator" and self.options.mode != "judge"
+
+    def output(self, candidate: Candidate) -> str:
+        return (ran.log or ran.output) if (ran := self.of(candidate)) else ""
+
+    def cell(self, candidate: Candidate) -> str:
+        """A status of 0 is shown as no more than that, since it does not prove that a test ran."""
+        if (ran := self.of(candidate)) is None:
+            return ""
+        if (suite := ran.suite) is None:
+            return "fail" if ran.status else "exit 0"
+        counts = {"passed": suite.passed, "failed": suite.failed, "skipped": suite.skipped}
+        said = ", ".join(f"{n:,} {word}" for word, n in counts.items() if n) or "no tests"
+        return f"fail ({said})" if ran.status and not suite.failed else said
+
+    def change(self, new: Candidate, old: Candidate) -> str:
+        if new is old:
+            return "a check fails" if self.failure(new) else ""
+        if self.failure(old) and self.passes(new):
+            return (
+                "the checks now pass" if self.KEY == "evaluator" else f"{self.subject} now passes"
+            )
+        before, after = self.failed_tests(old), self.failed_tests(new)
+        is_news = self.suite(old) and self.suite(new) and before != after
+        return f"failing tests {before:,} → {after:,}" if is_news else ""
+
+    def cost(self, forecast: Forecast) -> Estimate:
+        """With a repair for every draft, a noisy metric, and a branch that moves meanwhile."""
+        options, metric = self.options, self.options.metric
+        samples = SEARCH_SAMPLES + 1 if metric else 1
+        pairs = max(metric.repeats, metric.max_repeats, 2) if metric else 2
+        probes = (2 + len(self.run.brief.target.paths)) * options.preflight
+        landing = 2 * (_PAIRS_AT_LANDING if metric else 1)
+        confirming = 2 * pairs * options.confirm * max(options.iterations, 1)
+        most = 1 + probes + forecast.drafts * (samples + 1) + confirming + landing
+        return Estimate(
+            facts=(f"Runs `{self.script}` (`{self.KEY}`) at most {counted(most, 'time')}.",)
+        )
+
+
+class Validate(Check):
+    KEY, TITLE = "validate", "Validate"
+
+    def needs_repair(self, candidate: Candidate) -> bool:
+        return bool(self.failure(candidate))
+
+
+class Evaluator(Check):
+    KEY, TITLE = "evaluator", "Evaluator"
+
+
+def _tests(finished: Finished, report: str | None) -> tuple[Suite | None, str]:
+    """The tests' results; or why the report that should hold them cannot be used."""
+    if report and finished.report is None:
+        why = finished.report_problem or "It was not written."
+        return None, f"Simmer could not read the report `{report}`. {why}"
+    try:
+        return read_suite(finished.raw_output, finished.report, finished.redact), ""
+    except BadReport as error:
+        return None, finished.redact(str(error))

@@ -1,0 +1,191 @@
+"""A number that the evaluator prints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import inf
+
+from bot.config import schema
+from bot.evaluate import paired_test
+from bot.evaluate.metrics import read_metric
+from bot.markup import quoted
+from bot.measures.checks import Evaluator
+from bot.measures.measure import Comparison, Measure
+from bot.measures.trial import Fresh, Trial
+from bot.roles.informant import Audience
+from bot.run.candidate import Candidate
+from bot.run.findings import Finding
+from bot.sandbox.finished import failure_line
+from bot.sandbox.runner import SetupFailure
+
+_LOSSES_BEYOND_LUCK = 5  # in a row, which noise alone gives once in 32 times
+_NOISE_MARGIN = 4  # times the spread of the intact samples
+_LEAST_NOISE = 0.025  # of a noisy metric, since two samples may be close by chance
+
+
+@dataclass(frozen=True, kw_only=True)
+class Samples:
+    samples: tuple[float, ...] = ()
+    unit: str = ""
+    problem: str = ""  # why there is none, if the output had something unclear
+
+
+class _NoSample(Exception):
+    pass
+
+
+class Metric(Measure[Samples]):
+    KEY, TITLE, RECORD, COLUMN = "metric", "Metric", Samples, "Metric"
+
+    @property
+    def keys(self) -> schema.Metric:
+        assert self.options.metric is not None
+        return self.options.metric
+
+    @property
+    def unit(self) -> str | None:
+        """As it was first printed. Every later number is converted to it."""
+        measured = (it for it in (self.run.unjudged_seed, *self.run.candidates) if it)
+        records = (self.of(one) for one in measured if one.measured_by)
+        return next((record.unit for record in records if record and record.samples), None)
+
+    def samples(self, candidate: Candidate) -> tuple[float, ...]:
+        return record.samples if (record := self.of(candidate)) else ()
+
+    def value(self, candidate: Candidate) -> float | None:
+        return paired_test.centre(samples) if (samples := self.samples(candidate)) else None
+
+    def applies(self) -> bool:
+        return self.options.metric is not None
+
+    def take(self, trial: Trial) -> Samples:
+        ran = trial.scripts["evaluator"]
+        read = read_metric(ran.stdout, ran.stderr, self.keys, self.unit)
+        samples = () if read.value is None else (read.value,)
+        return Samples(samples=samples, unit=read.unit, problem=ran.redact(read.problem))
+
+    def check_seed(self, seed: Candidate) -> None:
+        evaluator = Evaluator(self.run, self.profile)
+        record, ran = self.of(seed), evaluator.of(seed)
+        if not (record and ran) or record.samples or evaluator.failed_tests(seed):
+            return
+        if ran.status and any(path in evaluator.output(seed) for path in seed.files):
+            return  # it blames the target, which a candidate can mend
+        last = failure_line(ran.output).replace("`", "'")
+        ended = f"It exited with status {ran.status}" + (f": `{last}`." if last else ".")
+        raise SetupFailure(
+            "The evaluator's output for the seed has no number that matches "
+            f"`{self.keys.pattern}`. {record.problem or ended}",
+            ran.output,
+        )
+
+    def settle(
+        self, new: Candidate, old: Candidate, again: Callable[[Candidate], Candidate]
+    ) -> tuple[Candidate, Candidate]:
+        """A candidate that trails may have been unlucky, or the head lucky."""
+        if not (self.samples(new) and self.samples(old)):
+            return new, old
+        earlier = [self.samples(one) for one in self.run.candidates]
+        is_noisy = paired_test.is_noisy(*earlier)
+        is_steady = not is_noisy and any(len(samples) > 1 for samples in earlier)
+
+        def both() -> tuple[tuple[float, ...], tuple[float, ...], schema.Metric]:
+            return self.samples(new), self.samples(old), self.keys
+
+        if not is_steady and paired_test.needs_baseline_sample(*both()):
+            old = self.pooled(old, again(old))
+        while paired_test.needs_another_sample(*both(), is_noisy):
+            before, new = new, self.pooled(new, again(new))
+            if new == before:  # it gave no metric this time
+                break
+        return new, old
+
+    def pooled(self, candidate: Candidate, *others: Candidate) -> Candidate:
+        samples = sum(map(self.samples, others), self.samples(candidate))
+        return self.recording(candidate, replace(self.of(candidate) or Samples(), samples=samples))
+
+    def compare(self, new: Candidate, old: Candidate) -> Comparison:
+        after, before = self.value(new), self.value(old)
+        if after is None or before is None:
+            problem = record.problem if (record := self.of(new)) else ""
+            loss = f"it gave no metric. {problem}".rstrip(". ")
+            return Comparison.by(0 if after is before else -inf if after is None else inf, loss)
+        lead = after - before if self.keys.goal == "max" else before - after
+        counts = lead and abs(lead) >= self.keys.min_delta * (1 - 1e-9)  # 0.3 - 0.1 is under 0.2
+        return Comparison.by(counts and lead / abs(lead), "its metric is worse")
+
+    def has_room(self, candidate: Candidate) -> bool:
+        return True
+
+    def confirm(self, fresh: Fresh, decides: bool) -> Finding:
+        try:
+            if decides and self.samples(fresh.old):
+                return self._lead_in_pairs(fresh)
+        except _NoSample:
+            why = "when run again, the evaluator did not always give a metric"
+            return Finding(standing="unknown", said="It was not always printed.", why=why)
+        return self._no_loss(fresh)
+
+    def _lead_in_pairs(self, fresh: Fresh) -> Finding:
+        def sample(new_first: bool) -> tuple[float, float]:
+            old, new = map(self.value, fresh.pair(self.profile, new_first))
+            if old is None or new is None:
+                raise _NoSample
+            return old, new
+
+        result = paired_test.confirm_gain(
+            sample,
+            self.keys,
+            noisy=paired_test.is_noisy(*map(self.samples, self.run.candidates)),
+            earlier=(self.samples(fresh.old), self.samples(fresh.new)),
+        )
+        said = paired_test.describe(result, self.unit or "")
+        return Finding(standing="better" if result.holds else "level", said=said)
+
+    def _no_loss(self, fresh: Fresh) -> Finding:
+        """One unlucky sample does not make it worse."""
+        while True:
+            pairs = fresh.pairs(self.profile)
+            old, new = (self.pooled(*side) for side in zip(*pairs, strict=True))
+            said = f"Run again: {self.from_to(new, old)}."
+            leads = [self.compare(new, old).lead for old, new in pairs]
+            values = {tuple(map(self.value, pair)) for pair in pairs}
+            if -inf in leads:
+                why = "when run again, the winner gave no metric"
+                return Finding(standing="unknown", said=said, why=why)
+            if max(leads) >= 0:
+                return Finding(standing="better" if min(leads) == inf else "level", said=said)
+            if len(pairs) >= (2 if len(values) == 1 else _LOSSES_BEYOND_LUCK):
+                return Finding(standing="worse", said=said, why="the metric got worse")
+            fresh.pair(self.profile, new_first=len(pairs) % 2 == 1)
+
+    def sees(self, path: str, fresh: Fresh) -> bool:
+        intact, damaged = fresh.probe(self.profile, path)
+        side = int(path in fresh.new.files)
+        others = (pair[side] for pair in fresh.pairs(self.profile))
+        pooled = self.pooled(intact, (fresh.old, fresh.new)[side], *others)
+        return self.is_moved(pooled, damaged)
+
+    def is_moved(self, intact: Candidate, damaged: Candidate) -> bool:
+        """Whether damage took the number away, or moved it beyond the noise of `intact`."""
+        before, after = self.value(intact), self.value(damaged)
+        if before is None or after is None:
+            return after is None and before is not None
+        spread = max(self.samples(intact)) - min(self.samples(intact))
+        noise = spread and max(spread, _LEAST_NOISE * abs(before))
+        return abs(after - before) > _NOISE_MARGIN * noise
+
+    def method(self, audience: Audience) -> str:
+        if self.profile:
+            return ""
+        direction = "higher" if self.keys.goal == "max" else "lower"
+        return (
+            f"Once its checks pass, a candidate wins if this number in the evaluator's output is "
+            f"{direction}:\n{quoted('metric', self.keys.pattern)}"
+        )
+
+    def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
+        return ""  # it is in the evaluator's output, for the roles that may see that
+
+    def cell(self, candidate: Candidate) -> str:
+        value, record = self.value(candidate), self.of(candidate)
+        return f"{value:g} {record.unit}".strip() if record and value is not None else ""

@@ -1,0 +1,88 @@
+"""Measurements in the making: one of a candidate, and the fresh ones that confirm a gain."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from bot.config.schema import Options
+from bot.evaluate.damage import damaged_alone, fails_only_when_run
+from bot.roles.comparison import Pair, Reading
+from bot.roles.informant import Informant
+from bot.run.candidate import Candidate
+from bot.sandbox.finished import Finished
+from bot.sandbox.runner import Runner, SetupFailure
+
+Purpose = Literal[
+    "measure",
+    "breakage",  # a file is damaged so that it does not even parse
+    "probe",  # a file is damaged so that it fails when it is run, and every script gets its turn
+    "holdout",  # that script takes the evaluator's place
+]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One profile's measures share it, so that its scripts run once for all of them."""
+
+    candidate: Candidate
+    options: Options
+    runner: Runner | None
+    purpose: Purpose
+
+    @cached_property
+    def scripts(self) -> dict[str, Finished]:
+        """By config key."""
+        options, is_holdout, ran = self.options, self.purpose == "holdout", {}
+        evaluator = options.holdout if is_holdout else options.evaluator
+        assert self.runner is not None
+        with self.runner.check_out(self.candidate.files, self.candidate.n, is_holdout) as checkout:
+            if options.validator:
+                ran["validate"] = checkout.run(options.validator)
+            is_valid = not any(one.status for one in ran.values())
+            if evaluator and (is_valid or self.purpose in ("probe", "holdout")):
+                ran["evaluator"] = checkout.run(evaluator, None if is_holdout else options.report)
+        if is_holdout and ran["evaluator"].could_not_start:
+            raise SetupFailure(f"`holdout` could not start (status {ran['evaluator'].status}).")
+        return ran
+
+
+@dataclass(frozen=True)
+class Fresh:
+    """The best of several noisy measurements looks like a gain even if there is none, so a
+    confirmation takes its own. `again` takes one profile's measures on a candidate."""
+
+    old: Candidate
+    new: Candidate
+    again: Callable[[Candidate, str, Purpose], Candidate]
+    informants: Sequence[Informant] = ()  # for the blind readers
+    readings: list[tuple[Reading, Reading]] = field(default_factory=list)  # blind, if any were made
+    _pairs: dict[str, list[Pair]] = field(default_factory=lambda: defaultdict(list))
+    _probes: dict[tuple[str, str], Pair] = field(default_factory=dict)
+
+    @property
+    def baseline_name(self) -> str:
+        return f"iteration {self.old.id}" if self.old.n else "the seed"
+
+    def pair(self, profile: str, new_first: bool = False) -> Pair:
+        """One right after the other, so that a machine's drift falls on both."""
+        order = (self.new, self.old) if new_first else (self.old, self.new)
+        first, second = (self.again(one, profile, "measure") for one in order)
+        self._pairs[profile].append((second, first) if new_first else (first, second))
+        return self._pairs[profile][-1]
+
+    def pairs(self, profile: str) -> list[Pair]:
+        """All so far, whatever they were taken for, and at least one."""
+        return self._pairs[profile] or [self.pair(profile)]
+
+    def probe(self, profile: str, path: str) -> Pair:
+        """A version that has the file: intact, and with that file alone damaged."""
+        if (profile, path) not in self._probes:
+            old, new = self.pairs(profile)[-1]
+            intact = new if path in new.files else old
+            text = damaged_alone(path, intact.files[path], old.files.get(path, ""))
+            broken = replace(intact, files={**intact.files, path: text})
+            purpose: Purpose = "probe" if fails_only_when_run(path) else "breakage"
+            self._probes[profile, path] = intact, self.again(broken, profile, purpose)
+        return self._probes[profile, path]

@@ -1,0 +1,40 @@
+"""What the measures found when a run ended, in words that hold no held-back case."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Standing = Literal["better", "level", "worse", "unknown"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One measure's, of a candidate against the baseline."""
+
+    standing: Standing
+    said: str  # what was done and seen, in sentences
+    why: str = ""  # a clause for the headline, if the standing falls short
+    change: str = ""  # the figures for the headline, if they are not those of the search
+    is_private: bool = False  # it rests on what no role may learn from
+    exposure: str = ""  # why what should have been held back was not
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confirmation:
+    decided_by: str  # a measure's name
+    findings: dict[str, Finding]  # by measure; the rules stop at the first that does not hold
+    missing: str = ""  # that rule
+    held_because: str = ""
+    goes_back: bool = False  # the generator may be told, and could mend it
+    unseen: tuple[str, ...] = ()  # changed files
+
+    @property
+    def confirmed(self) -> bool:
+        return not self.missing
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Examples for the result. Each is texts by label, of which the first says which it is."""
+
+    title: str
+    entries: tuple[dict[str, str], ...]
