@@ -12,6 +12,7 @@ from bench.race.proxy import Counts, Proxy
 from bench.race.store import Store
 from bot.demo.loopback import Answer
 from tests.bench.conftest import anthropic_reply, openai_reply
+from tests.support.waiting import PATIENCE_SECONDS
 
 QUESTION = {"max_tokens": 9, "messages": [{"role": "user", "content": "number 2"}]}
 
@@ -110,7 +111,8 @@ def test_a_late_failure_ends_the_stream_with_an_error(proxy, stand_in, monkeypat
         stream_from_optimiser(proxy)
 
 
-def test_another_race_waits_for_a_pause_in_the_calls(tmp_path):
+def test_another_race_waits_for_a_pause_in_the_calls(tmp_path, monkeypatch):
+    monkeypatch.setattr("bench.race.batch_lock.IDLE_SECONDS", PATIENCE_SECONDS)
     order = []
 
     def other_race():
@@ -124,6 +126,8 @@ def test_another_race_waits_for_a_pause_in_the_calls(tmp_path):
             time.sleep(0.02)
             with ours.held():
                 order.append("ours")
+        with ours.held():
+            monkeypatch.setattr("bench.race.batch_lock.IDLE_SECONDS", 0)
         thread.join()
     assert order == ["ours", "ours", "ours", "theirs"]
 

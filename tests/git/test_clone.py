@@ -2,7 +2,6 @@
 
 import random
 import threading
-import time
 from unittest.mock import Mock
 
 import psutil
@@ -15,6 +14,7 @@ from bot.git.clone import Author, Change, Clone, RemoteUnreachable
 from bot.git.commit_tree import GitTree
 from bot.git.process import GitAbandoned
 from bot.git.submodules import on_the_same_host
+from tests.support.waiting import eventually, has_ended
 
 AUTHOR = Author("Simmer", "simmer@example.test")
 
@@ -72,18 +72,17 @@ def test_git_that_hangs_ends_soon_after_a_stop(github, clone_of, halt, monkeypat
 
     def hang(call, proceed):
         halt.set("Stop.")
-        released.wait(60)
+        released.wait()
         return Answer(500)
 
     github.server.interceptors.append(hang)
-    start = time.monotonic()
     try:
-        with pytest.raises(error):
+        with pytest.raises(error) as raised:
             clone.fetch("refs/heads/main") if verb == "fetch" else clone.push(tip, "refs/heads/b")
-        assert time.monotonic() - start < 20
+        assert isinstance(raised.value.__context__, GitAbandoned)  # and git did not time out
         everyone = psutil.process_iter(["cmdline"])
         helpers = [p for p in everyone if clone.url in (p.info["cmdline"] or [])]
-        assert [p for p in psutil.wait_procs(helpers, 5)[1] if p.status() != "zombie"] == []
+        eventually(lambda: all(map(has_ended, helpers)), seconds=50)  # git's own limit is 60
     finally:
         released.set()
 

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from bot.concurrency import Halt
 from tests.support.project import leaders, outcomes, simmer
 from tests.support.script import SEED, edits, judged_version, prose, scorecard
 from tests.support.waiting import eventually
@@ -139,14 +140,17 @@ def test_parallel_calls_with_the_longest_replies_stay_within_the_budget(project,
     assert 0.3 < run["usage"]["cost_usd"] <= 0.4
 
 
-def test_a_stop_while_the_last_clerk_writes_applies_nothing(project, script, model):
+def test_a_stop_while_the_last_clerk_writes_applies_nothing(project, script, model, monkeypatch):
+    heard, halt = [], Halt.set
+    monkeypatch.setattr(Halt, "set", lambda *given: heard.append(halt(*given)))
+
     def interrupt(question):
         eventually(
             lambda: sum(bool(e.ended) for e in model.exchanges if "a" in e.question.fields) == 4
         )
         time.sleep(0.2)
         os.kill(os.getpid(), signal.SIGTERM)
-        time.sleep(0.5)
+        eventually(lambda: heard)
         return prose()
 
     script.instead("submit_minutes", interrupt, lambda q: "version 1" in q.first("verdicts"))

@@ -15,7 +15,7 @@ from bot.errors import Refusal
 from bot.model.meter import OutOfBudget
 from bot.model.transport import ModelUnavailable
 from tests.model.asking import in_turn
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE_SECONDS, eventually
 
 HALF = [{"type": "text", "text": "half"}]
 
@@ -107,7 +107,7 @@ def test_a_long_rate_limit_fails_the_other_calls_without_sending_them(caller, mo
     assert len(model.exchanges) == 1
 
 
-@pytest.mark.parametrize("seconds_between_pings", [0.02, 60], ids=["pings", "silence"])
+@pytest.mark.parametrize("seconds_between_pings", [0.02, None], ids=["pings", "silence"])
 def test_a_stop_closes_a_stream_that_says_nothing(caller, model, seconds_between_pings):
     began, over = threading.Event(), threading.Event()
 
@@ -123,13 +123,13 @@ def test_a_stop_closes_a_stream_that_says_nothing(caller, model, seconds_between
     before = set(threading.enumerate())
     model.answers[""] = lambda _: Answer(200, pings(), {"Content-Type": "text/event-stream"})
     call = spawn(lambda: caller.complete("", "Hi", 1000, None))
-    assert began.wait(30)
+    assert began.wait(PATIENCE_SECONDS)
     time.sleep(0.1)
 
     caller.halt.set("Stop.")
 
-    assert isinstance(call.exception(10), Stopped)
-    eventually(lambda: not our_threads(), seconds=10)
+    assert isinstance(call.exception(PATIENCE_SECONDS), Stopped)
+    eventually(lambda: not our_threads())
     over.set()
     assert caller.meter.usage.output_tokens == 1000
 

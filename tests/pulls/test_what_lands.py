@@ -3,10 +3,12 @@
 import random
 import threading
 
+from bot.demo.loopback import Answer
 from tests.action.runner import Runner
 from tests.support.people import Page
 from tests.support.project import leaders
 from tests.support.script import CONFIG, SEED, edits
+from tests.support.waiting import eventually
 
 UNITTEST = "evaluator: python3 -m unittest -v"
 TEST = (
@@ -118,19 +120,22 @@ def test_a_stop_just_before_the_push_keeps_the_gain_from_landing(page, installed
 def test_a_stop_does_not_wait_for_github_to_answer(page, installed):
     asked, released = threading.Event(), threading.Event()
 
+    def trickle():
+        """So that the call never times out."""
+        asked.set()
+        while not released.wait(0.1):
+            yield b" "
+
     def hang(call, proceed):
-        if call.path.endswith("/files"):
-            asked.set()
-            released.wait(100)
-        return proceed()
+        return Answer(200, trickle()) if call.path.endswith("/files") else proceed()
 
     installed.server.interceptors.append(hang)
     key = page.say("/simmer")
-    asked.wait(60)
+    eventually(asked.is_set)
     page.say("/simmer stop")
 
     try:
-        assert "Stopped" in page.reply(key, seconds=25)  # sooner than the call would time out
+        assert "Stopped" in page.reply(key)
     finally:
         released.set()
 

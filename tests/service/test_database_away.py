@@ -14,15 +14,18 @@ from bot.service.database import DatabaseUnavailable
 from bot.service.metrics import Metrics, WebhookMetrics
 from bot.service.operations import operations_app
 from bot.service.worker import Worker
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def test_blocked_deliveries_hold_up_nothing_else_and_are_answered(monkeypatch):
     blocked, released, metrics = [], threading.Event(), WebhookMetrics()
     app = operations_app(lambda: None, metrics.text)
-    web.add_webhook(app, "secret", lambda _: blocked.append(1) or released.wait(60), metrics)
+    web.add_webhook(
+        app, "secret", lambda _: blocked.append(1) or released.wait(PATIENCE_SECONDS), metrics
+    )
     monkeypatch.setattr(web, "Event", Mock())
     monkeypatch.setattr(web, "from_event", Mock())
-    monkeypatch.setattr(web, "ANSWER_SECONDS", 60)
+    monkeypatch.setattr(web, "ANSWER_SECONDS", PATIENCE_SECONDS)
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
     signature = "sha256=" + hmac.new(b"secret", b"", "sha256").hexdigest()
 
@@ -46,7 +49,7 @@ def test_blocked_deliveries_hold_up_nothing_else_and_are_answered(monkeypatch):
         assert await deliver() == 503
         released.set()
         assert set(await asyncio.gather(*waiting)) == {202}
-        monkeypatch.setattr(web, "ANSWER_SECONDS", 60)
+        monkeypatch.setattr(web, "ANSWER_SECONDS", PATIENCE_SECONDS)
         assert await deliver() == 202
 
     asyncio.run(asyncio.wait_for(outage(), 30))

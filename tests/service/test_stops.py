@@ -9,7 +9,7 @@ from bot.github.permissions import USUAL_DENIALS
 from tests.support.faults import Gate, fail
 from tests.support.people import Page
 from tests.support.script import SEED
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE_SECONDS, eventually
 
 
 def calls_to(page, github):
@@ -129,14 +129,14 @@ def test_a_stop_under_a_rate_limit_is_obeyed_and_answered_when_the_limit_ends(
 
 
 def test_a_stop_ends_the_wait_for_a_call_that_keeps_failing(github, start_service, script):
-    service, page = start_service(retry_seconds=100), Page.open(github)
+    service, page = start_service(retry_seconds=2 * PATIENCE_SECONDS), Page.open(github)
     failed = fail(github.server, "GET .*/pulls/1$", 503, times=10**6)
     key = page.say("/simmer")
     eventually(lambda: failed)
 
     page.say("/simmer stop")
 
-    assert "**Stopped**" in page.reply(key, seconds=60)
+    assert "**Stopped**" in page.reply(key)
     assert service.errors == []
 
 

@@ -20,18 +20,11 @@ from bot.settings import Settings
 from tests.service.test_stops import gate_at_confirmation
 from tests.support.people import Page
 from tests.support.script import SEED
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, has_ended
 
 
 def webhook_of(service):
     return min(psutil.Process(service.process.pid).children(), key=psutil.Process.create_time)
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def undelivered(page, text):

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from tests.support.tools import program
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 class Postgres:
@@ -24,7 +25,9 @@ class Postgres:
 
     def start(self):
         options = f"-h 127.0.0.1 -p {self._port} -c unix_socket_directories= -c fsync=off"
-        self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
+        self._run(
+            "pg_ctl", "start", "--wait", f"--timeout={PATIENCE_SECONDS}", "--log=log", "-o", options
+        )
 
     def stop(self):
         if (self._directory / "data/postmaster.pid").exists():

@@ -1,5 +1,7 @@
 import time
 
+import psutil
+
 # Only a failing test waits this long. On a busy machine, git gets a small share, since it is niced.
 PATIENCE_SECONDS = 600
 
@@ -11,3 +13,10 @@ def eventually(look, what="the expected state", seconds=PATIENCE_SECONDS):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.03)
     return found
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from bot.cli import app
 from tests.support.script import BEST, CONFIG, SEED, edits
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def converse(project, typed, *flags, config=f"{CONFIG}iterations: 1"):
@@ -27,7 +28,7 @@ def in_a_terminal(*flags):
         arguments,
         env=env,
         encoding="utf-8",
-        timeout=120,
+        timeout=PATIENCE_SECONDS,
         dimensions=(50, 120),
         # Tests that a shell started in the background would pass on that Ctrl-C is ignored.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

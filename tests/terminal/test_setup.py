@@ -12,6 +12,7 @@ from bot.settings import load_settings
 from tests.support.browser import Browser
 from tests.support.project import simmer
 from tests.support.tools import program
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def test_check_names_the_line_and_exits_with_2(project):
@@ -45,7 +46,7 @@ def test_create_app_in_a_real_browser(github, tmp_path):
                 page.visit(url)
                 page.click("button")
                 assert "The App is created" in page.text_once_it_has("created")
-            assert process.wait(30) == 0
+            assert process.wait(PATIENCE_SECONDS) == 0
         finally:
             process.kill()
 

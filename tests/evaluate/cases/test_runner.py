@@ -11,6 +11,7 @@ from bot.evaluate.cases.confirmation import sign_test
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
 from tests.evaluate.cases.simulation import World, make_cases, no_judge
+from tests.support.waiting import PATIENCE_SECONDS
 
 STORED = TypeAdapter(tuple[CaseResults, ...])
 
@@ -126,7 +127,7 @@ def test_a_seed_that_only_errors_ends_the_run_with_the_cause():
 
 
 def test_an_outage_ends_the_measuring_and_keeps_the_calls_under_way():
-    together, progress, calls = threading.Barrier(4, timeout=30), [], []
+    together, progress, calls = threading.Barrier(4, timeout=PATIENCE_SECONDS), [], []
 
     def ask(_, message):
         calls.append(message)
@@ -149,7 +150,7 @@ def test_a_stop_does_not_wait_for_a_call():
         if replies:
             return replies.pop()
         halt.set("Stopped.")
-        released.wait(60)
+        released.wait(PATIENCE_SECONDS)
         return "right"
 
     runner = CaseRunner(make_cases(20), ask, no_judge, halt, parallel=1)
