@@ -13,7 +13,7 @@ from tests.support.people import Page
 from tests.support.project import Project
 from tests.support.script import SEED, Script
 
-QUICK = {"SIMMER_RETRY_SECONDS": "0.01", "SIMMER_SANDBOX": "warn"}
+QUICK = {"SIMMER_RETRY_SECONDS": "0.01"}
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -69,8 +69,7 @@ def _dispatcher(settings: Settings, environ: Mapping[str, str], scratch: Path) -
         environ=environ,
         transport=lambda: connect(settings),
         scratch=scratch,
-        # Hosted runners have a Docker socket, so the sandbox cannot contain a stranger's code.
-        sandbox_mode="warn",
+        sandbox_mode="on",
         may_run_fork_code=False,
         installed=Path(workspace) if workspace else None,
     )

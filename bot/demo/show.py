@@ -54,7 +54,7 @@ def show(
         model.answers[""] = model_under_test.reply
         stack.callback(github.server.close)
         stack.callback(model.server.close)
-        env = without_accounts(environ) | github.app_settings | {"SIMMER_SANDBOX": "warn"}
+        env = without_accounts(environ) | github.app_settings
         env |= _model_settings(live, environ) if live else model.settings
         console.print(text(_LIVE if live else _OFFLINE, "yellow"))
         service = Service(directory / "service", env)

@@ -6,6 +6,7 @@ from bot.config.schema import Options
 from bot.evaluate.suite import read_suite
 from bot.evaluate.terminal_text import plain_output
 from bot.markup import code, head_and_tail
+from bot.sandbox.finished import obstacle_in
 
 _EXAMINED_CHARACTERS = 40_000
 _INSTALL = (
@@ -67,6 +68,8 @@ def why_not_started(command: str, status: int, output: str) -> str:
     """Nothing if the script started, even if the code that it checks does not build or load."""
     if status == 0:
         return ""
+    if obstacle := obstacle_in(output):
+        return obstacle
     text = plain_output(head_and_tail(output, _EXAMINED_CHARACTERS))
     suite = read_suite(text)
     if suite and suite.total:

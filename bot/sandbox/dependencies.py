@@ -1,6 +1,7 @@
 """Lends scripts what the user has already installed. Nothing is ever written back."""
 
 import os
+import shlex
 import shutil
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatch
@@ -8,12 +9,16 @@ from pathlib import Path
 
 from bot.git.directories import files_in, make_parents
 from bot.git.local_tree import VIRTUALENVS
-from bot.sandbox.toolchain_access import ToolchainAccess
+from bot.sandbox.toolchain_access import ACTIVATION_SCRIPTS, ToolchainAccess
 
 PACKAGE_DIRECTORIES = ("node_modules", "vendor")
 _CREDENTIAL_NAMES = (".git", ".env", ".npmrc", ".netrc", "auth.json")
 # What installing a Python project leaves among its sources, and git ignores.
 _BUILT_IN_PLACE = ("_version.py", "__version__.py", "version.py", "*.cpython-*.so", "*.abi3.so")
+_ACTIVATE = """export VIRTUAL_ENV={}
+export PATH="$VIRTUAL_ENV/bin:$PATH"
+deactivate() {{ unset VIRTUAL_ENV; }}
+"""
 _CARGO_DOWNLOADS = ("registry/cache", "registry/index", "git/db")
 
 
@@ -36,7 +41,7 @@ def lend_installed(checkout: Path, copy: Path, secrets: Collection[Path]) -> Non
             if os.path.lexists(there) or here in secrets:
                 continue
             if name in VIRTUALENVS and (here / "pyvenv.cfg").is_file():
-                there.symlink_to(here)  # it can be gigabytes, and works from where it is
+                _link_virtualenv(here, there)
             elif here.is_symlink():
                 continue
             elif name in PACKAGE_DIRECTORIES and here.is_dir():
@@ -64,6 +69,15 @@ def lend_downloads(access: ToolchainAccess, home: Path) -> tuple[list[Path], dic
     if not access.go_modules.is_dir():
         return readable, {}
     return [*readable, access.go_modules], {"GOMODCACHE": str(access.go_modules)}
+
+
+def _link_virtualenv(virtualenv: Path, place: Path) -> None:
+    """It can be gigabytes, and works from where it is. Only `activate` is written anew."""
+    (place / "bin").mkdir(parents=True)
+    for entry in (*virtualenv.iterdir(), *virtualenv.glob("bin/*")):
+        if entry != virtualenv / "bin" and not fnmatch(entry.name, ACTIVATION_SCRIPTS):
+            (place / entry.relative_to(virtualenv)).symlink_to(entry)
+    (place / "bin/activate").write_text(_ACTIVATE.format(shlex.quote(str(place))))
 
 
 def _copy_packages(directory: Path, checkout: Path, copy: Path, secrets: Collection[Path]) -> None:

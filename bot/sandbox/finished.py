@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from bot import limits
 from bot.markup import one_line
 from bot.redaction import Redactor
 
@@ -30,7 +31,7 @@ _BOILERPLATE = re.compile(
     re.IGNORECASE,
 )
 _INSTALL_REFUSED = re.compile(
-    r"denied: '[^'\n]*/(site|dist)-packages|externally-managed-environment"
+    r"(denied|file system): '[^'\n]*/(site|dist)-packages|externally-managed-environment"
 )
 NO_INSTALLING = (
     "A script can write only to its own copy. Install into a virtualenv there, as in "
@@ -41,15 +42,25 @@ NO_NETWORK = (
     "and allow it: `simmer run --allow-network`, the Action's `allow-network`, or "
     "`SIMMER_ALLOW_NETWORK=true`."
 )
-NO_NAMESPACES = (
-    "This machine refuses namespaces, so scripts have no loopback, `/dev/shm` or terminals. To "
-    "allow them on Ubuntu, run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in "
-    "Docker, add `--security-opt seccomp=unconfined --security-opt apparmor=unconfined`. Or set "
-    "`network: true` and allow it, which opens the whole network."
+_ALLOW_NAMESPACES = (
+    "To allow them on Ubuntu, run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in "
+    "Docker, run `docker compose -f compose.yml -f compose.loopback.yml up`."
 )
-NO_LOOPBACK = (
-    "On this system scripts have no loopback of their own. If the tests listen on a port, set "
+NO_NAMESPACES = (
+    "This machine refuses namespaces, so scripts have no loopback, Unix sockets, `/dev/shm` or "
+    f"terminals. {_ALLOW_NAMESPACES}"
+)
+NEEDS_A_LOOPBACK = (
+    "It opens a socket, and has no loopback because this machine refuses namespaces. "
+    f"{_ALLOW_NAMESPACES} Or set `network: true` and allow it, which opens the whole network."
+)
+NO_LOOPBACK_ON_MACOS = (
+    "On macOS scripts have no loopback of their own. If the tests listen on a port, set "
     "`network: true` and allow it (`simmer run --allow-network`), which opens the whole network."
+)
+TOO_MUCH_OUTPUT = (
+    f"It prints more than {limits.COMMAND_OUTPUT_BYTES:,} bytes. Have it print less, or send its "
+    "output to a file."
 )
 
 
@@ -89,10 +100,15 @@ def failure_line(output: str) -> str:
     return one_line(next(errors, output[-400:]))
 
 
-def likely_cause(output: str, is_offline: bool, about_namespaces: str) -> str:
-    """`about_namespaces` is what to say of a denied operation; nothing, if the script had them."""
+def obstacle_in(output: str) -> str:
+    """The hint in a script's output that says why no run should start, if there is one."""
+    return next((hint for hint in (NEEDS_A_LOOPBACK, TOO_MUCH_OUTPUT) if hint in output), "")
+
+
+def likely_cause(output: str, is_offline: bool, if_denied: str) -> str:
+    """`if_denied` is what to say if the script seems to have been denied something."""
     if is_offline and _DOWNLOAD_FAILED.search(output):
         return NO_NETWORK
     if _INSTALL_REFUSED.search(output):
         return NO_INSTALLING
-    return about_namespaces if _NOT_PERMITTED.search(output) else ""
+    return if_denied if _NOT_PERMITTED.search(output) else ""

@@ -12,13 +12,15 @@ _DIRECTORIES = """
 """.split()  # noqa: SIM905
 _CHOICES = "RUSTUP_TOOLCHAIN PYENV_VERSION RBENV_VERSION GOTOOLCHAIN LD_LIBRARY_PATH".split()  # noqa: SIM905
 _UNDER_HOME = {"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv", "RBENV_ROOT": ".rbenv"}
-_BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
+_BESIDE_BIN = ("lib", "lib64", "libexec", "include", "opt", "pyvenv.cfg")
 _WHOLE_PREFIX_IF = ("pkg/tool", "lib/modules", "conda-meta")  # Go, Java, a conda environment
 _CREDENTIALS_AT_HOME = """
     .netrc .git-credentials .ssh .aws .docker .config .npmrc .yarnrc.yml .pypirc .pip .condarc
     .m2/settings.xml .gradle/gradle.properties .gem/credentials
 """.split()  # noqa: SIM905
 _CREDENTIALS_IN_A_PREFIX = ("etc/npmrc", "pip.conf", ".condarc", "conda-meta", "etc/conda")
+# People export tokens in these, for the shell that enters a virtualenv.
+ACTIVATION_SCRIPTS = "*[Aa]ctivate*"
 _USER_SITES = (".local/lib/python*/site-packages", "Library/Python/*/lib/python/site-packages")
 _SYSTEM_PROGRAMS = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
 
@@ -64,10 +66,18 @@ class ToolchainAccess:
         return [root for root in roots if root.resolve() not in self._too_wide]
 
     @property
+    def linked_programs(self) -> list[Path]:
+        directories = (path for path in self._programs if str(path) not in _SYSTEM_PROGRAMS)
+        return [link for directory in directories for link in _links_in(directory)]
+
+    @property
     def credentials(self) -> list[Path]:
         paths = [self.home / name for name in _CREDENTIALS_AT_HOME]
         paths += [self.cargo_home / n for n in ("credentials", "credentials.toml", "config.toml")]
         paths += [prefix / name for prefix in self._prefixes for name in _CREDENTIALS_IN_A_PREFIX]
+        for prefix in self._prefixes:
+            if os.access(prefix / "pyvenv.cfg", os.F_OK):
+                paths += prefix.glob(f"bin/{ACTIVATION_SCRIPTS}")
         paths.append(self.go_modules / "cache/vcs")  # clones, with the addresses they came from
         return [path.resolve() for path in paths if os.access(path, os.F_OK)]
 
@@ -94,7 +104,11 @@ class ToolchainAccess:
 
 
 def _linked_directories(directory: Path) -> Iterator[Path]:
+    for link in _links_in(directory):
+        if (parent := Path(os.path.realpath(link)).parent).name == "bin":
+            yield parent
+
+
+def _links_in(directory: Path) -> Iterator[Path]:
     if os.access(directory, os.R_OK | os.X_OK) and directory.is_dir():
-        for link in filter(Path.is_symlink, directory.iterdir()):
-            if (parent := Path(os.path.realpath(link)).parent).name == "bin":
-                yield parent
+        yield from filter(Path.is_symlink, directory.iterdir())

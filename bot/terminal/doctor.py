@@ -14,9 +14,10 @@ from bot.github.access import Access, App
 from bot.github.client import Denied
 from bot.markup import one_line
 from bot.model.providers import connect
-from bot.sandbox.confinement import Sandbox, sandbox_gap
+from bot.sandbox.confinement import Sandbox
+from bot.sandbox.finished import NO_NAMESPACES
 from bot.service.database import open_database
-from bot.settings import SandboxMode, Settings
+from bot.settings import Settings
 from bot.terminal.model_trial import models_in_use, try_model
 
 OLDEST_GIT = (2, 31)  # for config in the environment, which keeps tokens off the disk
@@ -39,7 +40,7 @@ def examine(settings: Settings, environ: Mapping[str, str]) -> bool:
         "git": _git,
         "model": lambda: _models(settings, in_terminal=not is_service),
         **(service_checks if is_service else {"github": _terminal_only}),
-        "sandbox": lambda: _sandbox(settings, environ, "on" if is_service else "warn"),
+        "sandbox": lambda: _sandbox(settings, environ),
     }
     redact, is_healthy = settings.redactor(), True
     for name, check in checks.items():
@@ -134,15 +135,10 @@ def _database(settings: Settings) -> str:
     return f"{database.engine.dialect.name} can be read and written."
 
 
-def _sandbox(settings: Settings, environ: Mapping[str, str], usual: SandboxMode) -> str:
-    if (settings.sandbox or usual) == "on" and (gap := sandbox_gap(settings, environ)):
-        raise SimmerError(
-            f"Scripts will be refused: {gap}. Use Linux 5.13 or later and a user without access "
-            "to such sockets, or accept the risk with `SIMMER_SANDBOX=warn`."
-        )
-    sandbox = Sandbox(settings, environ, usual, ())
+def _sandbox(settings: Settings, environ: Mapping[str, str]) -> str:
+    sandbox = Sandbox(settings, environ, "on", ())
     if sandbox.warning:
-        return sandbox.warning
+        raise Notice(sandbox.warning)
     with TemporaryDirectory() as directory:
         area = Path(directory).resolve() / "area"
         area.mkdir()
@@ -153,4 +149,5 @@ def _sandbox(settings: Settings, environ: Mapping[str, str], usual: SandboxMode)
         )
     if finished.status:
         raise SimmerError(f"A trial script was not confined as it should be: {finished.output}")
-    return "A trial script ran, and could not read outside its directory."
+    said = "A trial script ran, and could not read outside its directory."
+    return f"{said} {NO_NAMESPACES}" if sandbox.machine.isolation == "landlock" else said

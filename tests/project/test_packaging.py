@@ -60,12 +60,15 @@ def test_requests_are_really_checked_against_github_s_description():
     assert "'wink' is not one of" in openapi.problems(wrong)[0]
 
 
-@pytest.mark.parametrize(("python", "is_needed"), [("3.14", True), ("3.15", False)])
-def test_the_sandbox_s_package_is_required_only_where_it_installs(python, is_needed):
+@pytest.mark.parametrize(
+    ("system", "python", "is_needed"),
+    [("darwin", "3.14", True), ("darwin", "3.15", False), ("linux", "3.14", False)],
+)
+def test_the_sandbox_s_package_is_required_only_on_macos(system, python, is_needed):
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     (nono,) = (each for each in map(Requirement, listed) if each.name == "nono-py")
 
-    assert nono.marker.evaluate({"python_version": python}) is is_needed
+    assert nono.marker.evaluate({"sys_platform": system, "python_version": python}) is is_needed
 
 
 @pytest.mark.parametrize("given", ["", "input"])

@@ -58,7 +58,7 @@ def test_an_install_of_the_checkout_resolves_to_the_candidate(repository, tmp_pa
     repository.open("src/shop/__init__.py", environ)
 
     assert repository.output("python3 -c 'import dependency, shop'", CANDIDATE) == "candidate"
-    assert "denied" in repository.output(f"touch {site}/new")
+    assert "cannot touch" in repository.output(f"touch {site}/new")
     assert repository.output("git status --short") == ""
 
 

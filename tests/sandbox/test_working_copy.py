@@ -73,7 +73,7 @@ def test_a_planted_hook_never_runs_and_litter_is_never_committed(installed, scri
 
     page.ask("/simmer")
 
-    assert "clone.git/HEAD: Permission denied" in outputs(page.record())[0]
+    assert "cat: ../../../clone.git/HEAD: " in outputs(page.record())[0]
     assert not canary.exists()
     assert page.read() == f"{SEED}change 1\n"
     assert "litter.txt" not in page.paths() + page.paths(page.run_ref())

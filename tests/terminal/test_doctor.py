@@ -11,7 +11,7 @@ from tests.support.project import simmer
 
 @pytest.fixture
 def installation(github, model, monkeypatch):
-    for name, value in (github.app_settings | model.settings | {"SIMMER_SANDBOX": "warn"}).items():
+    for name, value in (github.app_settings | model.settings).items():
         monkeypatch.setenv(name, value)
 
 
@@ -45,9 +45,7 @@ def lines(result, mark):
     return dict(re.findall(rf"(?m)^{mark} +(\w+) +(.*)", result.stdout))
 
 
-def test_doctor_passes_someone_who_only_uses_the_terminal(project, monkeypatch):
-    monkeypatch.delenv("SIMMER_SANDBOX")
-
+def test_doctor_passes_someone_who_only_uses_the_terminal(project):
     result = simmer("doctor")
 
     assert result.exit_code == 0

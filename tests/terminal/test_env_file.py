@@ -81,7 +81,6 @@ def test_a_tracked_file_cannot_have_a_shell_variable_sent(project, model, addres
 )
 @pytest.mark.parametrize("is_in_git", [True, False])
 def test_any_other_setting_is_refused_by_name(project, monkeypatch, line, named, is_in_git):
-    monkeypatch.delenv("SIMMER_SANDBOX")
     if is_in_git:
         project.write({"sub/.env": line})
         monkeypatch.chdir("sub")

@@ -1,0 +1,97 @@
+"""Runs one script, and kills whatever it started when it ends, breaks a limit, or standard input
+closes. That last is how Simmer ends a script, and it also holds when Simmer itself is killed.
+"""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import sys
+import time
+from typing import TYPE_CHECKING, NoReturn
+
+from bot.sandbox.supervisor import kernel
+from bot.sandbox.supervisor.order import ASKED_FOR_A_SOCKET, CANNOT_START, KILLED, Order
+from bot.sandbox.supervisor.start import exit_status, report, start
+from bot.sandbox.supervisor.vetting import Vetting
+
+if TYPE_CHECKING:
+    import psutil
+
+_SECONDS_BETWEEN_CHECKS = 0.1
+
+
+def main() -> NoReturn:
+    order = Order(*json.loads(sys.stdin.buffer.readline()))
+    if sys.platform == "linux":
+        kernel.adopt_orphans()
+    try:
+        child, listener = start(order)
+    except OSError as error:
+        report(error)
+        sys.exit(CANNOT_START)
+    vetting = None if listener is None else Vetting(listener, order.write)
+    try:
+        if vetting:
+            vetting.start()
+        status = _watch(child, order)
+    finally:
+        _kill_everything(child)
+    if vetting and vetting.refused_a_socket:
+        print(ASKED_FOR_A_SOCKET, end="", file=sys.stderr, flush=True)
+    os._exit(status)  # an orderly exit would only keep Simmer waiting
+
+
+def _watch(child: int, order: Order) -> int:
+    woken, waking = os.pipe()
+    os.set_blocking(waking, False)
+    signal.set_wakeup_fd(waking, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
+    while True:
+        ended, status = os.waitpid(-1, os.WNOHANG)
+        if ended == child:
+            return exit_status(status)
+        pause = 0 if ended else max(0, next_check - time.monotonic())
+        ready = select.select([sys.stdin, woken], [], [], pause)[0]
+        if sys.stdin in ready:
+            return KILLED
+        if ready:
+            os.read(woken, 4096)
+        if time.monotonic() >= next_check:
+            if limit := _broken_limit(order):
+                print(f"\n[killed: over the limit of {limit}]", file=sys.stderr, flush=True)
+                return KILLED
+            next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
+
+
+def _descendants() -> "list[psutil.Process]":
+    import psutil  # slow to load, and a quick script ends without it
+
+    return psutil.Process().children(recursive=True)
+
+
+def _broken_limit(order: Order) -> str | None:
+    import psutil
+
+    processes = _descendants()
+    if len(processes) > order.processes:
+        return f"{order.processes} processes"
+    resident = 0
+    for process in processes:
+        with contextlib.suppress(psutil.Error):  # it has just ended
+            resident += process.memory_info().rss
+    return f"{order.memory_mb} MB of memory" if resident > order.memory_mb * 1e6 else None
+
+
+def _kill_everything(child: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(child, signal.SIGKILL)
+    with contextlib.suppress(ChildProcessError):  # none is left
+        while True:  # a process may fork between being listed and being killed
+            if os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+            for process in _descendants():
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.kill(process.pid, signal.SIGKILL)

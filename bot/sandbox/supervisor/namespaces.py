@@ -1,0 +1,103 @@
+"""Gives a script a root, processes, a loopback, shared memory and terminals of its own."""
+
+import fcntl
+import os
+import socket
+import stat
+import struct
+
+from bot.sandbox.supervisor import kernel
+from bot.sandbox.supervisor.order import Order, is_within
+
+PRIVATE_PATHS = ["/dev/shm", "/dev/pts"]
+_LINKS = {
+    "/dev/ptmx": "pts/ptmx",
+    "/dev/fd": "/proc/self/fd",
+    "/dev/stdin": "fd/0",
+    "/dev/stdout": "fd/1",
+    "/dev/stderr": "fd/2",
+}
+_OLD_ROOT = "/.old"
+_NEW_MOUNTS, _NEW_IPC, _NEW_USER = 0x20000, 0x8000000, 0x10000000
+_NEW_PROCESSES, _NEW_NETWORK = 0x20000000, 0x40000000
+_MS_NOSUID, _MS_NODEV, _MS_NOEXEC, _MS_BIND, _MS_REC, _MS_PRIVATE = 2, 4, 8, 4096, 16384, 1 << 18
+_MNT_DETACH, _AT_RECURSIVE, _READ_ONLY = 2, 0x8000, 1
+_SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
+
+
+def sockets_in(directories: list[str]) -> list[str]:
+    """Those that a process has bound. A read-only mount does not stop a connection to one."""
+    with open("/proc/net/unix", "rb") as table:
+        names = {os.fsdecode(row.rstrip(b"\n").split(None, 7)[-1]) for row in table if b" /" in row}
+    return [path for path in map(os.path.realpath, names) if is_within(path, directories)]
+
+
+def enter(network: bool) -> None:
+    """The caller keeps its user and group. Its next child is the first of the new processes."""
+    user, group = os.geteuid(), os.getegid()
+    kernel.call("unshare", _NEW_USER | _NEW_PROCESSES | _NEW_IPC | (0 if network else _NEW_NETWORK))
+    maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+    for name, text in maps.items():
+        with open(f"/proc/self/{name}", "w") as file:
+            file.write(text)
+    if not network:
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
+            fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+
+
+def change_root(order: Order, devices: list[str], sockets: list[str]) -> None:
+    """Afterwards nothing is there but the order's paths, with `sockets` covered."""
+    kernel.call("unshare", _NEW_MOUNTS)
+    kernel.call("mount", None, "/", None, _MS_REC | _MS_PRIVATE, None)
+    # Any directory would do: the pivot takes the new root off it again.
+    _mount_new("tmpfs", order.write[0], "mode=755")
+    os.mkdir(order.write[0] + _OLD_ROOT)
+    kernel.call("pivot_root", order.write[0], order.write[0] + _OLD_ROOT)
+    os.chdir("/")
+
+    _mount_new("proc", "/proc", "", _MS_NODEV | _MS_NOEXEC)
+    _mount_new("tmpfs", "/dev/shm", f"size={order.memory_mb}m", _MS_NODEV)
+    _mount_new("devpts", "/dev/pts", "newinstance,ptmxmode=0666,max=256")
+    for name, target in _LINKS.items():
+        os.symlink(target, name)
+    os.mkdir("/tmp")
+    read = [path for path in order.read if not is_within(path, order.write)]
+    for path in sorted({*read, *order.write, *devices}):
+        _bring(path)
+    for path in filter(os.path.exists, sockets):
+        if stat.S_ISSOCK(os.stat(path).st_mode) and not is_within(path, order.write):
+            kernel.call("mount", "/dev/null", path, None, _MS_BIND, None)
+    kernel.call("umount2", _OLD_ROOT, _MNT_DETACH)
+    os.rmdir(_OLD_ROOT)
+
+    _set_attributes("/", _AT_RECURSIVE, add=_READ_ONLY)
+    for path in filter(os.path.exists, [*order.write, *PRIVATE_PATHS]):
+        _set_attributes(path, 0, remove=_READ_ONLY)
+
+
+def _mount_new(kind: str, path: str, options: str, flags: int = 0) -> None:
+    os.makedirs(path, exist_ok=True)
+    kernel.call("mount", kind, path, kind, _MS_NOSUID | flags, options or None)
+
+
+def _bring(path: str) -> None:
+    """From the old root to the same place in the new one."""
+    source = _OLD_ROOT + path
+    if not os.path.lexists(source):
+        return
+    mode = os.lstat(source).st_mode
+    if not os.path.lexists(path):
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        if stat.S_ISLNK(mode):
+            os.symlink(os.readlink(source), path)
+        elif stat.S_ISDIR(mode):
+            os.mkdir(path)
+        else:
+            os.mknod(path)
+    if not stat.S_ISLNK(mode):
+        kernel.call("mount", source, path, None, _MS_BIND | _MS_REC, None)
+
+
+def _set_attributes(path: str, flags: int, add: int = 0, remove: int = 0) -> None:
+    change = struct.pack("QQQQ", add, remove, 0, 0)
+    kernel.call("mount_setattr", kernel.AT_FDCWD, path, flags, change, len(change))

@@ -1,0 +1,29 @@
+"""What Simmer tells a supervisor, and what it hears back."""
+
+from typing import Literal, NamedTuple
+
+CANNOT_START = 126
+KILLED = 137
+ASKED_FOR_A_SOCKET = "\n[the script asked for an internet socket]\n"  # ends its standard error
+
+Isolation = Literal["namespaces", "landlock", "seatbelt", "none"]
+
+
+class Order(NamedTuple):
+    """No path has a link on the way, but one in `read` may be a link itself."""
+
+    command: str
+    cwd: str
+    env: dict[str, str]
+    isolation: Isolation
+    landlock_abi: int
+    read: list[str]
+    write: list[str]
+    network: bool
+    memory_mb: int
+    processes: int
+    file_bytes: int
+
+
+def is_within(path: str, directories: list[str]) -> bool:
+    return f"{path}/".startswith(tuple(f"{name.rstrip('/')}/" for name in directories))
