@@ -8,9 +8,7 @@ x-simmer: &simmer
   environment:
     SIMMER_DATABASE_URL: postgresql://simmer:${POSTGRES_PASSWORD:?set it in .env}@database/simmer
   volumes: ["data:/data"]
-  # Docker's default profiles refuse the namespaces that give scripts a loopback of their own.
-  # If no config's tests need one, remove this line: see docs/security.md.
-  security_opt: [seccomp=unconfined, apparmor=unconfined, no-new-privileges=true]
+  security_opt: [no-new-privileges=true]
   cap_drop: [ALL]
   stop_grace_period: 2m # longer than SIMMER_DRAIN_SECONDS
   depends_on:

@@ -68,7 +68,7 @@ jobs:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
       - name: Allow namespaces, which give scripts a loopback of their own
-        if: github.event.action != 'closed'
+        if: github.event.action != 'closed' && runner.environment == 'github-hosted'
         continue-on-error: true
         run: sudo -n sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: ./ # zizmor: ignore[self-repository]

@@ -69,7 +69,7 @@ jobs:
           persist-credentials: false
       # TOOLCHAINS
       - name: Allow namespaces, which give scripts a loopback of their own
-        if: github.event.action != 'closed'
+        if: github.event.action != 'closed' && runner.environment == 'github-hosted'
         continue-on-error: true
         run: sudo -n sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: ACTION
