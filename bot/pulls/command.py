@@ -1,14 +1,10 @@
 """What a `/simmer` command is, and which one a comment holds."""
 
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import cache
-from importlib import import_module
 from typing import ClassVar, Self
 
 from bot.errors import Refusal
-from bot.pulls import handlers
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.parse.command_line import find_command
@@ -39,10 +35,8 @@ class Command(ABC):
         raise NotImplementedError(f"`{self.VERB}` is answered before it is queued")
 
 
-@cache
 def commands() -> dict[str, type[Command]]:
-    for module in pkgutil.iter_modules(handlers.__path__):
-        import_module(f"{handlers.__name__}.{module.name}")
+    """They are all defined once the package `handlers` has been imported."""
     return {command.VERB: command for command in Command.__subclasses__()}
 
 

@@ -7,8 +7,8 @@ from bot.markup import one_line
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
 from bot.pulls.reopening import for_landing
+from bot.pulls.review_store import ReviewStore
 from bot.pulls.store.commit_messages import Position
-from bot.pulls.store.review_store import ReviewStore
 from bot.pulls.store.run_reader import StoredRun
 from bot.pulls.suggestions import proposals, untouched
 from bot.run.candidate import Candidate

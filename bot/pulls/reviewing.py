@@ -8,7 +8,7 @@ from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
 from bot.pulls.render import review
 from bot.pulls.render.links import RunLinks
-from bot.pulls.store.review_store import ReviewStore
+from bot.pulls.review_store import ReviewStore
 from bot.pulls.suggestions import placed, proposals
 from bot.run.candidate import Candidate
 from bot.run.state import Run

@@ -16,7 +16,6 @@ from bot.github.access import Access
 from bot.logs import log_as_json
 from bot.loop.wiring import Host
 from bot.model.providers import connect
-from bot.pulls.command import commands
 from bot.pulls.dispatcher import Dispatcher
 from bot.service.context import ServiceContext
 from bot.service.database import open_database
@@ -123,7 +122,6 @@ class _Service:
             self._repeat(Redelivery(self._access.app).ask_for_missed, seconds)
 
     def _start(self) -> None:
-        commands()  # imported now, so that no command waits for it
         self._heartbeat.beat()  # before any work is taken, so that none is taken unwatched
         self._queue.open(partial(receive, self._service), self._worker.work)
         self._repeat(self._await_and_collect, 0)

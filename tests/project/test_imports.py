@@ -2,6 +2,7 @@ import grimp
 
 
 def test_no_module_imports_itself_through_others():
+    """The contract in pyproject.toml misses a circle through a package's own `__init__.py`."""
     graph = grimp.build_graph("bot", cache_dir=None)
     circles = [
         (module, *chain)
