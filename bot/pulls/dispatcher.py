@@ -28,6 +28,7 @@ from bot.pulls.render.trajectory import with_status
 from bot.pulls.request import Request
 from bot.pulls.store.comment_store import CommentStore
 from bot.pulls.store.run_reader import run_refs
+from bot.pulls.store.spending_ref import SpendingRef, spending_ref
 from bot.retry import Retry
 from bot.sandbox.working_copy import remove
 
@@ -107,7 +108,8 @@ class Dispatcher:
         if not self.access.allows(request.owner) or self.is_open(request):
             return CommandResult("ignored")
         with self.cloning(api, Halt()) as (clone, _):
-            for _, ref in run_refs(clone, request.pull):
+            left_by_kills = clone.remote_refs(spending_ref(request.pull, "*"))
+            for ref in [ref for _, ref in run_refs(clone, request.pull)] + left_by_kills:
                 try:
                     clone.push("", ref)
                     log.info("deleted %s", ref)
@@ -225,4 +227,15 @@ class Dispatcher:
                 directory=directory / "scripts",
                 has_buttons=self.access.app is not None,
             )
-            return command.perform(context)
+            return command.perform(context) if control.account else _tallying(command, context)
+
+
+def _tallying(command: Command, context: CommandContext) -> CommandResult:
+    """Performs it for a host that has no account of its own."""
+    git = context.clone.git
+    with git.beside(git.url) as other:  # its pushes are made from the threads that call the model
+        account = SpendingRef(other, context.request, context.clone.author)
+        control = replace(context.control, account=account)
+        outcome = command.perform(replace(context, control=control))
+        account.close()
+        return outcome

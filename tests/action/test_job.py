@@ -247,7 +247,8 @@ def test_a_stop_that_the_running_job_saw_first_gets_a_true_answer(runner, page, 
 def test_a_stop_between_two_looks_still_keeps_a_run_from_landing(runner, page, script, github):
     def stop_at_the_closing_commit(call, proceed):
         answer = proceed()
-        if call.path.endswith("receive-pack") and page.record()["status"] == "done":
+        is_saved = call.path.endswith("receive-pack") and page.run_ref() in page.store.refs()
+        if is_saved and page.record()["status"] == "done":
             page.pull.store_comment("/simmer stop", "maintainer")
         return answer
 
