@@ -109,7 +109,12 @@ def test_a_run_that_a_release_finished_can_be_undone_and_applied(installed, mode
 
     assert "Undone" in page.ask("/simmer undo")
     assert page.read(path) == versions[0]
-    assert "Landed" in page.ask("/simmer apply 2")
+    reply = page.ask("/simmer apply 2")
+    if path == SCENARIOS["tests"].path:
+        assert "`doubles` passed before and now fails" in reply
+        assert page.read(path) == versions[0]
+        reply = page.ask("/simmer apply 2 force=true")
+    assert "Landed" in reply
     assert page.read(path) == versions[2]
     assert "Landed" in page.ask("/simmer apply 1")
     assert page.read(path) == versions[1]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bot.evaluate.cases.case import Case
 from bot.evaluate.cases.results import CaseResult, CaseResults
-from bot.evaluate.cases.split import is_held_back
+from bot.evaluate.cases.split import is_held_back, place
 
 
 class ResultStore:
@@ -17,11 +17,17 @@ class ResultStore:
         # A case keeps its side when the share changes: a role may have seen it, or must never.
         sides = {by_id[i].likeness: True for each in earlier for i in each.held_back if i in by_id}
         sides |= {by_id[i].likeness: False for each in earlier for i in each.shown if i in by_id}
+        # For each that should be held back and has been shown, one that has not takes its place.
+        inputs = {case.likeness: case.input for case in by_id.values()}
+        unshown = sorted(
+            (it for it in inputs if sides.get(it, True)), key=lambda it: place(inputs[it])
+        )
+        due = sum(is_held_back(text, share) for text in inputs.values())
+        sides |= dict.fromkeys(unshown[:due], True)
         self.shown: dict[str, Case] = {}
         self.held_back: dict[str, Case] = {}
         for case in by_id.values():
-            is_hidden = sides.get(case.likeness, is_held_back(case.input, share))
-            (self.held_back if is_hidden else self.shown)[case.id] = case
+            (self.held_back if sides.get(case.likeness) else self.shown)[case.id] = case
         self._lock = threading.Lock()
         self._results: dict[str, CaseResults] = {}
         for each in earlier:

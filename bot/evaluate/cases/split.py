@@ -25,8 +25,12 @@ def canonical_input(variables: Mapping[str, str]) -> str:
 
 
 def is_held_back(input_text: str, share: float) -> bool:
-    digest = hashlib.sha256(likeness(input_text).encode()).digest()
-    return int.from_bytes(digest[:8]) < share * 2**64
+    return place(input_text) < share * 2**64
+
+
+def place(input_text: str) -> int:
+    """The inputs with the lowest are held back."""
+    return int.from_bytes(hashlib.sha256(likeness(input_text).encode()).digest()[:8])
 
 
 def likeness(input_text: str) -> str:

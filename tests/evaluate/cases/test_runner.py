@@ -84,6 +84,21 @@ def test_a_case_that_was_run_keeps_its_side_when_the_share_changes(share):
     assert world.runner(earlier=first.history(), share=share).held_back == first.held_back
 
 
+def test_a_shown_case_that_is_due_to_be_held_back_is_replaced_by_one_that_never_ran():
+    world = improved()
+    due = world.runner().held_back
+    first = world.runner(share=0)
+    seen = set(first.measure("old").shown)
+
+    later = world.runner(earlier=first.history())
+    later.measure("new")
+
+    assert seen & {case.id for case in due}
+    assert not seen & {case.id for case in later.held_back}
+    assert len(later.held_back) == len(due)
+    assert world.runner(earlier=later.history()).held_back == later.held_back
+
+
 def test_a_hopeless_seed_and_a_much_worse_challenger_cost_little():
     world = improved()
     world.passes["hopeless"] = set()
