@@ -226,6 +226,9 @@ class Judges(_Judged):
             return ""
         return f"composite {judged.composite:.1f}" if judged.scores else "read for defects"
 
+    def from_to(self, new: Candidate, old: Candidate) -> str:
+        return super().from_to(new, old).replace("→ composite", "→")
+
     def change(self, new: Candidate, old: Candidate) -> str:
         if (judged := self._alike(new, old)) is None or not self.options.criteria:
             return ""

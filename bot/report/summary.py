@@ -1,11 +1,12 @@
 """What a run has to tell beside its verdict, as plain text, for comments and the terminal alike."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from bot.evaluate.cases.placeholders import placeholders
 from bot.markup import code, one_line
 from bot.measures.catalog import failure, measures_of
+from bot.measures.measure import Measure
 from bot.report import table, wording
 from bot.run.candidate import Candidate
 from bot.run.state import Run
@@ -35,10 +36,7 @@ def checked(run: Run) -> list[str]:
     """A line for each measure, and then what nothing checked."""
     if not run.iterations:
         return []
-    found, lines = wording.findings(run), []
-    for it in measures_of(run):
-        searched = f"During the search only: {it.from_to(run.head, run.baseline)}."
-        lines.append(f"{it.title}: {found[it.name].said if it.name in found else searched}")
+    lines = [f"{measure.title}: {_what_it_found(run, measure)}" for measure in measures_of(run)]
     unseen = map(code, run.confirmation.unseen if run.confirmation else ())
     standings = instructions(run, run.head)
     untold = (
@@ -49,6 +47,17 @@ def checked(run: Run) -> list[str]:
     if all(it.IS_OPINION for it in measures_of(run)):
         lines.append("Nothing was run.")
     return lines
+
+
+def _what_it_found(run: Run, measure: Measure[Any]) -> str:
+    if found := wording.findings(run).get(measure.name):
+        return found.said
+    if not (measure.cell(run.head) or measure.cell(run.baseline)):
+        return "Not checked."
+    figures = measure.from_to(run.head, run.baseline)
+    if run.has_gain:
+        return f"During the search only: {figures}."
+    return f"For {wording.baseline_name(run)}: {figures}."
 
 
 def measured(run: Run, candidate: Candidate) -> dict[str, str]:

@@ -25,10 +25,10 @@ def headline(run: Run) -> str:
     if run.options.iterations == 0:
         return f"Measured only: {_figures(run, run.head)}"
     if meets_until(run) and len(run.iterations) == 1:
-        return f"Nothing to do: {_baseline(run)} already meets the bar"
+        return f"Nothing to do: {baseline_name(run)} already meets the bar"
     bar = f"The bar (`until: {_until(run)}`) was not met. " if missed_until(run) else ""
     if run.verdict == "no_improvement":
-        return f"{bar}No improvement on {_baseline(run)}"
+        return f"{bar}No improvement on {baseline_name(run)}"
     if run.verdict == "confirmed":
         return f"{bar}Confirmed gain: {_gain(run)}"
     if (found := run.confirmation) is None:
@@ -141,7 +141,7 @@ def _until(run: Run) -> str:
     return until if isinstance(until, str) else f"{until:g}"
 
 
-def _baseline(run: Run) -> str:
+def baseline_name(run: Run) -> str:
     if run.baseline.n:
         return f"iteration {run.baseline.id}"
     return "the first draft" if run.brief.target.kind == "seedless" else "the original"

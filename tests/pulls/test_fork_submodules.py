@@ -29,7 +29,7 @@ def test_a_fork_gets_only_the_default_branch_s_submodules(github, start_service,
     def fetched(is_fork):
         page = Page.open(github, proposed, config, on_main, is_fork=is_fork)
         page.ask(f"/simmer pitch.md sha={page.base}")
-        return set(leaders(page.record())[0]["evidence"]["evaluation"]["output"].split())
+        return set(leaders(page.record())[0]["evidence"]["evaluator"]["output"].split())
 
     named = {"./lib/lib.txt", "./lib/inner/inner.txt"}
     assert fetched(is_fork=True) == named

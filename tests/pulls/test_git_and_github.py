@@ -60,11 +60,11 @@ def test_a_fork_s_code_runs_only_for_the_named_commit_and_its_config_never(insta
     page = Page.open(installed, files, f"{CONFIG}iterations: 1\nevaluator: echo ours", is_fork=True)
 
     assert "none of the config's scripts were run" in page.ask("/simmer")
-    assert leaders(page.record())[0]["evidence"]["evaluation"] is None
+    assert "evaluator" not in leaders(page.record())[0]["evidence"]
     assert "its config is not trusted" in page.ask("/simmer config=pr")
     assert "full id" in page.ask(f"/simmer sha={page.base[:8]}")
     page.ask(f"/simmer sha={page.base}")
-    assert leaders(page.record(2))[0]["evidence"]["evaluation"]["output"] == "ours"
+    assert leaders(page.record(2))[0]["evidence"]["evaluator"]["output"] == "ours"
     page.pull.push({"pitch.md": "Swapped after the review.\n"})
     assert "not the commit" in page.ask(f"/simmer sha={page.base}")
 

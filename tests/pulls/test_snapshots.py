@@ -11,8 +11,8 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from bot import limits
 from bot.demo.model import model_under_test
 from bot.demo.scenario import EXAMPLES
-from bot.measures.forecast import Estimate
 from bot.loop.stop_rules import lands_by_itself
+from bot.measures.forecast import Estimate
 from bot.model.usage import Usage
 from bot.pulls.handlers.help import Help
 from bot.pulls.render import review
@@ -24,9 +24,11 @@ from bot.pulls.render.result import offers, result_comment
 from bot.pulls.render.trajectory import final_status, trajectory_comment
 from bot.pulls.suggestions import Proposal, Suggestion
 from bot.report import wording
+from bot.run.findings import Listing
 from bot.run.state import Origin
 from bot.stored.format import parse_run
 from bot.terminal.more import read_records
+from tests.support.people import Page
 from tests.support.rendering import Rendered
 from tests.support.script import edits, iteration_of, scorecard
 
@@ -194,8 +196,11 @@ def test_tests_are_counted(project, function, comment):
 
 def test_a_held_result(project, model, function, comment):
     usual = model.answers["submit_verdict"]
-    gamed = "It returns the number that the test expects. Other inputs still fail."
-    model.answers["submit_verdict"] = lambda question: usual(question) | {"games_a_check": gamed}
+    problem = "It copies every page. A long list is held twice."
+    defect = {"quote": "range(0, len(items), size)", "problem": problem, "is_new": True}
+    model.answers["submit_verdict"] = lambda question: (
+        usual(question) | {"defects": [defect] * (defect["quote"] in question.text)}
+    )
     project.run("paging.py", base=function)
 
     assert result(stored(project)) == comment
@@ -212,7 +217,8 @@ def test_a_script_that_cannot_start(project, function, comment):
 def test_a_plan(project, function, comment):
     project.run("paging.py", "--plan", "--guidance", "Keep the signature", base=function)
     run = replace(parse_run(project.last.stdout.encode()), notices=())
-    estimate = Estimate(USAGE, USAGE + USAGE, {"evaluator": 14})
+    runs = "Runs `python3 -m unittest -q` (`evaluator`) at most 14 times."
+    estimate = Estimate(USAGE, USAGE, (runs,))
 
     assert plan_comment(run, "paging.py", "Keep the signature", estimate) + "\n" == comment
 
@@ -235,7 +241,7 @@ def test_cases(project, model, prompt, comment):
     why = "Most tickets went to `other`, since each team had one cue."
     change = edits(("triage.md", old, text), key_change="Name more kinds of ticket", why=why)
     model.answers["submit_candidate"] = lambda _: change
-    project.write({"cases.csv": project.read("cases.csv") + "Do you sell hats,billing\n"})
+    project.write({"cases.csv": project.read("cases.csv") + "Are you hiring,billing\n"})
     project.run("triage.md", "--iterations", "1", base=prompt)
     run = stored(project)
 
@@ -246,11 +252,20 @@ def test_cases(project, model, prompt, comment):
 def test_cases_that_are_only_measured(project, prompt, comment):
     project.run("triage.md", "--iterations", "0", base=prompt)
     run = stored(project)
-    counts = replace(run.case_findings.counts, before=15, fixed=4, broken=1)
-    compared = replace(run.case_findings, has_before=True, counts=counts, failing=())
 
     assert result(run) == comment(name="alone")
-    assert result(replace(run, case_findings=compared)) == comment(name="compared")
+
+
+def test_cases_that_are_measured_beside_the_base_branch(installed, model, comment):
+    example = EXAMPLES / "prompt"
+    main = {name: (example / name).read_text() for name in ("triage.md", "cases.csv")}
+    changed = {"triage.md": main["triage.md"].replace("a login.", "a password.")}
+    model.answers[""] = model_under_test.reply
+    page = Page.open(installed, changed, (example / "simmer.yml").read_text(), main)
+
+    shown, _, _cost = page.ask("/simmer iterations=0").rpartition("<sub>")
+
+    assert shown == comment
 
 
 def test_drafted_cases(project, model, prompt, comment):
@@ -306,13 +321,13 @@ def test_the_largest_result_fits_and_keeps_every_broken_case(project, prompt):
     project.run("triage.md", "--iterations", "1", base=prompt)
     run = stored(project)
     long = "@name <img src=x> | " * 30
-    example = replace(run.case_findings.fixed[0], input=long, reply=long, earlier_reply=long)
-    broken = tuple(replace(example, line=n) for n in range(1000, 1100))
-    findings = replace(run.case_findings, broken=broken, broken_count=100, doubtful=broken)
+    names = [f"Line {n:,}" for n in range(1000, 1100)]
+    broken = tuple({name: long, "Wanted": "billing", "Before": long, "Now": long} for name in names)
+    listings = (*run.listings, Listing("Broken", broken), Listing("Doubtful", broken))
     run = run.updating(replace(run.head, files={"triage.md": f"{long}\n" * 800}))
 
-    shown = result(replace(run, case_findings=findings, drafted_cases=long * 100))
+    shown = result(replace(run, listings=listings, drafted_cases=long * 100))
 
     assert len(shown) <= limits.COMMENT_CHARACTERS
-    assert all(f"Line {one.line:,}" in shown for one in broken)
+    assert all(name in shown for name in names)
     assert (Rendered(shown).pings, "img" in Rendered(shown).tags) == ([], False)

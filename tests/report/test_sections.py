@@ -7,8 +7,9 @@ from bot.config.layers import options_for
 from bot.config.loader import parse_config
 from bot.config.schema import Options
 from bot.evaluate.cases.results import CaseResult, CaseResults
-from bot.evaluate.evidence import Evidence, ScriptResult
 from bot.evaluate.suite import Suite
+from bot.measures.case_runs import CasesRecord
+from bot.measures.checks import ScriptRun
 from bot.report import markdown, summary, table
 from bot.target.definition import Target
 from bot.target.selection import matching
@@ -47,7 +48,7 @@ def test_after_more_only_the_new_changes_are_listed():
 )
 def test_only_counted_tests_read_as_passing(status, suite, shown):
     run = scoring(4, 5, evaluator="simulated", preflight=False)
-    evidence = Evidence(evaluation=ScriptResult(status, ""), suite=suite)
+    evidence = {"evaluator": ScriptRun(status=status, output="", suite=suite)}
 
     assert table.measured(run, replace(run.head, evidence=evidence)) == {"Checks": shown}
 
@@ -65,7 +66,7 @@ def test_counts_of_cases_that_would_mislead_come_with_the_estimate(after, gain, 
     def measured(candidate, outcomes, gain):
         results = (CaseResult("passed" if letter == "P" else "failed") for letter in outcomes)
         cases = CaseResults("", dict(zip("abc", results, strict=True)))
-        return replace(candidate, evidence=Evidence(cases=cases, case_gain=gain))
+        return replace(candidate, evidence={"cases": CasesRecord(gain=gain, results=cases)})
 
     run = scoring(4, 5)
     run = run.updating(measured(run.seed, "FFP", 0))
