@@ -28,7 +28,7 @@ def _dollars(exchange: Exchange) -> float:
 
 def _after_long_thought(question: Question) -> Turn:
     """It uses half of its limit, so that the runs want many times what the day allows."""
-    call = tool_use(question.tool, answers.candidate(question))
+    call = tool_use(question.tool, question.completed(answers.candidate(question)))
     return Turn([call], "tool_use", thinking_tokens=question.request["max_tokens"] // 2)
 
 

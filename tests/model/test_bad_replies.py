@@ -43,8 +43,11 @@ def test_verdicts_that_stay_bad_leave_the_iteration_unjudged(project, script, ba
 
 
 def test_a_judge_that_answers_over_and_over_is_cut_off_and_its_first_answer_stands(project, script):
-    calls = [tool_use("submit_verdict", verdict_with(value=n, tone=n, action=n)) for n in (2, 9)]
-    script.instead("submit_verdict", Turn(calls * 500, "max_tokens"))
+    def over_and_over(question):
+        verdicts = (question.completed(verdict_with(value=n, tone=n, action=n)) for n in (2, 9))
+        return Turn([tool_use(question.tool, one) for one in verdicts] * 500, "max_tokens")
+
+    script.instead("submit_verdict", over_and_over)
 
     run = project.run(config="iterations: 1")
 
@@ -62,7 +65,7 @@ def test_an_unjudged_seed_fails_the_run(project, script):
     assert script.asked("submit_candidate") == []
 
 
-PARTIAL = [tool_use("submit_candidate", edits(("pitch.md", "", "half a")))]
+PARTIAL = [tool_use("submit_candidate", edits(("pitch.md", "", "half a"), questions=[], why=""))]
 
 
 @pytest.mark.parametrize(
@@ -176,5 +179,5 @@ def test_an_edit_without_a_path_is_asked_for_again_where_there_are_two_files(pro
 
     first, second = script.asked("submit_candidate")
     assert first.fields["edits"]["items"]["required"] == ["path", "old", "new"]
-    assert "each edit needs the `path` of its file" in str(second.request["messages"][-1])
+    assert "fields are missing: `edits.0.path`" in str(second.request["messages"][-1])
     assert run["verdict"] == "confirmed"
