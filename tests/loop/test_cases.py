@@ -19,6 +19,7 @@ INPUTS = [f"ticket-{n:02}" for n in range(60)]
 HELD_BACK = [text for text in INPUTS if is_held_back(text, 1 / 3)]
 CASES = "input,expected\n" + "".join(f"{text},right\n" for text in INPUTS)
 CONFIG = "cases: cases.csv\ncase_model: claude-haiku-4-5\n"
+SEED_RATE = "pass rate 20% (12 of 60)"
 
 
 def under_test(question):
@@ -40,6 +41,10 @@ def case_runs(script):
     return [(json.dumps(q.request.get("system")), q.text) for q in script.asked("")]
 
 
+def finding(run):
+    return (run["survey"] or run["confirmation"]["findings"])["cases"]
+
+
 def roles_were_sent(script):
     return "".join(
         json.dumps(e.question.request) for e in script.model.exchanges if e.question.tool
@@ -54,7 +59,7 @@ def test_one_line_of_config_runs_the_prompt_and_confirms_on_the_held_back(prompt
         "cases",
         2,
     )
-    assert run["case_findings"]["counts"]["after"] == len(HELD_BACK)
+    assert finding(run)["change"].endswith(f"→ 100% ({len(HELD_BACK)} of {len(HELD_BACK)})")
     assert script.asked("submit_criteria") == script.asked("submit_comparison") == []
     assert {q.request["model"] for q in script.asked("")} == {"claude-haiku-4-5"}
     assert max(Counter(case_runs(script)).values()) == 1
@@ -138,7 +143,7 @@ def test_a_gain_on_few_cases_is_unconfirmed_and_says_how_many_it_takes(prompted)
     run = prompted.run(base=CONFIG, config="iterations: 1")
 
     assert run["verdict"] == "unconfirmed"
-    assert re.search(r"would take about \d+ real cases", run["confirmation"]["detail"])
+    assert re.search(r"would take about \d+ real cases", finding(run)["said"])
 
 
 def test_a_case_that_errors_is_neither_a_pass_nor_a_gain(prompted, script):
@@ -149,9 +154,11 @@ def test_a_case_that_errors_is_neither_a_pass_nor_a_gain(prompted, script):
 
     script.model.answers[""] = failing_for_the_seed
 
-    counts = prompted.run(base=CONFIG, config="iterations: 1")["case_findings"]["counts"]
+    said = finding(prompted.run(base=CONFIG, config="iterations: 1"))["said"]
 
-    assert (counts["before"], counts["errored"], counts["fixed"]) == (0, 1, len(HELD_BACK) - 1)
+    assert f"went 0% (0 of {len(HELD_BACK) - 1})" in said
+    assert f"{len(HELD_BACK) - 1} fixed" in said
+    assert "1 case ended in an error" in said
 
 
 @pytest.mark.parametrize(
@@ -162,7 +169,7 @@ def test_answers_under_another_name_are_used_and_named(prompted, script, column,
 
     run = prompted.run(base=CONFIG + config, config="iterations: 0\ncriteria: kindness")
 
-    assert (run["case_findings"]["counts"]["after"], script.asked("submit_grade")) == (12, [])
+    assert (finding(run)["change"], script.asked("submit_grade")) == (SEED_RATE, [])
     assert f"{column.lower()} is read as expected" in prompted.last.stdout.replace("`", "")
 
 
@@ -180,7 +187,7 @@ def test_the_manual_s_settings_work_on_a_model_that_thinks(prompted, model, monk
 
     sent = model.exchanges[0].question.request
     settings = yaml.safe_load(example)["case_settings"]
-    assert run["case_findings"]["counts"]["after"] == 12
+    assert finding(run)["change"] == SEED_RATE
     assert settings.items() <= (sent | sent.get("output_config", {})).items()
 
 
@@ -227,18 +234,22 @@ def test_no_iterations_measures_every_case_and_asks_no_role(prompted, script):
     run = prompted.run(base=CONFIG, config="iterations: 0")
 
     assert (run["verdict"], prompted.last.exit_code) == ("no_improvement", 0)
-    assert (run["case_findings"]["counts"]["after"], len(case_runs(script))) == (12, 60)
+    assert (finding(run)["change"], len(case_runs(script))) == (SEED_RATE, 60)
     assert roles_were_sent(script) == ""
 
 
 def test_drafted_cases_are_graded_blind_and_confirm_nothing(prompted, script):
     drafted = [{"values": [text], "rubric": "It says right."} for text in INPUTS[:10]]
     script.model.answers["submit_cases"] = lambda question: {"cases": drafted}
-    script.model.answers["submit_grade"] = lambda q: {"passes": q.first("reply") == "right"}
+    script.model.answers["submit_grade"] = lambda q: {
+        "evidence": "-",
+        "passes": q.first("reply") == "right",
+    }
 
     run = prompted.run(base="cases: draft\niterations: 1\n")
 
     assert (run["best"], run["verdict"]) == (1, "unconfirmed")
+    assert run["confirmation"]["missing"] == "held back"
     assert "model-written" in run["drafted_cases"]
     assert not any("widgets" in json.dumps(q.request) for q in script.asked("submit_grade"))
 

@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import dataclass
 from itertools import count
 
 import pytest
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 from bench.noise import NOISES
 from bench.simulation import CRITERIA, World, noisy_judge, noisy_metric, play
 from bot.loop.stop_rules import lands_by_itself
-from bot.run.ranking import compare
+from bot.measures.ranking import compare
 from bot.sandbox.finished import Finished
 from tests.support.script import prose
 
@@ -63,7 +62,11 @@ def once(world, **keys):
 
 def held(run):
     assert (run.head.n, run.verdict, lands_by_itself(run)) == (1, "unconfirmed", None)
-    return run.confirmation.held_because
+    return f"{run.confirmation.missing}: {run.confirmation.held_because}"
+
+
+def said(run):
+    return run.confirmation.findings[run.confirmation.decided_by].said
 
 
 def test_a_noisy_judge_s_false_gains_are_rarely_confirmed():
@@ -109,8 +112,8 @@ def test_a_metric_that_rose_by_chance_is_not_a_gain(repeats):
 
     run = once(world, metric=METRIC | {"repeats": repeats})
 
-    assert held(run) == ""
-    assert run.confirmation.detail.endswith("That shows no clear gain.")
+    assert held(run).startswith("gain")
+    assert said(run).endswith("That shows no clear gain.")
 
 
 def test_a_steady_metric_costs_its_repeats():
@@ -118,7 +121,7 @@ def test_a_steady_metric_costs_its_repeats():
 
     run = once(world, metric=METRIC, preflight=False)
 
-    assert (run.verdict, run.confirmation.is_steady) == ("confirmed", True)
+    assert run.verdict == "confirmed"
     assert world.checkouts == 2 + 2 * 3
 
 
@@ -129,26 +132,26 @@ def test_a_candidate_that_was_unlucky_is_sampled_again():
 
 
 @pytest.mark.parametrize(
-    ("seed", "winner", "factor"),
+    ("seed", "winner"),
     [
-        (FAILS, PASSES, "evaluator"),
-        (tap("Abc"), tap("ABc"), "tests"),
-        (tap("Abc", status=0), tap("ABc", status=0), "tests"),
-        (FAILS, tap("ABc"), "tests"),
-        (totals(1, 2), totals(3, 0), "evaluator"),
+        (FAILS, PASSES),
+        (tap("Abc"), tap("ABc")),
+        (tap("Abc", status=0), tap("ABc", status=0)),
+        (FAILS, tap("ABc")),
+        (totals(1, 2), totals(3, 0)),
     ],
 )
-def test_fewer_failures_are_confirmed_against_the_judge_s_taste(seed, winner, factor):
+def test_fewer_failures_are_confirmed_against_the_judge_s_taste(seed, winner):
     run = once(scripted(lambda version, *_: 5 - version, test=[[seed], [winner]]))
 
-    assert (run.verdict, run.confirmation.decided_by) == ("confirmed", factor)
+    assert (run.verdict, run.confirmation.decided_by) == ("confirmed", "evaluator")
 
 
 @pytest.mark.parametrize(
     ("seed", "winner", "reason"),
     [
         ([tap("Abc")], [tap("ABc"), tap("aBC")], "when run again, `a` passed before and now fails"),
-        ([PASSES], [PASSES, FAILS], "the winner failed a check that passed before it"),
+        ([PASSES], [PASSES, FAILS], "guards: when run again, it fails the evaluator"),
         ([totals(1, 2)], [totals(2, 1)], "does not name every test"),
         ([totals(1, 2)], [Finished(0, totals(2, 1).stdout, "")], "does not name every test"),
         ([totals(1, 2)], [tap("ABc")], "does not name every test"),
@@ -174,14 +177,14 @@ def test_a_build_that_is_mended_is_confirmed_although_the_evaluator_still_fails(
 def test_the_checks_run_again_where_judges_do_not_read_their_output():
     world = scripted(rising, test=[[PASSES], [PASSES, FAILS]])
 
-    assert "failed a check that passed before" in held(once(world, evaluation="judge"))
+    assert "it fails the evaluator" in held(once(world, evaluation="judge"))
 
 
 def test_going_second_in_each_pair_is_not_a_gain():
     ticks = count()
     world = World(level, lambda *_: metrics(next(ticks))[0])
 
-    assert held(once(world, metric=METRIC)) == ""
+    assert held(once(world, metric=METRIC)).startswith("gain")
 
 
 def test_the_tests_in_validate_count_beside_an_evaluator():
@@ -195,7 +198,7 @@ def test_the_tests_in_validate_count_beside_an_evaluator():
 def test_fewer_failures_in_validate_are_progress():
     run = once(scripted(check=[[tap("ab")], [tap("Ab")]]), validate="check")
 
-    assert (run.verdict, run.confirmation.decided_by) == ("confirmed", "tests")
+    assert (run.verdict, run.confirmation.decided_by) == ("confirmed", "validate")
 
 
 @pytest.mark.parametrize(
@@ -222,25 +225,12 @@ def test_a_composite_that_fell_by_two_is_held_whatever_the_checks_say(last, verd
     assert run.verdict == verdict
 
 
-def test_a_change_that_is_judged_to_game_a_check_is_held():
-    @dataclass
-    class Suspicious(World):
-        def answer(self, question):
-            is_judging = question.tool == "submit_verdict" and question.first("candidate")
-            said = {"games_a_check": "It prints the answer."} if is_judging else {}
-            return super().answer(question) | said
-
-    run = once(scripted(kind=Suspicious, test=[[FAILS], [PASSES]]))
-
-    assert held(run) == "it was judged to game a check: It prints the answer"
-
-
 @pytest.mark.parametrize(
     ("before", "after", "reason"),
     [
-        (PASSES, FAILS, "the holdout got worse: pass → fail"),
-        (*metrics(3, 2), "the holdout got worse: pass (3) → pass (2)"),
-        (tap("Ab"), tap("aB"), "a test in the holdout got worse: fail → fail"),
+        (PASSES, FAILS, "the holdout got worse: exit 0 → fail"),
+        (*metrics(3, 2), "the holdout got worse: exit 0; 3 → 2"),
+        (tap("Ab"), tap("aB"), "the holdout got worse: 1 passed, 1 failed"),
         (*metrics(3, 3), ""),
         (FAILS, PASSES, ""),
     ],
@@ -270,7 +260,7 @@ def test_the_preflight_and_its_repeat_add_at_most_two_runs(on_damage, wobble):
         world.on_damage = on_damage
         run = once(world, metric=METRIC, preflight=preflight)
         assert run.verdict == "confirmed"
-        pairs = int(run.confirmation.detail.split()[1])
+        pairs = int(said(run).split()[1])
         return world.checkouts - 2 * pairs
 
     assert checkouts(True) - checkouts(False) == 2
@@ -310,5 +300,5 @@ def test_the_result_never_ranks_below_the_seed(table, keys):
     run = play(world, evaluator="evaluate", iterations=len(table) - 1, **keys)
 
     assert run.status == "done"
-    assert compare(run.head, run.seed, run.options).sign >= 0
+    assert compare(run, run.head, run.seed).lead >= 0
     assert (run.verdict == "no_improvement") == (run.best.n == 0)

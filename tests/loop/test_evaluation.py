@@ -13,7 +13,8 @@ def test_a_candidate_that_fails_the_evaluator_is_not_kept_whatever_the_judge_say
     run = project.run(config="iterations: 2\nevaluator: '! grep change pitch.md'")
 
     assert outcomes(run) == ["seed", "regressed", "regressed"]
-    assert "exited with status 1:\nchange 1" in script.asked("submit_candidate")[1].text
+    told = script.asked("submit_candidate")[1]
+    assert ("exited with status 1" in told.text, told.first("output")) == (True, "change 1")
 
 
 def test_a_fix_that_passes_is_confirmed_by_running_again(project, script):
@@ -47,7 +48,7 @@ def test_a_failed_validation_gets_one_repair(project, script, repaired, outcome)
     assert outcomes(run) == ["seed", outcome]
     assert "validate exited with status 1" in script.asked("submit_candidate")[-1].text
     assert len(script.asked("submit_candidate")) == 2
-    assert (leaders(run)[1]["evidence"]["evaluation"] is not None) == repaired
+    assert ("evaluator" in leaders(run)[1]["evidence"]) == repaired
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_a_redacted_variable_does_not_spoil_the_metric(project, script, monkeypa
     run = project.run(config=f"iterations: 1\nenv: [WORKERS]\n{METRIC}{evaluator}")
 
     facts = leaders(run)[0]["evidence"]
-    assert (facts["samples"], facts["evaluation"]["output"]) == ([0.85], "accuracy: 0.85")
+    assert (facts["metric"]["samples"], facts["evaluator"]["output"]) == ([0.85], "accuracy: 0.85")
 
 
 def test_blind_readers_get_fresh_output_from_the_evaluator(project, script):
@@ -116,8 +117,8 @@ def test_the_holdout_s_own_script_is_hidden_and_the_directory_is_the_candidate(
     run = project.run("app", config=config)
 
     assert not any("hidden case" in exchange.question.text for exchange in model.exchanges)
-    assert leaders(run)[0]["evidence"]["evaluation"]["output"] == "app"
-    assert "fails on both versions, so it shows nothing" in run["confirmation"]["detail"]
+    assert leaders(run)[0]["evidence"]["evaluator"]["output"] == "app"
+    assert "the holdout does not show that it is no worse" in run["confirmation"]["held_because"]
 
 
 def test_a_test_that_is_named_is_a_target(project, script):
@@ -155,7 +156,7 @@ def test_huge_and_binary_output_is_capped_and_readable(project, script):
 
     run = project.run(config=f'iterations: 1\nevaluator: "{noisy}"')
 
-    output = leaders(run)[0]["evidence"]["evaluation"]["output"]
+    output = leaders(run)[0]["evidence"]["evaluator"]["output"]
     assert output.startswith("first")
     assert output.endswith("\ufffd\ufffd last")
     assert len(output) < 7000
@@ -181,7 +182,7 @@ holdout: cat held.txt && ! grep change pitch.md"""
     run = project.run(config=config)
 
     assert (run["best"], run["verdict"]) == (1, "unconfirmed")
-    assert run["confirmation"]["held_because"] == "the holdout got worse: pass → fail"
+    assert run["confirmation"]["held_because"] == "the holdout got worse: exit 0 → fail"
     assert not any("hidden case" in exchange.question.text for exchange in model.exchanges)
 
 
@@ -203,6 +204,6 @@ def test_scripts_that_are_found_are_suggested_and_not_run(project, script):
     refused = simmer("run", "pitch.md", "--guidance", "make the tests pass")
 
     assert 'evaluator: "sh evaluate.sh"' in run["notices"][0]
-    assert leaders(run)[0]["evidence"]["evaluation"] is None
+    assert "evaluator" not in leaders(run)[0]["evidence"]
     assert refused.exit_code == 2
     assert 'evaluator: "sh evaluate.sh"\nuntil: pass' in refused.stderr

@@ -10,9 +10,9 @@ from bot.git.local_tree import LocalTree
 from bot.loop import engine
 from bot.loop.stop_rules import lands_by_itself
 from bot.loop.wiring import Host, RunControl, wire
+from bot.measures.metric import Metric
 from bot.model.meter import OutOfBudget
 from bot.run.continuation import continued
-from bot.stored.migrations import MIGRATIONS
 from bot.sandbox.finished import Finished
 from bot.settings import Settings
 from bot.target.boundary import Boundary
@@ -73,12 +73,11 @@ def test_what_an_earlier_release_measured_is_measured_again():
     world = World(lambda *_: 5, lambda _, version: Finished(0, f"t={90 - 10 * version} ms", ""))
     metric = {"pattern": r"t=([\d.]+)", "goal": "min"}
     run = play(world, iterations=1, evaluator="time", metric=metric, preflight=False)
-    released = {"n": 0, "facts": {"evaluation": {"status": 0}, "metric": 90}}
-    (migrated,) = MIGRATIONS[0]({"iterations": [released], "best": 0})["iterations"]
-    is_stale = migrated["candidates"][0]["evidence"]["is_stale"]
+    # As a migration leaves it: the unit was not stored, and nothing says what measured it.
     for one in list(run.candidates):
-        run = run.updating(replace(one, evidence=replace(one.evidence, unit="", is_stale=is_stale)))
+        unitless = {"metric": replace(one.evidence["metric"], unit="")}
+        run = run.updating(replace(one, evidence=one.evidence | unitless, measured_by=""))
 
     run = go_on(continued(run, 1, baseline=run.head), world)
 
-    assert (run.head_id, run.head.evidence.metric, run.verdict) == ("2", 70, "confirmed")
+    assert (run.head_id, Metric(run).cell(run.head), run.verdict) == ("2", "70 ms", "confirmed")

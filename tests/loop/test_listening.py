@@ -77,13 +77,13 @@ def test_a_met_bar_does_not_end_a_run_with_an_unmet_instruction(project, script)
     assert outcomes(instructed(project, "until: 2")) == ["seed", "kept"]
 
 
-def test_a_reply_without_the_new_fields_has_nothing_to_say(project, script):
-    assert instructed(project)["confirmation"]["decided_by"] == "composite"
+def defect(quote, problem):
+    return {"quote": quote, "problem": problem, "is_new": False}
 
 
 @pytest.mark.parametrize("judge", ["single", "board"])
 def test_all_defects_go_to_the_generator_and_nothing_left_ends_the_run(project, script, judge):
-    defects = ["`teh` should be `the`", "step 3 is missing"]
+    defects = [defect("widgets", "it should be bolts"), defect("", "step 3 is missing")]
     script.instead(
         "submit_verdict",
         lambda q: script.verdict(q) | {"asi": "", "defects": [] if judged_version(q) else defects},
@@ -92,7 +92,7 @@ def test_all_defects_go_to_the_generator_and_nothing_left_ends_the_run(project, 
     run = project.run(base=f"criteria: [value, tone, action]\njudge: {judge}\n")
 
     (asked,) = script.asked("submit_candidate")
-    assert asked.first("defects") == "- `teh` should be `the`\n- step 3 is missing"
+    assert asked.first("defects") == "- “widgets”: it should be bolts\n- step 3 is missing"
     assert (run["verdict"], run["ending"]) == (
         "confirmed",
         "The judging found nothing more worth changing.",
@@ -104,7 +104,7 @@ def test_mending_a_defect_breaks_a_tie(project, script):
     script.table = FLAT
     script.instead(
         "submit_verdict",
-        lambda q: script.verdict(q) | {"defects": ["a typo"] * (not judged_version(q))},
+        lambda q: script.verdict(q) | {"defects": [defect("", "a typo")] * (not judged_version(q))},
     )
 
     assert outcomes(project.run(config="iterations: 1")) == ["seed", "kept"]

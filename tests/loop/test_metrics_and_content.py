@@ -15,7 +15,7 @@ def lowest(label, number=r"[\d.]+", evaluator="sh bench.sh"):
 
 
 def metrics(run):
-    return [next(iter(leader["evidence"]["samples"]), None) for leader in leaders(run)]
+    return [next(iter(leader["evidence"]["metric"]["samples"]), None) for leader in leaders(run)]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_notebook_that_no_longer_parses_is_repaired_or_dropped(project, script
     script.instead("submit_candidate", edits(("a.ipynb", '"b', repair)))
     script.instead("submit_candidate", edits(("a.ipynb", '"a"', '"change 1 "b"')), times=1)
 
-    run = project.run("a.ipynb", "--apply", config="iterations: 1")
+    run = project.run("a.ipynb", "--apply", config="iterations: 1\nevaluation: judge")
 
     assert "no longer parses" in script.asked("submit_candidate")[1].text
     assert run["verdict"] == verdict

@@ -40,7 +40,7 @@ def test_an_edit_that_breaks_what_stale_tests_do_not_see_is_held(project, script
     run = project.run(PATH, "--apply", config=write_in_turn(script, f"{BUGGY}# change 1\n") + STALE)
 
     assert "do not see `src/calc.sh`" in run["notices"][0]
-    assert "the change was not tested" in run["confirmation"]["held_because"]
+    assert "nothing tested the change to `src/calc.sh`" in run["confirmation"]["held_because"]
     assert (run["verdict"], project.read(PATH)) == ("unconfirmed", SOUND)
 
 
@@ -105,11 +105,16 @@ def test_judges_may_score_the_output_of_a_script_that_never_fails(project, scrip
 
 
 @pytest.mark.parametrize(
-    ("path", "verdict"), [("src/other.sh", "unconfirmed"), ("src/notes.md", "confirmed")]
+    ("path", "line", "verdict"),
+    [
+        ("src/other.sh", "echo change 1", "unconfirmed"),
+        ("src/other.sh", "# change 1", "confirmed"),
+        ("src/notes.md", "change 1", "confirmed"),
+    ],
 )
-def test_code_that_no_test_loads_is_held_and_prose_is_not(project, script, path, verdict):
+def test_code_that_no_test_loads_is_held_and_prose_is_not(project, script, path, line, verdict):
     project.write(calculator.files(SOUND) | {path: "# Other\n"})
-    script.instead("submit_candidate", edits((path, "", "# Other\n# change 1\n")))
+    script.instead("submit_candidate", edits((path, "", f"# Other\n{line}\n")))
 
     run = project.run("src", config=f"iterations: 1\n{EVALUATOR}")
 
@@ -127,4 +132,4 @@ def test_a_metric_of_a_prompt_needs_no_sight_of_the_script_beside_it(
 
     run = project.run("app", config=f"iterations: 1\n{config}")
 
-    assert (run["verdict"], run["preflight_runs"]) == (verdict, 2)
+    assert run["verdict"] == verdict

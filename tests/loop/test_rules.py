@@ -160,7 +160,7 @@ def test_a_stop_while_the_last_clerk_writes_applies_nothing(project, script, mod
     assert (run["status"], project.read()) == ("stopped", SEED)
 
 
-def test_a_json_schema_is_checked_in_code_with_no_judge(project, script):
+def test_a_json_schema_is_checked_in_code(project, script):
     project.write({"data.json": '{"size": "big"}'})
     script.instead("submit_candidate", edits(("data.json", '"big"', "3")))
     contract = "output_contract: {properties: {size: {type: integer}}}"
@@ -168,8 +168,8 @@ def test_a_json_schema_is_checked_in_code_with_no_judge(project, script):
     run = project.run("data.json", config=f"iterations: 1\n{contract}")
 
     assert "'big' is not of type 'integer'" in script.asked("submit_candidate")[0].text
-    assert (run["iterations"][0]["composite"], run["verdict"]) == (1, "confirmed")
-    assert len(script.asked("submit_verdict")) == 1
+    assert (run["confirmation"]["decided_by"], run["verdict"]) == ("schema", "confirmed")
+    assert script.asked("submit_comparison") == []
 
 
 def test_criteria_may_have_any_name(project, script):

@@ -79,22 +79,18 @@ def test_a_report_names_the_tests_of_a_script_that_prints_nothing(project, scrip
     run = project.run(PATH, config=f"{config}evaluator: sh tests/report.sh\nreport: report.xml")
 
     assert reasons(run) == ["`doubles` passed before and now fails", ""]
-    assert (run["verdict"], run["confirmation"]["decided_by"]) == ("confirmed", "tests")
+    assert (run["verdict"], run["confirmation"]["decided_by"]) == ("confirmed", "evaluator")
 
 
 @pytest.mark.parametrize(
     ("target", "outcome"), [("tests/test_a.py", "kept"), ("a.py", "regressed")]
 )
 def test_only_tests_that_were_named_as_targets_may_go(project, script, target, outcome):
-    listing = "grep -h ^test_ a.py tests/test_a.py | sed 's|.*|PASSED tests/test_a.py::&|'"
-    run_tests = "echo === short test summary info ===; "
-    run_tests += f"{listing}; echo $({listing} | wc -l) passed in 0.01s"
-    project.write(
-        {"a.py": "test_one\n", "tests/test_a.py": "test_two\n", "tests/run.sh": run_tests}
-    )
-    config = write_in_turn(script, "test_three  # change 1\n", path=target)
+    project.write({"a.py": "def test_one(): pass\n", "tests/test_a.py": "def test_two(): pass\n"})
+    config = write_in_turn(script, "def test_three(): pass  # change 1\n", path=target)
+    pytest_ = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -rA"
 
-    run = project.run(target, config=f"{config}evaluator: sh tests/run.sh")
+    run = project.run(target, config=f"{config}evaluator: {pytest_} -o python_files=*.py")
 
     assert outcomes(run) == ["seed", outcome]
     assert run["verdict"] == ("confirmed" if outcome == "kept" else "no_improvement")

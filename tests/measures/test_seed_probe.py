@@ -1,10 +1,16 @@
 import pytest
 
 from bot.config.schema import Options
-from bot.evaluate.evidence import Evidence, ScriptResult
-from bot.evaluate.preflight import check_seed, checks_decide, sight
 from bot.evaluate.suite import read_suite
+from bot.measures.checks import ScriptRun
+from bot.measures.form import Form
+from bot.measures.metric import Metric, Samples
+from bot.measures.seed_probe import sight
+from bot.run.brief import Brief
+from bot.run.candidate import Candidate
+from bot.run.state import Run
 from bot.sandbox.runner import SetupFailure
+from bot.target.definition import Target
 
 PLAIN = Options(evaluator="test")
 HIGHER, LOWER = (
@@ -15,9 +21,18 @@ ONE_FAILS = "FAILED test_a.py::test_a - assert {}\n1 failed, 5 passed in {}"
 UNLOADED = "ERROR test_a.py\n1 error in 0.01s"
 
 
-def ran(output="", status=0, *samples, **more):
-    result = ScriptResult(status, output)
-    return Evidence(evaluation=result, suite=read_suite(output), samples=samples, **more)
+def run_with(options):
+    target = Target(kind="file", paths=("src/a.c",))
+    return Run(brief=Brief(target=target, options=options, criteria_from="config"), planned=1)
+
+
+def ran(output="", status=0, *samples, contract_failure=""):
+    evidence = {
+        "evaluator": ScriptRun(status=status, output=output, suite=read_suite(output)),
+        "metric": Samples(samples=samples),
+        "schema": Form(contract_failure),
+    }
+    return Candidate(id="0", key_change="", files={"src/a.c": ""}, evidence=evidence)
 
 
 def measuring(*samples, output=""):
@@ -61,29 +76,21 @@ def measuring(*samples, output=""):
     ],
 )
 def test_what_damage_shows(intact, damaged, options, of_source, of_text):
-    found = [sight(intact, damaged, options, is_source) for is_source in (True, False)]
+    run = run_with(options)
+
+    found = [
+        sight(run, intact, damaged, is_source, lambda _: intact) for is_source in (True, False)
+    ]
 
     assert found == [of_source, of_text]
 
 
-@pytest.mark.parametrize(
-    ("seed", "options", "decide"),
-    [
-        (ran(), PLAIN, False),
-        (ran(contract_failure="no JSON"), PLAIN, False),
-        (ran(status=1), PLAIN, True),
-        (ran(), PLAIN.overlaid(Options(until="pass")), True),
-        (measuring(1), HIGHER, True),
-    ],
-)
-def test_the_scripts_decide_for_a_failing_seed_a_bar_or_a_metric(seed, options, decide):
-    assert checks_decide(seed, options) == decide
-
-
 @pytest.mark.parametrize("output", ["src/a.c:3: error: no", ONE_FAILS.format("0", "0.1s")])
 def test_a_seed_may_lack_its_metric_only_for_a_fault_that_can_be_mended(output):
-    check_seed(ran(output, 1), HIGHER, ["src/a.c"])
+    metric = Metric(run_with(HIGHER))
+
+    metric.check_seed(ran(output, 1))
 
     for evidence in (ran("cc src/a.c"), ran("no data", 1)):
         with pytest.raises(SetupFailure, match="no number that matches"):
-            check_seed(evidence, HIGHER, ["src/a.c"])
+            metric.check_seed(evidence)
