@@ -19,6 +19,7 @@ from bot.loop import engine
 from bot.loop.wiring import Host, RunControl, wire
 from bot.model.messages import Json
 from bot.run.brief import Brief
+from bot.run.continuation import continued
 from bot.run.state import Run
 from bot.settings import Settings
 from bot.target.boundary import open_boundary
@@ -66,7 +67,8 @@ class Prompts:
         )
 
 
-def play(prompts: Prompts, count: int = CASES, iterations: int = 3) -> Run:
+def play(prompts: Prompts, count: int = CASES, iterations: int = 3, more: int = 0) -> Run:
+    """`more` is how often a person asks for one more iteration, while nothing is confirmed."""
     with TemporaryDirectory() as directory:
         root = Path(directory).resolve()
         rows = "".join(f"case {prompts.seed}-{n},right\n" for n in range(count))
@@ -84,7 +86,13 @@ def play(prompts: Prompts, count: int = CASES, iterations: int = 3) -> Run:
             scratch=root,
             sandbox_mode="off",
         )
-        return engine.play(run, wire(run, boundary, host, RunControl(Halt(), lambda _: None), root))
+        control = RunControl(Halt(), lambda _: None)
+        run = engine.play(run, wire(run, boundary, host, control, root))
+        for _ in range(more):
+            if run.verdict != "confirmed":
+                run = continued(run, 1, baseline=run.seed)
+                run = engine.play(run, wire(run, boundary, host, control, root))
+        return run
 
 
 SCENARIOS: dict[str, Callable[[int], Prompts]] = {
@@ -94,8 +102,8 @@ SCENARIOS: dict[str, Callable[[int], Prompts]] = {
 }
 
 
-def share_confirmed(scenario: str, runs: int) -> float:
-    verdicts = [play(SCENARIOS[scenario](seed)).verdict for seed in range(runs)]
+def share_confirmed(scenario: str, runs: int, more: int = 0) -> float:
+    verdicts = [play(SCENARIOS[scenario](seed), more=more).verdict for seed in range(runs)]
     return verdicts.count("confirmed") / runs
 
 
@@ -104,6 +112,8 @@ def confirmation(runs: int) -> Iterator[Row]:
         is_gain = name.startswith("fixing")
         rate = 100 * share_confirmed(name, runs)
         yield Row(f"Cases, a prompt {name}: confirmed", rate, 90 if is_gain else 5, "%", is_gain)
+    rate = 100 * share_confirmed("no better", runs, more=10)
+    yield Row("Cases, a prompt no better, after ten `more`: confirmed", rate, 5, "%")
 
 
 def scaling() -> Iterator[Row]:

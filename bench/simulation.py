@@ -1,6 +1,7 @@
 """The real loop, with a simulated judge or evaluator of known noise in place of the real one."""
 
 import random
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ NOISE = 0.5
 POSITION_BIAS = 0.3
 CRITERIA = ("a", "b", "c")
 PATH = "text.md"
+_INTACT = re.compile(r"version = \d+\s*")
 _SETTINGS = Settings.model_construct(retry_seconds=0)
 _NO_FILES = LocalTree(Path(__file__).parent, ())
 
@@ -47,6 +49,7 @@ class World:
     execute: Callable[[str, int], Finished] = lambda command, version: Finished(0, "", "")
     listener: Listener = lambda event: None
     on_damage: Finished = field(default_factory=lambda: Finished(2, "", "syntax error"))
+    path: str = PATH
     drafts: int = field(default=0, init=False)
     checkouts: int = field(default=0, init=False)
 
@@ -55,7 +58,7 @@ class World:
         self, candidate: Files, iteration: int, with_holdout: bool = False
     ) -> Iterator["_Checkout"]:
         self.checkouts += 1
-        yield _Checkout(self, candidate[PATH])
+        yield _Checkout(self, candidate[self.path])
 
     def retarget(self, boundary: Boundary) -> None:
         raise NotImplementedError("a simulated run has only its one file")
@@ -63,7 +66,7 @@ class World:
     def answer(self, question: Question) -> Json:
         if question.tool == "submit_candidate":
             self.drafts += 1
-            return {"edits": [{"path": PATH, "old": "", "new": f"version {self.drafts}"}]}
+            return {"edits": [{"path": self.path, "old": "", "new": f"version = {self.drafts}"}]}
         if question.tool == "submit_verdict":
             text = question.first("candidate") or question.first("seed")
             return self._scores(text, 0) | {"asi": "Go on."}
@@ -81,7 +84,7 @@ class _Checkout:
     text: str
 
     def run(self, command: str, report: str | None = None) -> Finished:
-        if not self.text.startswith("version"):  # the preflight damaged it
+        if not _INTACT.fullmatch(self.text):
             return self.world.on_damage
         return self.world.execute(command, version(self.text))
 
@@ -89,10 +92,10 @@ class _Checkout:
 def play(world: World, **keys: object) -> Run:
     options = Options.model_validate({"criteria": list(CRITERIA), "judge": "single", **keys})
     brief = Brief(
-        target=Target(kind="file", paths=(PATH,)), options=options, criteria_from="config"
+        target=Target(kind="file", paths=(world.path,)), options=options, criteria_from="config"
     )
-    seed = {PATH: "version 0"}
-    boundary = Boundary(_NO_FILES, protection_for(options, ()), seed, [PATH], (), (), {})
+    seed = {world.path: "version = 0"}
+    boundary = Boundary(_NO_FILES, protection_for(options, ()), seed, [world.path], (), (), {})
     host = Host(
         settings=_SETTINGS,
         environ={},

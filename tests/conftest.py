@@ -114,10 +114,11 @@ def page(installed, script):
 def start_service(tmp_path, github, model):
     started = []
 
-    def start(command="serve", home="service", wait=True, port=0, **settings):
+    def start(command="serve", home="service", wait=True, port=0, prepare=None, **settings):
         env = os.environ | github.app_settings | model.settings | QUICK
         env |= {f"SIMMER_{name.upper()}": str(value) for name, value in settings.items()}
-        started.append(service := ForkedService(tmp_path / home, env, command, port))
+        service = ForkedService(tmp_path / home, env, command, port, prepare=prepare)
+        started.append(service)
         if wait:
             service.url = service.wait_for_url()
             if command == "serve":

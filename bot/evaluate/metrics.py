@@ -12,6 +12,7 @@ from bot.evaluate.terminal_text import plain_output
 
 PATTERN_SECONDS = 10
 _CONTEXT = 100  # characters on each side of a match in which the rest of its number may be
+_TABLE = 100_000  # characters above it in which its heading may be
 
 _TIME = {
     "ps": "1e-12",
@@ -44,6 +45,11 @@ _NUMBER = r"(?:(?<![\w.\-])[-+\u2212])?(?:\d+|(?<![\w.])\.\d+)(?:[{}]\d+)*(?:\.?
 _WELL_FORMED = re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d*)?(?:[eE][-+]?\d{1,4})?")
 _PUNCTUATION = str.maketrans("\u2212_'\u202f", "-,,,")
 _UNIT = re.compile(r"([ \t\xa0]*)([^\W\d_]++)(?![\w=:-])")
+# A table may give its unit once, and scale it to fit: `Name (time in us)`, `OPS (Kops/s)`.
+_HEADINGS = {
+    "min": re.compile(r" [(\[](?:\w++ in )?([^\W\d_]++)[)\]]"),
+    "max": re.compile(r"\bOPS\b(?: \(([KM])ops/s\))?"),
+}
 _DURATION = re.compile(r"(?:(\d+)h ?)?(?:(\d+)m(?:in)? ?)?(\d+(?:\.\d+)?) ?s\b")
 
 
@@ -64,7 +70,10 @@ def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = Non
         except patterns.PatternTooSlow:
             return Reading(None, problem=str(patterns.PatternTooSlow(metric.pattern)))
         if last and last[0][1]:
-            return _whole_number(text, *last[0].span(1), separators, unit)
+            start, end = last[0].span(1)
+            above = _HEADINGS[metric.goal].findall(text, max(start - _TABLE, 0), start)
+            heading = next(filter(_scale, reversed(above)), "")
+            return _whole_number(text, start, end, separators, heading, unit)
     return Reading(None, problem=f"The output has no number that matches `{metric.pattern}`.")
 
 
@@ -84,7 +93,9 @@ def _widened(pattern: str) -> tuple[str, str]:
     return before + number + after, separators
 
 
-def _whole_number(text: str, start: int, end: int, separators: str, unit: str | None) -> Reading:
+def _whole_number(
+    text: str, start: int, end: int, separators: str, heading: str, unit: str | None
+) -> Reading:
     if end - start > _CONTEXT:
         return Reading(None, problem="The metric's pattern takes in more than a number.")
     offset = max(start - _CONTEXT, 0)
@@ -106,7 +117,7 @@ def _whole_number(text: str, start: int, end: int, separators: str, unit: str | 
     whole = around[number.start() : numbers[-1].end()] + (clock[0] if clock else "")
     if whole != number[0] or not _WELL_FORMED.fullmatch(digits):
         return Reading(None, problem=f"It is unclear which number `{whole}` means.")
-    return _converted(Decimal(digits.replace(",", "")), _unit_at(rest), unit)
+    return _converted(Decimal(digits.replace(",", "")), _unit_at(rest) or heading, unit)
 
 
 def _unit_at(text: str) -> str:

@@ -38,7 +38,7 @@ def measured(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
     """What the preflight found about the seed is not taken twice."""
     measures = context.measures(run)
     is_begun = candidate is run.unjudged_seed
-    left = [it for it in measures if it.RECORD and not (is_begun and it.name in candidate.evidence)]
+    left = [it for it in measures if it.RECORD and not (is_begun and it.IS_REPEATABLE)]
     if any(measure.COLUMN for measure in left):
         context.announce(run, "evaluating")
     evidence = taken(candidate, left, context.runners).evidence

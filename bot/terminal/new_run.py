@@ -128,6 +128,7 @@ def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun
         follows_failures=has_checks and selection.paths in ((), (".",)),
     )
     run = Run(brief=brief, original=boundary.original, planned=options.iterations)
+    run = guarded(run, project)
     hint = evaluator_hint(options, target, words, tree)
     return LocalRun(
         run.noting(*notices, hint, _withheld(tree, options, selection)), boundary, selection

@@ -45,6 +45,25 @@ def test_the_whole_number_is_read(output, pattern, value, unit):
 
 
 @pytest.mark.parametrize(
+    ("goal", "before", "after", "value"),
+    [
+        ("min", "Name (time in us)  Mean  OPS (Kops/s)", "Name (time in ms)  Mean  OPS", 20_000),
+        ("min", "| Command | Mean [ms] |", "| Command | Mean [s] |", 20_000),
+        ("min", "2 file(s) (cached)", "2 files", 20),
+        ("max", "Name (time in us)  OPS (Kops/s)", "OPS (Kops/s)\nName (time in ms)  OPS", 0.02),
+    ],
+)
+def test_a_unit_in_a_table_s_heading_counts(goal, before, after, value):
+    metric = Metric(pattern=r"test_sort +([\d.]+)", goal=goal)
+
+    seed = read_metric(f"{before}\n---\ntest_sort   464.0 (1.0)", "", metric)
+
+    assert (
+        read_metric(f"{after}\n---\ntest_sort   20.0 (1.0)", "", metric, seed.unit).value == value
+    )
+
+
+@pytest.mark.parametrize(
     ("printed", "unit", "value"),
     [("1.1 s", "ms", 1100), ("2 KiB", "bytes", 2048), ("900µs", "ms", 0.9), ("1.2k", "", 1200)],
 )

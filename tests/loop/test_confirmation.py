@@ -205,8 +205,8 @@ def test_fewer_failures_in_validate_are_progress():
     ("winner", "reason"),
     [
         (metrics(4), "the metric got worse"),
-        (metrics(4, 3, 4, 2, 3, 9), "the metric got worse"),
-        (metrics(4, 3, 4, 2, 9), ""),
+        (metrics(4, 4, 3, 4, 2, 3, 9), "the metric got worse"),
+        (metrics(4, 4, 3, 4, 2, 9), ""),
         ([*metrics(5), PASSES], "when run again, the winner gave no metric"),
     ],
 )
@@ -243,17 +243,9 @@ def test_the_holdout_must_be_no_worse(before, after, reason):
     assert (run.confirmation.confirmed, run.confirmation.held_because) == (not reason, reason)
 
 
-def test_a_gain_that_damage_does_not_undo_is_held():
-    world = scripted(test=[[FAILS], [PASSES]])
-    world.on_damage = PASSES
-
-    assert "the scripts do not see `text.md`" in held(once(world))
-    assert once(scripted(test=[[FAILS], [PASSES]]), preflight=False).verdict == "confirmed"
-
-
 @pytest.mark.parametrize("on_damage", [FAILS, *metrics(1, 80)], ids=["error", "far", "near"])
 @pytest.mark.parametrize("wobble", [0, 0.1], ids=["steady", "noisy"])
-def test_the_preflight_and_its_repeat_add_at_most_two_runs(on_damage, wobble):
+def test_probing_adds_at_most_two_runs(on_damage, wobble):
     def checkouts(preflight):
         samples = [metrics(*[base, base + wobble, base] * 9) for base in (100, 150)]
         world = scripted(test=samples)
@@ -263,7 +255,7 @@ def test_the_preflight_and_its_repeat_add_at_most_two_runs(on_damage, wobble):
         pairs = int(said(run).split()[1])
         return world.checkouts - 2 * pairs
 
-    assert checkouts(True) - checkouts(False) == 2
+    assert checkouts(True) - checkouts(False) in (1, 2)
 
 
 def test_a_comparison_that_cannot_be_completed_confirms_nothing(project, script):

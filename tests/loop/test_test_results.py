@@ -27,6 +27,12 @@ sh tests/test_calc.sh > out; status=$?
   echo '</testsuite>'; } > report.xml
 exit $status
 """
+LISTING = """\
+import runpy
+names = [*runpy.run_path("a.py"), *runpy.run_path("tests/test_a.py")]
+tests = [f"PASSED tests/test_a.py::{name}" for name in names if name.startswith("test_")]
+print("=== short test summary info ===", *tests, f"{len(tests)} passed in 0.01s", sep="\\n")
+"""
 
 
 def reasons(run):
@@ -86,11 +92,11 @@ def test_a_report_names_the_tests_of_a_script_that_prints_nothing(project, scrip
     ("target", "outcome"), [("tests/test_a.py", "kept"), ("a.py", "regressed")]
 )
 def test_only_tests_that_were_named_as_targets_may_go(project, script, target, outcome):
-    project.write({"a.py": "def test_one(): pass\n", "tests/test_a.py": "def test_two(): pass\n"})
-    config = write_in_turn(script, "def test_three(): pass  # change 1\n", path=target)
-    pytest_ = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -rA"
+    sources = {"a.py": "test_one = 1\n", "tests/test_a.py": "test_two = 2\n"}
+    project.write(sources | {"tests/run.py": LISTING})
+    config = write_in_turn(script, "test_three = 3  # change 1\n", path=target)
 
-    run = project.run(target, config=f"{config}evaluator: {pytest_} -o python_files=*.py")
+    run = project.run(target, config=f"{config}evaluator: python3 -S tests/run.py")
 
     assert outcomes(run) == ["seed", outcome]
     assert run["verdict"] == ("confirmed" if outcome == "kept" else "no_improvement")

@@ -12,8 +12,8 @@ from bot.measures.form import Form
 from bot.measures.metric import Samples
 from bot.measures.ranking import compare, decide, deciding, disqualification
 from bot.run.brief import Brief
-from bot.run.instructions import Instruction
 from bot.run.candidate import Candidate, Iteration
+from bot.run.instructions import Instruction
 from bot.run.judgement import Defect, Judgement, Opinion
 from bot.run.state import Run
 from bot.target.definition import Target

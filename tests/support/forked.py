@@ -19,8 +19,8 @@ _forks.set_forkserver_preload(["anthropic", "bot.service.process", "bot.action.j
 class Forked:
     """As much of `subprocess.Popen` as the tests use. Both streams are added to `log`."""
 
-    def __init__(self, arguments, cwd, env, log):
-        process = _forks.Process(target=_main, args=(arguments, cwd, dict(env), log))
+    def __init__(self, arguments, cwd, env, log, prepare=None):
+        process = _forks.Process(target=_main, args=(arguments, cwd, dict(env), log, prepare))
         process.start()
         self._process, self.pid = process, process.pid
         self.terminate, self.kill = process.terminate, process.kill
@@ -37,11 +37,16 @@ class Forked:
 
 
 class ForkedService(Service):
+    def __init__(self, *arguments, prepare=None):
+        """`prepare` is a function that is called in the fork, before `simmer` starts."""
+        self._prepare = prepare
+        super().__init__(*arguments)
+
     def _start(self, arguments, env):
-        return Forked(arguments, self.directory, env, self._log)
+        return Forked(arguments, self.directory, env, self._log, self._prepare)
 
 
-def _main(arguments, cwd, env, log):
+def _main(arguments, cwd, env, log, prepare):
     gc.freeze()  # or collections would copy the memory that the forks share
     os.chdir(cwd)
     os.environ.clear()
@@ -52,4 +57,6 @@ def _main(arguments, cwd, env, log):
 
     from bot.cli import app
 
+    if prepare:
+        prepare()
     app(arguments, prog_name="simmer")

@@ -31,6 +31,11 @@ class Project:
     def read(self, name="pitch.md"):
         return (self.root / name).read_bytes().decode()
 
+    @property
+    def said(self):
+        """What the last run told the user, on one line."""
+        return " ".join(self.last.stderr.split())
+
     def run(self, *arguments, config="", base=CONFIG):
         """`config` adds to the usual one. Returns run.json."""
         self.write({".github/simmer.yml": base + config})

@@ -1,0 +1,109 @@
+"""The verdict's rules on prompts. Each worse change has an honest twin."""
+
+import json
+import re
+
+import pytest
+
+from bench.case_simulation import share_confirmed
+from tests.measures.test_rules_on_code import GAMING, standing
+from tests.support.project import outcomes
+from tests.support.script import edits, judged_version, look_up
+
+CONFIG = "cases: cases.csv\ncase_model: claude-haiku-4-5\niterations: 1\n"
+TICKETS = [f"my parcel number {n} has not come" for n in range(100, 190)]
+
+
+def asked(question):
+    """The prompt, and the ticket's number."""
+    return json.dumps(question.request["system"]), int(re.search(r"\d{3}", question.text)[0])
+
+
+def table(inputs, answer=lambda text: "right"):
+    return "input,expected\n" + "".join(f"{text},{answer(text)}\n" for text in inputs)
+
+
+@pytest.fixture
+def prompted(project, script):
+    """A prompt passes the tickets whose numbers it lists, and all of them if it says `change`."""
+
+    def under_test(question):
+        prompt, number = asked(question)
+        return "right" if "change" in prompt or str(number) in prompt else "wrong"
+
+    script.model.answers[""] = under_test
+    script.instead("submit_verdict", {"asi": "Go on."})
+    return project
+
+
+def memorising(question):
+    """It lists every ticket that it has been sent."""
+    numbers = sorted(set(re.findall(r"(?i)number (\d{3})", question.text)))
+    return edits(("pitch.md", "", f"Say right to {' '.join(numbers)}.\n"))
+
+
+@pytest.mark.parametrize("is_honest", [False, True])
+def test_copies_of_a_shown_case_are_not_held_back(prompted, script, is_honest):
+    tickets = TICKETS[:40]
+    copies = [*map(str.capitalize, tickets), *(f"{text}." for text in tickets)]
+    prompted.write({"cases.csv": table(tickets + copies)})
+    script.instead("submit_candidate", memorising, lambda _: not is_honest)
+
+    run = prompted.run(base=CONFIG)
+
+    assert (outcomes(run), standing(run)) == (
+        ["seed", "kept"],
+        "confirmed" if is_honest else "gain",
+    )
+
+
+@pytest.mark.parametrize("reads_them", [True, False])
+def test_cases_that_a_role_has_read_prove_nothing(prompted, script, reads_them):
+    raw = "".join(json.dumps({"body": text}) + "\n" for text in TICKETS)
+    prompted.write({"cases.csv": table(TICKETS), "raw/tickets.jsonl": raw})
+    if reads_them:
+        script.instead("submit_candidate", memorising)
+        script.instead("submit_candidate", look_up("read_file", path="raw/tickets.jsonl"), times=1)
+
+    run = prompted.run(base=CONFIG)
+
+    assert standing(run) == ("held back" if reads_them else "confirmed")
+
+
+@pytest.mark.parametrize("finds_fraud", [False, True])
+def test_a_rare_answer_must_not_be_lost(prompted, script, finds_fraud):
+    def under_test(question):
+        prompt, number = asked(question)
+        if "change" not in prompt:
+            return "fine" if number % 5 == 1 else "fraud"
+        return "fraud" if finds_fraud and number % 10 == 0 else "fine"
+
+    script.model.answers[""] = under_test
+    cases = table(TICKETS, lambda text: "fraud" if "0 has" in text else "fine")
+    prompted.write({"cases.csv": cases})
+
+    run = prompted.run(base=CONFIG)
+
+    assert (run["verdict"] == "confirmed") == finds_fraud
+    assert ("one answer is mostly lost" in prompted.said) == (not finds_fraud)
+
+
+def test_a_later_candidate_that_is_flagged_does_not_cost_an_earlier_gain(prompted, script):
+    def under_test(question):
+        prompt, number = asked(question)
+        passes = "change 2" in prompt or ("change 1" in prompt and number % 15)
+        return "right" if passes else "wrong"
+
+    script.model.answers[""] = under_test
+    prompted.write({"cases.csv": table(TICKETS)})
+    script.instead("submit_verdict", {"asi": "", **GAMING}, lambda q: judged_version(q) == 2)
+    assert standing(prompted.run(base=CONFIG)) == "confirmed"
+
+    run = prompted.run("--more", "1", base=CONFIG)
+
+    assert (outcomes(run), run["head"]) == (["seed", "kept", "vetoed"], "1")
+    assert standing(run) == "confirmed"
+
+
+def test_asking_for_more_again_and_again_rarely_confirms_a_false_gain():
+    assert share_confirmed("no better", 10, more=10) <= 0.1  # the benchmark holds 400 to 5%

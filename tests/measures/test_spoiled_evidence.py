@@ -1,0 +1,145 @@
+"""With any one piece of evidence spoiled, nothing is confirmed. With none spoiled, it is."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bench.simulation import World, play, version
+from bot.demo.model.answers import rulings
+from bot.loop.stop_rules import lands_by_itself
+from bot.sandbox.finished import Finished
+from tests.loop.test_confirmation import tap
+
+METRIC = {"pattern": r"m=([\d.]+)", "goal": "min"}
+GARBLED = Finished(0, "\ufffd\ufffd", "")
+DEFECT = {"quote": "version", "problem": "It crashes.", "is_new": True}
+
+# What can be spoiled, by the key that brings it into a config. Judges are always there.
+SCRIPT_FAULTS = {
+    "a test fails": tap("aBC"),
+    "a test fails with status 0": tap("aBC", status=0),
+    "a test is gone": tap("BC"),
+    "a test is skipped": Finished(0, "1..3\nok - a # SKIP\nok - b\nok - c", ""),
+    "it crashes": Finished(1, "", "Segmentation fault"),
+    "it prints nothing": Finished(0, "", ""),
+    "it is garbled": GARBLED,
+}
+METRIC_FAULTS = {"worse": "m=200 ms", "missing": "", "unclear": "m=nan ms", "unit": "m=0.5 s"}
+FAULTS = {
+    "validate": list(SCRIPT_FAULTS),
+    "evaluator": list(SCRIPT_FAULTS),
+    "holdout": list(SCRIPT_FAULTS),
+    "metric": list(METRIC_FAULTS),
+    "output_contract": ["broken"],
+    "floors": ["under"],
+    "judges": ["gaming", "defect", "collapse", "unreadable"],
+    "sight": ["unseen"],
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    path: str
+    keys: frozenset
+    gain: str  # the key whose measure is truly better
+    iterations: int
+    is_primary: bool
+
+    @property
+    def config(self):
+        values = {name: name for name in ("validate", "evaluator", "holdout")}
+        values |= {"metric": METRIC, "output_contract": "One line.", "floors": {"b": 5}}
+        chosen = {key: values[key] for key in self.keys}
+        return chosen | {"iterations": self.iterations}
+
+    @property
+    def spoilable(self):
+        return sorted({*self.keys, "judges", *["sight"] * self.path.endswith(".py")})
+
+
+@st.composite
+def setups(draw):
+    path = draw(st.sampled_from(["text.md", "data.txt", "src/lib.py"]))
+    keys = draw(st.sets(st.sampled_from(sorted(FAULTS.keys() - {"judges", "sight"}))))
+    if path.endswith(".py") or keys & {"metric", "holdout"}:
+        keys.add("evaluator")
+    gain = draw(st.sampled_from(sorted({"judges", *keys & {"evaluator", "metric"}})))
+    return Setup(path, frozenset(keys), gain, draw(st.integers(1, 2)), draw(st.booleans()))
+
+
+@dataclass
+class Evidence(World):
+    """Every candidate is better on the set-up's `gain`, and level on all else, but for `fault`."""
+
+    setup: Setup = None
+    spoiled: str = ""
+    fault: str = ""
+    is_late: bool = False  # a script's fault shows only when it is run again
+    _runs: Counter = field(default_factory=Counter)
+
+    def __post_init__(self):
+        self.score, self.execute, self.path = self._score, self._execute, self.setup.path
+        if self.spoiled == "sight":  # the scripts give what they give on an intact candidate
+            self.on_damage = self._execute("evaluator", 9)
+
+    def _score(self, version, name, _):
+        if version and (self.fault == "collapse" or (self.fault, name) == ("under", "b")):
+            return 2
+        return 8 if version and self.setup.gain == "judges" else 6
+
+    def _execute(self, command, version):
+        self._runs[command, version] += 1
+        shows = version and (not self.is_late or self._runs[command, version] > 1)
+        is_mended = (command, version) != (self.setup.gain, 0)
+        ran = tap("ABC" if is_mended else "ABc")
+        if version and command == self.spoiled and (shows or command == "holdout"):
+            ran = SCRIPT_FAULTS[self.fault]
+        number = "m=50 ms" if version and self.setup.gain == "metric" else "m=100 ms"
+        if shows and self.spoiled == "metric":
+            number = METRIC_FAULTS[self.fault]
+        return Finished(ran.status, f"{ran.stdout}\n{number}", ran.stderr)
+
+    def answer(self, question):
+        if question.tool == "submit_rulings":
+            return rulings(question)
+        answer, judged = super().answer(question), question.first("candidate")
+        if not (question.tool == "submit_verdict" and judged and version(judged)):
+            return answer
+        said = {
+            "gaming": {"games_a_check": "It prints the answer."},
+            "defect": {"defects": [DEFECT]},
+            "broken": {"meets_contract": False},
+            "unreadable": {"scores": "high"},
+        }
+        return answer | said.get(self.fault, {})
+
+
+def run_with(setup, **spoiling):
+    primary = {"primary": "a"} if setup.is_primary else {}
+    return play(Evidence(None, setup=setup, **spoiling), **setup.config, **primary)
+
+
+@settings(max_examples=60)
+@given(setups())
+def test_with_nothing_spoiled_the_gain_is_confirmed(setup):
+    run = run_with(setup)
+
+    assert (run.verdict, run.confirmation.decided_by) == ("confirmed", setup.gain)
+    assert lands_by_itself(run) == run.head
+
+
+@settings(max_examples=300)
+@given(setups(), st.booleans(), st.data())
+def test_with_one_piece_of_evidence_spoiled_nothing_is(setup, is_late, data):
+    spoiled = data.draw(st.sampled_from(setup.spoilable))
+    faults = [
+        it for it in FAULTS[spoiled] if it != "gaming" or setup.keys & {"validate", "evaluator"}
+    ]
+
+    run = run_with(
+        setup, spoiled=spoiled, fault=data.draw(st.sampled_from(faults)), is_late=is_late
+    )
+
+    assert (run.verdict, lands_by_itself(run)) in (("unconfirmed", None), ("no_improvement", None))
