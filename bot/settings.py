@@ -66,10 +66,6 @@ class Endpoint(BaseModel):
     url: Annotated[str, AfterValidator(_web_address)] | None = None
     key_env: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
 
-    @property
-    def is_openai_itself(self) -> bool:
-        return self.api == "openai" and self.url in (None, "https://api.openai.com/v1")
-
 
 class ModelSettings(BaseModel):
     """Prices are for a million tokens."""

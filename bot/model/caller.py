@@ -16,6 +16,7 @@ from bot.model.catalog import ModelSpec
 from bot.model.messages import Message, Reply, Request, Text, is_cached
 from bot.model.meter import USUAL_OUTPUT_TOKENS, Claim, Meter, OutOfBudget
 from bot.model.progress import Progress
+from bot.model.silent_cuts import was_cut
 from bot.model.transport import (
     LONGEST_WAIT_SECONDS,
     ModelUnavailable,
@@ -35,7 +36,6 @@ AMPLE_OUTPUT_TOKENS = 8_000
 FIRST_OUTPUT_LIMIT = 32_000
 _ASSUMED_CONTEXT_TOKENS = 128_000
 _SHORTEST_OUTPUT_LIMIT = 256
-_SMALLEST_WINDOW = 2_000  # a lower count of input is more likely a server's placeholder
 _FRAMING_TOKENS, _TOOL_FRAMING_TOKENS = 20, 500  # what a provider adds to a request
 
 
@@ -208,12 +208,16 @@ class Caller:
             return answered
 
     def _refuse_if_cut(self, request: Request, tokens_read: int) -> None:
-        """Ollama drops what does not fit, without a word. But each word takes a token or more."""
-        if self.spec.context_tokens is None and _SMALLEST_WINDOW <= tokens_read < request.words:
+        if self.spec.may_cut_input and was_cut(request, tokens_read, self._count_input):
             raise RequestTooLarge(
-                f"`{self.model}` read only {tokens_read:,} tokens of a request of "
-                f"{request.words:,} words. Give its `context_tokens` in `SIMMER_MODELS`."
+                f"`{self.model}` read only {tokens_read:,} tokens of a longer request. Give its "
+                "server a larger window, or that window as `context_tokens` in `SIMMER_MODELS`."
             )
+
+    def _count_input(self, request: Request) -> int:
+        progress = Progress()
+        self._attempt(request, Claim(1, 1, 1), progress)
+        return progress.bill[1].all_input
 
     def _attempt(self, request: Request, output: Claim, progress: Progress) -> tuple[Reply, int]:
         self.halt.check()

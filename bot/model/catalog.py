@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from bot.model.usage import (
+    UNKNOWN_RATE,
     Listing,
     Rate,
     Tokens,
@@ -18,6 +19,7 @@ from bot.settings import Api, Endpoint, ModelSettings
 CHARACTERS_PER_TOKEN = 2.5  # of current Claude models, and so of a plan's estimate
 _OTHERS_CHARACTERS_PER_TOKEN = 3.5
 _REGIONAL_SURCHARGE = 1.1
+_OPENAI_URL = re.compile(r"https://(?P<region>[a-z]+\.)?api\.openai\.com(/v1)?/?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +33,7 @@ class ModelSpec:
     characters_per_token: float = _OTHERS_CHARACTERS_PER_TOKEN  # to tell whether a request fits
     has_temperature: bool = True
     has_effort: bool = True
+    may_cut_input: bool = True  # where a known provider would refuse the request
 
     def price(self, tokens: Tokens) -> Usage:
         return usage_at(self.rate, tokens, self.surcharge)
@@ -51,10 +54,8 @@ def describe(
         spec = _as_claude(spec, claude)
         if is_regional or re.match(r"(?!global)[a-z-]+\.anthropic\.", bare):
             spec = replace(spec, surcharge=_REGIONAL_SURCHARGE)
-    elif endpoint and endpoint.is_openai_itself:
-        spec = _as_openai(spec, bare)
-    elif endpoint and endpoint.url and (listing := listing_at(endpoint.url, bare)):
-        spec = replace(spec, rate=listing, context_tokens=listing.context_tokens)
+    elif endpoint and (endpoint.url or endpoint.api == "openai"):
+        spec = _at_address(spec, endpoint.url or "https://api.openai.com", bare)
     return _overridden(spec, given) if given else spec
 
 
@@ -74,11 +75,29 @@ def _as_claude(spec: ModelSpec, name: str) -> ModelSpec:
         characters_per_token=CHARACTERS_PER_TOKEN if is_current else spec.characters_per_token,
         has_temperature=not is_current,
         has_effort="haiku-4" not in name,
+        may_cut_input=False,
     )
 
 
-def _as_openai(spec: ModelSpec, name: str) -> ModelSpec:
-    rate = list_price("openai", name)
+def _at_address(spec: ModelSpec, url: str, name: str) -> ModelSpec:
+    if openai := _OPENAI_URL.fullmatch(url):
+        spec = _as_openai(spec, name, list_price("openai", name))
+        return replace(spec, surcharge=_REGIONAL_SURCHARGE) if openai["region"] else spec
+    listing = listing_at(url, name.removeprefix("models/"))  # as Gemini lists its names
+    if listing is None:
+        return replace(spec, rate=_above_the_unknown_rate(name))
+    if listing.provider == "azure":
+        return _as_openai(spec, name, listing)
+    return replace(spec, rate=listing, context_tokens=listing.context_tokens, may_cut_input=False)
+
+
+def _above_the_unknown_rate(name: str) -> Rate | Listing | None:
+    """A gateway may serve one of OpenAI's dearest models, and the budget must bind that too."""
+    rate, sample = list_price("openai", name.rpartition("/")[2]), Tokens(1000, 1000)
+    return rate if rate and rate.cost(sample) > UNKNOWN_RATE.cost(sample) else None
+
+
+def _as_openai(spec: ModelSpec, name: str, rate: Rate | Listing | None) -> ModelSpec:
     reasons = bool(re.match(r"o\d|gpt-[5-9](?!.*chat)", name))
     return replace(
         spec,
@@ -86,6 +105,7 @@ def _as_openai(spec: ModelSpec, name: str) -> ModelSpec:
         context_tokens=rate.context_tokens if isinstance(rate, Listing) else None,
         output_tokens=100_000 if reasons else spec.output_tokens,
         has_temperature=not reasons,
+        may_cut_input=False,
     )
 
 

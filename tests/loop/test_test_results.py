@@ -78,14 +78,26 @@ def test_totals_alone_confirm_only_a_check_that_passes(project, script, fix, ver
     assert (reasons(run), run["verdict"]) == (["skipped tests rose from 0 to 1", ""], verdict)
 
 
-def test_a_report_names_the_tests_of_a_script_that_prints_nothing(project, script):
+@pytest.mark.parametrize("report", ["report.xml", "rep*.xml"])
+def test_a_report_names_the_tests_of_a_script_that_prints_nothing(project, script, report):
     project.write(calculator.files(TWO_BUGS) | {"tests/report.sh": REPORT})
     config = write_in_turn(script, SOUND.replace("* 2", "* 3"), BUGGY)
 
-    run = project.run(PATH, config=f"{config}evaluator: sh tests/report.sh\nreport: report.xml")
+    run = project.run(PATH, config=f"{config}evaluator: sh tests/report.sh\nreport: {report}")
 
     assert reasons(run) == ["`doubles` passed before and now fails", ""]
     assert (run["verdict"], run["confirmation"]["decided_by"]) == ("confirmed", "evaluator")
+
+
+def test_tests_behind_a_task_runner_s_label_are_read(project, script):
+    labelled = 'sh tests/test_calc.sh > out; status=$?; sed "s/^/calc:test: /" out; exit $status'
+    project.write(calculator.files() | {"tests/turbo.sh": labelled})
+    config = write_in_turn(script, f"{BUGGY}SKIP=adds\n", SOUND)
+
+    run = project.run(PATH, config=f"{config}evaluator: sh tests/turbo.sh")
+
+    assert reasons(run) == ["`adds` failed before and now is skipped", ""]
+    assert run["verdict"] == "confirmed"
 
 
 @pytest.mark.parametrize(

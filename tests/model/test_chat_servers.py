@@ -5,6 +5,7 @@ import pytest
 from bot.demo.model.chat_completions import ChatServer
 from bot.demo.model.server import api_error
 from bot.model.catalog import describe
+from bot.model.messages import Message, Request, Text
 from bot.model.meter import OutOfBudget
 from bot.model.transport import RequestTooLarge
 from bot.model.usage import Tokens
@@ -49,13 +50,25 @@ def test_a_write_to_the_cache_is_counted_and_reserved(server_is, caller_of, mode
         ("https://openrouter.ai/api/v1", "openai/gpt-6-sol", 0.26),
         ("https://a.openai.azure.com/openai/v1", "gpt-6-sol", 0.26),
         ("https://generativelanguage.googleapis.com/v1beta", "gemini-3-flash-preview", 0.053),
+        ("https://generativelanguage.googleapis.com", "models/gemini-3-flash-preview", 0.053),
+        ("https://eu.api.openai.com/v1", "gpt-6-sol", 0.286),
         ("https://openrouter.ai/api/v1", "nobody/nothing", 1.95),
+        ("https://gateway.example/v1", "gpt-6-sol", 1.95),
+        ("https://gateway.example/v1", "openai/o1-pro", 15.6),
     ],
 )
 def test_a_provider_that_is_known_by_its_address_has_its_own_prices(url, name, dollars):
     spec = describe(f"there:{name}", Endpoint(api="openai", url=url))
 
     assert spec.price(Tokens(output=1000, cache_write=100_000)).cost_usd == pytest.approx(dollars)
+
+
+@pytest.mark.parametrize("host", ["eu.api.openai.com", "a.openai.azure.com/openai"])
+def test_a_model_that_reasons_has_no_temperature_wherever_openai_s_are_served(host):
+    endpoint = Endpoint(api="openai", url=f"https://{host}/v1")
+
+    assert not describe("there:gpt-6-sol", endpoint).has_temperature
+    assert describe("there:gpt-4.1", endpoint).has_temperature
 
 
 def test_a_small_window_is_learnt_from_the_server_once(server_is, caller_of, model, calls):
@@ -77,13 +90,41 @@ def test_input_that_is_denser_than_it_looks_gets_a_shorter_reply(server_is, call
     assert limits(model) == [512]
 
 
-def test_a_reply_to_input_that_the_server_cut_is_not_used(server_is, caller_of):
+@pytest.mark.parametrize("sizes", [{}, {"context_tokens": 128_000}], ids=["unknown", "overstated"])
+@pytest.mark.parametrize(
+    ("window", "text"), [(4321, "word " * 5000), (4096, "x" * 17_000), (3999, "x" * 17_000)]
+)
+def test_a_reply_to_input_that_the_server_cut_is_not_used(
+    server_is, caller_of, sizes, window, text
+):
+    server_is(reads_at_most=window)
+    caller = caller_of("chat:small", **sizes)
+
+    assert ask(caller, text[:14_000]) == WORD
+    with pytest.raises(RequestTooLarge, match=f"read only {window:,} tokens"):
+        ask(caller, text)
+
+
+def test_input_that_only_happens_to_be_as_long_as_a_window_is_used(caller_of, model):
+    caller = caller_of("chat:small")
+    caller.complete("", "x" * 4000)
+    framing = model.exchanges[0].bill.fresh - 1000
+
+    assert caller.complete("", "x" * 4 * (4096 - framing)).stop == "finished"
+    assert (model.exchanges[1].bill.fresh, limits(model)[2:]) == (4096, [1])
+
+
+def test_a_reply_is_not_used_if_the_server_dropped_an_earlier_message(server_is, caller_of):
+    def conversation(words):
+        turns = [("user", "word " * words), ("assistant", "More?"), ("user", "more " * 500)]
+        return Request(system="", messages=tuple(Message(r, (Text(t),)) for r, t in turns))
+
     server_is(reads_at_most=4096)
     caller = caller_of("chat:small")
 
-    assert ask(caller, "word " * 3000) == WORD
-    with pytest.raises(RequestTooLarge, match="read only 4,096 tokens"):
-        ask(caller, "word " * 5000)
+    assert caller.call(conversation(2000)).stop == "finished"
+    with pytest.raises(RequestTooLarge, match="read only"):
+        caller.call(conversation(3000))
 
 
 def test_a_model_that_cannot_think_is_asked_again_without_an_effort(server_is, caller_of):

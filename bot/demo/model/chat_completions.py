@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.demo.loopback import Answer
-from bot.demo.model.cache import Bill
+from bot.demo.model.cache import Bill, tokens_in
 from bot.model.messages import Json
 from bot.model.openai_format import TOOLS_LEAD_IN
 
@@ -18,7 +18,7 @@ class ChatServer:
     """The ways in which servers of this protocol differ."""
 
     window: int | None = None  # vLLM refuses a request whose length limit does not fit in it
-    reads_at_most: int | None = None  # Ollama drops the rest of the input
+    reads_at_most: int | None = None  # Ollama drops earlier messages, and then part of the last
     can_think: bool = True  # Ollama refuses an effort for a model that cannot
     can_force_schema: bool = True
     writes_cache: bool = False  # OpenAI does so unasked, and bills it
@@ -36,6 +36,13 @@ class ChatServer:
         if "response_format" in request and not self.can_force_schema:
             return self._error("The schema is too complex.")
         return None
+
+    def as_read(self, request: Json) -> Json:
+        while self.reads_at_most and request["messages"][1:]:
+            if tokens_in(request) <= self.reads_at_most:
+                break
+            request = request | {"messages": request["messages"][1:]}
+        return request
 
     def billed(self, bill: Bill) -> Bill:
         bill = replace(bill, fresh=min(bill.fresh, self.reads_at_most or bill.fresh))

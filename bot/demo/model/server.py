@@ -91,7 +91,9 @@ class Model:
         if objection := next(found, None):
             self.rejected.append(objection)
             return api_error(400, "invalid_request_error", objection)
-        request = chat_completions.as_messages_request(call.json) if is_chat else call.json
+        request = call.json
+        if is_chat:
+            request = self.chat_server.as_read(chat_completions.as_messages_request(request))
         bill = self.cache.bill(request)
         if is_chat:
             if refusal := self.chat_server.refusal(call.json, bill.fresh):
