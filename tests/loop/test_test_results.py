@@ -100,6 +100,15 @@ def test_tests_behind_a_task_runner_s_label_are_read(project, script):
     assert run["verdict"] == "confirmed"
 
 
+def test_a_report_that_is_never_written_is_named_and_confirms_nothing(project, script):
+    project.write(calculator.files())
+
+    run = project.run(PATH, config=f"{write_in_turn(script, SOUND)}{EVALUATOR}report: out/*.xml")
+
+    assert run["verdict"] == "unconfirmed"
+    assert "`out/*.xml` could not be read" in run["confirmation"]["held_because"]
+
+
 @pytest.mark.parametrize(
     ("target", "outcome"), [("tests/test_a.py", "kept"), ("a.py", "regressed")]
 )
