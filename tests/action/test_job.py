@@ -205,7 +205,7 @@ def test_outside_text_cannot_become_a_workflow_command(runner, github, script):
     assert last == f"::{re.fullmatch('::stop-commands::([0-9a-f]{32})', first)[1]}::"
     assert "planted" in job.log
     assert not any(line.lstrip().startswith("::") or "##[" in line for line in middle)
-    assert "GITHUB_" not in leaders(page.record())[0]["evidence"]["evaluation"]["output"]
+    assert "GITHUB_" not in leaders(page.record())[0]["evidence"]["evaluator"]["output"]
 
 
 def test_a_fork_s_code_never_runs(runner, github, script):
@@ -213,7 +213,7 @@ def test_a_fork_s_code_never_runs(runner, github, script):
 
     runner.comment(page, f"/simmer sha={page.base}", {"SIMMER_ALLOW_FORK_COMMANDS": "true"})
 
-    assert leaders(page.record())[0]["evidence"]["evaluation"] is None
+    assert "evaluator" not in leaders(page.record())[0]["evidence"]
 
 
 def test_a_stop_that_the_running_job_saw_first_gets_a_true_answer(runner, page, script, github):

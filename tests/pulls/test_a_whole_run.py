@@ -46,7 +46,7 @@ def test_the_run_branch_holds_the_records_and_skips_ci(page):
     assert "skip ci" not in landed
     assert re.match(r"(?s)simmer\[bot\].*Simmer-Run: simmer-pr1-run1\nSimmer-Iteration: 3", landed)
     record = page.record()
-    assert (record["version"], record["status"], record["best"]) == (2, "done", 3)
+    assert (record["version"], record["status"], record["best"]) == (3, "done", 3)
     assert record["usage"]["requests"] == 11
 
 

@@ -80,7 +80,7 @@ def test_apply_goes_by_the_record_for_a_tree_that_was_tested(installed, script):
     says_when = "evaluator: date +%s%N; ! grep -q 'change 2' pitch.md"
     page = Page.open(installed, config=f"{CONFIG}iterations: 2\n{says_when}")
     page.ask("/simmer apply=manual")
-    printed = leaders(page.record())[2]["evidence"]["evaluation"]["output"].strip()
+    printed = leaders(page.record())[2]["evidence"]["evaluator"]["output"].strip()
 
     assert f"status 1: {printed}`" in page.ask("/simmer apply 2")
     assert "Landed" in page.ask("/simmer apply 1")

@@ -16,7 +16,7 @@ def test_it_writes_records_and_changes_the_file_only_with_apply(project, script)
     assert project.read("docs/simmer/result.md") == BEST
     assert project.read("docs/simmer/run.json") == project.last.stdout
     assert {key: run[key] for key in ("version", "status", "best", "verdict")} == {
-        "version": 2,
+        "version": 3,
         "status": "done",
         "best": 3,
         "verdict": "confirmed",
