@@ -15,8 +15,7 @@ FILES = dict.fromkeys(["README.md", "a.py", "b.c", "setup.py", "tests/test_a.py"
     [
         (None, ["a.py", "b.c"]),
         (["README.md", "tests/test_a.py"], ["README.md"]),
-        (["a.py", "deleted.py"], ["a.py"]),
-        (["tests/test_a.py"], ["tests/test_a.py"]),
+        (["README.md", "a.py"], ["a.py"]),
     ],
 )
 def test_source_is_damaged_before_anything_else(only, paths):

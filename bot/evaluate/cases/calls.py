@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt, spawn
-from bot.evaluate.cases.case import Assertion, Case, CaseError, NotAnswered, NotReached
+from bot.evaluate.cases.case import Answer, Assertion, Case, CaseError, NotReached
 from bot.evaluate.cases.grading import Grade, why_it_fails
-from bot.evaluate.cases.placeholders import system_and_message
 from bot.evaluate.cases.results import CaseResult, Status
 from bot.markup import head_and_tail
 
-Ask = Callable[[str, str], str]
-"""Gives the answer to a system prompt, which may be empty, and a message; or raises NotAnswered."""
+Ask = Callable[[str, Case], Answer]
+"""Runs a prompt on a case, or raises CaseError."""
 
 _REPLY_CHARACTERS = 2000
 _WHY_CHARACTERS = 500
@@ -56,12 +55,12 @@ class CaseCalls:
     def _result(self, prompt: str, case: Case) -> CaseResult:
         reply = ""
         try:
-            reply = self.ask(*system_and_message(prompt, case))
-            if not reply.strip() and _WANTS_NOTHING not in case.assertions:
-                raise NotAnswered("empty", reply)
+            answer = self.ask(prompt, case)
+            reply = answer.text
+            is_empty = not reply.strip() and _WANTS_NOTHING not in case.assertions
+            if lack := answer.lack or ("empty" if is_empty else None):
+                return replace(_stored("failed", reply, f"The reply was {lack}."), non_answer=lack)
             why = why_it_fails(case, reply, self.grade, self.criteria)
-        except NotAnswered as lack:
-            return replace(_stored("failed", lack.text, str(lack)), non_answer=lack.kind)
         except NotReached as error:
             return _stored("not reached", reply, str(error))
         except CaseError as error:

@@ -19,13 +19,12 @@ class NotReached(CaseError):
     """The provider gave no reply, which says nothing of the prompt."""
 
 
-class NotAnswered(SimmerError):
-    """The model replied, but with no whole answer. The case fails, whatever it asks."""
+@dataclass(frozen=True)
+class Answer:
+    """What one version of the target made of one case."""
 
-    def __init__(self, kind: NonAnswer, text: str) -> None:
-        super().__init__(f"The reply was {kind}.")
-        self.kind = kind
-        self.text = text
+    text: str
+    lack: NonAnswer | None = None  # why it is no whole answer, which fails whatever the case asks
 
 
 class BadCase(SimmerError):

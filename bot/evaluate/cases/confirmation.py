@@ -119,7 +119,7 @@ def conclude(
     exposed = every.cases - unseen.cases
     shows_gain = min(every.p, unseen.p) <= _FIRST_LEVEL if share else every.fixed > every.broken
     exposure = ""
-    if not share:
+    if is_drafted or not share:
         exposure = "the cases are model-written" if is_drafted else "no case is held back"
     elif unseen.p > _FIRST_LEVEL and exposed:
         exposure = f"{counted(exposed, 'held-back case')} reached a role or stand in the prompt"

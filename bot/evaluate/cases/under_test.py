@@ -5,7 +5,8 @@ import threading
 from dataclasses import replace
 
 from bot.config.schema import CaseSettings
-from bot.evaluate.cases.case import CaseError, NotAnswered, NotReached, digest
+from bot.evaluate.cases.case import Answer, Case, CaseError, NotReached, digest
+from bot.evaluate.cases.placeholders import system_and_message
 from bot.model.caller import Caller
 from bot.model.messages import Reply
 from bot.model.transport import ModelUnavailable, Rejected, RequestTooLarge
@@ -31,14 +32,12 @@ class ModelUnderTest:
         effort = f" effort={settings.effort}" if settings.effort else ""
         return f"max_tokens={settings.max_tokens} temperature={settings.temperature}{effort}"
 
-    def ask(self, system: str, message: str) -> str:
-        reply = self._reply(system, message)
-        answer = without_thinking(reply.text)
-        if reply.stop == "refusal":
-            raise NotAnswered("refused", answer)
-        if reply.stop != "finished":
-            raise NotAnswered("cut off", answer)
-        return answer
+    def ask(self, prompt: str, case: Case) -> Answer:
+        reply = self._reply(*system_and_message(prompt, case))
+        text = without_thinking(reply.text)
+        if reply.stop == "finished":
+            return Answer(text)
+        return Answer(text, "refused" if reply.stop == "refusal" else "cut off")
 
     def _reply(self, system: str, message: str) -> Reply:
         settings, replies_before = self._settings, self._replies

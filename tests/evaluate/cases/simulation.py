@@ -4,7 +4,7 @@ import random
 from statistics import NormalDist
 
 from bot.concurrency import Halt
-from bot.evaluate.cases.case import Assertion, Case
+from bot.evaluate.cases.case import Answer, Assertion, Case
 from bot.evaluate.cases.runner import CaseRunner
 
 
@@ -28,9 +28,9 @@ class World:
         self.skill = {}
         self._ease = {text: self.random.gauss(0, 1) for text in self.inputs}
 
-    def ask(self, system, message):
-        self.calls.append((system, message))
-        return "right" if message in self.passes[system] else "wrong"
+    def ask(self, prompt, case):
+        self.calls.append((prompt, case.input))
+        return Answer("right" if case.input in self.passes[prompt] else "wrong")
 
     def runner(self, **options):
         return CaseRunner(self.cases, self.ask, no_judge, Halt(), **{"parallel": 1} | options)

@@ -1,3 +1,4 @@
+import re
 import threading
 from dataclasses import replace
 
@@ -6,8 +7,8 @@ from pydantic import TypeAdapter
 
 from bot.concurrency import Halt, Stopped
 from bot.errors import Refusal, SimmerError
-from bot.evaluate.cases.case import CaseError
-from bot.evaluate.cases.confirmation import sign_test
+from bot.evaluate.cases.case import Answer, CaseError
+from bot.evaluate.cases.confirmation import level_after, sign_test
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
 from tests.evaluate.cases.simulation import World, make_cases, no_judge
@@ -30,8 +31,8 @@ def whole_run(runner):
 def test_stored_results_repeat_no_run_and_hold_no_held_back_text():
     world = improved()
 
-    def echo(system, message):
-        return world.ask(system, message).replace("wrong", f"<{message}>")
+    def echo(prompt, case):
+        return Answer(world.ask(prompt, case).text.replace("wrong", f"<{case.input}>"))
 
     first = CaseRunner(world.cases, echo, no_judge, Halt())
     _, confirmation = whole_run(first)
@@ -120,10 +121,10 @@ def test_a_prompt_that_changes_no_outcome_does_not_win():
 
 
 def test_an_error_is_neither_a_pass_nor_a_gain():
-    def ask(system, message):
-        if system == "old" and int(message.split()[-1]) % 2:
+    def ask(prompt, case):
+        if prompt == "old" and int(case.input.split()[-1]) % 2:
             raise CaseError("Refused.")
-        return "right"
+        return Answer("right")
 
     runner = CaseRunner(make_cases(20), ask, no_judge, Halt())
     forward, back = runner.compare_on_all("old", "new"), runner.compare_on_all("new", "old")
@@ -144,11 +145,11 @@ def test_a_seed_that_only_errors_ends_the_run_with_the_cause():
 def test_an_outage_ends_the_measuring_and_keeps_the_calls_under_way():
     together, progress, calls = threading.Barrier(4, timeout=PATIENCE_SECONDS), [], []
 
-    def ask(_, message):
-        calls.append(message)
+    def ask(_, case):
+        calls.append(case)
         if len(calls) > 4 or together.wait() == 0:
             raise SimmerError("Down.")
-        return "right"
+        return Answer("right")
 
     runner = CaseRunner(make_cases(500), ask, no_judge, Halt(), progress.append, parallel=4)
     with pytest.raises(SimmerError, match="Down"):
@@ -163,10 +164,10 @@ def test_a_stop_does_not_wait_for_a_call():
 
     def ask(*_):
         if replies:
-            return replies.pop()
+            return Answer(replies.pop())
         halt.set("Stopped.")
         released.wait(PATIENCE_SECONDS)
-        return "right"
+        return Answer("right")
 
     runner = CaseRunner(make_cases(20), ask, no_judge, halt, parallel=1)
     with pytest.raises(Stopped):
@@ -177,7 +178,7 @@ def test_a_stop_does_not_wait_for_a_call():
 
 
 def test_a_long_or_broken_reply_can_be_stored():
-    runner = CaseRunner(make_cases(1), lambda *_: "\ud800" + "x" * 99_999, no_judge, Halt())
+    runner = CaseRunner(make_cases(1), lambda *_: Answer("\ud800" + "x" * 99_999), no_judge, Halt())
 
     assert len(STORED.dump_json((runner.measure("seed"),))) < 2500
 
@@ -208,17 +209,14 @@ def test_few_or_drafted_cases_confirm_nothing_and_say_how_many_would():
     few = improved(30).runner().confirm("old", "new")
     drafted = improved().runner().confirm("old", "new", is_drafted=True)
 
-    assert not few.is_confirmed and not few.on_held_back and few.cases_needed >= 45
-    assert f"would take about {few.cases_needed} real cases" in few.sentence
-    assert not drafted.is_confirmed and "model-written" in drafted.sentence
+    assert not few.is_confirmed and not few.on_held_back
+    assert int(re.search(r"would take about (\d+) real cases", few.sentence)[1]) >= 45
+    assert not drafted.is_confirmed and "model-written" in drafted.exposure
 
 
-def test_each_prompt_that_meets_the_held_back_cases_is_a_use_of_them():
-    world = improved()
-    world.passes["newer"] = world.passes["old"]
-    runner = world.runner()
+def test_a_miss_raises_the_bar_and_all_bars_add_up_to_five_per_cent():
+    runner = improved().runner()
 
-    assert runner.confirm("old", "new").uses == 1
-    assert runner.confirm("old", "newer").sentence.endswith(
-        "That is no gain. The held-back cases have been used 2 times."
-    )
+    assert runner.confirm("old", "new").is_confirmed
+    assert "turned down 99 earlier winners" in runner.confirm("old", "new", misses=99).exposure
+    assert sum(map(level_after, range(10_000))) <= 0.05
