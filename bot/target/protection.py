@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import PurePosixPath
 
 from bot.config.schema import Options
 from bot.languages.catalog import is_set_up, is_test
 from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
-from bot.target.scripts import scripts_of
+from bot.target.scripts import paths_named_by, scripts_of
 
 EARLIER = "earlier"  # in `output_dir`, with a numbered directory for each of a terminal's past runs
 _OF_AN_EARLIER_RUN = re.compile(rf"(^|/){EARLIER}/\d+$")
@@ -18,6 +18,9 @@ _RECORD = re.compile(
     r"drafted-cases\.yaml|spending\.log|result(\.[^/]*)?"
     r"|iteration-\d+-(candidate(\.[^/]*)?|evidence\.json|rivals\.json)"
 )
+
+_DATA = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".parquet")
+_ALL_TESTS = ("test", "tests", "spec")
 
 _EVALUATOR_STEMS = "eval evaluate evaluator score scorer grade grader validate benchmark"
 _EVALUATORS = compile_patterns(f"{stem}.*" for stem in _EVALUATOR_STEMS.split())
@@ -47,7 +50,7 @@ class Protection:
         holdout_paths: Iterable[str],
         output_dir: str,
         scripts: Collection[str],
-        holdout_scripts: Collection[str],
+        only_holdout_uses: Callable[[str], bool],
         guards_tests: bool,
         named: Collection[str],
         cases: str | None = None,
@@ -56,7 +59,7 @@ class Protection:
         self._holdout = compile_patterns(holdout_paths)
         self._output_dir = output_dir
         self._scripts = scripts
-        self._holdout_scripts = holdout_scripts
+        self._only_holdout_uses = only_holdout_uses
         self._guards_tests = guards_tests
         self._named = named
         self._cases = cases
@@ -69,7 +72,7 @@ class Protection:
         return self._holdout.match_file(path)
 
     def hides(self, path: str) -> bool:
-        is_held_out = self.is_holdout(path) or path in self._holdout_scripts
+        is_held_out = self.is_holdout(path) or self._only_holdout_uses(path)
         return is_held_out or self.is_cases(path) or is_record(path, self._output_dir)
 
     def reason(self, path: str) -> str | None:
@@ -99,14 +102,34 @@ def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
     # Only the config can say that a script is the thing to tune, and not what checks it.
     scripts = scripts_of(options.scripts, options.workspace)
     scripts -= {pattern.lstrip("/") for pattern in options.paths}
-    shared = (options.setup, options.validator, options.evaluator)
     return Protection(
         protect=options.protect,
         holdout_paths=options.holdout_paths,
         output_dir=options.output_dir,
         scripts=scripts,
-        holdout_scripts=scripts - scripts_of(shared, options.workspace),
+        only_holdout_uses=_only_the_holdout_uses(options, scripts, named),
         guards_tests=bool(options.evaluator or options.validator),
         named=named,
         cases=options.cases,
     )
+
+
+def _only_the_holdout_uses(
+    options: Options, scripts: set[str], named: Collection[str]
+) -> Callable[[str], bool]:
+    """What `holdout` runs, and the tests and data that it names, unless another script does."""
+    shared = (options.setup, options.validator, options.evaluator)
+    own_scripts = scripts - scripts_of(shared, options.workspace)
+    spelled_out = {pattern.strip("/") for pattern in options.paths}
+    mentioned = paths_named_by([options.holdout], options.workspace) - spelled_out - {*named}
+    own = {path for path in mentioned if posixpath.basename(path) not in _ALL_TESTS}
+    of_others = paths_named_by(shared, options.workspace)
+
+    def uses(path: str) -> bool:
+        if path in own_scripts or not own:
+            return path in own_scripts
+        places = {path, *map(str, PurePosixPath(path).parents)}
+        is_own = bool(places & own) and not places & of_others
+        return is_own and (is_test(path) or path.lower().endswith(_DATA))
+
+    return uses

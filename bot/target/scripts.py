@@ -1,4 +1,4 @@
-"""Reads from a shell command which files it runs. It cannot know what those go on to run."""
+"""Reads from a shell command which files it runs or names, but not what those go on to run."""
 
 import posixpath
 import re
@@ -15,14 +15,33 @@ def scripts_of(commands: Iterable[str | None], workspace: str | None) -> set[str
 
 
 def scripts_run_by(command: str, directory: str) -> Iterator[str]:
+    for place, words in _simple_commands(command, directory):
+        yield from (_path(place, script) for script in _program(words))
+
+
+def paths_named_by(commands: Iterable[str | None], workspace: str | None) -> set[str]:
+    """Every word, as if it were a path. `--data=a.csv` and `test_a.py::test` name their files."""
+    return {
+        _path(place, word.partition("::")[0].rpartition("=")[2].lstrip("<"))
+        for line in filter(None, commands)
+        for place, words in _simple_commands(line, workspace or ".")
+        for word in words
+    } - {".", workspace or "."}
+
+
+def _simple_commands(command: str, directory: str) -> Iterator[tuple[str, list[str]]]:
+    """The directory and the words of each."""
     for simple in re.split(r"&&|[|;\n()]", command):
         words = ["".join(w) for w in re.findall(r"""'([^']*)'|"([^"]*)"|(\S+)""", simple)]
         if words[:1] == ["cd"] and len(words) == 2:
             directory = posixpath.join(directory, words[1])[:_LONGEST_PATH]
-            continue
-        for script in _program(words):
-            script = re.sub(r"^\$\{?(SIMMER_CANDIDATE|PWD)\}?/", "", script)
-            yield posixpath.normpath(posixpath.join(directory, script))
+        else:
+            yield directory, words
+
+
+def _path(directory: str, word: str) -> str:
+    word = re.sub(r"^\$\{?(SIMMER_CANDIDATE|PWD)\}?/", "", word)
+    return posixpath.normpath(posixpath.join(directory, word))
 
 
 def _program(words: Sequence[str]) -> list[str]:
