@@ -1,8 +1,10 @@
 """Writes a local run's records and, when asked, its result."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bot.config.schema import DRAFTED, Options
 from bot.errors import Refusal, SimmerError
@@ -137,16 +139,30 @@ class LocalStore:
             raise SimmerError(f"`{self.moved_to}` cannot be written: {error.strerror}.") from error
 
     def _write(self, files: Mapping[str, bytes | None]) -> None:
-        for name, content in files.items():
-            path = self.root / name
-            try:
-                if content is None:
-                    path.unlink(missing_ok=True)
-                else:
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_bytes(content)
-            except OSError as error:
-                raise SimmerError(f"`{name}` cannot be written: {error.strerror}.") from error
+        """No file is replaced until all are written, so a full disk or a kill truncates none."""
+        name = ""
+        try:
+            with TemporaryDirectory(prefix=".writing-", dir=self.directory) as staging:
+                staged = {name: Path(staging, str(n)) for n, name in enumerate(files)}
+                for name, content in files.items():
+                    if content is not None:
+                        _stage(staged[name], content, self.root / name)
+                for name, file in staged.items():
+                    if file.exists():
+                        shutil.move(file, self.root / name)
+                    else:
+                        (self.root / name).unlink(missing_ok=True)
+        except OSError as error:
+            place = name or self.directory
+            raise SimmerError(f"`{place}` cannot be written: {error.strerror}.") from error
+
+
+def _stage(file: Path, content: bytes, destination: Path) -> None:
+    file.write_bytes(content)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    if destination.exists():
+        destination.open("ab").close()  # a move would replace even a read-only file
+        shutil.copymode(destination, file)
 
 
 def patch_path(run: Run, candidate: Candidate) -> str:

@@ -1,9 +1,11 @@
 """Nothing that was paid for is thrown away."""
 
+import errno
 import json
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -125,3 +127,24 @@ def test_a_damaged_spending_log_is_named(project, script, text):
     (project.root / "docs/simmer/spending.log").write_text(text)
 
     assert "spending.log`" in simmer("run", "--more", "1").stderr
+
+
+@pytest.mark.parametrize("is_full", [True, False])
+def test_a_full_disk_leaves_the_user_s_file_whole(project, script, monkeypatch, is_full):
+    def write_bytes(path, content):
+        if is_full and (project.root / "docs/simmer/changes.patch").exists():
+            write(path, b"")
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    write = Path.write_bytes
+    project.write({".github/simmer.yml": CONFIG})
+    (project.root / "pitch.md").chmod(0o750)
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+
+    result = simmer("run", "pitch.md", *ONE, "--apply")
+
+    assert project.read() == (SEED if is_full else FIRST)
+    assert ("`pitch.md` cannot be written: No space" in result.stderr) == is_full
+    assert (project.root / "pitch.md").stat().st_mode & 0o777 == 0o750
+    assert not list(project.root.glob("docs/simmer/.*"))
