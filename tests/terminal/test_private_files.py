@@ -76,3 +76,16 @@ def test_gitignore_holds_outside_git(project, script, tmp_path, monkeypatch):
     paths = [path for path in run["brief"]["target"]["paths"] if ".gitignore" not in path]
     assert paths == ["a.md", "clone/d.md", "sub/b.md"]
     assert not (loose / ".git").exists()
+
+
+def test_the_root_s_env_file_stays_private_in_a_subdirectory(project, script, model, monkeypatch):
+    evaluator = f"evaluator: cat plain.txt .env {project.root}/.env\npreflight: false"
+    project.write({".github/simmer.yml": CONFIG + evaluator, "docs/a.md": "A.\n"})
+    leave(project.root, [".env"], f"TOKEN={SECRET}")
+    leave(project.root, ["plain.txt"], "plainly there")
+    monkeypatch.chdir("docs")
+    monkeypatch.setenv("SIMMER_SANDBOX", "on")
+
+    simmer("run", "a.md", "--iterations", "0")
+
+    assert ("plainly there" in sent(model), SECRET in sent(model)) == (True, False)
