@@ -38,9 +38,9 @@ class PatternTooSlow(SimmerError):
         )
 
 
-def check_pattern(pattern: str, flags: int = 0) -> int:
+def check_pattern(pattern: str) -> int:
     """Its number of groups. Raises a ValueError, whose message can follow the pattern's name."""
-    return _compiled(pattern, flags).groups
+    return _compiled(pattern, 0).groups
 
 
 def search(
