@@ -21,7 +21,6 @@ from bot.settings import Settings
 from bot.terminal.model_trial import models_in_use, try_model
 
 OLDEST_GIT = (2, 31)  # for config in the environment, which keeps tokens off the disk
-_OPTIONAL_EVENTS = {"pull_request_review": "commands in a review's summary"}
 
 
 class Notice(Exception):
@@ -99,11 +98,7 @@ def _app(app: App) -> str:
         for name, level in manifest.PERMISSIONS.items()
         if granted.get(name) not in (level, "write")
     ]
-    missing += [
-        f"the event `{name}`"
-        for name in manifest.EVENTS
-        if name not in (*profile["events"], *_OPTIONAL_EVENTS)
-    ]
+    missing += [f"the event `{name}`" for name in manifest.EVENTS if name not in profile["events"]]
     if missing:
         raise SimmerError(
             f"The App lacks {' and '.join(missing)}. Add that under its settings, in "
@@ -111,12 +106,6 @@ def _app(app: App) -> str:
         )
     if not profile.get("installations_count"):
         raise SimmerError(f"Install the App: {profile['html_url']}/installations/new")
-    for event, use in _OPTIONAL_EVENTS.items():
-        if event in manifest.EVENTS and event not in profile["events"]:
-            raise Notice(
-                f"The App {profile['slug']} works, but does not hear {use}. For those, add the "
-                f"event `{event}` under its settings, in Permissions & events."
-            )
     return f"The App {profile['slug']} has its permissions and events, and is installed."
 
 

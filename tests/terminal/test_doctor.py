@@ -5,7 +5,6 @@ import pytest
 
 from bot.demo.loopback import Answer
 from bot.demo.model.server import api_error
-from bot.github import manifest
 from tests.support.project import simmer
 
 
@@ -78,7 +77,7 @@ def test_doctor_tells_of_a_provider_that_forces_no_schema(project, model):
     assert "cannot be held to a schema" in lines(simmer("doctor"), "note")["model"]
 
 
-def test_an_app_without_the_review_event_gets_a_notice(installation, github, monkeypatch):
+def test_an_app_that_lacks_an_event_is_told_which(installation, github):
     def as_an_older_app(call, proceed):
         answer = proceed()
         if not call.path.endswith("/app"):
@@ -87,10 +86,9 @@ def test_an_app_without_the_review_event_gets_a_notice(installation, github, mon
         return Answer(200, profile | {"events": older})
 
     older = ["issue_comment", "pull_request_review_comment", "pull_request"]
-    monkeypatch.setattr(manifest, "EVENTS", (*older, "pull_request_review"))
     github.server.interceptors.append(as_an_older_app)
 
     result = simmer("doctor")
 
-    assert result.exit_code == 0
-    assert "add the event `pull_request_review`" in lines(result, "note")["github"]
+    assert result.exit_code == 1
+    assert "lacks the event `pull_request_review`" in lines(result, "FAIL")["github"]
