@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+from bench.in_process_model import InProcessModel
 from bench.rig import Row
 from bot.concurrency import Halt
 from bot.config.schema import Options
-from bot.demo.model.in_process import InProcessModel
 from bot.demo.model.question import Question
 from bot.git.local_tree import LocalTree
 from bot.loop import engine

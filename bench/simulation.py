@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bench.in_process_model import InProcessModel
 from bench.noise import NOISES
 from bench.rig import Row
 from bot.concurrency import Halt
 from bot.config.schema import Metric, Options
-from bot.demo.model.in_process import InProcessModel
 from bot.demo.model.question import Question
 from bot.git.files import Files
 from bot.git.local_tree import LocalTree

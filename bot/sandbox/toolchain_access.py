@@ -1,7 +1,6 @@
 """What the toolchains on this machine need in order to start: directories and variables."""
 
 import os
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -89,9 +88,6 @@ class ToolchainAccess:
             prefixes += Path(pyenv).glob("versions/*")
         found = (site for prefix in prefixes for site in prefix.glob("lib/python*/*-packages"))
         return list(dict.fromkeys([*found, *self.user_sites]))
-
-    def has(self, program: str) -> bool:
-        return bool(shutil.which(program, path=os.pathsep.join(self.search_path)))
 
     def _program_directories(self) -> list[Path]:
         """Those on `PATH`, and those that their links lead to, as pipx's and a virtualenv's do."""

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from bench.in_process_model import InProcessModel
 from bench.simulation import PATH, World, play
 from bot.concurrency import Halt
-from bot.demo.model.in_process import InProcessModel
 from bot.git.local_tree import LocalTree
 from bot.loop import engine
 from bot.loop.stop_rules import lands_by_itself
@@ -15,6 +15,7 @@ from bot.model.meter import OutOfBudget
 from bot.run.continuation import continued
 from bot.sandbox.finished import Finished
 from bot.settings import Settings
+from bot.stored.migrations import MIGRATIONS
 from bot.target.boundary import Boundary
 from bot.target.protection import protection_for
 

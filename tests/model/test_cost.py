@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from bot.demo.model import cache
+from bot.demo.model.cache import Cache
 from bot.demo.model.server import Turn, api_error, tool_use
 from bot.model.adjustments import Adjustments
 from bot.model.caller import ATTEMPTS
@@ -150,7 +151,7 @@ def test_a_prefix_that_has_expired_once_is_cached_for_an_hour(caller_of, model):
 
     for now, text in ((0, "a"), (200, "a"), (400, "a"), (701, "a"), (702, "b"), (703, "a")):
         if now == 701:
-            model.cache.expire()
+            model.cache = Cache()
         ask(caller, f"hour {text} {LONG}", cached=True)
 
     marks = [

@@ -212,7 +212,7 @@ def test_suggestions_on_a_fork_follow_a_head_that_moved_and_are_posted_once(inst
     gate.open()
 
     assert "**Suggested** in a review: 2 changes." in page.reply(key)
-    page.pull.accept(*page.pull.suggestions)
+    page.accept(*page.suggestions)
 
     assert len(page.pull.reviews) == 1
     assert page.read() == "A new\nopening.\n" + DOCUMENT.replace(

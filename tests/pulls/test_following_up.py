@@ -49,7 +49,7 @@ def test_the_check_run_s_buttons_apply_and_go_on(page):
     assert [button["label"] for button in check_run["actions"]] == ["Apply", "Run 3 more"]
 
     for clicks, button in enumerate(("apply", "more"), 2):
-        page.pull.click(check_run, button)
+        page.click(check_run, button)
         eventually(lambda: len(page.replies("result")) == clicks)  # noqa: B023
 
     assert page.read() == f"{SEED}change 1\n"

@@ -59,7 +59,7 @@ COMMANDS = [
     Command(
         "/simmer iterations=1 apply=suggest",
         [("/reviews", 1, "before"), ("/reviews", 1, "after")],
-        lambda page, _: (len(page.pull.reviews), len(page.pull.suggestions)) == (1, 1),
+        lambda page, _: (len(page.pull.reviews), len(page.suggestions)) == (1, 1),
     ),
     Command(
         "/simmer iterations=1 cases=cases.csv",

@@ -60,9 +60,9 @@ def hold_a_conversation(github, script, ask):
     assert "2 changes" in ask(page, "/simmer apply=suggest iterations=2")
     assert "opening" not in told("instructions")
     assert changes_in(page.read()) == [1, 3, 4, 6, 8]
-    declined, accepted = page.pull.suggestions
+    declined, accepted = page.suggestions
     assert ("Reason 9." in declined["body"], "Reason 9." in accepted["body"]) == (True, False)
-    page.pull.accept(accepted)
+    page.accept(accepted)
 
     ask(page, "/simmer more 1")
     started_from = script.asked("submit_candidate")[-1].files("file")["pitch.md"]

@@ -1,11 +1,14 @@
 """A pull request as the people on it see it."""
 
 import json
+import re
 
 from bot.demo.github.accounts import OWNER
 from bot.demo.github.repository import MAINTAINER
 from tests.support.script import CONFIG, SEED
 from tests.support.waiting import PATIENCE_SECONDS, eventually
+
+_SUGGESTION = re.compile(r"(?ms)^(`{3,})suggestion\n(.*?)^ {0,3}\1`* *$")
 
 
 class Page:
@@ -37,6 +40,24 @@ class Page:
         review = self.pull.store_review(summary, login)
         self.delivery = self.pull.announce_review(review)
         return self.reply(f"summary-{review['id']}")
+
+    def click(self, check_run, identifier):
+        clicked = {"check_run": check_run, "requested_action": {"identifier": identifier}}
+        return self.repository.announce("check_run", "requested_action", MAINTAINER, **clicked)
+
+    @property
+    def suggestions(self):
+        return [c for c in self.pull.review_comments if _SUGGESTION.search(c["body"])]
+
+    def accept(self, *suggestions):
+        """Commits them as one batch."""
+        files = {}
+        for comment in sorted(suggestions, key=lambda comment: -comment["line"]):
+            text = self.read(comment["path"])
+            lines = files.setdefault(comment["path"], re.findall(r".*\n|.+", text))
+            first = comment.get("start_line") or comment["line"]
+            lines[first - 1 : comment["line"]] = [_SUGGESTION.findall(comment["body"])[0][1]]
+        self.pull.push({path: "".join(lines) for path, lines in files.items()})
 
     def reply(self, key, kind="result", seconds=PATIENCE_SECONDS):
         what = f"the {kind} comment"

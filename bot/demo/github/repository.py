@@ -15,7 +15,6 @@ Json = dict[str, Any]
 
 MAINTAINER = "maintainer"
 WORKFLOW = "github-actions[bot]"
-_SUGGESTION = re.compile(r"(?ms)^(`{3,})suggestion\n(.*?)^ {0,3}\1`* *$")
 ids = itertools.count(1000)
 
 
@@ -137,20 +136,6 @@ class Pull:
         login = review["user"]["login"]
         return self.repository.announce("pull_request_review", "submitted", login, **about)
 
-    @property
-    def suggestions(self) -> list[Json]:
-        return [c for c in self.review_comments if _SUGGESTION.search(c["body"])]
-
-    def accept(self, *suggestions: Json) -> None:
-        """Commits them as one batch."""
-        files: dict[str, list[str]] = {}
-        for comment in sorted(suggestions, key=lambda comment: -comment["line"]):
-            text = self.repository.store.read(self.head, comment["path"]).decode()
-            lines = files.setdefault(comment["path"], re.findall(r".*\n|.+", text))
-            first = comment.get("start_line") or comment["line"]
-            lines[first - 1 : comment["line"]] = [_SUGGESTION.findall(comment["body"])[0][1]]
-        self.push({path: "".join(lines) for path, lines in files.items()})
-
     def announce_comment(self, comment: Json) -> Delivery:
         login = comment["user"]["login"]
         if "path" in comment:
@@ -167,10 +152,6 @@ class Pull:
     def push(self, files: Contents, force: bool = False) -> None:
         parent = "refs/heads/main" if force else self.head
         self.repository.store.commit(self.ref, parent, files, "The author's next commit")
-
-    def click(self, check_run: Json, identifier: str, login: str = MAINTAINER) -> Delivery:
-        clicked = {"check_run": check_run, "requested_action": {"identifier": identifier}}
-        return self.repository.announce("check_run", "requested_action", login, **clicked)
 
     def close(self) -> Delivery:
         self.state = "closed"

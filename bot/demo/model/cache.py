@@ -56,9 +56,6 @@ class Cache:
         entries = {prefixes[mark][0]: LIFE_SECONDS[lives[mark]] for mark in marks}
         return Bill(total - stored, read, stored - read, for_an_hour - read, entries)
 
-    def expire(self) -> None:
-        self._expiry.clear()
-
     def publish(self, bill: Bill) -> None:
         """At a reply's first token, and no sooner, its prefix can be read by other requests."""
         self._expiry |= {key: time.monotonic() + life for key, life in bill.entries.items()}
