@@ -45,4 +45,4 @@ def test_no_role_can_look_up_the_holdout_s_data(project, script, model):
 
     sent = str([exchange.question.request for exchange in model.exchanges])
     assert [text for text in files.values() if text in sent] == ["plainly there"]
-    assert "fails on both" not in run["confirmation"]["detail"]
+    assert run["verdict"] == "confirmed"  # so the holdout itself could read it
