@@ -15,7 +15,6 @@ from bot.model.meter import OutOfBudget
 from bot.run.continuation import continued
 from bot.sandbox.finished import Finished
 from bot.settings import Settings
-from bot.stored.migrations import MIGRATIONS
 from bot.target.boundary import Boundary
 from bot.target.protection import protection_for
 
