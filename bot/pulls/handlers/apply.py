@@ -22,8 +22,6 @@ from bot.pulls.store.run_reader import find_run
 from bot.run.candidate import ID_PATTERN, Candidate
 from bot.run.state import Run
 
-_FORCE = {"force=true": True, "force=yes": True, "force=false": False, "force=no": False}
-
 
 @dataclass(frozen=True)
 class Apply(Command):
@@ -40,10 +38,9 @@ class Apply(Command):
 
     @classmethod
     def read(cls, phrase: Phrase) -> Self | None:
-        words = [word for word in phrase.words if word not in _FORCE]
-        name = " ".join(words).removeprefix("variant ")
+        name = phrase.without_force.removeprefix("variant ")
         if not name or re.fullmatch(f"{ID_PATTERN}|[a-z]", name):
-            return cls(name or None, any(_FORCE.get(word) for word in phrase.words))
+            return cls(name or None, phrase.is_forced)
         if phrase.is_guidance:
             return None
         raise phrase.unexpected(

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from bot.errors import Refusal
+from bot.git.commit_tree import GitTree
 from bot.pulls.branch_state import BranchState, fetch_marks
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.landing import Lander, NotLanded
+from bot.pulls.landing_checks import why_not_to_apply
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render import landing, notices
 from bot.pulls.render.links import RunLinks
@@ -29,15 +31,16 @@ class Undo(Command):
     MISTAKEN_AS = ("revert", "rollback")
 
     name: str | None = None
+    is_forced: bool = False
 
     @classmethod
     def read(cls, phrase: Phrase) -> Self | None:
         if phrase.is_guidance:
             return None
-        name = " ".join(phrase.words)
+        name = phrase.without_force
         if name and not re.fullmatch(ID_PATTERN, name):
             raise phrase.unexpected("an iteration's number or nothing")
-        return cls(name or None)
+        return cls(name or None, phrase.is_forced)
 
     def perform(self, context: CommandContext) -> CommandResult:
         if context.clone.pull.is_fork:
@@ -45,7 +48,8 @@ class Undo(Command):
         _, marks = fetch_marks(context.clone)
         try:
             if self.name:
-                return _undo_one(context, self.name, marks[0].run if marks else None)
+                last_landed = marks[0].run if marks else None
+                return _undo_one(context, self.name, last_landed, self.is_forced)
             if not marks:
                 raise Refusal(notices.NO_LANDING)
             return _undo_landing(context, marks[0])
@@ -75,7 +79,9 @@ def _undo_landing(context: CommandContext, last: Mark) -> CommandResult:
     return CommandResult("done", reply, ref=stored.ref)
 
 
-def _undo_one(context: CommandContext, name: str, last_landed: int | None) -> CommandResult:
+def _undo_one(
+    context: CommandContext, name: str, last_landed: int | None, is_forced: bool
+) -> CommandResult:
     """Of the latest run; or, if that has no such iteration, of the last one that landed."""
     clone = context.clone
     stored = find_run(clone, None)
@@ -86,17 +92,24 @@ def _undo_one(context: CommandContext, name: str, last_landed: int | None) -> Co
         raise notices.no_such_candidate(run, name)
     if found.n == 0 and run.original:
         raise Refusal("Iteration 0 is the original. `/simmer apply 0` goes back to it.")
+
+    def check(tree: GitTree, head: GitTree) -> None:
+        if not is_forced and (reason := why_not_to_apply(context, stored, run, found, tree, head)):
+            raise notices.not_undone(name, reason)
+        context.check_not_stopped()
+
     branch, commits = BranchState(clone, run), tuple[str, ...]()
     # A number means whichever of that iteration's rivals landed.
     chosen = next((one for one in branch.line if name in (one.id, str(one.n))), None)
     if not chosen and branch.is_in_doubt:
         raise Refusal(notices.CANNOT_TELL)
     if chosen and chosen.id not in branch.reverted:
-        commits = Lander(clone, context.api, run).take_back(chosen)
+        commits = Lander(clone, context.api, run, check).take_back(chosen)
     if not (chosen and commits):
         reply = f"The branch does not have iteration {name}'s change. Nothing was changed."
         return CommandResult("done", reply, ref=stored.ref)
-    reply = landing.taken_back(run, chosen, commits[-1], RunLinks(context.api.web_url, stored.ref))
+    reply = landing.taken_back(chosen, commits[-1], RunLinks(context.api.web_url, stored.ref))
+    reply += landing.FORCED if is_forced and run.options.scripts else ""
     return CommandResult(
         "done", reply + landing.waiting_workflows(clone.author.name), ref=stored.ref
     )

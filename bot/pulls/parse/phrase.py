@@ -10,6 +10,7 @@ FILLER = {"please", "now", "it", "this", "that", "the", "run", "thanks", "iterat
 
 _OPENING = re.compile(r"^(?:please,? )?(?:(\d+) more(?: rounds?| iterations?|$))?", re.IGNORECASE)
 _SPELLINGS = {"--help": "help", "-h": "help", "?": "help", "why?": "why"}
+_FORCE = {"force=true": True, "force=yes": True, "force=false": False, "force=no": False}
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,14 @@ class Phrase:
         """Those after the verb that say something, in lower case."""
         tokens = (token.rstrip("=./-") for token in re.findall(r"[\w=./-]+", self.rest.lower()))
         return [token for token in tokens if token and token not in FILLER]
+
+    @property
+    def is_forced(self) -> bool:
+        return any(_FORCE.get(word) for word in self.words)
+
+    @property
+    def without_force(self) -> str:
+        return " ".join(word for word in self.words if word not in _FORCE)
 
     @property
     def after_verb(self) -> Addressed:

@@ -45,11 +45,10 @@ def undone(
     return f"↩️ **Undone** by {links.commit_link(commits[-1])}: back to {_version(run, name)}."
 
 
-def taken_back(run: Run, candidate: Candidate, commit: str, links: RunLinks) -> str:
-    untested = " No script was run on what is left." if run.options.scripts else ""
+def taken_back(candidate: Candidate, commit: str, links: RunLinks) -> str:
     return (
         f"↩️ **Undone** by {links.commit_link(commit)}: iteration {candidate.id} alone "
-        f"({inline(candidate.key_change, 200)}).{untested}"
+        f"({inline(candidate.key_change, 200)})."
     )
 
 

@@ -85,6 +85,13 @@ def not_applied(name: str, reason: str) -> Refusal:
     )
 
 
+def not_undone(name: str, reason: str) -> Refusal:
+    return Refusal(
+        f"Not undone: without iteration {name}, {reason}. "
+        f"`/simmer undo {name} force=true` takes it back all the same."
+    )
+
+
 def no_write_access(login: str) -> Refusal:
     return Refusal(f"Only people with write access can use Simmer, and `{login}` does not have it.")
 
