@@ -5,7 +5,9 @@ import json
 import os
 from pathlib import Path
 
+from bot.demo.github.accounts import timestamp
 from tests.support.forked import Forked
+from tests.support.waiting import eventually
 
 _run_ids = itertools.count(1)
 
@@ -29,6 +31,8 @@ class Job:
                 "RUNNER_TEMP": str(self._directory),
             }
         )
+        asked = timestamp()  # a real job never starts within the second of its event
+        eventually(lambda: timestamp() > asked)
         self.process = Forked(["action"], Path.cwd(), env, self._directory / "log")
 
     def finish(self):

@@ -3,7 +3,7 @@ import time
 import psutil
 
 # Only a failing test waits this long. On a busy machine, git gets a small share, since it is niced.
-PATIENCE_SECONDS = 600
+PATIENCE_SECONDS = 300
 
 
 def eventually(look, what="the expected state", seconds=PATIENCE_SECONDS):
