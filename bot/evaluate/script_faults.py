@@ -5,50 +5,17 @@ import re
 from bot.config.schema import Options
 from bot.evaluate.suite import read_suite
 from bot.evaluate.terminal_text import plain_output
+from bot.languages.advice import INSTALL
+from bot.languages.catalog import START_FAULTS
 from bot.markup import code, head_and_tail
 from bot.sandbox.finished import obstacle_in
 
 _EXAMINED_CHARACTERS = 40_000
-_INSTALL = (
-    "Install it in `setup`. With no `setup`, a terminal and the Action use what is installed in "
-    "the checkout, such as its `.venv` or `node_modules`."
-)
 _NOT_FOUND = re.compile(
     r"(?m)^(?:(?:\S*/)?(?:ba|da|z)?sh: (?:line )?(?:\d+: )?"
     r"|\S*make(?:\[\d+\])?: |\S*env: )['\u2018]?"
     r"([^\s:'\u2019]+)['\u2019]?: (?:(?:command )?not found|No such file or directory)$"
 )
-# `{}` stands for the name that the pattern finds.
-_CAUSES = {
-    r"^\S*(?:python|pypy)[\d.]*: No module named '?([\w.]+)": (
-        f"Python has no module {{}}. {_INSTALL}"
-    ),
-    r"^\S*python[\d.]*: can't open file '(?:[^'\n]*/)?([^'/\n]+)'": (
-        "There is no file {}. Commit it, or correct the path or `workspace`."
-    ),
-    r"(?:[Mm]issing script: |error Command (?=\"\S+\" not found))\"?([\w:.-]+)": (
-        "`package.json` has no script {}. Add it, or name one that it has."
-    ),
-    r"Could not read package\.json|could not find `Cargo\.toml`|go\.mod file not found"
-    r"|does not contain main module|no makefile found": (
-        "The project's manifest is not in the directory where scripts run. Set `workspace`."
-    ),
-    r"Failed to spawn: `([^`\n]+)`": f"{{}} is not installed. {_INSTALL}",
-    r"^error: no such command: `([^`\n]+)`": f"cargo has no subcommand {{}}. {_INSTALL}",
-    r"error: unrecognized arguments: (--[\w-]+).*\n +inifile:": (
-        "pytest does not know the option {}. Install the plugin that adds it in `setup`."
-    ),
-    r"^make: \*\*\* No rule to make target [`']([^'\n]+)'\.": (
-        "The Makefile has no target {}. Name one that it has, or set `workspace`."
-    ),
-    r"rustup could not choose a version|no default toolchain|toolchain '\S+' is not installed": (
-        "rustup has no toolchain to use. Run `rustup default stable` before Simmer starts."
-    ),
-    r"^(?:=+ )?(?:no tests ran|\d+ deselected) in \d|^Ran 0 tests|^No tests found"
-    r"|No test files found|^ERROR: file or directory not found": (
-        "The runner found no tests. Correct the path that it is given, or set `workspace`."
-    ),
-}
 _DOWNLOADER = re.compile(
     r"(?m)^npm (?:error|ERR!)|^go: |: Get \"https|No matching distribution|[Ff]ailed to "
     r"(?:download|fetch|get `)|Could not (?:transfer|resolve)|^curl: "
@@ -57,10 +24,6 @@ _NO_NETWORK = re.compile(
     r"EAI_AGAIN|ENOTFOUND|ENETUNREACH|[Nn]etwork is unreachable|failure in name resolution"
     r"|(?:Could not|Couldn't) resolve host|dial (?:tcp|udp)|dns error|connect E(?:PERM|ACCES)"
     r"|Failed to establish a new connection"
-)
-_MISSING_RUNNER = re.compile(
-    r"No module named '(_?pytest|nose2?|tox|nox|coverage)'"
-    r"|Cannot find (?:module|package) '(jest|vitest|mocha|tape|ava)'"
 )
 
 
@@ -74,9 +37,7 @@ def why_not_started(command: str, status: int, output: str) -> str:
     suite = read_suite(text)
     if suite and suite.total:
         return ""  # any complaint is then a test's own
-    if found := _MISSING_RUNNER.search(text):
-        return f"{code(found[1] or found[2])} is not installed. {_INSTALL}"
-    for pattern, cause in _CAUSES.items():
+    for pattern, cause in START_FAULTS.items():
         if found := re.search(pattern, text, re.MULTILINE):
             return cause.format(*map(code, found.groups()))
     if _DOWNLOADER.search(text) and _NO_NETWORK.search(text):
@@ -87,7 +48,7 @@ def why_not_started(command: str, status: int, output: str) -> str:
 def _missing_program(command: str, status: int, text: str) -> str:
     found = _NOT_FOUND.search(text) if status == 127 or "] Error 127" in text else None
     if found and "/" not in found[1]:
-        return f"{code(found[1])} is not installed, or is not on `PATH`. {_INSTALL}"
+        return f"{code(found[1])} is not installed, or is not on `PATH`. {INSTALL}"
     if found and re.search(r"\berror\b", text[: found.start()]):
         return ""  # the build failed, and so did not make the program
     if status == 127:

@@ -7,6 +7,7 @@ from pathspec import GitIgnoreSpec
 
 from bot.git.files import Tree, plain
 from bot.languages import c, data, go, javascript, jvm, python, rust, tap
+from bot.languages.advice import NO_MANIFEST
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, text_of
 
@@ -28,6 +29,8 @@ LANGUAGES = (
         (".rb",),
         trap=lambda text: f"{text.rstrip()}\n\n-1.chr\n",
         set_up="gemfile rakefile .rspec .rubocop.yml",
+        homes={"RBENV_ROOT": ".rbenv"},
+        choices=("RBENV_VERSION",),
     ),
     Language("PHP", (".php",), set_up="composer.json phpunit.xml*"),
     Language(
@@ -42,6 +45,14 @@ LANGUAGES = (
 SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)
 RUNNERS = {sign: read for language in LANGUAGES for sign, read in language.runners.items()}
 RUNNERS[r"\n(?:1\.\.\d|TAP version)"] = tap.read_tap
+START_FAULTS = {sign: fix for language in LANGUAGES for sign, fix in language.start_faults.items()}
+START_FAULTS["no makefile found"] = NO_MANIFEST
+START_FAULTS[r"^make: \*\*\* No rule to make target [`']([^'\n]+)'\."] = (
+    "The Makefile has no target {}. Name one that it has, or set `workspace`."
+)
+HOMES = {name: usual for language in LANGUAGES for name, usual in language.homes.items()}
+CHOICES = tuple(name for language in LANGUAGES for name in language.choices)
+OFFLINE = {name: value for language in LANGUAGES for name, value in language.offline.items()}
 
 _USUAL_TESTS = """
     test/ tests/ spec/ testdata/ test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.* test.*

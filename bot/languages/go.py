@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bot.git.files import Tree
+from bot.languages.advice import NO_MANIFEST
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain
 from bot.languages.source_index import SourceIndex
@@ -65,4 +66,8 @@ GO = Language(
     imports=_imports,
     toolchain=_toolchain,
     runners={r"\n(?:ok  |FAIL)\t": _read_go},
+    start_faults={r"go\.mod file not found|does not contain main module": NO_MANIFEST},
+    homes={"GOROOT": None},
+    choices=("GOTOOLCHAIN",),
+    offline={"GOPROXY": "off"},
 )

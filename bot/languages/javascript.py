@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from bot.git.files import Tree
+from bot.languages.advice import NO_MANIFEST, NO_TESTS, NOT_INSTALLED
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, manifest
 from bot.languages.source_index import SourceIndex
@@ -192,4 +193,13 @@ JAVASCRIPT = Language(
         r" Test Files ": _read_vitest,
         r" passing \(": _read_mocha,
     },
+    start_faults={
+        r"Cannot find (?:module|package) '(jest|vitest|mocha|tape|ava)'": NOT_INSTALLED,
+        r"(?:[Mm]issing script: |error Command (?=\"\S+\" not found))\"?([\w:.-]+)": (
+            "`package.json` has no script {}. Add it, or name one that it has."
+        ),
+        r"Could not read package\.json": NO_MANIFEST,
+        r"^No tests found|No test files found": NO_TESTS,
+    },
+    homes={"VOLTA_HOME": None},
 )

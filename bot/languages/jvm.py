@@ -25,4 +25,5 @@ JVM = Language(
     set_up="pom.xml build.gradle*",
     essence=lexed("java", unless=r'\\u|\$\{|"{3}|\'{3}'),  # escaped line ends, and templates
     imports=_imports,
+    homes={"JAVA_HOME": None},
 )

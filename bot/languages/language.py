@@ -36,6 +36,13 @@ class Language:
     toolchain: Callable[[Tree], Toolchain | None] | None = None  # at the root, if it has tests
     # A reader for each test runner's output, by a pattern that the output must show to be read.
     runners: Mapping[str, Callable[[list[str]], Iterator[Tally]]] = field(default_factory=dict)
+    # What to do when a script's output shows a pattern. `{}` stands for the name that it finds.
+    start_faults: Mapping[str, str] = field(default_factory=dict)
+    # Variables that name a directory of its programs, each with its usual place under the home.
+    homes: Mapping[str, str | None] = field(default_factory=dict)
+    choices: tuple[str, ...] = ()  # variables that pick a version of its programs
+    # Without these, its tools would retry for minutes, and not use what they have.
+    offline: Mapping[str, str] = field(default_factory=dict)
 
 
 def text_of(tree: Tree, path: str) -> str:

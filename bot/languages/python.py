@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bot.git.files import Tree
+from bot.languages.advice import INSTALL, NO_TESTS, NOT_INSTALLED
 from bot.languages.comments import is_directive
 from bot.languages.language import Language, Toolchain, manifest, text_of
 from bot.languages.source_index import SourceIndex
@@ -49,6 +50,22 @@ _UNITTEST_RESULT = re.compile(r"(?:^| \.\.\. )(ok$|skipped ['\"]|expected failur
 _UNITTEST_END = re.compile(r"Ran (\d{1,9}) tests? in \d")
 _UNITTEST_COUNT = re.compile(r"[(,] ?([a-z][a-z ]*+)=(\d{1,9})")
 _NOT_A_TEST = re.compile(r"\._FailedTest\.|\.(?:setUp|tearDown)(?:Class|Module)$")
+
+_START_FAULTS = {
+    r"No module named '(_?pytest|nose2?|tox|nox|coverage)'": NOT_INSTALLED,
+    r"^\S*(?:python|pypy)[\d.]*: No module named '?([\w.]+)": (
+        f"Python has no module {{}}. {INSTALL}"
+    ),
+    r"^\S*python[\d.]*: can't open file '(?:[^'\n]*/)?([^'/\n]+)'": (
+        "There is no file {}. Commit it, or correct the path or `workspace`."
+    ),
+    r"Failed to spawn: `([^`\n]+)`": NOT_INSTALLED,
+    r"error: unrecognized arguments: (--[\w-]+).*\n +inifile:": (
+        "pytest does not know the option {}. Install the plugin that adds it in `setup`."
+    ),
+    r"^(?:=+ )?(?:no tests ran|\d+ deselected) in \d|^Ran 0 tests": NO_TESTS,
+    r"^ERROR: file or directory not found": NO_TESTS,
+}
 
 
 def _parse(text: str) -> None:
@@ -271,4 +288,8 @@ PYTHON = Language(
     imports=_imports,
     toolchain=_toolchain,
     runners={r" in \d+\.\d+ ?s": _read_pytest, r"\nRan \d": _read_unittest},
+    start_faults=_START_FAULTS,
+    homes={"PYENV_ROOT": ".pyenv"},
+    choices=("PYENV_VERSION",),
+    offline={"UV_OFFLINE": "1"},
 )

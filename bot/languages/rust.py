@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from bot.git.files import Tree
+from bot.languages.advice import INSTALL, NO_MANIFEST
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, manifest
 from bot.languages.source_index import SourceIndex
@@ -86,4 +87,15 @@ RUST = Language(
     imports=_imports,
     toolchain=_toolchain,
     runners={r"\nrunning \d": _read_cargo},
+    start_faults={
+        r"could not find `Cargo\.toml`": NO_MANIFEST,
+        r"^error: no such command: `([^`\n]+)`": f"cargo has no subcommand {{}}. {INSTALL}",
+        r"rustup could not choose a version|no default toolchain"
+        r"|toolchain '\S+' is not installed": (
+            "rustup has no toolchain to use. Run `rustup default stable` before Simmer starts."
+        ),
+    },
+    homes={"RUSTUP_HOME": ".rustup"},
+    choices=("RUSTUP_TOOLCHAIN",),
+    offline={"CARGO_NET_OFFLINE": "true"},
 )

@@ -14,6 +14,7 @@ from bot.config.schema import Options
 from bot.errors import SimmerError
 from bot.git.files import EntryType, Files
 from bot.git.local_tree import VIRTUALENVS
+from bot.languages.catalog import OFFLINE
 from bot.sandbox import dependencies, report_file
 from bot.sandbox.confinement import Sandbox
 from bot.sandbox.finished import Finished, failure_line
@@ -24,8 +25,6 @@ from bot.settings import SandboxMode, Settings
 from bot.target.boundary import Boundary
 
 _OUTPUT_CHARACTERS = 6_000
-# These tools would otherwise retry for minutes, and not use what they have.
-_OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "UV_OFFLINE": "1"}
 _SITES_IN_THE_AREA = ("*/*/lib/python*/site-packages", "*/*/*/lib/python*/site-packages")
 
 
@@ -126,7 +125,7 @@ class SandboxedRunner:
         cwd = copy.repository / (options.workspace or ".")
         first, *others = boundary.directories or boundary.paths
         env = {"HOME": str(copy.home), "TMPDIR": str(copy.temporary), **self._variables}
-        env |= _OFFLINE if self._sandbox.is_confined and not network else {}
+        env |= OFFLINE if self._sandbox.is_confined and not network else {}
         env |= options.plain_env
         env["SIMMER_CANDIDATE"] = str(cwd if others else copy.repository / first)
         env["SIMMER_ITERATION"] = str(iteration or 0)

@@ -4,13 +4,11 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from bot.languages.catalog import CHOICES, HOMES
+
 # Each names a directory that holds programs and no credentials.
-_DIRECTORIES = """
-    RUSTUP_HOME JAVA_HOME GOROOT PYENV_ROOT RBENV_ROOT ASDF_DATA_DIR VOLTA_HOME DOTNET_ROOT
-    DEVELOPER_DIR SDKROOT
-""".split()  # noqa: SIM905
-_CHOICES = "RUSTUP_TOOLCHAIN PYENV_VERSION RBENV_VERSION GOTOOLCHAIN LD_LIBRARY_PATH".split()  # noqa: SIM905
-_UNDER_HOME = {"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv", "RBENV_ROOT": ".rbenv"}
+_DIRECTORIES = (*HOMES, "ASDF_DATA_DIR", "DOTNET_ROOT", "DEVELOPER_DIR", "SDKROOT")
+_CHOICES = (*CHOICES, "LD_LIBRARY_PATH")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "opt", "pyvenv.cfg")
 _WHOLE_PREFIX_IF = ("pkg/tool", "lib/modules", "conda-meta")  # Go, Java, a conda environment
 _CREDENTIALS_AT_HOME = """
@@ -48,7 +46,7 @@ class ToolchainAccess:
     @property
     def variables(self) -> dict[str, str]:
         """With another `HOME`, a version manager has to be told where it lives."""
-        usual = {name: self.home / at for name, at in _UNDER_HOME.items()}
+        usual = {name: self.home / at for name, at in HOMES.items() if at}
         found = {name: str(path) for name, path in usual.items() if path.is_dir()}
         given = {name: self._environ.get(name, "") for name in (*_DIRECTORIES, *_CHOICES)}
         return found | {name: value for name, value in given.items() if value}
