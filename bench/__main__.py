@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Iterator
 
-from bench import calls, case_simulation, load, pages, simulation, spending, waiting
+from bench import calls, case_simulation, load, pages, sandbox, simulation, spending, waiting
 from bench.rig import Row, fresh_rig
 
 CASE_RUNS = 400
@@ -34,6 +34,7 @@ PARTS = {
     "calls": _calls,
     "pages": _pages,
     "waiting": _waiting,
+    "sandbox": sandbox.script_start,
     "webhooks": load.webhook_answers,
     "hostile": load.hostile_comments,
     "spending": spending.daily_limit,
