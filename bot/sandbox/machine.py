@@ -32,12 +32,13 @@ def this_machine() -> Machine:
         if find_spec("nono_py"):
             return Machine("seatbelt")
         return Machine("none", lack="macOS needs `nono-py`, so install Simmer with Python 3.14")
-    is_known = sys.platform == "linux" and os.uname().machine in kernel.MACHINES
-    if not (is_known and (abi := landlock.version())):
-        needs = "macOS, or Linux 5.13 or later with Landlock on x86-64 or Arm64"
-        return Machine("none", lack=f"the sandbox needs {needs}")
+    if sys.platform != "linux" or os.uname().machine not in kernel.MACHINES:
+        return Machine("none", lack="the sandbox needs macOS, or Linux on x86-64 or Arm64")
+    abi = landlock.version()
     if not _failure_of_a_trial("namespaces", abi):
         return Machine("namespaces", abi)
+    if not abi:
+        return Machine("none", lack="the sandbox needs Linux 5.13 with namespaces or Landlock")
     if failure := _failure_of_a_trial("landlock", abi):
         return Machine("none", lack=f"a trial script failed in the sandbox ({failure})")
     return Machine("landlock", abi)

@@ -1,6 +1,6 @@
 """Hands one order to a supervisor, and collects what its script prints."""
 
-import json
+import marshal
 import os
 import selectors
 import subprocess
@@ -43,7 +43,7 @@ def supervise(order: Order, timeout: float, halt: Halt) -> Outcome:
         start_new_session=True,  # Ctrl-C must not kill it before it has cleaned up
     ) as process:
         assert process.stdin is not None
-        process.stdin.write(json.dumps(order).encode() + b"\n")
+        process.stdin.write(marshal.dumps(tuple(order)))  # `json` takes longer to import
         process.stdin.flush()
         try:
             stdout, stderr, limit = _collect(process, timeout, halt)

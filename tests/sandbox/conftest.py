@@ -94,6 +94,18 @@ def run(tmp_path):
     return run
 
 
+@pytest.fixture
+def small_disk(namespaces, monkeypatch):
+    """Puts a file system of 20 MB at a path, for supervisors and their scripts alone."""
+
+    def mount(path):
+        script = 'mount -t tmpfs -o size=20m tmpfs "$0" && exec "$@"'
+        launcher = [program("unshare"), "--map-root-user", "--mount", "sh", "-c", script, str(path)]
+        monkeypatch.setattr("bot.sandbox.supervised.SUPERVISOR", [*launcher, *SUPERVISOR])
+
+    return mount
+
+
 class Repository(Project):
     """A user's checkout, and the runner that a terminal would open on it."""
 

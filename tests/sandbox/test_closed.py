@@ -6,12 +6,14 @@ import shlex
 import socket
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.sandbox.conftest import python
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("machine")
 
@@ -71,6 +73,8 @@ def test_a_script_can_change_its_own_files_and_processes(run):
         "os.chmod(os.open('own', os.O_RDONLY), 0o640); assert os.stat('own').st_mode == 0o100640",
         "os.chmod('own', 0o600, dir_fd=os.open('.', os.O_RDONLY), follow_symlinks=False)",
         "os.symlink('/bin/sh', 'link'); os.utime('link', (1, 2), follow_symlinks=False)",
+        "os.mkdir('a'); os.mkdir('b'); os.link('own', 'a/own'); os.rename('a/', 'b/a')",
+        "os.rename('own', 'moved', src_dir_fd=os.open('b/a', os.O_PATH)); os.stat('moved')",
         "os.kill(os.getpid(), 0); os.killpg(os.getpgrp(), 0)",
         "os.sched_setaffinity(os.getpid(), os.sched_getaffinity(0))",
         "assert open(f'/proc/{os.getpid()}/stat').read().startswith(f'{os.getpid()} ')",
@@ -100,6 +104,10 @@ def test_nothing_about_a_file_outside_can_be_changed(run, outside):
             f"os.truncate('{key}', 1)",
             f"os.open('{key}', os.O_RDONLY | os.O_TRUNC)",
             f"os.link('{key}', 'hard{number}')",
+            f"os.link('link{number}', 'followed', src_dir_fd=os.open('.', os.O_PATH))",
+            f"os.rename('{key}', 'moved')",
+            f"os.symlink('{key.parent}', 'up{number}'); os.rename('up{number}/key', 'moved')",
+            f"open('mine', 'w').close(); os.rename('mine', '{key}')",
             f"open('{key}', 'a').write('x')",
         ]
     attributes = [f"os.setxattr('{key}', 'user.note', b'x')" for key in keys]
@@ -136,6 +144,19 @@ def test_a_unix_socket_outside_cannot_be_reached(run, outside, network):
         assert worked(run, tries, network=network, sandbox_read=readable) == []
         assert select.select([*streams, datagrams], [], [], 0)[0] == []
         assert worked(run, tries, sandbox="off") == tries
+
+
+def test_nor_can_one_that_is_bound_after_the_script_has_started(run, outside, tmp_path):
+    started, bound = tmp_path / "area/started", tmp_path / "area/bound"
+    connect = attempts(f"socket.socket(socket.AF_UNIX).connect('{outside}/late.sock')")
+    script = f"touch started; until [ -e bound ]; do sleep 0.01; done; ls {outside}; {connect}"
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run, script, sandbox_read=[str(outside)])
+        eventually(started.exists)
+        with socket.create_server(f"{outside}/late.sock", family=socket.AF_UNIX):
+            bound.touch()
+
+            assert running.result().output == "late.sock"
 
 
 def test_another_process_can_be_neither_seen_nor_signalled(run):

@@ -92,7 +92,24 @@ def test_memory_and_output_are_limited(run, either_machine):
     assert len(flood) < 50_000
 
 
-def test_a_machine_with_no_sandbox_refuses_scripts_unless_a_person_accepts_that(monkeypatch):
+def test_a_script_is_killed_before_the_disk_is_full(run, small_disk, tmp_path):
+    small_disk(tmp_path / "area")
+
+    assert run("head -c 15M /dev/zero > file; sleep 0.3").status == 0
+    assert "free disk space" in run("head -c 19M /dev/zero > file; sleep 600").output
+
+
+def test_namespaces_need_no_landlock(run, namespaces, tmp_path, monkeypatch):
+    monkeypatch.setattr("bot.sandbox.supervisor.landlock.version", lambda: 0)
+    monkeypatch.setattr("bot.sandbox.confinement.this_machine", this_machine.__wrapped__)
+    (tmp_path / "beside").write_text("canary")
+
+    assert run(f"echo ran; cat {tmp_path}/beside").stdout == "ran\n"
+
+
+def test_a_machine_with_no_sandbox_refuses_scripts_unless_a_person_accepts_that(
+    no_namespaces, monkeypatch
+):
     monkeypatch.setattr("bot.sandbox.supervisor.landlock.version", lambda: 0)
     monkeypatch.setattr("bot.sandbox.confinement.this_machine", this_machine.__wrapped__)
 
@@ -149,6 +166,18 @@ def test_a_socket_that_the_operator_names_can_be_reached(run, namespaces):
         connect = python(f"import socket; socket.socket(socket.AF_UNIX).connect('{path}')")
         with socket.create_server(path, family=socket.AF_UNIX):
             assert (run(connect).status, run(connect, sandbox_write=[path]).status) == (1, 0)
+
+
+@pytest.mark.parametrize("machine", ["namespaces, Linux 5.13"], indirect=True)
+def test_a_socket_is_covered_in_a_directory_that_cannot_be_overlaid(run, machine, small_disk):
+    with tempfile.TemporaryDirectory() as directory:
+        small_disk(tempfile.mkdtemp(dir=directory))
+        path = f"{directory}/database.sock"
+        connect = python(f"import socket; socket.socket(socket.AF_UNIX).connect('{path}')")
+        with socket.create_server(path, family=socket.AF_UNIX):
+            finished = run(f"stat -c %F {path}; {connect}", sandbox_read=[directory])
+
+    assert (finished.status, finished.stdout) == (1, "character special file\n")
 
 
 def test_no_socket_of_a_family_that_leaves_the_namespace_can_be_made(run, namespaces):

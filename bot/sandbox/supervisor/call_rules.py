@@ -4,7 +4,7 @@ import errno
 import os
 import socket
 
-from bot.sandbox.supervisor import file_changes, landlock, processes
+from bot.sandbox.supervisor import file_changes, landlock, moves, processes
 from bot.sandbox.supervisor.order import Order
 from bot.sandbox.supervisor.seccomp import ALLOW, ASK_SUPERVISOR, Argument, Rule, fail
 
@@ -35,6 +35,8 @@ def rules_for(order: Order) -> list[Rule]:
     for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
         rules.append(Rule("socketpair", ALLOW, Argument(1, kind, _SOCKET_TYPE)))
     rules += [Rule(name, _DENY) for name in ("socketpair", *_SHARED_MEMORY_AND_QUEUES)]
+    if order.landlock_abi < landlock.MOVES_SINCE:
+        rules += [Rule(name, ASK_SUPERVISOR) for name in moves.CALLS]
     return rules + _about_files() + _about_processes(order.landlock_abi)
 
 

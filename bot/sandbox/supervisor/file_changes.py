@@ -6,7 +6,6 @@ checked, so the script gains nothing by swapping a link or a path in between.
 
 import errno
 import os
-import re
 from typing import NamedTuple
 
 from bot.sandbox.supervisor import kernel
@@ -56,13 +55,13 @@ def carry_out(request: Request, writable: list[str]) -> None:
 
 
 def _open_target(request: Request, shape: _Shape) -> int:
-    own = f"/proc/{request.thread}"
-    number = kernel.AT_FDCWD if shape.descriptor is None else request.integer(shape.descriptor)
-    start = f"{own}/cwd" if number == kernel.AT_FDCWD else f"{own}/fd/{number}"
+    start = request.descriptor(shape.descriptor)
     if shape.path is None or not request.arguments[shape.path]:
         return os.open(start, os.O_PATH)
     flags = 0 if shape.flags is None else request.integer(shape.flags)
-    path = re.sub(r"^/proc/(thread-)?self(?=/)", own, request.path(shape.path))
+    path = request.path(shape.path)
+    if path.startswith(("/proc/self/", "/proc/thread-self/")):
+        path = f"/proc/{request.thread}" + path.partition("self")[2]
     if not path:
         return os.open(start if flags & _AT_EMPTY_PATH else "", os.O_PATH)
     follows = request.call != "lchown" and not flags & _AT_SYMLINK_NOFOLLOW

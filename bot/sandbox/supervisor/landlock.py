@@ -6,10 +6,12 @@ import struct
 
 from bot.sandbox.supervisor import kernel
 
-SCOPES_SINCE = 6  # from this version on, signals and abstract sockets stay inside the sandbox
+MOVES_SINCE = 2  # before this version, no file can be moved or linked to another directory
+SCOPES_SINCE = 6  # from this one on, signals and abstract sockets stay inside the sandbox
+SOCKETS_SINCE = 9  # and from this one, a Unix socket can be reached only where one may write
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIRECTORY = 1, 2, 4, 8
 _MOVE, _TRUNCATE, _CONNECT = 1 << 13, 1 << 14, 1 << 16
-_RIGHTS_SINCE = {1: _MOVE - 1, 2: _MOVE, 3: _TRUNCATE, 9: _CONNECT}
+_RIGHTS_SINCE = {1: _MOVE - 1, MOVES_SINCE: _MOVE, 3: _TRUNCATE, SOCKETS_SINCE: _CONNECT}
 _READING = _EXECUTE | _READ_FILE | _READ_DIRECTORY
 _OF_A_FILE = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _CONNECT
 _ASK_VERSION, _PATH_BENEATH, _BOTH_SCOPES = 1, 1, 3

@@ -3,7 +3,7 @@ closes. That last is how Simmer ends a script, and it also holds when Simmer its
 """
 
 import contextlib
-import json
+import marshal
 import os
 import select
 import signal
@@ -23,9 +23,10 @@ _SECONDS_BETWEEN_CHECKS = 0.1
 
 
 def main() -> NoReturn:
-    order = Order(*json.loads(sys.stdin.buffer.readline()))
+    order = Order(*marshal.load(sys.stdin.buffer))
     if sys.platform == "linux":
         kernel.adopt_orphans()
+    least_free = _free_bytes(order) // 10
     try:
         child, listener = start(order)
     except OSError as error:
@@ -35,7 +36,7 @@ def main() -> NoReturn:
     try:
         if vetting:
             vetting.start()
-        status = _watch(child, order)
+        status = _watch(child, order, least_free)
     finally:
         _kill_everything(child)
     if vetting and vetting.refused_a_socket:
@@ -43,7 +44,7 @@ def main() -> NoReturn:
     os._exit(status)  # an orderly exit would only keep Simmer waiting
 
 
-def _watch(child: int, order: Order) -> int:
+def _watch(child: int, order: Order, least_free: int) -> int:
     woken, waking = os.pipe()
     os.set_blocking(waking, False)
     signal.set_wakeup_fd(waking, warn_on_full_buffer=False)
@@ -60,7 +61,7 @@ def _watch(child: int, order: Order) -> int:
         if ready:
             os.read(woken, 4096)
         if time.monotonic() >= next_check:
-            if limit := _broken_limit(order):
+            if limit := _broken_limit(order, least_free):
                 print(f"\n[killed: over the limit of {limit}]", file=sys.stderr, flush=True)
                 return KILLED
             next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
@@ -72,9 +73,16 @@ def _descendants() -> "list[psutil.Process]":
     return psutil.Process().children(recursive=True)
 
 
-def _broken_limit(order: Order) -> str | None:
+def _free_bytes(order: Order) -> int:
+    disk = os.statvfs(order.write[0])
+    return disk.f_bavail * disk.f_frsize
+
+
+def _broken_limit(order: Order, least_free: int) -> str | None:
     import psutil
 
+    if _free_bytes(order) < least_free:
+        return "nine tenths of the free disk space"
     processes = _descendants()
     if len(processes) > order.processes:
         return f"{order.processes} processes"

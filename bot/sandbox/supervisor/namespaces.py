@@ -6,7 +6,7 @@ import socket
 import stat
 import struct
 
-from bot.sandbox.supervisor import kernel
+from bot.sandbox.supervisor import kernel, landlock
 from bot.sandbox.supervisor.order import Order, is_within
 
 PRIVATE_PATHS = ["/dev/shm", "/dev/pts"]
@@ -17,7 +17,7 @@ _LINKS = {
     "/dev/stdout": "fd/1",
     "/dev/stderr": "fd/2",
 }
-_OLD_ROOT = "/.old"
+_OLD_ROOT, _EMPTY = "/.old", "/var/empty"
 _NEW_MOUNTS, _NEW_IPC, _NEW_USER = 0x20000, 0x8000000, 0x10000000
 _NEW_PROCESSES, _NEW_NETWORK = 0x20000000, 0x40000000
 _MS_NOSUID, _MS_NODEV, _MS_NOEXEC, _MS_BIND, _MS_REC, _MS_PRIVATE = 2, 4, 8, 4096, 16384, 1 << 18
@@ -61,9 +61,11 @@ def change_root(order: Order, devices: list[str], sockets: list[str]) -> None:
     for name, target in _LINKS.items():
         os.symlink(target, name)
     os.mkdir("/tmp")
+    os.makedirs(_EMPTY)
     read = [path for path in order.read if not is_within(path, order.write)]
     for path in sorted({*read, *order.write, *devices}):
-        _bring(path)
+        needs_overlay = order.landlock_abi < landlock.SOCKETS_SINCE and path not in order.write
+        _bring(path, needs_overlay)
     for path in filter(os.path.exists, sockets):
         if stat.S_ISSOCK(os.stat(path).st_mode) and not is_within(path, order.write):
             kernel.call("mount", "/dev/null", path, None, _MS_BIND, None)
@@ -80,7 +82,7 @@ def _mount_new(kind: str, path: str, options: str, flags: int = 0) -> None:
     kernel.call("mount", kind, path, kind, _MS_NOSUID | flags, options or None)
 
 
-def _bring(path: str) -> None:
+def _bring(path: str, needs_overlay: bool) -> None:
     """From the old root to the same place in the new one."""
     source = _OLD_ROOT + path
     if not os.path.lexists(source):
@@ -94,8 +96,21 @@ def _bring(path: str) -> None:
             os.mkdir(path)
         else:
             os.mknod(path)
-    if not stat.S_ISLNK(mode):
-        kernel.call("mount", source, path, None, _MS_BIND | _MS_REC, None)
+    if stat.S_ISLNK(mode) or (needs_overlay and stat.S_ISDIR(mode) and _overlay(source, path)):
+        return
+    kernel.call("mount", source, path, None, _MS_BIND | _MS_REC, None)
+
+
+def _overlay(source: str, path: str) -> bool:
+    """Through an overlay no socket can be reached, not even one that is bound later."""
+    try:
+        os.chdir(source)  # so that its name needs no escaping
+        _mount_new("overlay", path, f"lowerdir=.:{_EMPTY}")
+    except OSError:  # it holds another mount, or its file system cannot be a layer
+        return False
+    finally:
+        os.chdir("/")
+    return True
 
 
 def _set_attributes(path: str, flags: int, add: int = 0, remove: int = 0) -> None:

@@ -29,6 +29,11 @@ class Request:
         """An argument that is an `int` in C, whose upper half the kernel ignores."""
         return ctypes.c_int(self.arguments[position]).value
 
+    def descriptor(self, position: int | None) -> str:
+        """The path in `/proc` of a descriptor. With none, that of the working directory."""
+        number = kernel.AT_FDCWD if position is None else self.integer(position)
+        return f"/proc/{self.thread}/" + ("cwd" if number == kernel.AT_FDCWD else f"fd/{number}")
+
     def memory(self, position: int, size: int) -> bytes:
         """Up to `size` bytes from where an argument points."""
         handle = os.open(f"/proc/{self.thread}/mem", os.O_RDONLY)

@@ -82,10 +82,11 @@ def _become_script(order: Order, supervisor: socket.socket) -> NoReturn:
 
 def _apply_landlock_and_seccomp(order: Order, supervisor: socket.socket) -> None:
     kernel.drop_privileges()
-    read, write = order.read, [*order.write, *_DEVICES]
-    if order.isolation == "namespaces":
-        read, write = ["/"], [*write, *namespaces.PRIVATE_PATHS]
-    landlock.restrict(order.landlock_abi, read, write)
+    write = [*order.write, *_DEVICES]
+    if order.isolation == "landlock":
+        landlock.restrict(order.landlock_abi, order.read, write)
+    elif order.landlock_abi >= landlock.MOVES_SINCE:  # the script's own root does not need it
+        landlock.restrict(order.landlock_abi, ["/"], [*write, *namespaces.PRIVATE_PATHS])
     if (listener := seccomp.install(call_rules.rules_for(order))) is not None:
         # Not `send_fds`, which imports a module: no file opens until the supervisor has this.
         descriptor = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))

@@ -6,7 +6,7 @@ import fcntl
 import signal
 import threading
 
-from bot.sandbox.supervisor import file_changes, kernel, processes
+from bot.sandbox.supervisor import file_changes, kernel, moves, processes
 from bot.sandbox.supervisor.request import Request
 
 _SET_FLAGS, _WAKE_ON_THE_SAME_PROCESSOR = 0x40082104, 1
@@ -38,6 +38,8 @@ class Vetting(threading.Thread):
             processes.open_for_reading(request)
         elif request.call in file_changes.CALLS:
             file_changes.carry_out(request, self._writable)
+        elif request.call in moves.CALLS:
+            moves.carry_out(request, self._writable)
         elif request.call == "socket":
             self.refused_a_socket = True
             request.fail(errno.EPERM)
