@@ -47,6 +47,24 @@ def test_this_repository_runs_the_workflow_that_init_writes():
     assert ours == yaml.safe_load(workflow_for("./"))
 
 
+def test_the_workflow_changes_the_kernel_s_settings_only_on_a_hosted_runner():
+    steps = yaml.safe_load(workflow_for("./"))["jobs"]["simmer"]["steps"]
+    (step,) = (step for step in steps if "sudo" in step.get("run", ""))
+
+    assert "runner.environment == 'github-hosted'" in step["if"].split(" && ")
+
+
+@pytest.mark.parametrize("service", ["app", "worker"])
+def test_only_the_second_compose_file_turns_off_docker_s_profiles(service):
+    first, second = (
+        yaml.safe_load((ROOT / name).read_text())["services"][service]
+        for name in ("compose.yml", "compose.loopback.yml")
+    )
+
+    assert (first["security_opt"], first["cap_drop"]) == (["no-new-privileges=true"], ["ALL"])
+    assert {"seccomp=unconfined", "apparmor=unconfined"} <= set(second["security_opt"])
+
+
 def test_constraints_are_plain_pins():
     _, *lines = (ROOT / "constraints.txt").read_text().splitlines()
 

@@ -127,6 +127,29 @@ def test_a_secret_in_an_ignored_directory_stays_out_of_reach(repository, tmp_pat
     assert repository.output(f"(grep -Rh canary .; cat {both} vendor/a/code) 2>&-") == "code"
 
 
+@pytest.mark.parametrize("place", ["checkout/.venv", "activated"])
+def test_a_token_in_a_virtualenv_s_activate_is_hidden(repository, tmp_path, either_machine, place):
+    repository.commit({".gitignore": IGNORED, "a.txt": "seed"})
+    venv.create(tmp_path / place, symlinks=True)
+    scripts = [tmp_path / place / "bin" / name for name in ("activate", "activate.fish")]
+    for script in scripts:
+        script.write_text(f"{script.read_text()}\nexport TOKEN=canary\n")
+    repository.open("a.txt", on_path(tmp_path / "activated/bin"))
+    read = f"cat .venv/bin/* {' '.join(map(str, scripts))} 2>&- | grep -a TOKEN=canary"
+    prefix = "python -c 'import os, sys; print(os.path.basename(sys.prefix))'"
+
+    assert repository.output(f"{read}; {prefix}") == Path(place).name
+
+
+def test_a_script_can_still_activate_the_checkout_s_virtualenv(repository, either_machine):
+    repository.commit({".gitignore": IGNORED, "a.txt": "seed"})
+    venv.create(repository.root / ".venv", symlinks=True)
+    put(next(repository.root.glob(".venv/lib/*/site-packages")), {"lent.py": "print('lent')"})
+    repository.open("a.txt")
+
+    assert repository.output("PATH=/usr/bin; . .venv/bin/activate && python -m lent") == "lent"
+
+
 def test_a_toolchain_starts_and_its_credential_files_stay_out_of_reach(repository, tmp_path):
     home = tmp_path / "home"
     user_site = Path(sysconfig.get_path("purelib", "posix_user", {"userbase": ".local"}))
