@@ -35,8 +35,8 @@ inputs:
   allow-env:
     description: The variables that the config may pass to its scripts, separated by commas.
   sandbox:
-    description: "`on` refuses scripts where the sandbox has a gap, `warn` says so, `off` uses none."
-    default: warn
+    description: "On a runner with no sandbox, `on` refuses scripts and `warn` runs them. `off` uses none."
+    default: "on"
 
 outputs:
   status:

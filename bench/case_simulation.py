@@ -84,7 +84,6 @@ def play(prompts: Prompts, count: int = CASES, iterations: int = 3, more: int = 
             environ={},
             transport=lambda: InProcessModel(prompts.answer),
             scratch=root,
-            sandbox_mode="off",
         )
         control = RunControl(Halt(), lambda _: None)
         run = engine.play(run, wire(run, boundary, host, control, root))

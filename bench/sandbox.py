@@ -18,7 +18,7 @@ REPEATS = 41
 
 
 def script_start() -> Iterator[Row]:
-    sandbox = Sandbox(Settings(), os.environ, "on", ())
+    sandbox = Sandbox(Settings(), os.environ, ())
     with TemporaryDirectory() as directory:
         area = Path(directory).resolve()
 

@@ -101,7 +101,6 @@ def play(world: World, **keys: object) -> Run:
         environ={},
         transport=lambda: InProcessModel(world.answer),
         scratch=_NO_FILES.root,
-        sandbox_mode="off",
     )
     run = Run(brief=brief, original=seed, planned=options.iterations)
     control = RunControl(Halt(), world.listener)

@@ -124,7 +124,7 @@ class Settings(BaseSettings):
     max_daily_usd: float = Field(200, gt=0)
     max_timeout: float = Field(3600, gt=0)
 
-    sandbox: Annotated[SandboxMode | None, BeforeValidator(_lower)] = None
+    sandbox: Annotated[SandboxMode, BeforeValidator(_lower)] = "on"
     sandbox_memory_mb: int = Field(4096, ge=16)
     sandbox_read: Words = ()
     sandbox_write: Words = ()

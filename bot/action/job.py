@@ -69,7 +69,6 @@ def _dispatcher(settings: Settings, environ: Mapping[str, str], scratch: Path) -
         environ=environ,
         transport=lambda: connect(settings),
         scratch=scratch,
-        sandbox_mode="on",
         may_run_fork_code=False,
         installed=Path(workspace) if workspace else None,
     )

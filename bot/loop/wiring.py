@@ -17,7 +17,7 @@ from bot.roles.agency import Agency
 from bot.run.brief import Brief
 from bot.run.state import Run
 from bot.sandbox.runner import Runner, SandboxedRunner, open_runner
-from bot.settings import SandboxMode, Settings
+from bot.settings import Settings
 from bot.target.boundary import Boundary
 
 
@@ -29,7 +29,6 @@ class Host:
     environ: Mapping[str, str]
     transport: Callable[[], Transport]
     scratch: Path  # holds a directory for each run, and no script may read another's
-    sandbox_mode: SandboxMode
     may_run_fork_code: bool = False
     installed: Path | None = None  # the user's checkout, whose dependencies scripts may use
 
@@ -103,7 +102,6 @@ def open_scripts(
         profile: open_runner(
             host.settings,
             host.environ,
-            host.sandbox_mode,
             options,
             boundary,
             directory / str(place),

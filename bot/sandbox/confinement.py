@@ -21,13 +21,12 @@ class Sandbox:
         self,
         settings: Settings,
         environ: Mapping[str, str],
-        default_mode: SandboxMode,
         variables: Sequence[str],
         private: Collection[Path] = (),
         checkout: Path | None = None,
     ) -> None:
         """`variables` are passed on. `private` paths and the user's `checkout` are unreadable."""
-        self.machine, self.warning = _machine_and_warning(settings.sandbox or default_mode)
+        self.machine, self.warning = _machine_and_warning(settings.sandbox)
         self.is_confined = self.machine.isolation != "none"
         if missing := [name for name in variables if name not in environ]:
             raise Refusal(f"The config's `env` names `{missing[0]}`, which is not set for Simmer.")

@@ -21,7 +21,7 @@ from bot.sandbox.finished import Finished, failure_line
 from bot.sandbox.history import History
 from bot.sandbox.python_installs import import_roots
 from bot.sandbox.working_copy import WorkingCopy, duplicate, remove
-from bot.settings import SandboxMode, Settings
+from bot.settings import Settings
 from bot.target.boundary import Boundary
 
 _OUTPUT_CHARACTERS = 6_000
@@ -54,7 +54,6 @@ class Runner(Protocol):
 def open_runner(
     settings: Settings,
     environ: Mapping[str, str],
-    default_mode: SandboxMode,
     options: Options,
     boundary: Boundary,
     directory: Path,
@@ -70,7 +69,7 @@ def open_runner(
         activated = [str(venv / "bin") for venv in dependencies.virtualenvs_in(places)]
         search_path = os.pathsep.join([*activated, environ.get("PATH", os.defpath)])
         environ = {**environ, "PATH": search_path}
-    sandbox = Sandbox(settings, environ, default_mode, options.passed_env, private, checkout)
+    sandbox = Sandbox(settings, environ, options.passed_env, private, checkout)
     return SandboxedRunner(sandbox, directory, boundary, options, halt)
 
 

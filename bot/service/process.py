@@ -81,7 +81,6 @@ class _Service:
             environ=environ,
             transport=lambda: transport,
             scratch=self._directory.scratch,
-            sandbox_mode="on",
             may_run_fork_code=settings.allow_fork_commands,
         )
         self._metrics = Metrics()

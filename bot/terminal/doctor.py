@@ -125,7 +125,7 @@ def _database(settings: Settings) -> str:
 
 
 def _sandbox(settings: Settings, environ: Mapping[str, str]) -> str:
-    sandbox = Sandbox(settings, environ, "on", ())
+    sandbox = Sandbox(settings, environ, ())
     if sandbox.warning:
         raise Notice(sandbox.warning)
     with TemporaryDirectory() as directory:

@@ -60,7 +60,6 @@ def in_progress(
             environ=environ,
             transport=lambda: transport or connect(project.settings, in_terminal=True),
             scratch=scratch,
-            sandbox_mode="on",
             installed=project.root,
         )
         control = RunControl(halt, listen, account)

@@ -28,7 +28,6 @@ def go_on(run, world):
         environ={},
         transport=lambda: InProcessModel(world.answer),
         scratch=Path(),
-        sandbox_mode="off",
     )
     return engine.play(
         run, wire(run, boundary, host, RunControl(Halt(), lambda _: None), Path(), world)

@@ -86,7 +86,7 @@ def run(tmp_path):
 
     def run(command, network=False, timeout=120, variables=(), **settings):
         environ = os.environ | {"CANARY": "canary-value"}
-        sandbox = Sandbox(Settings(**settings), environ, "on", variables)
+        sandbox = Sandbox(Settings(**settings), environ, variables)
         return sandbox.run(
             command, area=area, cwd=area, env={}, network=network, timeout=timeout, halt=Halt()
         )
@@ -123,7 +123,6 @@ class Repository(Project):
         self.runner = open_runner(
             settings or Settings(),
             os.environ | dict(environ),
-            "on",
             options,
             boundary,
             self.root.with_name("scratch"),

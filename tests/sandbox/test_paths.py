@@ -27,7 +27,7 @@ def test_credentials_that_a_variable_names_are_hidden_unless_it_is_passed_on(
     (system / "link").symlink_to("cloud/key")
     (system / "plain").write_text("ordinary")
     settings = Settings(sandbox_read=(str(system),))
-    sandbox = Sandbox(settings, {name: str(system / named)}, "on", [name] if is_passed else [])
+    sandbox = Sandbox(settings, {name: str(system / named)}, [name] if is_passed else [])
 
     script = f"cat {system}/plain {system}/cloud/key {system}/link"
     said = sandbox.run(script, area=area, cwd=area, env={}, network=False, timeout=30, halt=Halt())

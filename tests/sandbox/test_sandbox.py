@@ -114,9 +114,9 @@ def test_a_machine_with_no_sandbox_refuses_scripts_unless_a_person_accepts_that(
     monkeypatch.setattr("bot.sandbox.confinement.this_machine", this_machine.__wrapped__)
 
     with pytest.raises(Refusal, match=r"Linux 5\.13 .* `SIMMER_SANDBOX=warn`"):
-        Sandbox(Settings(), {}, "on", ())
-    assert "Linux 5.13" in Sandbox(Settings(sandbox="warn"), {}, "on", ()).warning
-    assert "without a sandbox" in Sandbox(Settings(sandbox="off"), {}, "on", ()).warning
+        Sandbox(Settings(), {}, ())
+    assert "Linux 5.13" in Sandbox(Settings(sandbox="warn"), {}, ()).warning
+    assert "without a sandbox" in Sandbox(Settings(sandbox="off"), {}, ()).warning
 
 
 def test_without_nono_py_linux_confines_scripts_and_macos_refuses_them(run, tmp_path, monkeypatch):

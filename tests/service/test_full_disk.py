@@ -25,7 +25,7 @@ def dispatcher_for(github, monkeypatch, scratch):
     for name, value in github.app_settings.items():
         monkeypatch.setenv(name, value)
     settings = load_settings()
-    host = Host(settings=settings, environ={}, transport=None, scratch=scratch, sandbox_mode="off")
+    host = Host(settings=settings, environ={}, transport=None, scratch=scratch)
     return dispatcher.Dispatcher(host, Access(settings))
 
 

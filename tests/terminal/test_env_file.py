@@ -101,7 +101,7 @@ def test_it_gives_models_keys_and_the_project_s_own_variables_are_ignored(tmp_pa
 
     assert settings.anthropic_api_key.get_secret_value() == "one"
     assert settings.endpoint_keys.keys() == {"OPENAI_API_KEY", "MY_SECRET"}
-    assert (settings.sandbox, settings.database_url) == (None, None)
+    assert (settings.sandbox, settings.database_url) == ("on", None)
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,6 @@ def test_the_root_s_env_file_stays_private_in_a_subdirectory(project, script, mo
     leave(project.root, [".env"], f"TOKEN={SECRET}")
     leave(project.root, ["plain.txt"], "plainly there")
     monkeypatch.chdir("docs")
-    monkeypatch.setenv("SIMMER_SANDBOX", "on")
 
     simmer("run", "a.md", "--iterations", "0")
 
