@@ -14,6 +14,7 @@ on:
     inputs:
       pull-request:
         description: The pull request's number
+        type: number
         required: true
       command:
         description: The command
@@ -23,7 +24,8 @@ permissions: {}
 
 jobs:
   simmer:
-    name: Simmer
+    # Not named as Simmer's check run is: a job that is skipped satisfies a required check.
+    name: Carry out the command
     # A fork's events carry no secrets, except for comments on the conversation tab.
     if: >-
       github.event_name == 'workflow_dispatch'
@@ -48,6 +50,8 @@ jobs:
         simmer-${{ github.event.issue.number || github.event.pull_request.number || inputs.pull-request }}-${{
         (startsWith(github.event.comment.body || github.event.review.body, '/simmer stop')
         || github.event.action == 'closed') && github.run_id || 'runs' }}
+    outputs:
+      status: ${{ steps.simmer.outputs.status }}
     steps:
       - name: Look for a closed pull request's runs
         id: runs
@@ -72,8 +76,36 @@ jobs:
         continue-on-error: true
         run: sudo -n sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: ./ # zizmor: ignore[self-repository]
+        id: simmer
         if: steps.runs.outputs.none != 'true'
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           command: ${{ inputs.command || '/simmer' }}
           pull-request: ${{ inputs.pull-request }}
+
+  unanswered:
+    name: Say that the job ended early
+    needs: simmer
+    # GitHub cancels a waiting job when another arrives. That one takes over a comment's command,
+    # but it cannot know of a label or a dispatch.
+    if: >-
+      always() && !needs.simmer.outputs.status && github.event.action != 'closed'
+      && (needs.simmer.result == 'failure'
+        || (needs.simmer.result == 'cancelled' && !github.event.comment && !github.event.review))
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions:
+      pull-requests: write # the comment
+    steps:
+      - name: Comment
+        env:
+          TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.issue.number || github.event.pull_request.number || inputs.pull-request }}
+          ENDED: ${{ needs.simmer.result == 'failure' && 'failed' || 'was cancelled' }}
+        run: |
+          job="[Simmer's job]($GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID)"
+          text="⚠️ $job $ENDED before it could answer. Run it again to carry out the command."
+          curl --fail --silent --show-error --retry 3 --output /dev/null \
+            --header @- --json "{\"body\": \"$text\"}" \
+            "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues/$NUMBER/comments" \
+            <<< "Authorization: Bearer $TOKEN"
