@@ -77,7 +77,7 @@ def _tried(project: Project, profile: str | None, environ: Mapping[str, str]) ->
     except Refusal as error:  # too many files, say, which a pull request's few would not be
         return "skip", f"{error} `simmer run PATH --plan` tries the scripts on the files you name."
     with in_progress(local, project, environ, transport=_NoModel()) as context:
-        run = engine.preflight(local.run, context)
+        run = engine.preflight(local.run.guarded_by({}), context)  # they get their own turn
     return "FAIL" if run.sight == "unseen" else "ok", " ".join(_findings(run))
 
 

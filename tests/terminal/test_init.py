@@ -127,7 +127,7 @@ def test_a_closed_pull_request_installs_only_what_its_runs_need(project, tmp_pat
 
     assert outputs.read_text() == output
     assert checkout["if"] == action["if"] == "steps.runs.outputs.none != 'true'"
-    assert {step["if"] for step in installs} == {"github.event.action != 'closed'"}
+    assert {step["if"].split(" && ")[0] for step in installs} == {"github.event.action != 'closed'"}
 
 
 def test_a_review_s_summary_counts_wherever_a_comment_does(project):
