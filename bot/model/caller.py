@@ -224,14 +224,15 @@ class Caller:
         prompt = self._dearest_prompt(request)
         with self.meter.paying_for(self.spec, prompt, output, progress, self.halt) as limit:
             self.halt.check()
+            began = time.monotonic()
             call = spawn(partial(self.transport.send, replace(request, max_tokens=limit), progress))
-            deadline = time.monotonic() + LONGEST_CALL_SECONDS
             try:
                 while not wait([call], timeout=0.1).done:
                     self.halt.check()
-                    if time.monotonic() > deadline:
+                    if time.monotonic() > began + LONGEST_CALL_SECONDS:
                         raise ModelUnavailable("The model did not finish a reply within an hour.")
-                return call.result(), limit
+                usd, seconds = self.price(progress.bill[1]).cost_usd, time.monotonic() - began
+                return replace(call.result(), usd=usd, seconds=seconds), limit
             finally:
                 progress.abandon()
 

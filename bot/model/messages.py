@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -104,6 +104,9 @@ class Reply:
     parts: tuple[Part, ...]
     stop: Stop
     explanation: str = ""  # of a refusal, ready to be shown
+    # Of the attempt that got it. The caller fills them in.
+    usd: float = field(default=0, compare=False)
+    seconds: float = field(default=0, compare=False)
 
     @property
     def text(self) -> str:

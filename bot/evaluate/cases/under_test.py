@@ -34,10 +34,10 @@ class ModelUnderTest:
 
     def ask(self, prompt: str, case: Case) -> Answer:
         reply = self._reply(*system_and_message(prompt, case))
-        text = without_thinking(reply.text)
+        answer = Answer(without_thinking(reply.text), usd=reply.usd, seconds=reply.seconds)
         if reply.stop == "finished":
-            return Answer(text)
-        return Answer(text, "refused" if reply.stop == "refusal" else "cut off")
+            return answer
+        return replace(answer, lack="refused" if reply.stop == "refusal" else "cut off")
 
     def _reply(self, system: str, message: str) -> Reply:
         settings, replies_before = self._settings, self._replies

@@ -53,6 +53,16 @@ def test_a_reply_that_is_no_answer_never_passes_and_each_kind_is_counted(runner_
     assert later.compare_on_all("old", "new") == counts
 
 
+def test_an_answer_has_its_own_cost_and_time(caller, model):  # noqa: F811
+    by_prompt(model, old=lambda n: "right")
+    ask = ModelUnderTest(caller, CaseSettings()).ask
+
+    answers = [ask("old", case) for case in read_cases("a.csv", b"input\n1\n22222222", "old").cases]
+
+    assert sum(answer.usd for answer in answers) == pytest.approx(caller.meter.usage.cost_usd)
+    assert all(answer.usd > 0 and answer.seconds > 0 for answer in answers)
+
+
 def test_a_case_may_ask_for_an_empty_reply(runner_of, model):
     by_prompt(model, old=lambda n: "")
 
