@@ -15,6 +15,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _ATTRIBUTE = str.maketrans({'"': "&quot;", "<": "&lt;", ">": "&gt;"})
 _PUNCTUATION = re.compile(r"[\\*\[\]~$]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d*)([-+#=/]|(?<=\d)[.)](?=\s|$))")
+_LEAST_SHARE = 500  # characters, under which a part of a text is of no use
 
 
 def printable(text: str) -> str:
@@ -30,6 +31,19 @@ def head_and_tail(text: str, limit: int) -> str:
         return text
     head, tail = limit // 3, limit - limit // 3
     return f"{text[:head]}\n[… {len(text) - limit:,} characters left out …]\n{text[-tail:]}"
+
+
+def sharing(room: int, texts: dict[str, str]) -> dict[str, str]:
+    """As many as can have a useful share. Short ones stay whole, and long ones share the rest."""
+    kept = dict(list(texts.items())[: room // _LEAST_SHARE])
+    for done, path in enumerate(sorted(kept, key=lambda path: len(kept[path]))):
+        kept[path] = head_and_tail(kept[path], room // (len(kept) - done))
+        room -= len(kept[path])
+    return kept
+
+
+def joined(*parts: str) -> str:
+    return "\n\n".join(part.strip() for part in parts if part.strip())
 
 
 def counted(number: int, noun: str) -> str:

@@ -57,3 +57,21 @@ def _check_consent(options: Options, settings: Settings) -> None:
             f"To allow that, use `simmer run {' '.join(flags)}` in a terminal, "
             f"{' and '.join(inputs)} in the Action, or {' and '.join(variables)} in the App."
         )
+
+
+def without_scripts(options: Options) -> Options:
+    if not options.scripts:
+        return options
+    unset = Options(
+        setup=None,
+        validate=None,
+        evaluator=None,
+        holdout=None,
+        metric=None,
+        report=None,
+        evaluation=None,
+        until=None if options.until == "pass" else options.until,
+        # A schema for what a script prints has nothing left to check.
+        output_contract=options.output_contract if options.contract_is_prose else "",
+    )
+    return options.overlaid(unset)

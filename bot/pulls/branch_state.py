@@ -7,6 +7,7 @@ from itertools import takewhile
 from bot.git.commit_tree import GitTree
 from bot.git.files import Files, changed_paths
 from bot.pulls.hunks import hunks
+from bot.pulls.origin import Origin
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.commit_messages import Mark, Position, read_mark
 from bot.run.candidate import Candidate, CandidateId
@@ -21,19 +22,19 @@ def fetch_marks(clone: PullClone) -> tuple[GitTree, list[Mark]]:
 
 
 class BranchState:
-    def __init__(self, clone: PullClone, run: Run) -> None:
-        assert run.origin is not None
+    def __init__(self, clone: PullClone, run: Run, origin: Origin) -> None:
         self._git = clone.git
         self._run = run
+        self._began = origin.head
         self.start = None if run.brief.target.kind == "seedless" else run.seed.id
         self.marks: list[Mark] = []  # this run's, newest first
         (commit,) = clone.git.fetch(clone.head_ref)
         self.head = GitTree(clone.git, commit)
-        if commit != run.origin.base:
+        if commit != origin.base:
             self.head, marks = fetch_marks(clone)
             # A reopened pull request numbers its runs anew, so what precedes this run is not its.
-            later = {sha for sha, _ in clone.git.messages(self.head.commit, f"^{run.origin.base}")}
-            own = (m for m in marks if m.run == run.origin.number and m.commit in later)
+            later = {sha for sha, _ in clone.git.messages(self.head.commit, f"^{origin.base}")}
+            own = (m for m in marks if m.run == origin.number and m.commit in later)
             self.marks = [found for mark in own if (found := self._resolved(mark))]
         self.paths = {path for one in run.candidates for path in one.files}
         self.target = self.head.within(*self.paths)
@@ -86,13 +87,11 @@ class BranchState:
     @property
     def has_moved(self) -> bool:
         """Whether anything landed or was taken back since the run's last command began."""
-        run = self._run
-        assert run.origin is not None
+        run, began = self._run, self._began
         if (self.position or run.seed.id) != run.baseline_id:
             return True
-        if run.baseline.n and not run.origin.head:  # it is not known where that command began
+        if not began:
             return False
-        began = run.origin.head or run.origin.base
         history = [sha for sha, _ in self._git.messages(self.head.commit)] if self.marks else []
         since = history[: history.index(began)] if began in history else history
         # A new file's first draft lands whatever happens, and says nothing of the later ones.

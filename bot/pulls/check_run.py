@@ -7,6 +7,7 @@ from bot.github.api import Api
 from bot.github.client import Denied
 from bot.loop.stop_rules import missed_until
 from bot.markup import one_line
+from bot.pulls.origin import Origin
 from bot.pulls.render.links import RunLinks
 from bot.report import markdown, wording
 from bot.run.state import Run
@@ -20,12 +21,11 @@ _MORE = {"label": "Run 3 more", "description": "Go on from the best", "identifie
 
 
 class CheckRun:
-    def __init__(self, api: Api, run: Run, has_buttons: bool) -> None:
-        assert run.origin is not None
+    def __init__(self, api: Api, origin: Origin, has_buttons: bool) -> None:
         self._api = api
         self._has_buttons = has_buttons
-        self._external_id = f"{run.origin.name}:{run.origin.command}"
-        self._commit = run.origin.head or run.origin.base  # the same after a crash
+        self._external_id = f"{origin.name}:{origin.command}"
+        self._commit = origin.head or origin.base  # the same after a crash
         self._ids: dict[str, int] = {}
         self._is_available = True
 

@@ -44,7 +44,7 @@ def conclude(
     context: CommandContext, run: Run, branch: RunBranch, check_run: CheckRun
 ) -> CommandResult:
     until_stopped = replace(context.retry, sleep=context.control.halt.sleep)
-    links = RunLinks(context.api.web_url, branch.ref, branch.pushed)
+    links = RunLinks(context.api.web_url, branch.ref, branch.origin, branch.pushed)
     try:
         landing, new_head = until_stopped(partial(_deliver, context, run, links))
     except _Held as error:
@@ -85,7 +85,7 @@ def _deliver(context: CommandContext, run: Run, links: RunLinks) -> tuple[str, s
         return "**Not landed:** the pull request is closed.", None
     if mode == "auto":
         return _land(context, run, goal, links)
-    count, left = suggest(context, run)
+    count, left = suggest(context, run, links.origin)
     said = review.suggested(count, left) if count else review.NOTHING_TO_SUGGEST
     return document(said, by_hand if left > 0 else ""), None
 
@@ -93,14 +93,21 @@ def _deliver(context: CommandContext, run: Run, links: RunLinks) -> tuple[str, s
 def _land(
     context: CommandContext, run: Run, goal: Candidate, links: RunLinks
 ) -> tuple[str, str | None]:
-    clone = context.clone
+    clone, origin = context.clone, links.origin
     earlier = [None, *(one.id for one in run.lineage(run.baseline)[:-1])]
-    if run.baseline.n and BranchState(clone, run).position in earlier:
+    if run.baseline.n and BranchState(clone, run, origin).position in earlier:
         raise _Held("what the gain builds on was taken back during the run")
-    check = partial(_check_landing, context, run, goal)
-    commits = Lander(clone, context.api, run, check).move_to(goal.id)
+
+    def check(tree: GitTree, head: GitTree) -> None:
+        host, control = context.host, context.control
+        is_tested = is_tree_of(clone.git, origin.base, run, goal, tree)
+        if not is_tested and (reason := retest(run, tree, head, host, control, context.directory)):
+            raise _Held(reason)
+        context.check_not_stopped()
+
+    commits = Lander(context, run, origin, check).move_to(goal.id)
     if not commits:  # an earlier attempt at this command landed them, and died before saying so
-        marks = reversed(BranchState(clone, run).last_landing)
+        marks = reversed(BranchState(clone, run, origin).last_landing)
         commits = tuple(m.commit for m in marks if (m.came_from or run.seed.id) == run.baseline_id)
     if not commits:
         return "The branch already has this version.", None
@@ -108,16 +115,6 @@ def _land(
     rest = " That is the first draft; the later changes wait." if goal != run.head else ""
     said = landed(clone.pull.head.ref, commits, links) + rest
     return said + waiting_workflows(clone.author.name), commits[-1]
-
-
-def _check_landing(
-    context: CommandContext, run: Run, goal: Candidate, tree: GitTree, head: GitTree
-) -> None:
-    host, control = context.host, context.control
-    is_tested = is_tree_of(context.clone, run, goal, tree)
-    if not is_tested and (reason := retest(run, tree, head, host, control, context.directory)):
-        raise _Held(reason)
-    context.check_not_stopped()
 
 
 def _holding(run: Run, reason: str) -> Run:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from bot.concurrency import spawn
+from bot.concurrency import Halt, spawn
 from bot.git.files import Files
+from bot.github.api import Api
 from bot.github.client import Denied
 from bot.github.payloads import Comment, Thread, ThreadComment
-from bot.markup import head_and_tail
-from bot.pulls.context import CommandContext
+from bot.markup import head_and_tail, joined
 from bot.pulls.parse.command_line import MARKER_PREFIX, find_command, without_html_comments
+from bot.pulls.request import Request
 from bot.pulls.review_lines import deleted_text
 from bot.pulls.store.comment_store import marked
 from bot.run.brief import ReviewThread
@@ -34,13 +35,13 @@ Phrases = set[tuple[str, ...]]
 class Discussion:
     """It begins to read at once, in the background. A stop ends the wait for GitHub."""
 
-    def __init__(self, context: CommandContext) -> None:
-        self._api = context.api
-        self._pull = context.clone.pull.number
-        self._login = context.clone.author.name
-        self._halt = context.control.halt
-        self._can_write = cache(context.api.can_write)
-        self._actor = context.request.actor
+    def __init__(self, api: Api, request: Request, login: str, halt: Halt) -> None:
+        self._api = api
+        self._pull = request.pull
+        self._login = login
+        self._halt = halt
+        self._can_write = cache(api.can_write)
+        self._actor = request.actor
         self._strangers: set[str] = set()
         self._conversation = spawn(self._read_conversation)
 
@@ -156,10 +157,6 @@ def out_of_reach(threads: Sequence[Thread], files: Files) -> tuple[ReviewThread,
     return tuple(
         ReviewThread(path=it.path, line=it.line, text="", url=it.comments[0].url) for it in rest
     )
-
-
-def joined(*parts: str) -> str:
-    return "\n\n".join(part.strip() for part in parts if part.strip())
 
 
 def _is_ours(body: str) -> bool:

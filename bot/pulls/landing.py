@@ -7,12 +7,12 @@ from bot.errors import SimmerError
 from bot.git.clone import Change, PushRefused, RefMoved
 from bot.git.commit_tree import GitTree
 from bot.git.files import EntryType, Files
-from bot.github.api import Api
 from bot.github.client import Denied
 from bot.pulls.branch_state import BranchState
+from bot.pulls.context import CommandContext
 from bot.pulls.hunks import taken_back
-from bot.pulls.pull_clone import PullClone
-from bot.pulls.store.commit_messages import Position, landing_message, revert_message
+from bot.pulls.origin import Origin
+from bot.pulls.store.commit_messages import LandingMessages, Position
 from bot.retry import Retry
 from bot.run.candidate import Candidate
 from bot.run.state import Run
@@ -49,12 +49,14 @@ class _Step:
 
 class Lander:
     def __init__(
-        self, clone: PullClone, api: Api, run: Run, check: LastCheck | None = None
+        self, context: CommandContext, run: Run, origin: Origin, check: LastCheck | None = None
     ) -> None:
         self._check = check
-        self._clone = clone
-        self._api = api
+        self._clone = context.clone
+        self._api = context.api
         self._run = run
+        self._origin = origin
+        self._messages = LandingMessages(run, origin)
 
     def move_to(self, goal: Position) -> tuple[str, ...]:
         """The new commits; none if the target is there already."""
@@ -78,7 +80,7 @@ class Lander:
             restores = any(mark.reverts for mark in branch.marks[len(landing) :][:1])
             if redone != _as_text(landed) and not restores:  # a squash put others' work in them
                 landed, before = _as_bytes(new), _as_bytes(old)
-            message = landing_message(self._run, last.came_from, last.position, True)
+            message = self._messages.landing(last.came_from, last.position, True)
             return [_Step(landed, before, message)]
 
         return self._land(revert)
@@ -87,7 +89,7 @@ class Lander:
         """Reverts one candidate's change, and keeps those that came after it."""
 
         def revert(branch: BranchState) -> list[_Step]:
-            message = revert_message(self._run, candidate, branch.position)
+            message = self._messages.revert(candidate, branch.position)
             before, after = candidate.files, branch.files_at(candidate.parent)
             if (merged := self._without(candidate, branch.texts, branch)) is not None:
                 before, after = branch.texts, merged
@@ -106,7 +108,7 @@ class Lander:
             left = branch.files_at(start)
             for name in branch.reverted:
                 left = self._without(self._run.candidate(name), left, branch) or left
-            message = landing_message(self._run, goal, start, False)
+            message = self._messages.landing(goal, start, False)
             return [_Step(_as_bytes(left), _as_bytes(branch.files_at(goal)), message)]
         line = [None, *(one.id for one in self._run.lineage(self._run.candidate(goal)))]
         if start == goal and not branch.matches(goal):  # part of it may have been taken back
@@ -115,7 +117,7 @@ class Lander:
             stops = line[line.index(start) :] if start in line else [start, goal]
         versions = [_as_bytes(branch.files_at(stop)) for stop in stops]
         return [
-            _Step(before, after, landing_message(self._run, stop, start, False))
+            _Step(before, after, self._messages.landing(stop, start, False))
             for before, after, stop in zip(versions, versions[1:], stops[1:], strict=False)
         ]
 
@@ -123,7 +125,7 @@ class Lander:
         steps: list[_Step] = []
 
         def attempt() -> tuple[str, ...]:
-            branch = BranchState(self._clone, self._run)
+            branch = BranchState(self._clone, self._run, self._origin)
             steps[:] = plan(branch)
             return self._publish(branch.head.commit, self._replay(branch, steps))
 
@@ -136,9 +138,8 @@ class Lander:
         raise NotLanded(cause, _as_text(steps[0].before), _as_text(steps[-1].after))
 
     def _replay(self, branch: BranchState, steps: Sequence[_Step]) -> list[Change]:
-        assert self._run.origin is not None
         contents: dict[str, bytes | None] = dict(branch.contents)
-        base = GitTree(self._clone.git, self._run.origin.base).within(*self._run.brief.target.paths)
+        base = GitTree(self._clone.git, self._origin.base).within(*self._run.brief.target.paths)
         replayed = []
         for step in steps:
             merged = {

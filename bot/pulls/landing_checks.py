@@ -4,26 +4,27 @@ from dataclasses import replace
 
 from bot.config.ceilings import within_ceilings
 from bot.config.schema import Options
+from bot.git.clone import Clone
 from bot.git.commit_tree import GitTree
 from bot.git.files import changes
 from bot.git.process import split_paths
 from bot.loop.retest import broken_check, on_tree
 from bot.measures.catalog import measured_by, measures_of
 from bot.pulls.context import CommandContext
-from bot.pulls.pull_clone import PullClone
-from bot.pulls.store.run_reader import StoredRun, load_evidence
+from bot.pulls.place import PullPlace
+from bot.pulls.store.run_reader import StoredRun, read_evidence
 from bot.run.candidate import Candidate
 from bot.run.continuation import changed_measure
 from bot.run.state import Run
 from bot.sandbox.runner import SetupFailure
+from bot.stored.format import with_evidence
 
 
-def is_tree_of(clone: PullClone, run: Run, candidate: Candidate, tree: GitTree) -> bool:
+def is_tree_of(git: Clone, base: str, run: Run, candidate: Candidate, tree: GitTree) -> bool:
     """Simmer's own earlier landings move the head too, and call for no second test."""
-    assert run.origin is not None
     tested = changes(run.original, candidate.files)
-    comparison = ("diff-tree", "-r", "-z", "--name-only", run.origin.base, tree.commit)
-    if {*split_paths(clone.git.git(*comparison))} != tested.keys():
+    comparison = ("diff-tree", "-r", "-z", "--name-only", base, tree.commit)
+    if {*split_paths(git.git(*comparison))} != tested.keys():
         return False
     found = tree.within(*tested).read(tested)
     return all(found.get(path) == data for path, data in tested.items())
@@ -40,16 +41,16 @@ def why_not_to_apply(
     """A check that passes on `head` and would fail on `tree`, by today's config; or nothing."""
     clone, host = context.clone, context.host
     options, _ = within_ceilings(run.options, Options(), host.settings)
-    guards = run.brief.other_profiles.items()
-    run = run.guarded_by({k: within_ceilings(it, Options(), host.settings)[0] for k, it in guards})
-    run = load_evidence(clone.git, run.with_options(options), stored.tip)
+    run = PullPlace.of(context, stored.origin).guarded(run.with_options(options))
+    run = with_evidence(run, read_evidence(clone.git, stored))
     is_current = not changed_measure(options, stored.run.options)
     measures = measures_of(run)
     tested = [it for it in run.candidates if is_current and it.measured_by == measured_by(measures)]
 
     def measured(files_of: GitTree) -> Candidate:
-        if known := next((one for one in tested if is_tree_of(clone, run, one, files_of)), None):
-            return known
+        for one in tested:
+            if is_tree_of(clone.git, stored.origin.base, run, one, files_of):
+                return one
         with on_tree(run, files_of, host, context.control, context.directory, "new") as again:
             profiles = ("", *run.brief.other_profiles)
             parts = (again(chosen, profile, "measure").evidence for profile in profiles)

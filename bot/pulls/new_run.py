@@ -3,35 +3,35 @@
 from dataclasses import replace
 
 from bot.concurrency import spawn
+from bot.config.ceilings import without_scripts
 from bot.config.layers import pattern_for
 from bot.config.schema import Options
 from bot.errors import Refusal
-from bot.evaluate.detect_evaluator import evaluator_hint, needs_tests
-from bot.pulls.command_words import Words, command_words
+from bot.evaluate.detect_evaluator import needs_tests
+from bot.hosts.starting import start
+from bot.markup import joined
 from bot.pulls.context import CommandContext
-from bot.pulls.discussion import CONTEXT_CHARACTERS, Discussion, joined, out_of_reach
+from bot.pulls.discussion import CONTEXT_CHARACTERS, out_of_reach
 from bot.pulls.hidden_files import HiddenFiles
 from bot.pulls.memory import earlier_misses, remembering
+from bot.pulls.origin import Origin
 from bot.pulls.parse.command_line import without_html_comments
 from bot.pulls.parse.run_order import RunOrder
-from bot.pulls.reopening import OpenedRun
-from bot.pulls.repository_context import pull_diffs, style_guides
+from bot.pulls.place import FORK_NOTICE, PullPlace
+from bot.pulls.repository_context import pull_diffs
 from bot.pulls.run_target import files_target, names_in, pasted_target, scoped
+from bot.pulls.running import PullRun
 from bot.pulls.store.run_branch import check_room_for_records
-from bot.pulls.trust import FORK_NOTICE, trusted_guards, trusted_options, without_scripts
-from bot.run.brief import Brief
-from bot.run.instructions import read_instructions, with_instructions
-from bot.run.state import Origin, Run
 from bot.target.boundary import open_boundary
 from bot.target.selection import Wanted, choose_profile, seedless_target
 
 
-def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
+def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
     """`number` is 0 for a plan."""
     clone, keys, comment = context.clone, order.keys, context.request.comment
     pull, halt = clone.pull, context.control.halt
     listing = spawn(lambda: context.api.changed_files(pull.number))
-    discussion = Discussion(context)
+    discussion = context.discussion
     threads = spawn(discussion.open_threads)
     config, head = clone.config(keys.own_config), clone.head
     changed = {file.filename: file for file in halt.result(listing)}
@@ -48,9 +48,19 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
         needs_evaluator=needs_tests(joined(said, order.inherited)),
     )
     profile = None if pasted else choose_profile(config, wanted, head)
-    options, notices = trusted_options(
-        context.host, config, profile, keys, head.commit, pull.is_fork
+    origin = Origin(
+        pull=pull.number,
+        number=number,
+        base=head.commit,
+        command=context.request.key,
+        head=head.commit,
+        profile=profile,
+        overrides=keys.overrides,
+        own_config=keys.own_config,
+        is_fresh=keys.is_fresh,
     )
+    place = PullPlace.of(context, origin, keys.sha)
+    options, notices = place.options()
     hidden = HiddenFiles(config, options)
     hidden.check_place(comment)
     renamed = {path for path in changed if path not in hidden and hidden.include(changed[path])}
@@ -58,7 +68,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
     if renamed:
         patterns = (*options.holdout_paths, *map(pattern_for, sorted(renamed)))
         options = options.overlaid(Options(holdout_paths=patterns))
-    if keys.overrides.cases:
+    if "cases" in keys.overrides:
         hidden.check_cases(clone.trusted, pull.is_fork)
     check_room_for_records(head, options.output_dir)
     if FORK_NOTICE in notices and wanted.needs_evaluator:
@@ -76,41 +86,24 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> OpenedRun:
         target, unscoped = scoped(target, options, files, changed, head, comment)
         boundary, notices = replace(boundary, sections=target.sections), notices + unscoped
 
-    if order.is_new:
-        words = Words("", discussion.without_our_words(said, files))
-    else:
-        words = command_words(said, comment, discussion, files)
+    said = discussion.without_our_words(said, files)
+    run = start(
+        place, options, target, boundary, said, names_files=bool(named.paths), trusted=clone.trusted
+    )
     description = discussion.without_our_words(without_html_comments(pull.body or ""), files)
-    is_own = "criteria" in keys.overrides.model_fields_set
-    brief = Brief(
-        target=target,
-        options=options,
-        criteria_from="comment" if is_own else "config" if options.criteria else "inferred",
-        instructions=with_instructions((), read_instructions(words.lasting)),
-        guidance=joined(words.guidance, order.inherited),
+    brief = replace(
+        run.brief,
+        guidance=joined(run.brief.guidance, order.inherited),
         remarks=discussion.remarks(files),
-        guides=style_guides(clone.trusted, options, boundary, hidden),
         diffs={} if pasted else pull_diffs(changed.values(), boundary, hidden),
-        follows_failures=not named.paths and bool(options.evaluator or options.validator),
         title=pull.title,
         description=description[:CONTEXT_CHARACTERS],
         threads=discussion.on_files(halt.result(threads), files),
         threads_out_of_reach=out_of_reach(halt.result(threads), files),
     )
-    origin = Origin(
-        pull=pull.number,
-        number=number,
-        base=head.commit,
-        command=context.request.key,
-        profile=profile,
-        overrides=keys.stored,
-        own_config=keys.own_config,
-    )
-    hint = None if FORK_NOTICE in notices else evaluator_hint(options, target, said, head)
-    run = Run(brief=brief, original=files, planned=options.iterations, origin=origin)
-    run = run.guarded_by(trusted_guards(context.host, config, run, keys, pull.is_fork))
+    run = replace(run, brief=brief)
     if number != 1 and options.cases:
         run = replace(run, held_back_misses=earlier_misses(clone))
     if number != 1 and not keys.is_fresh:
         run = remembering(run, context)
-    return OpenedRun(run.noting(*notices, hint), boundary)
+    return PullRun(run.noting(*notices), boundary, origin)

@@ -42,7 +42,7 @@ class Publisher:
 
     @property
     def _links(self) -> RunLinks:
-        return RunLinks(self._web_url, self._branch.ref, self._branch.pushed)
+        return RunLinks(self._web_url, self._branch.ref, self._branch.origin, self._branch.pushed)
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, IterationEnded):

@@ -6,6 +6,7 @@ from bot.errors import SimmerError
 from bot.git.files import Files, changed_paths
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
+from bot.pulls.origin import Origin
 from bot.pulls.render import review
 from bot.pulls.render.links import RunLinks
 from bot.pulls.review_store import ReviewStore
@@ -16,14 +17,14 @@ from bot.run.state import Run
 log = logging.getLogger(__name__)
 
 
-def suggest(context: CommandContext, run: Run) -> tuple[int, int]:
+def suggest(context: CommandContext, run: Run, origin: Origin) -> tuple[int, int]:
     """How many changes are now suggestions, and how many are left for the patch."""
     clone, store = context.clone, ReviewStore(context)
     before = run.baseline.files if run.baseline.n else run.original
     total = len(proposals(run, before, run.head.files))
     if posted := store.suggested(context.request.key):  # by an attempt that died afterwards
         return len(posted), total - len(posted)
-    branch = BranchState(clone, run)
+    branch = BranchState(clone, run, origin)
     present = branch.texts
     goal = {**present, **_merged(context, before, run.head.files, present)}
     # GitHub's listing lags behind a push, and a diff of another version has other lines.
@@ -46,7 +47,6 @@ def answer_threads(
     context: CommandContext, run: Run, landed: Candidate, commit: str, links: RunLinks
 ) -> None:
     """An extra: no failure here harms the command."""
-    assert run.origin is not None
     now, at_first = landed.latest, run.seed.latest
     urls = {
         thread.url
@@ -55,7 +55,7 @@ def answer_threads(
     }
     try:
         if urls:
-            ReviewStore(context).reply(urls, run.origin.name, review.addressed(commit, links))
+            ReviewStore(context).reply(urls, links.origin.name, review.addressed(commit, links))
     except SimmerError as error:
         log.warning("a review thread got no reply: %s", error)
 

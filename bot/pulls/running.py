@@ -2,28 +2,40 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from bot.errors import Refusal
+from bot.hosts.reopening import reopen
 from bot.loop.engine import play
 from bot.loop.events import Event
-from bot.loop.wiring import wire
+from bot.pulls.branch_records import BranchRecords
 from bot.pulls.check_run import CheckRun
 from bot.pulls.command_result import CommandResult
 from bot.pulls.conclusion import conclude
 from bot.pulls.context import CommandContext
-from bot.pulls.parse.keys import Keys, overrides_from
+from bot.pulls.origin import Origin
+from bot.pulls.parse.keys import Keys
+from bot.pulls.place import PullPlace
 from bot.pulls.publisher import Publisher
-from bot.pulls.reopening import OpenedRun, for_running
 from bot.pulls.repository_context import base_copies
 from bot.pulls.store.run_branch import RunBranch
-from bot.pulls.store.run_reader import read_run, run_refs
+from bot.pulls.store.run_reader import StoredRun, read_run, run_refs
+from bot.run.state import Run
+from bot.target.boundary import Boundary
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class PullRun:
+    run: Run
+    boundary: Boundary
+    origin: Origin
+    stored: StoredRun | None = None
+
+
 def carry_out(
-    context: CommandContext, keys: Keys, open_run: Callable[[int], OpenedRun]
+    context: CommandContext, keys: Keys, open_run: Callable[[int], PullRun]
 ) -> CommandResult:
     """`open_run` gets the next free run number, unless this command has a run to resume."""
     clone = context.clone
@@ -33,8 +45,8 @@ def carry_out(
     if run.options.iterations == 0 and run.options.cases:  # a record does not keep these
         base = clone.fetch_base().within(*run.brief.target.paths)
         run = replace(run, base_files=base_copies(base, run.brief.target.paths))
-    branch = RunBranch(clone, run, opened.stored)
-    check_run = CheckRun(context.api, run, context.has_buttons)
+    branch = RunBranch(clone, run, opened.origin, opened.stored)
+    check_run = CheckRun(context.api, opened.origin, context.has_buttons)
     publisher = Publisher(context.comments, branch, check_run, context.api.web_url)
 
     def listen(event: Event) -> None:
@@ -44,15 +56,7 @@ def carry_out(
     if run.status == "running":  # otherwise it crashed after its closing commit
         try:
             control = replace(context.control, listener=listen)
-            loop = wire(
-                run,
-                opened.boundary,
-                context.host,
-                control,
-                context.directory,
-                trusted=clone.trusted,
-            )
-            run = play(run, loop)
+            run = play(run, replace(context, control=control).loop(run, opened.boundary))
             publisher.await_push()
             if run.iterations:
                 branch.close(run)
@@ -61,7 +65,7 @@ def carry_out(
     return conclude(context, run, branch, check_run)
 
 
-def _interrupted(context: CommandContext, refs: dict[int, str], keys: Keys) -> OpenedRun | None:
+def _interrupted(context: CommandContext, refs: dict[int, str], keys: Keys) -> PullRun | None:
     """The run that this very command was working on when its process died, if any."""
     for number in {max(refs, default=0), context.request.run or 0} & refs.keys():
         try:
@@ -71,9 +75,8 @@ def _interrupted(context: CommandContext, refs: dict[int, str], keys: Keys) -> O
                 raise  # this command had begun, and starting again would pay for it twice
             log.info("%s is not resumable: %s", refs[number], error)
             continue
-        origin = stored.run.origin
-        if origin and origin.command == context.request.key:
+        if stored.origin.command == context.request.key:
             log.info("resuming from iteration %d", len(stored.run.iterations) - 1)
-            keys = replace(keys, overrides=overrides_from(origin.overrides))
-            return for_running(context.clone, context.host, stored, keys)
+            place = PullPlace.of(context, stored.origin, keys.sha)
+            return PullRun(*reopen(place, BranchRecords(context, stored)), stored.origin, stored)
     return None

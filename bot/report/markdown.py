@@ -86,16 +86,24 @@ def criteria(run: Run) -> str:
         + (f": {inline(ideal, 300)}" if ideal else "")
         for name, ideal in options.criteria.items()
     )
-    listed = document(f"**Criteria**, {CRITERIA_SOURCES[source]}:", bullets(lines))
-    if source != "inferred" or run.brief.target.kind == "pasted":
-        return listed
+    return document(f"**Criteria**, {CRITERIA_SOURCES[source]}:", bullets(lines))
+
+
+def how_to_keep_criteria(run: Run, profile: str | None) -> str:
+    brief = run.brief
+    if (
+        brief.criteria_from != "inferred"
+        or brief.target.kind == "pasted"
+        or not run.options.criteria
+    ):
+        return ""
     keep = "To keep them for these files, add this to <code>.github/simmer.yml</code>"
-    return document(listed, folded(keep, fenced(criteria_as_config(run), "yaml")))
+    return folded(keep, fenced(criteria_as_config(run, profile), "yaml"))
 
 
-def criteria_as_config(run: Run) -> str:
+def criteria_as_config(run: Run, profile: str | None = None) -> str:
     """A profile, so that criteria which were written for some files judge no others."""
-    target, profile = run.brief.target, run.origin.profile if run.origin else None
+    target = run.brief.target
     keys: dict[str, object] = {"criteria": run.options.criteria}
     if profile is None:  # one that the config has already knows its files
         paths: Sequence[str] = target.named or target.paths

@@ -8,6 +8,7 @@ from bot.report import markdown, wording
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.stored.format import evidence_json, rivals_json, run_json
+from bot.stored.migrations import Document
 
 
 def record_path(run: Run, name: str) -> str:
@@ -35,7 +36,7 @@ def shown_candidate(run: Run) -> Candidate:
     return run.iterations[-1].leader if run.status == "running" else run.head
 
 
-def records(run: Run) -> dict[str, bytes]:
+def records(run: Run, origin: Document | None = None) -> dict[str, bytes]:
     is_running = run.status == "running"
     trajectory = markdown.document(
         f"# Simmer: {inline(wording.subject(run))}",
@@ -46,7 +47,7 @@ def records(run: Run) -> dict[str, bytes]:
         inline(wording.spend(run)),
     )
     files = {
-        record_path(run, "run.json"): run_json(run),
+        record_path(run, "run.json"): run_json(run, origin),
         record_path(run, "trajectory.md"): f"{trajectory}\n",
     }
     files |= {rivals_path(run, it.n): rivals_json(it) for it in run.iterations if it.rivals}

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from bot.evaluate.detect_evaluator import split_test_request
+from bot.markup import joined
 from bot.run.candidate import CandidateId
 
 MOST_INSTRUCTIONS = 20
@@ -18,6 +20,8 @@ _THE_REVIEW = re.compile(
     r"|(?:address|resolve|answer)(?: \w+){0,3} (?:comments|threads|feedback|reviews?))\b",
     re.IGNORECASE,
 )
+_QUOTED_LINE = re.compile(r"(?m)^ {0,3}>.*")
+_AROUND_A_QUOTATION = re.compile(r"(?m)^(>.*\n)\n++|(?<=[^\n]\n)\n++(?=>)")
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,21 @@ def read_instructions(
         return tuple(dict.fromkeys(known[letter] for letter in letters if letter in known))
 
     return [Instruction(item.strip(), referred(item)) for item in items if item.strip()]
+
+
+@dataclass(frozen=True)
+class Words:
+    lasting: str  # becomes instructions
+    guidance: str  # for this run alone
+
+
+def sort_words(text: str) -> Words:
+    """A request that the tests pass is for the checks to decide, and is done once they pass."""
+    whole = _AROUND_A_QUOTATION.sub(lambda match: match[1] or "", text)  # alone, it asks nothing
+    if not _QUOTED_LINE.sub("", whole).strip():
+        return Words("", whole.strip())
+    parts = [split_test_request(item.text) for item in read_instructions(whole)]
+    return Words(joined(*(rest for _, rest in parts)), joined(*(request for request, _ in parts)))
 
 
 def with_instructions(

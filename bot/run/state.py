@@ -20,25 +20,6 @@ DEFAULT_ROOM_CHARACTERS = 2_000  # so that a two-line seed can become a paragrap
 
 
 @dataclass(frozen=True, kw_only=True)
-class Origin:
-    """The pull request that a run belongs to."""
-
-    pull: int
-    number: int
-    base: str  # the pull request's head when the run started
-    command: str  # the comment or event now being served, so that its retry resumes
-    head: str = ""  # the pull request's head when that command began, if it is not `base`
-    profile: str | None = None
-    overrides: dict[str, object] = field(default_factory=dict)
-    own_config: bool = False
-    commits: dict[int, str] = field(default_factory=dict)  # by iteration
-
-    @property
-    def name(self) -> str:
-        return f"pr{self.pull}-run{self.number}"
-
-
-@dataclass(frozen=True, kw_only=True)
 class Run:
     status: Status = "running"
     verdict: Verdict | None = None
@@ -49,12 +30,13 @@ class Run:
     best_id: CandidateId | None = None
     head_id: CandidateId | None = None
     baseline_id: CandidateId | None = None
-    choice: CandidateId | None = None  # a person's, where the pull request's branch cannot show it
     turned_down: tuple[CandidateId, ...] = ()
 
     brief: Brief
     original: Files = field(default_factory=dict, repr=False)  # not in `run.json`
-    base_files: Files = field(default_factory=dict, repr=False)  # the base branch's; not stored
+    base_files: Files = field(
+        default_factory=dict, repr=False
+    )  # to set a measurement beside; not stored
     unjudged_seed: Candidate | None = None  # measured, and waiting for criteria and judges
     planned: int  # the number of the last iteration that was asked for
     resumed_at: int = 1  # the number of the first iteration after the seed that this command makes
@@ -74,7 +56,6 @@ class Run:
     ending: str = ""
     ending_output: str = ""  # of the script that ended the run
     notices: tuple[str, ...] = ()
-    origin: Origin | None = None
 
     @property
     def options(self) -> Options:
@@ -176,7 +157,7 @@ class Run:
         taken = {one.id for one in self.lineage(chosen)}
         left = dict.fromkeys((*self.turned_down, *(one.id for one in self.lineage(self.head))))
         turned_down = tuple(name for name in left if name not in taken)
-        return replace(self, head_id=chosen.id, choice=None, turned_down=turned_down)
+        return replace(self, head_id=chosen.id, turned_down=turned_down)
 
     def updating(self, candidate: Candidate) -> "Run":
         n, iteration = candidate.n, self.iterations[candidate.n]

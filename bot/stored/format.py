@@ -7,12 +7,11 @@ import json
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
 from bot.errors import Refusal
-from bot.git.files import Files
 from bot.measures.catalog import KINDS
 from bot.run.candidate import BULKY, Candidate, CandidateId, Iteration
 from bot.run.state import Run
@@ -32,7 +31,12 @@ _STORED_ELSEWHERE: Any = {
 }
 
 
-def run_json(run: Run) -> str:
+class Record(NamedTuple):
+    run: Run  # without any files, which only its place has
+    origin: Any  # what a pull request keeps with it, as JSON
+
+
+def run_json(run: Run, origin: Document | None = None) -> str:
     names = {name for one in run.candidates for name in one.evidence}
     of_each = {"files": True, "evidence": {name: _bulky_fields(name) for name in names}}
     left_out = _STORED_ELSEWHERE | {"iterations": {"__all__": {"candidates": {"__all__": of_each}}}}
@@ -42,7 +46,9 @@ def run_json(run: Run) -> str:
         for iteration, rest in zip(run.iterations, stored["iterations"], strict=True)
     ]
     best = run.best.n if run.iterations else None
-    return _text({"version": VERSION, "best": best, "head": run.head_id} | stored)
+    return _text(
+        {"version": VERSION, "best": best, "head": run.head_id, **stored, "origin": origin}
+    )
 
 
 def _public_fields(iteration: Iteration) -> Document:
@@ -56,8 +62,7 @@ def _public_fields(iteration: Iteration) -> Document:
     }
 
 
-def parse_run(data: bytes) -> Run:
-    """The run comes back without any files, which only its store has."""
+def parse_run(data: bytes) -> Record:
     try:
         document = json.loads(data)
         if (version := document["version"]) > VERSION:
@@ -76,7 +81,7 @@ def parse_run(data: bytes) -> Run:
         raise _damaged("its JSON") from error
     if not is_a_tree:
         raise _damaged("iterations")
-    return run
+    return Record(run, document.get("origin"))
 
 
 def rivals_json(iteration: Iteration) -> str:
@@ -134,11 +139,6 @@ def _bulky_fields(name: str) -> set[str]:
     return {field.name for field in fields(_record(name)) if field.metadata == BULKY}
 
 
-def with_files(candidate: Candidate, original: Files, changed: Files) -> Candidate:
-    unchanged = {path: text for path, text in original.items() if path not in candidate.changed}
-    return replace(candidate, files=dict(sorted({**unchanged, **changed}.items())))
-
-
 def _text(document: Document) -> str:
     return json.dumps(document, indent=2) + "\n"
 
@@ -158,7 +158,7 @@ def _is_a_tree(run: Run) -> bool:
         if not (fits and iteration.n == n and iteration.leader_id in ids):
             return False
         earlier |= ids
-    pointers = {run.best_id, run.head_id, run.baseline_id, run.choice or run.head_id}
+    pointers = {run.best_id, run.head_id, run.baseline_id}
     return pointers | set(run.turned_down) <= (earlier or {None})
 
 

@@ -1,12 +1,19 @@
 """Brings a `run.json` that an earlier release wrote up to today's version."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
+from bot.markup import joined
 from bot.run.candidate import candidate_id
+from bot.run.instructions import read_instructions, sort_words
 
 Document = dict[str, Any]
 
+_CONTEXT = re.compile(
+    r"(?m)^(?:This is about (?:lines \d+ to \d+|deleted text|a new file)"
+    r"|The review thread so far):$"
+)
 _MEASURE_OF = {
     "tests": "evaluator",
     "primary": "judges",
@@ -63,6 +70,29 @@ def _evidence_goes_by_measure(old: Document) -> Document:
     return new
 
 
+def _words_become_instructions(old: Document) -> Document:
+    """Version 1 kept a command's words in the guidance, and version 2 left them there."""
+    brief, guidance = old["brief"], old["brief"].get("guidance", "")
+    if brief["target"]["kind"] == "seedless":
+        return old
+    end = context.start() if (context := _CONTEXT.search(guidance)) else len(guidance)
+    words = sort_words(guidance[:end])
+    given = [{"text": one.text, "given_at": 0} for one in read_instructions(words.lasting)]
+    brief["instructions"] = [*given, *brief.get("instructions", ())]
+    brief["guidance"] = joined(words.guidance, guidance[end:])
+    return old
+
+
+def _origin_stands_apart(old: Document) -> Document:
+    """In version 2 a person's choice was the run's, and `fresh` stood among the config's keys."""
+    if origin := old.get("origin"):
+        has_landed = old["baseline_id"] != old["iterations"][0]["leader_id"]
+        origin["head"] = origin.get("head") or ("" if has_landed else origin["base"])
+        origin["is_fresh"] = origin["overrides"].pop("fresh", False)
+        origin["choice"] = old.pop("choice", None)
+    return old
+
+
 def migrated_evidence(old: Document, has_metric: bool) -> Document:
     """Also for the files beside `run.json`, which have no version but their shape."""
     if "samples" not in old:
@@ -102,5 +132,5 @@ def _listings(findings: Document) -> list[Document]:
 # The first takes version 1 to 2, and so on. Add to the end, and never change one.
 MIGRATIONS: list[Callable[[Document], Document]] = [
     _iterations_become_candidates,
-    _evidence_goes_by_measure,
+    lambda old: _origin_stands_apart(_words_become_instructions(_evidence_goes_by_measure(old))),
 ]

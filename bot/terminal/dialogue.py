@@ -9,6 +9,7 @@ from bot.config.loader import parse_keys
 from bot.config.schema import Options, find_name
 from bot.errors import Refusal
 from bot.git.files import changed_paths
+from bot.hosts.continuing import candidate_named
 from bot.markup import counted
 from bot.measures.forecast import Estimate
 from bot.report import summary
@@ -106,7 +107,8 @@ def _question(run: Run) -> str:
 
 
 def _understood(run: Run, answer: str) -> GoOn | Candidate:
-    chosen, words = named_choice(run, answer)
+    name, words = named_choice(run, answer)
+    chosen = candidate_named(run, name) if name else None
     if chosen and not words:
         return chosen
     if run.offers_variants and not chosen:

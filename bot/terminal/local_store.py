@@ -109,7 +109,7 @@ class LocalStore:
         if not path.is_file():
             return None
         try:
-            last = parse_run(path.read_bytes())
+            last = parse_run(path.read_bytes()).run
         except Refusal as error:
             raise Refusal(f"In `{run.options.output_dir}`, {error}") from error
         options = last.options.overlaid(Options(output_dir=run.options.output_dir))

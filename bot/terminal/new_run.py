@@ -6,25 +6,21 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from bot.config.ceilings import within_ceilings
 from bot.config.layers import options_for
-from bot.config.loader import parse_keys
 from bot.config.schema import DRAFTED, Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
-from bot.evaluate.detect_evaluator import evaluator_hint, needs_tests, split_test_request
+from bot.evaluate.detect_evaluator import needs_tests
 from bot.git.local_tree import LocalTree, git_root
-from bot.markup import first_few, head_and_tail
-from bot.run.brief import Brief
-from bot.run.instructions import read_instructions, with_instructions
+from bot.hosts.place import Place
+from bot.hosts.starting import start
+from bot.markup import first_few
 from bot.run.state import Run
 from bot.sandbox.paths import secret_paths
 from bot.secret_files import is_credential
 from bot.settings import Settings
 from bot.target.boundary import Boundary, open_boundary
-from bot.target.guides import GUIDE_CHARACTERS, guide_paths
 from bot.target.protection import EARLIER
-from bot.target.selection import Wanted, choose_profile, choose_target, matching, other_profiles
-from bot.target.view import View
+from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.terminal.check import find_config, read_config
 from bot.terminal.order import Order
 
@@ -44,6 +40,10 @@ class Project:
         records = product({*self.output_dirs()}, (EARLIER, "run.json", "iteration-*.json"))
         found = (path for folder, pattern in records for path in (self.root / folder).glob(pattern))
         return [*secret_paths(self.settings), *found]
+
+    def place(self, selection: "Selection") -> Place:
+        profile, keys = selection.profile, selection.keys
+        return Place(config=self.config, settings=self.settings, profile=profile, keys=keys)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,20 +87,6 @@ def located_keys(order: Order, root: Path) -> dict[str, object]:
     return keys
 
 
-def allowed_options(project: Project, selection: Selection) -> tuple[Options, list[str]]:
-    overrides = parse_keys(selection.keys)
-    options = options_for(project.config, selection.profile, overrides)
-    return within_ceilings(options, overrides, project.settings)
-
-
-def guarded(run: Run, project: Project) -> Run:
-    def allowed(profile: str | None) -> Options:
-        return allowed_options(project, Selection(paths=(), profile=profile, keys={}))[0]
-
-    paths = run.brief.target.paths
-    return run.guarded_by(other_profiles(project.config, run.options, paths, allowed))
-
-
 def named_files(project: Project, selection: Selection, options: Options) -> Sequence[str]:
     """These count even if git does not track them."""
     paths = selection.paths or matching(options, LocalTree(project.root, ["."]).kinds)
@@ -108,31 +94,16 @@ def named_files(project: Project, selection: Selection, options: Options) -> Seq
 
 
 def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun:
-    options, notices = allowed_options(project, selection)
+    place = project.place(selection)
+    options, notices = place.options()
     named = named_files(project, selection, options)
     tree = LocalTree(project.root, named, project.private_paths())
     wanted = Wanted(selection.paths, selection.profile, is_every_match=not selection.paths)
     target = choose_target(tree, options, wanted)
     boundary = open_boundary(target, options, tree)
-    parts = [split_test_request(item.text) for item in read_instructions(words)]
-    instructions = [one for _, rest in parts for one in read_instructions(rest)]
-    has_checks = bool(options.evaluator or options.validator)
-    is_own = "criteria" in selection.keys
-    brief = Brief(
-        target=target,
-        options=options,
-        criteria_from="comment" if is_own else "config" if options.criteria else "inferred",
-        instructions=with_instructions((), instructions),
-        guidance="\n\n".join(request for request, _ in parts if request),
-        guides=_guides(boundary, options),
-        follows_failures=has_checks and selection.paths in ((), (".",)),
-    )
-    run = Run(brief=brief, original=boundary.original, planned=options.iterations)
-    run = guarded(run, project)
-    hint = evaluator_hint(options, target, words, tree)
-    return LocalRun(
-        run.noting(*notices, hint, _withheld(tree, options, selection)), boundary, selection
-    )
+    names_files = selection.paths not in ((), (".",))
+    run = start(place, options, target, boundary, words, names_files=names_files, trusted=tree)
+    return LocalRun(run.noting(*notices, _withheld(tree, options, selection)), boundary, selection)
 
 
 def _withheld(tree: LocalTree, options: Options, selection: Selection) -> str | None:
@@ -151,13 +122,6 @@ def _withheld(tree: LocalTree, options: Options, selection: Selection) -> str | 
         f"Left out, as untracked files that may hold secrets: {first_few(paths, 8)}. "
         "To let Simmer use one, name it or `git add` it."
     )
-
-
-def _guides(boundary: Boundary, options: Options) -> dict[str, str]:
-    found = guide_paths(boundary.tree, options.guides)
-    texts = View(boundary, {}).texts(path for path in found if path not in boundary.paths)
-    share = GUIDE_CHARACTERS // max(len(texts), 1)
-    return {path: head_and_tail(text, share) for path, text in texts.items()}
 
 
 def _root_of(path: Path) -> Path:

@@ -20,7 +20,7 @@ from bot.run.state import Run
 from bot.settings import Settings
 from bot.terminal import display
 from bot.terminal.display import text
-from bot.terminal.new_run import Project, Selection, allowed_options, new_run, open_project
+from bot.terminal.new_run import Project, Selection, new_run, open_project
 from bot.terminal.progress import in_progress
 
 _SIGHTS = {
@@ -70,7 +70,7 @@ def _with_scripts(config: Config) -> list[str | None]:
 def _tried(project: Project, profile: str | None, environ: Mapping[str, str]) -> tuple[str, str]:
     """The outcome in a word, and what was found."""
     whole = Selection(paths=(), profile=profile, keys={})
-    options, _ = allowed_options(project, whole)
+    options, _ = project.place(whole).options()
     paths = () if options.paths or options.workspace else (".",)
     try:
         local = new_run(project, replace(whole, paths=paths))

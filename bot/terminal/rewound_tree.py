@@ -16,11 +16,11 @@ class RewoundTree(LocalTree):
         named: Sequence[str],
         secret: Collection[Path],
         original: Files,
-        on_disk: Files,
+        added: Collection[str],
     ) -> None:
         super().__init__(root, named, secret)
         self._original = original
-        self._added = on_disk.keys() - original.keys()
+        self._added = added
 
     @cached_property
     def kinds(self) -> Mapping[str, EntryType]:

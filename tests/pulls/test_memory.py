@@ -5,11 +5,10 @@ from bot.config.loader import parse_config
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.github.payloads import ChangedFile
-from bot.pulls.command_words import Words, sort_words
+from bot.hosts.starting import with_instructions_of
 from bot.pulls.hidden_files import HiddenFiles
-from bot.pulls.memory import carried_instructions
 from bot.run.brief import Brief
-from bot.run.instructions import Instruction
+from bot.run.instructions import Instruction, Words, sort_words
 from bot.target.definition import Target
 
 A = Target(kind="file", paths=("a.md",), named=("a.md",))
@@ -18,7 +17,8 @@ B = Target(kind="file", paths=("b.md",))
 
 def carried(earlier, target, **fields):
     brief = Brief(target=earlier, options=Options(), criteria_from="inferred", **fields)
-    return [one.text for one in carried_instructions(brief, target)]
+    new = Brief(target=target, options=Options(), criteria_from="inferred")
+    return [one.text for one in with_instructions_of(brief, new).instructions]
 
 
 @pytest.mark.parametrize(
@@ -34,15 +34,6 @@ def carried(earlier, target, **fields):
 )
 def test_which_words_last(text, lasting, guidance):
     assert sort_words(text) == Words(lasting, guidance)
-
-
-def test_a_released_run_s_guidance_is_remembered_without_its_context():
-    guidance = (
-        "no jargon\n\nThis is about lines 3 to 3:\nWe sell.\n\nThe review thread so far:\n\nx"
-    )
-
-    assert carried(A, A, guidance=guidance) == ["no jargon"]
-    assert carried(Target(kind="seedless", paths=("a.md",)), A, guidance="a pitch") == []
 
 
 def test_what_refers_to_a_variant_ends_with_its_run():

@@ -61,7 +61,7 @@ def test_other_words_are_guidance(body, expected):
 
     assert isinstance(command, Refine)
     assert guidance(command) == expected
-    assert command.order.keys.overrides.given == {}
+    assert command.order.keys.overrides == {}
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_keys_and_their_plain_forms(line, keys):
     command = parse(f"/simmer {line}")
     command = command if isinstance(command, More) else command.order
 
-    assert command.keys.overrides.model_dump(exclude_unset=True) == keys
+    assert command.keys.overrides == keys
     assert command.guidance == ""
 
 
@@ -202,7 +202,7 @@ def test_a_path_however_it_is_typed(typed, path):
 def test_the_plain_forms_of_more(line):
     command = parse(f"/simmer {line}")
 
-    assert (type(command), command.keys.overrides.iterations, command.guidance) == (More, 3, "")
+    assert (type(command), command.keys.overrides["iterations"], command.guidance) == (More, 3, "")
 
 
 @pytest.mark.parametrize(
@@ -229,7 +229,7 @@ def test_more_with_words_or_a_variant(line, variant, iterations, words):
     command = parse(f"/simmer {line}")
 
     assert (command.variant, command.guidance) == (variant, words)
-    assert command.keys.overrides.given.get("iterations") == iterations
+    assert command.keys.overrides.get("iterations") == iterations
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,15 @@ import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from bot import limits
+from bot.config.schema import Config
 from bot.demo.model import model_under_test
 from bot.demo.scenario import EXAMPLES
+from bot.hosts.reopening import with_files
 from bot.loop.stop_rules import lands_by_itself
 from bot.measures.forecast import Estimate
 from bot.model.usage import Usage
 from bot.pulls.handlers.help import Help
+from bot.pulls.origin import Origin
 from bot.pulls.render import review
 from bot.pulls.render.answer import answer_comment
 from bot.pulls.render.landing import landed
@@ -25,15 +28,17 @@ from bot.pulls.render.trajectory import final_status, trajectory_comment
 from bot.pulls.suggestions import Proposal, Suggestion
 from bot.report import wording
 from bot.run.findings import Listing
-from bot.run.state import Origin
-from bot.stored.format import parse_run
-from bot.terminal.more import read_records
+from bot.settings import Settings
+from bot.stored.format import parse_run, with_evidence
+from bot.terminal.local_records import LocalRecords
+from bot.terminal.new_run import Project
 from tests.support.people import Page
 from tests.support.rendering import Rendered
 from tests.support.script import edits, iteration_of, scorecard
 
-LINKS = RunLinks("https://github.example/acme/site", "refs/heads/simmer-pr7-run1", {0: "a" * 40})
-ORIGIN = Origin(pull=7, number=1, base="b" * 40, command="comment-1")
+ORIGIN = Origin(pull=7, number=1, base="b" * 40, head="b" * 40, command="comment-1")
+SITE = "https://github.example/acme/site"
+LINKS = RunLinks(SITE, "refs/heads/simmer-pr7-run1", ORIGIN, {0: "a" * 40})
 USAGE = Usage(requests=12, input_tokens=20_000, output_tokens=3_000, cost_usd=0.11)
 
 GUIDE = """\
@@ -66,8 +71,10 @@ def comment(snapshot):
 
 def stored(project):
     """With a time and a cost that do not vary."""
-    run, _ = read_records(project.root / "docs/simmer", project.root)
-    return replace(run, origin=ORIGIN, usage=USAGE, seconds=74, notices=())
+    local = Project(project.root, Config(), Settings())
+    records = LocalRecords(local, project.root / "docs/simmer")
+    run = with_evidence(with_files(records, records.run.options).run, records.evidence())
+    return replace(run, usage=USAGE, seconds=74, notices=())
 
 
 def result(run):
@@ -209,18 +216,18 @@ def test_a_held_result(project, model, function, comment):
 def test_a_script_that_cannot_start(project, function, comment):
     setup = "setup: echo 'Resolving…'; echo 'No package index is reachable.'; exit 3"
     project.run("paging.py", base=function + setup)
-    run = replace(parse_run(project.last.stdout.encode()), seconds=2, notices=())
+    run = replace(parse_run(project.last.stdout.encode()).run, seconds=2, notices=())
 
     assert result_comment(run, "", offers(run, can_apply=False, can_undo=False)) + "\n" == comment
 
 
 def test_a_plan(project, function, comment):
     project.run("paging.py", "--plan", "--guidance", "Keep the signature", base=function)
-    run = replace(parse_run(project.last.stdout.encode()), notices=())
+    run = replace(parse_run(project.last.stdout.encode()).run, notices=())
     runs = "Runs `python3 -m unittest -q` (`evaluator`) at most 14 times."
     estimate = Estimate(USAGE, USAGE, (runs,))
 
-    assert plan_comment(run, "paging.py", "Keep the signature", estimate) + "\n" == comment
+    assert plan_comment(run, None, "paging.py", "Keep the signature", estimate) + "\n" == comment
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ def test_edited_files_start_a_new_run_with_the_same_aims(project, script):
     assert project.read("docs/simmer/iteration-0-candidate.md") == "My own words.\n"
     assert [one["text"] for one in run["brief"]["instructions"]] == ["No table", "Stay warm"]
     assert list(run["brief"]["options"]["criteria"]) == ["pace", "tone"]
-    assert "The files have changed since the last run" in project.last.stderr
+    assert "The target has changed since the last run" in project.last.stderr
 
 
 def test_a_workspace_goes_on_after_files_were_added_and_deleted(project, script):
@@ -130,7 +130,7 @@ def _with_a_path_outside(project):
         (lambda p: p.write({".github/simmer.yml": "protect: [pitch.md]"}), [], "is not allowed"),
         (lambda p: shutil.copy("pitch.md", "b.md"), ["b.md"], "The last run was of `pitch.md`"),
         (lambda p: None, ["--criteria", "pace"], "cannot change in the middle of a run"),
-        (lambda p: None, ["--guidance", "7b, shorter"], "has no candidate `7b`"),
+        (lambda p: None, ["--guidance", "7b, shorter"], "There is no iteration 7b"),
     ],
 )
 def test_a_run_that_cannot_go_on_is_refused_for_free(project, script, spoil, arguments, said):

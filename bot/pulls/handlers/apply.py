@@ -6,7 +6,8 @@ from typing import Self
 
 from bot.errors import Refusal
 from bot.git.commit_tree import GitTree
-from bot.pulls.branch_state import BranchState
+from bot.hosts.continuing import candidate_named
+from bot.pulls.branch_records import BranchRecords
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
@@ -15,7 +16,6 @@ from bot.pulls.landing_checks import why_not_to_apply
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render import landing, notices
 from bot.pulls.render.links import RunLinks
-from bot.pulls.reopening import for_landing
 from bot.pulls.reviewing import answer_threads
 from bot.pulls.store.run_branch import RunBranch
 from bot.pulls.store.run_reader import find_run
@@ -49,13 +49,13 @@ class Apply(Command):
 
     def perform(self, context: CommandContext) -> CommandResult:
         clone = context.clone
-        opened = for_landing(clone, find_run(clone, context.request.run))
-        run, stored = opened.run, opened.stored
-        assert stored and run.origin
+        stored = find_run(clone, context.request.run)
+        records, origin = BranchRecords(context, stored), stored.origin
+        run = records.loaded
         if run.brief.target.kind == "pasted":
             raise Refusal("The last run refined pasted text, which has no file to land in.")
         chosen = self._chosen(run)
-        links = RunLinks(context.api.web_url, stored.ref, run.origin.commits)
+        links = RunLinks(context.api.web_url, stored.ref, origin, origin.commits)
 
         def check(tree: GitTree, head: GitTree) -> None:
             if not self.is_forced and (
@@ -68,11 +68,10 @@ class Apply(Command):
         if clone.pull.is_fork:
             reply = landing.fork_instructions(run, chosen, links, with_patch=True)
         else:
-            branch = BranchState(clone, run)
-            if branch.is_in_doubt and chosen in branch.line:
+            if records.branch.is_in_doubt and chosen in records.branch.line:
                 raise Refusal(notices.CANNOT_TELL)
             try:
-                commits = Lander(clone, context.api, run, check).move_to(chosen.id)
+                commits = Lander(context, run, origin, check).move_to(chosen.id)
             except NotLanded as error:
                 reply = landing.not_landed(str(error), error.start, error.goal)
                 return CommandResult("failed", reply, ref=stored.ref)
@@ -81,8 +80,8 @@ class Apply(Command):
             reply += landing.FORCED if self.is_forced and run.options.scripts else ""
             reply += landing.waiting_workflows(clone.author.name)
             answer_threads(context, run, chosen, commits[-1], links)
-        elif chosen.id != (run.choice or run.head_id):
-            RunBranch(clone, run, stored).remember_choice(chosen)
+        elif chosen.id != (origin.choice or run.head_id):
+            RunBranch(clone, run, origin, stored).remember_choice(chosen)
         return CommandResult("done", reply, ref=stored.ref)
 
     def _chosen(self, run: Run) -> Candidate:
@@ -90,9 +89,4 @@ class Apply(Command):
             raise Refusal("The run ended with variants. Name one, as in `/simmer apply B`.")
         if self.name is None:
             return run.head if run.has_gain else run.best
-        found = run.find(self.name)
-        if found is None:
-            raise notices.no_such_candidate(run, self.name)
-        if not found.digest and not self.name.isdecimal():
-            raise Refusal(f"The run has no files for {self.name}, so it cannot be applied.")
-        return found
+        return candidate_named(run, self.name)

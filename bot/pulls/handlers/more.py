@@ -6,31 +6,24 @@ from typing import Self
 
 from bot.errors import Refusal
 from bot.git.commit_tree import GitTree
-from bot.pulls.branch_state import BranchState
+from bot.hosts.continuing import RESTARTED, go_on, keys_for_more
+from bot.pulls.branch_records import BranchRecords
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
-from bot.pulls.command_words import command_words, stored_words
 from bot.pulls.context import CommandContext
-from bot.pulls.declined_changes import unaccepted
-from bot.pulls.discussion import Discussion, joined
 from bot.pulls.hidden_files import HiddenFiles
 from bot.pulls.new_run import new_run
-from bot.pulls.parse.keys import Keys, checked_keys, overrides_from, take_keys
+from bot.pulls.origin import Origin
+from bot.pulls.parse.keys import Keys, checked_keys, take_keys
 from bot.pulls.parse.names import Named
 from bot.pulls.parse.phrase import FILLER, Phrase
 from bot.pulls.parse.run_order import RunOrder
-from bot.pulls.render import notices
-from bot.pulls.reopening import OpenedRun, for_landing, for_running
-from bot.pulls.running import carry_out
-from bot.pulls.store.run_reader import StoredRun, find_run
-from bot.run.continuation import continued
-from bot.run.state import Run
-
-EXTRA_ITERATIONS_FOR_A_BOARD = 2
+from bot.pulls.place import PullPlace
+from bot.pulls.running import PullRun, carry_out
+from bot.pulls.store.run_reader import find_run
+from bot.run.brief import Brief
 
 _FIXED_FOR_A_RUN = ("criteria", "primary", "scope", "cases", "fresh", "config")
-# These belong to the command that gave them, and `more` does not inherit them.
-_PER_COMMAND = ("iterations", "budget_usd", "variants")
 # Not the letter in "more a la carte" or "more C code".
 _VARIANT = re.compile(
     r"(?:variant )?(\d{0,3}[a-h])(?:[,:.!]?$|[,:.]\s+|\s+(?=(?:with|but|and|please)\b|\d|\w+=))",
@@ -80,87 +73,38 @@ class More(Command):
     def perform(self, context: CommandContext) -> CommandResult:
         return carry_out(context, self.keys, lambda number: self._open(context, number))
 
-    def _open(self, context: CommandContext, next_number: int) -> OpenedRun:
-        stored = find_run(context.clone, context.request.run)
-        if self.variant.isalpha() and not stored.run.variants:
-            raise Refusal("The latest run has no variants. `/simmer variants=3` makes some.")
-        if self.variant and not ((found := stored.run.find(self.variant)) and found.digest):
-            raise notices.no_such_candidate(stored.run, self.variant)
-
-        on_branch, chosen, is_taken_back = stored.run.seed.id, stored.run.choice, False
-        if stored.run.brief.target.kind != "pasted":
-            loaded = for_landing(context.clone, stored).run
-            branch = BranchState(context.clone, loaded)
-            if not branch.matches(branch.position):
-                fresh = new_run(context, self._afresh(stored, context.clone.head), next_number)
-                return replace(fresh, run=fresh.run.noting(notices.RESTARTED))
-            on_branch = branch.position or on_branch
-            if branch.has_moved or (not chosen and unaccepted(context, stored, loaded, branch)):
-                chosen = on_branch
-            is_taken_back = bool(branch.marks) and branch.position is None
-        opened = self._continue(context, stored, self.variant or chosen, on_branch)
-        if not is_taken_back:
-            return opened
-        run = opened.run  # a new file was removed again, and its first draft must not come back
-        return replace(opened, run=replace(run, turned_down=(*run.turned_down, run.seed.id)))
-
-    def _continue(
-        self, context: CommandContext, stored: StoredRun, chosen: str | None, on_branch: str
-    ) -> OpenedRun:
-        clone, keys, comment = context.clone, self._keys(stored), context.request.comment
-        discussion = Discussion(context)
-        opened = for_running(clone, context.host, stored, keys)
-        run = opened.run
-        if run.options.iterations == 0:
-            raise Refusal(
-                "With `iterations` at 0 there is nothing more to do. Say `/simmer more 3`."
-            )
-        HiddenFiles(clone.config(keys.own_config), run.options).check_place(comment)
-        baseline = run.candidate(on_branch)
-        words = command_words(self.guidance, comment, discussion, baseline.files)
-        run = continued(
-            run,
-            min(_iterations(run), context.host.settings.max_iterations),
-            words=words.lasting,
-            start=run.find(chosen),
-            baseline=baseline,
-        )
-        guidance = joined(run.brief.guidance, words.guidance)
-        brief = replace(run.brief, guidance=guidance, remarks=discussion.remarks(baseline.files))
-        assert run.origin is not None
+    def _open(self, context: CommandContext, next_number: int) -> PullRun:
+        clone = context.clone
+        stored = find_run(clone, context.request.run)
         origin = replace(
-            run.origin, command=context.request.key, head=clone.head.commit, overrides=keys.stored
+            stored.origin,
+            command=context.request.key,
+            head=clone.head.commit,
+            overrides=keys_for_more(stored.origin.overrides, self.keys.overrides),
+            choice=None,
         )
-        return replace(opened, run=replace(run, brief=brief, origin=origin))
-
-    def _keys(self, stored: StoredRun) -> Keys:
-        origin = stored.run.origin
-        assert origin is not None
-        inherited = {k: value for k, value in origin.overrides.items() if k not in _PER_COMMAND}
-        # Said outright, so that the config's `variants` does not come back either.
-        overrides = overrides_from({"variants": None} | inherited | self.keys.stored)
-        return Keys(overrides, origin.own_config, self.keys.sha, "fresh" in inherited)
-
-    def _afresh(self, stored: StoredRun, head: GitTree) -> RunOrder:
-        """The target has changed, so the run's scores no longer describe it."""
-        run, target = stored.run, stored.run.brief.target
-        assert run.origin is not None
-        if name := self.variant.upper() if self.variant.isalpha() else self.variant:
-            raise Refusal(
-                f"The target has changed since {name} was written. "
-                f"`/simmer apply {name}` merges the two, and `/simmer more` goes on from there."
+        records, discussion = BranchRecords(context, stored), context.discussion
+        place = PullPlace.of(context, origin, self.keys.sha)
+        opened = go_on(place, records, self.variant, self.guidance)
+        if opened is None:
+            fresh = new_run(
+                context, self._afresh(stored.run.brief, origin, clone.head), next_number
             )
+            return replace(fresh, run=fresh.run.noting(RESTARTED))
+        run = opened.run
+        HiddenFiles(place.config, run.options).check_place(context.request.comment)
+        brief = replace(run.brief, remarks=discussion.remarks(run.baseline.files))
+        return PullRun(replace(run, brief=brief), opened.boundary, origin, stored)
+
+    def _afresh(self, earlier: Brief, origin: Origin, head: GitTree) -> RunOrder:
+        target = earlier.target
         # What is gone from the branch cannot be named; with none left, the changed files count.
         named = (path for path in target.named if path in head.kinds or path in target.directories)
+        about = "This is about a new file:\n" if target.kind == "seedless" else ""
         return RunOrder(
-            replace(self._keys(stored), is_fresh=False),
+            Keys(origin.overrides, origin.own_config, self.keys.sha),
             "",
             self.guidance,
-            names=Named(tuple(named), run.origin.profile, ""),
-            inherited=stored_words(run.brief).guidance,
+            names=Named(tuple(named), origin.profile, ""),
+            inherited=about + earlier.guidance,
         )
-
-
-def _iterations(run: Run) -> int:
-    is_promoted = run.judging == "single" and run.options.judge == "board"
-    return run.options.iterations + (EXTRA_ITERATIONS_FOR_A_BOARD if is_promoted else 0)

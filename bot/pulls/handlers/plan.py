@@ -5,7 +5,6 @@ from typing import Self
 
 from bot.loop import engine
 from bot.loop.estimate import estimate
-from bot.loop.wiring import wire
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
@@ -31,14 +30,8 @@ class Plan(Command):
 
     def perform(self, context: CommandContext) -> CommandResult:
         opened = new_run(context, self.order, 0)
-        loop = wire(
-            opened.run,
-            opened.boundary,
-            context.host,
-            context.control,
-            context.directory,
-            trusted=context.clone.trusted,
-        )
+        loop = context.loop(opened.run, opened.boundary)
         run = engine.plan(opened.run, loop)
-        reply = plan_comment(run, self.typed, self.order.guidance, estimate(run, loop))
+        profile = opened.origin.profile
+        reply = plan_comment(run, profile, self.typed, self.order.guidance, estimate(run, loop))
         return CommandResult("done", reply, cost_usd=run.usage.cost_usd)

@@ -6,7 +6,9 @@ from typing import Self
 
 from bot.errors import Refusal
 from bot.git.commit_tree import GitTree
-from bot.pulls.branch_state import BranchState, fetch_marks
+from bot.hosts.continuing import candidate_named
+from bot.pulls.branch_records import BranchRecords
+from bot.pulls.branch_state import fetch_marks
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
@@ -15,7 +17,6 @@ from bot.pulls.landing_checks import why_not_to_apply
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render import landing, notices
 from bot.pulls.render.links import RunLinks
-from bot.pulls.reopening import for_landing
 from bot.pulls.store.commit_messages import Mark
 from bot.pulls.store.run_reader import find_run
 from bot.run.candidate import ID_PATTERN
@@ -67,13 +68,12 @@ def _undo_landing(context: CommandContext, last: Mark) -> CommandResult:
     if last.is_undo:
         return CommandResult("done", "The last landing is already undone. Nothing was changed.")
     stored = find_run(clone, last.run)
-    run = for_landing(clone, stored).run
-    assert run.origin is not None
-    own = BranchState(clone, run).marks
+    records = BranchRecords(context, stored)
+    run, own = records.loaded, records.branch.marks
     if not own or own[0].commit != last.commit:
         raise Refusal("The run that made the last landing is gone. Revert it with `git revert`.")
-    commits = Lander(clone, context.api, run).undo()
-    links = RunLinks(context.api.web_url, stored.ref, run.origin.commits)
+    commits = Lander(context, run, stored.origin).undo()
+    links = RunLinks(context.api.web_url, stored.ref, stored.origin)
     reply = landing.undone(run, own[0].came_from, clone.pull.head.ref, commits, links)
     reply += landing.waiting_workflows(clone.author.name) if commits else ""
     return CommandResult("done", reply, ref=stored.ref)
@@ -85,11 +85,11 @@ def _undo_one(
     """Of the latest run; or, if that has no such iteration, of the last one that landed."""
     clone = context.clone
     stored = find_run(clone, None)
-    if not stored.run.find(name) and last_landed not in (None, stored.number):
+    if not stored.run.find(name) and last_landed not in (None, stored.origin.number):
         stored = find_run(clone, last_landed)
-    run = for_landing(clone, stored).run
-    if (found := run.find(name)) is None:
-        raise notices.no_such_candidate(run, name)
+    records = BranchRecords(context, stored)
+    run = records.loaded
+    found = candidate_named(run, name)
     if found.n == 0 and run.original:
         raise Refusal("Iteration 0 is the original. `/simmer apply 0` goes back to it.")
 
@@ -98,17 +98,18 @@ def _undo_one(
             raise notices.not_undone(name, reason)
         context.check_not_stopped()
 
-    branch, commits = BranchState(clone, run), tuple[str, ...]()
+    branch, commits = records.branch, tuple[str, ...]()
     # A number means whichever of that iteration's rivals landed.
     chosen = next((one for one in branch.line if name in (one.id, str(one.n))), None)
     if not chosen and branch.is_in_doubt:
         raise Refusal(notices.CANNOT_TELL)
     if chosen and chosen.id not in branch.reverted:
-        commits = Lander(clone, context.api, run, check).take_back(chosen)
+        commits = Lander(context, run, stored.origin, check).take_back(chosen)
     if not (chosen and commits):
         reply = f"The branch does not have iteration {name}'s change. Nothing was changed."
         return CommandResult("done", reply, ref=stored.ref)
-    reply = landing.taken_back(chosen, commits[-1], RunLinks(context.api.web_url, stored.ref))
+    links = RunLinks(context.api.web_url, stored.ref, stored.origin)
+    reply = landing.taken_back(chosen, commits[-1], links)
     reply += landing.FORCED if is_forced and run.options.scripts else ""
     return CommandResult(
         "done", reply + landing.waiting_workflows(clone.author.name), ref=stored.ref

@@ -4,22 +4,22 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
-from bot.config.ceilings import within_ceilings
+from bot.config.ceilings import within_ceilings, without_scripts
 from bot.config.schema import Options
+from bot.markup import joined
 from bot.model.caller import Caller
 from bot.model.meter import Meter
 from bot.model.usage import Usage
+from bot.pulls.branch_records import BranchRecords
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
-from bot.pulls.discussion import CONTEXT_CHARACTERS, Discussion, joined
+from bot.pulls.discussion import CONTEXT_CHARACTERS
 from bot.pulls.hidden_files import HiddenFiles
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render.answer import answer_comment
-from bot.pulls.reopening import for_landing
 from bot.pulls.review_lines import commented_text
 from bot.pulls.store.run_reader import find_run
-from bot.pulls.trust import without_scripts
 from bot.report import summary
 from bot.roles.explainer import explain
 
@@ -43,9 +43,8 @@ class Why(Command):
     def perform(self, context: CommandContext) -> CommandResult:
         clone, settings, control = context.clone, context.host.settings, context.control
         stored = find_run(clone, None)
-        run, comment = for_landing(clone, stored).run, context.request.comment
-        assert run.origin is not None
-        HiddenFiles(clone.config(run.origin.own_config), stored.run.options).check_place(comment)
+        run, comment = BranchRecords(context, stored).loaded, context.request.comment
+        HiddenFiles(clone.config(stored.origin.own_config), stored.run.options).check_place(comment)
         options, _ = within_ceilings(without_scripts(run.options), Options(), settings)
         meter = Meter(Usage(), 0, options.budget_usd, control.account)
         model = options.judge_model or options.model
@@ -62,13 +61,13 @@ class Why(Command):
             data = clone.head.read([comment.path]).get(comment.path, b"")
             lines = commented_text(comment, {comment.path: data.decode(errors="replace")})
         asked = joined(whole.before, whole.line, whole.after)
-        question = Discussion(context).without_our_words(asked, run.head.files)
+        question = context.discussion.without_our_words(asked, run.head.files)
         answer = explain(
             caller,
             run,
-            partial(summary.measured, run),
+            partial(summary.measured, run.guarded_by(stored.run.brief.other_profiles)),
             question[-CONTEXT_CHARACTERS:],
             lines[:CONTEXT_CHARACTERS],
         )
-        reply = answer_comment(answer, stored.number, meter.usage)
+        reply = answer_comment(answer, stored.origin.number, meter.usage)
         return CommandResult("done", reply, ref=stored.ref, cost_usd=meter.usage.cost_usd)

@@ -2,27 +2,14 @@
 
 import re
 from collections import deque
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.config.loader import key_names, parse_keys
+from bot.config.command_keys import OPTION_KEYS, overrides_from
+from bot.config.loader import key_names
 from bot.config.schema import DRAFTED, Options
 from bot.errors import Refusal, did_you_mean
 from bot.pulls.parse.command_line import Addressed, without_html_comments
 
-# A comment can set these config keys and no others: never a shell command or an endpoint.
-OPTION_KEYS = (
-    "iterations",
-    "criteria",
-    "primary",
-    "judge",
-    "scope",
-    "candidates",
-    "variants",
-    "cases",
-    "budget_usd",
-    "apply",
-)
 _KEYS = (*OPTION_KEYS, "fresh", "config", "sha")
 
 # None may hold its own opening mark, or each one that is left open would be read to the line's end.
@@ -56,23 +43,10 @@ _OPENS_A_CLAUSE = re.compile(
 
 @dataclass(frozen=True)
 class Keys:
-    overrides: Options
+    overrides: dict[str, object]  # config keys, as JSON
     own_config: bool = False
     sha: str | None = None
     is_fresh: bool = False
-
-    @property
-    def stored(self) -> dict[str, object]:
-        """What a run keeps of them, which `overrides_from` reads."""
-        given = self.overrides.model_dump(mode="json", exclude_unset=True)
-        return given | ({"fresh": True} if self.is_fresh else {})
-
-
-def overrides_from(given: Mapping[str, object]) -> Options:
-    values = {key: value for key, value in given.items() if key != "fresh"}
-    if forbidden := values.keys() - set(OPTION_KEYS):
-        raise Refusal(f"`{min(forbidden)}` can only be set in `.github/simmer.yml`.")
-    return parse_keys(values)
 
 
 def unquote(text: str) -> str:
@@ -148,4 +122,5 @@ def checked_keys(values: dict[str, object]) -> Keys:
         raise Refusal("The only value of `config` is `config=pr`, for the pull request's own copy.")
     if sha and not re.fullmatch(r"[0-9a-f]{7,64}", sha):
         raise Refusal("`sha` must be a commit's id.")
-    return Keys(overrides_from(values), bool(config), sha or None, fresh in ("true", "yes"))
+    overrides = overrides_from(values).model_dump(mode="json", exclude_unset=True)
+    return Keys(overrides, bool(config), sha or None, fresh in ("true", "yes"))

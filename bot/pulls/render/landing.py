@@ -60,11 +60,10 @@ def not_landed(cause: str, start: Files, goal: Files) -> str:
 def fork_instructions(
     run: Run, chosen: Candidate, links: RunLinks, with_patch: bool = False
 ) -> str:
-    assert run.origin is not None
     told, baseline = "Simmer does not push to a fork.", run.baseline
     # A commit holds its iteration's leader, and no rival.
     commits = {it.leader_id: links.commits.get(it.n) for it in run.iterations}
-    start = commits.get(baseline.id) if baseline.n else run.origin.base
+    start = commits.get(baseline.id) if baseline.n else links.origin.base
     if not (start and commits.get(chosen.id)):
         before = baseline.files if baseline.n else run.original
         patch = difference(before, chosen.files, _PATCH_CHARACTERS) if with_patch else ""

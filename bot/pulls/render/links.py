@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from bot.pulls.origin import Origin
 from bot.run.state import Run
 
 
@@ -10,6 +11,7 @@ from bot.run.state import Run
 class RunLinks:
     web_url: str
     ref: str
+    origin: Origin
     commits: Mapping[int, str] = field(default_factory=dict)  # those that the remote has
 
     def commit_link(self, commit: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from bot.errors import Refusal
 from bot.markup import fenced, inline
 from bot.report.markdown import document
-from bot.run.state import Run
 
 _HELP = """\
 ### Simmer
@@ -42,7 +41,6 @@ NO_LANDING = (
     "squashed, Simmer cannot tell which came last: name an iteration, as in `/simmer undo 2`, or "
     "go back to the original with `/simmer apply 0`."
 )
-RESTARTED = "The target has changed since the last run, so this is a new run from your version."
 
 
 def help_comment(examples: Mapping[str, str]) -> str:
@@ -69,13 +67,6 @@ def failed(reason: str) -> str:
 
 def stopped_by(login: str) -> str:
     return f"`{login}` asked for the stop."
-
-
-def no_such_candidate(run: Run, name: str) -> Refusal:
-    if not name.isalpha():
-        return Refusal(f"There is no iteration {name}. The run has 0 to {len(run.iterations) - 1}.")
-    letters = ", ".join(one.id[-1].upper() for one in run.variants if one.digest)
-    return Refusal(f"There is no variant {name.upper()}. The run has {letters or 'none'}.")
 
 
 def not_applied(name: str, reason: str) -> Refusal:

@@ -7,7 +7,9 @@ from bot.report.markdown import bullets, document
 from bot.run.state import Run
 
 
-def plan_comment(run: Run, typed: str, guidance: str, estimate: Estimate) -> str:
+def plan_comment(
+    run: Run, profile: str | None, typed: str, guidance: str, estimate: Estimate
+) -> str:
     options = run.options
     lines = [f"/simmer {typed}".strip(), guidance]
     if run.brief.criteria_from != "config" and "criteria=" not in typed.lower():
@@ -18,6 +20,7 @@ def plan_comment(run: Run, typed: str, guidance: str, estimate: Estimate) -> str
         f"### Plan for {inline(wording.subject(run))}",
         bullets(inline(fact, 1000) for fact in plan.facts(run, estimate)),
         markdown.criteria(run),
+        markdown.how_to_keep_criteria(run, profile),
         markdown.extent(run),
         "To run it, comment:",
         fenced("\n".join(filter(None, lines)), "text"),

@@ -22,7 +22,6 @@ def with_status(trajectory_text: str, status: str) -> str:
 
 
 def trajectory_comment(run: Run, status: str, links: RunLinks) -> str:
-    assert run.origin is not None
     judged = f", judged by {inline(wording.judges(run))}" if run.judging else ""
     return document(
         f"### Simmering {inline(wording.subject(run))}",
@@ -31,9 +30,10 @@ def trajectory_comment(run: Run, status: str, links: RunLinks) -> str:
         markdown.chart(run),
         markdown.instructions(run),
         markdown.criteria(run),
+        markdown.how_to_keep_criteria(run, links.origin.profile),
         markdown.extent(run),
         bullets(map(inline, run.notices)),
-        f"<sub>Refining {links.commit_link(run.origin.base)} on {links.ref_link}{judged}.</sub>",
+        f"<sub>Refining {links.commit_link(links.origin.base)} on {links.ref_link}{judged}.</sub>",
     )
 
 

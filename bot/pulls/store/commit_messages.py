@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from bot.markup import commit_line
+from bot.pulls.origin import Origin
 from bot.run.candidate import ID_PATTERN, Candidate, CandidateId
 from bot.run.state import Run
 
@@ -50,41 +51,43 @@ def closing_message(run: Run) -> str:
     return _on_the_run_branch(run, subject, f"Status: {run.status}. Verdict: {run.verdict}.")
 
 
-def choice_message(run: Run) -> str:
-    subject = f"simmer: iteration {run.choice} was chosen"
+def choice_message(run: Run, chosen: Candidate) -> str:
+    subject = f"simmer: iteration {chosen.id} was chosen"
     return _on_the_run_branch(run, subject, "The next iteration starts from it.")
 
 
-def landing_message(run: Run, position: Position, came_from: Position, is_undo: bool) -> str:
-    landed = run.find(position)
-    if is_undo or landed is None:
-        before = f"iteration {position}" if landed and landed.n else "the original"
-        subject, body = f"simmer: undo, back to {before}", "Reverts the last landing."
-    else:
-        subject, body = _subject(landed), _scores(landed)
-    return f"{subject}\n\n{body}\n\n{_landing_trailers(run, position, came_from, is_undo)}"
+@dataclass(frozen=True)
+class LandingMessages:
+    run: Run
+    origin: Origin
 
+    def landing(self, position: Position, came_from: Position, is_undo: bool) -> str:
+        landed = self.run.find(position)
+        if is_undo or landed is None:
+            before = f"iteration {position}" if landed and landed.n else "the original"
+            subject, body = f"simmer: undo, back to {before}", "Reverts the last landing."
+        else:
+            subject, body = _subject(landed), _scores(landed)
+        return f"{subject}\n\n{body}\n\n{self._trailers(position, came_from, is_undo)}"
 
-def revert_message(run: Run, reverted: Candidate, standing: Position) -> str:
-    position = reverted.parent if standing == reverted.id else standing
-    return (
-        f"simmer: undo iteration {reverted.id}, {commit_line(reverted.key_change, 45)}\n\n"
-        f"Takes back that change alone.\n\n{_landing_trailers(run, position, standing, True)}"
-        f"Simmer-Reverts: {reverted.id}\n"
-    )
+    def revert(self, reverted: Candidate, standing: Position) -> str:
+        position = reverted.parent if standing == reverted.id else standing
+        return (
+            f"simmer: undo iteration {reverted.id}, {commit_line(reverted.key_change, 45)}\n\n"
+            f"Takes back that change alone.\n\n{self._trailers(position, standing, True)}"
+            f"Simmer-Reverts: {reverted.id}\n"
+        )
 
-
-def _landing_trailers(run: Run, position: Position, came_from: Position, is_undo: bool) -> str:
-    assert run.origin is not None
-    landed = run.find(position)
-    given = {
-        "Run": f"simmer-{run.origin.name}",
-        "Iteration": str(landed.n) if landed else "none",
-        "Candidate": landed.id if landed and not landed.id.isdecimal() else "",
-        "From": came_from or "none",
-        "Undo": "true" if is_undo else "",
-    }
-    return "".join(f"Simmer-{name}: {value}\n" for name, value in given.items() if value)
+    def _trailers(self, position: Position, came_from: Position, is_undo: bool) -> str:
+        landed = self.run.find(position)
+        given = {
+            "Run": f"simmer-{self.origin.name}",
+            "Iteration": str(landed.n) if landed else "none",
+            "Candidate": landed.id if landed and not landed.id.isdecimal() else "",
+            "From": came_from or "none",
+            "Undo": "true" if is_undo else "",
+        }
+        return "".join(f"Simmer-{name}: {value}\n" for name, value in given.items() if value)
 
 
 def _on_the_run_branch(run: Run, subject: str, body: str) -> str:

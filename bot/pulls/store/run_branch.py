@@ -8,6 +8,7 @@ from bot.errors import Refusal
 from bot.git.clone import Change, PushRefused, RemoteUnreachable
 from bot.git.commit_tree import GitTree
 from bot.git.files import EntryType, changes
+from bot.pulls.origin import STORED_ORIGIN, Origin
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.commit_messages import choice_message, closing_message, iteration_message
 from bot.pulls.store.run_reader import StoredRun
@@ -39,19 +40,21 @@ def _records_in(tree: GitTree, output_dir: str) -> list[str]:
 class RunBranch:
     """Not thread-safe."""
 
-    def __init__(self, clone: PullClone, run: Run, stored: StoredRun | None) -> None:
-        assert run.origin is not None
+    def __init__(
+        self, clone: PullClone, run: Run, origin: Origin, stored: StoredRun | None
+    ) -> None:
         self._clone = clone
         self._stored = stored
-        self._hidden_ref = f"refs/simmer/{run.origin.name}"
+        self.origin = origin
+        self._hidden_ref = f"refs/simmer/{origin.name}"
         # On a branch of this repository, a fork's code could start workflows that hold secrets.
         is_hidden = clone.pull.is_fork or not run.options.run_branch
-        first = self._hidden_ref if is_hidden else f"refs/heads/simmer-{run.origin.name}"
+        first = self._hidden_ref if is_hidden else f"refs/heads/simmer-{origin.name}"
         self.ref = stored.ref if stored else first
         self.problem: str | None = None  # why the remote lacks the latest commit
-        self._commits = dict(run.origin.commits)
-        self._tip = stored.tip if stored else run.origin.base
-        self._base = GitTree(clone.git, run.origin.base)
+        self._commits = dict(origin.commits)
+        self._tip = stored.tip if stored else origin.base
+        self._base = GitTree(clone.git, origin.base)
         self._stale = [] if stored else _records_in(clone.head, run.options.output_dir)
         self._files = run.candidate(shown_candidate(stored.run).id).files if stored else None
         self._records: dict[str, bytes] = {}
@@ -69,15 +72,16 @@ class RunBranch:
     def remember_choice(self, chosen: Candidate) -> None:
         """For an `apply` that made no commit on the pull request's branch to tell of it."""
         assert self._stored is not None
-        run = replace(self._stored.run, choice=chosen.id)
-        change = Change(choice_message(run), {record_path(run, "run.json"): run_json(run).encode()})
+        run = self._stored.run
+        origin = STORED_ORIGIN.dump_python(replace(self.origin, choice=chosen.id), mode="json")
+        files = {record_path(run, "run.json"): run_json(run, origin).encode()}
+        change = Change(choice_message(run, chosen), files)
         self._tip = self._clone.git.commit(self._tip, change, self._clone.author)
         self._push()
 
     def _commit(self, run: Run, message: str) -> None:
-        assert run.origin is not None
-        run = replace(run, origin=replace(run.origin, commits=dict(self._commits)))
-        files, target, written = shown_candidate(run).files, run.brief.target, records(run)
+        origin = STORED_ORIGIN.dump_python(replace(self.origin, commits=self._commits), mode="json")
+        files, target, written = shown_candidate(run).files, run.brief.target, records(run, origin)
         edits = {} if target.kind == "pasted" else changes(self._files or run.original, files)
         news = {path: data for path, data in written.items() if self._records.get(path) != data}
         executable = self._base.within(*target.paths).executable(edits)

@@ -1,21 +1,25 @@
-"""Reads a run back from its branch. What is there is data: nothing in it is run or trusted."""
+"""Reads a run back from its branch."""
 
 import re
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+
+from pydantic import ValidationError
 
 from bot import limits
 from bot.errors import Refusal
 from bot.git.clone import Clone
 from bot.git.commit_tree import GitTree
 from bot.git.files import Files, as_text
+from bot.pulls.origin import STORED_ORIGIN, Origin
 from bot.pulls.pull_clone import PullClone
 from bot.pulls.store.commit_messages import records_directory
 from bot.report.records import candidate_path, evidence_path, rivals_path
-from bot.run.candidate import Iteration, digest
+from bot.run.candidate import CandidateId, Iteration
 from bot.run.state import Run
-from bot.stored.format import parse_rivals, parse_run, with_evidence, with_files
-from bot.target.boundary import Boundary, OutOfBounds, open_boundary
+from bot.stored.format import parse_rivals, parse_run
+
+START_ANEW = "Start a new run with `/simmer`."
 
 _RECORD_BYTES = 50 * limits.MB
 
@@ -23,13 +27,9 @@ _RECORD_BYTES = 50 * limits.MB
 @dataclass(frozen=True)
 class StoredRun:
     run: Run  # as it was written, and without files
+    origin: Origin
     ref: str
     tip: str
-
-    @property
-    def number(self) -> int:
-        assert self.run.origin is not None
-        return self.run.origin.number
 
 
 def run_refs(clone: Clone, pull: int) -> list[tuple[int, str]]:
@@ -57,50 +57,35 @@ def read_run(clone: PullClone, number: int, ref: str) -> StoredRun:
     path = str(PurePosixPath(directory or ".", "run.json"))
     data = directory and GitTree(clone.git, tip).within(path).read([path], _RECORD_BYTES).get(path)
     if not data:
-        raise _changed_by_hand(ref)
-    run = parse_run(data)
-    origin = run.origin
-    if (
-        not origin
-        or not run.iterations
-        or (origin.pull, origin.number) != (clone.pull.number, number)
-    ):
-        raise _changed_by_hand(ref)
+        raise _refused(ref)
+    run, stored = parse_run(data)
+    try:
+        origin = STORED_ORIGIN.validate_python(stored)
+    except ValidationError as error:
+        raise _refused(ref) from error
     commits = {len(run.iterations) - 1: tip} | origin.commits
     ids = [origin.base, *(commits.get(it.n, "") for it in run.iterations)]
-    if not all(re.fullmatch(r"[0-9a-f]{40,64}", commit) for commit in ids):
-        raise _changed_by_hand(ref)
-    return StoredRun(replace(run, origin=replace(origin, commits=commits)), ref, tip)
+    if (
+        not run.find(origin.choice or run.head_id)
+        or (origin.pull, origin.number) != (clone.pull.number, number)
+        or not all(re.fullmatch(r"[0-9a-f]{40,64}", commit) for commit in ids)
+    ):
+        raise _refused(ref)
+    return StoredRun(run, replace(origin, commits=commits), ref, tip)
 
 
-def load_files(git: Clone, run: Run, ref: str) -> tuple[Run, Boundary]:
-    """`run` must carry trusted options by now: each candidate is held to them."""
-    assert run.origin is not None
-    commits, target = run.origin.commits, run.brief.target
-    git.fetch(run.origin.base, *commits.values())
-    pasted = _files_in(GitTree(git, commits[0]), run, run.iterations[0])[run.seed.id]
-    text = pasted.get(target.paths[0], "") if target.kind == "pasted" else ""
-    boundary = open_boundary(target, run.options, GitTree(git, run.origin.base), text)
-    run = replace(run, original=boundary.original)
-    for iteration in run.iterations:
-        written = _files_in(GitTree(git, commits[iteration.n]), run, iteration)
-        for one in iteration.candidates:
-            if not one.digest:
-                run = run.updating(replace(one, files=run.candidate(one.parent).files))
-                continue
-            loaded = with_files(one, run.original, written.get(one.id, {}))
-            if digest(loaded.files) != one.digest:
-                raise _changed_by_hand(ref)
-            _check_allowed(boundary, loaded.files, one.id)
-            run = run.updating(loaded)
-    return run, boundary
+def read_changes(git: Clone, stored: StoredRun) -> dict[CandidateId, Files]:
+    run, commits = stored.run, stored.origin.commits
+    git.fetch(stored.origin.base, *commits.values())
+    found = (_files_in(GitTree(git, commits[it.n]), run, it) for it in run.iterations)
+    return {name: files for of_iteration in found for name, files in of_iteration.items()}
 
 
-def load_evidence(git: Clone, run: Run, tip: str) -> Run:
-    """Each test's and case's result. A later step may add to them, so the tip has the latest."""
-    numbers = {evidence_path(run, iteration.n): iteration.n for iteration in run.iterations}
-    found = GitTree(git, tip).within(*numbers).read(numbers, _RECORD_BYTES)
-    return with_evidence(run, {numbers[path]: data for path, data in found.items()})
+def read_evidence(git: Clone, stored: StoredRun) -> dict[int, bytes]:
+    """A later step may add to an iteration's evidence, so the tip has the latest."""
+    numbers = {evidence_path(stored.run, it.n): it.n for it in stored.run.iterations}
+    found = GitTree(git, stored.tip).within(*numbers).read(numbers, _RECORD_BYTES)
+    return {numbers[path]: data for path, data in found.items()}
 
 
 def _files_in(commit: GitTree, run: Run, iteration: Iteration) -> dict[str, dict[str, str]]:
@@ -117,18 +102,10 @@ def _files_in(commit: GitTree, run: Run, iteration: Iteration) -> dict[str, dict
     return files
 
 
-def _check_allowed(boundary: Boundary, files: Files, name: str) -> None:
-    try:
-        boundary.check_whole(files)
-    except OutOfBounds as error:
-        raise Refusal(
-            f"Under today's config, iteration {name} is not allowed: {error}. "
-            "Start a new run with `/simmer`."
-        ) from error
+def changed_by_hand(ref: str) -> str:
+    name = ref.removeprefix("refs/heads/")
+    return f"`{name}` was changed by hand, so its scores no longer describe its files."
 
 
-def _changed_by_hand(ref: str) -> Refusal:
-    return Refusal(
-        f"`{ref.removeprefix('refs/heads/')}` was changed by hand, so its scores no longer "
-        "describe its files. Start a new run with `/simmer`."
-    )
+def _refused(ref: str) -> Refusal:
+    return Refusal(f"{changed_by_hand(ref)} {START_ANEW}")

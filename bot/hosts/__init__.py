@@ -1,0 +1,1 @@
+"""Starts, reopens and continues a run, in one way for a pull request and for a terminal."""

@@ -1,0 +1,73 @@
+"""Makes a new run on a target that its host has chosen. Costs no model call."""
+
+from dataclasses import replace
+
+from bot.config.layers import options_for
+from bot.config.schema import Options
+from bot.evaluate.detect_evaluator import evaluator_hint
+from bot.git.files import Tree
+from bot.hosts.place import Place
+from bot.markup import first_few, sharing
+from bot.run.brief import Brief
+from bot.run.instructions import Instruction, Words, read_instructions, with_instructions
+from bot.run.state import Run
+from bot.target.boundary import Boundary
+from bot.target.definition import Target
+from bot.target.guides import GUIDE_CHARACTERS, guide_paths
+from bot.target.protection import protection_for
+from bot.target.view import View
+
+_SAID_OF = "Said of "
+
+
+def start(
+    place: Place,
+    options: Options,
+    target: Target,
+    boundary: Boundary,
+    text: str,
+    *,
+    names_files: bool,
+    trusted: Tree,
+) -> Run:
+    """`text` is the command's words. The style guides come from `trusted`."""
+    files, is_own = boundary.original, "criteria" in place.keys
+    words = Words("", text) if target.kind == "seedless" else place.words(text, files)
+    brief = Brief(
+        target=target,
+        options=options,
+        criteria_from="comment" if is_own else "config" if options.criteria else "inferred",
+        instructions=with_instructions((), read_instructions(words.lasting)),
+        guidance=words.guidance,
+        guides=_style_guides(place, options, replace(boundary, tree=trusted)),
+        follows_failures=not names_files and bool(options.evaluator or options.validator),
+    )
+    hint = evaluator_hint(options_for(place.config, place.profile), target, text, boundary.tree)
+    return place.guarded(Run(brief=brief, original=files, planned=options.iterations)).noting(hint)
+
+
+def _style_guides(place: Place, options: Options, boundary: Boundary) -> dict[str, str]:
+    profiles = (options_for(place.config, name) for name in (None, *place.config.profiles))
+    protections = [protection_for(each, ()) for each in profiles]
+    wanted = (
+        path
+        for path in guide_paths(boundary.tree, options.guides)
+        if path not in boundary.paths and not any(each.hides(path) for each in protections)
+    )
+    return sharing(GUIDE_CHARACTERS, View(boundary, {}).texts(wanted))
+
+
+def with_instructions_of(earlier: Brief, brief: Brief) -> Brief:
+    """ "No jargon" holds for any file, and "lose the table" does not. The roles can tell which."""
+    texts = [one.text for one in earlier.instructions if not one.refers_to]
+    named = earlier.target.named
+    if named and not {*brief.target.paths} <= {*earlier.target.paths}:
+        scope = f"{first_few(named, 3)}, and to hold elsewhere only if it is a general rule: "
+        texts = [it if it.startswith(_SAID_OF) else _SAID_OF + scope + it for it in texts]
+    carried = (Instruction(text, given_at=0) for text in texts)
+    return replace(brief, instructions=with_instructions(carried, brief.instructions))
+
+
+def with_criteria_of(earlier: Brief, brief: Brief) -> Brief:
+    kept = Options(criteria=earlier.options.criteria, primary=earlier.options.primary)
+    return replace(brief, options=brief.options.overlaid(kept), criteria_from=earlier.criteria_from)
