@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from bench.rig import Rig, Row, weak_prose, wordy_verdict
+from bench.stand_ins.model.server import Exchange
 from bot.demo.model.question import Question
-from bot.demo.model.server import Exchange
 from bot.model.messages import Json
 
 CACHE_WRITE, CACHE_READ = 1.25, 0.1  # the price of each, with fresh input as 1

@@ -13,9 +13,9 @@ from statistics import quantiles
 import psutil
 
 from bench.rig import Rig, Row, fresh_rig, results, wait_until, weak_prose
-from bot.demo.github.accounts import INSTALLATION
-from bot.demo.github.repository import MAINTAINER, Pull
-from bot.demo.github.webhooks import Webhooks
+from bench.stand_ins.github.accounts import INSTALLATION
+from bench.stand_ins.github.repository import MAINTAINER, Pull
+from bench.stand_ins.github.webhooks import Webhooks
 from bot.demo.model import answers
 from bot.demo.model.question import Question
 from bot.model.messages import Json

@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from bot.demo.github.repository import Pull
-from bot.demo.github.server import GitHub
+from bench.stand_ins.github.repository import Pull
+from bench.stand_ins.github.server import GitHub
+from bench.stand_ins.model.server import Model
 from bot.demo.model import answers
 from bot.demo.model.question import Question
-from bot.demo.model.server import Model
 from bot.demo.scenario import CONFIG, example
 from bot.demo.service import Service, without_accounts
 from bot.model.messages import Json

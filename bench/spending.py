@@ -7,10 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench.rig import Rig, Row, results, wait_until
-from bot.demo.github.server import GitHub
+from bench.stand_ins.github.server import GitHub
+from bench.stand_ins.model.server import Exchange, Model, Turn
 from bot.demo.model import answers
 from bot.demo.model.question import Question
-from bot.demo.model.server import Exchange, Model, Turn, tool_use
+from bot.demo.model.streaming import tool_use
 from bot.demo.service import Service, without_accounts
 
 RUNS = 20

@@ -9,7 +9,7 @@ from statistics import median
 
 from bench.calls import longest_chain
 from bench.rig import Rig, Row, results, wait_until
-from bot.demo.github.repository import Pull
+from bench.stand_ins.github.repository import Pull
 
 SECONDS_PER_CALL = 5
 REPEATS = 7

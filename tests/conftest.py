@@ -4,8 +4,8 @@ import signal
 import hypothesis
 import pytest
 
-from bot.demo.github.server import GitHub
-from bot.demo.model.server import Model
+from bench.stand_ins.github.server import GitHub
+from bench.stand_ins.model.server import Model
 from bot.demo.service import without_accounts
 from tests.support import openapi
 from tests.support.forked import ForkedService

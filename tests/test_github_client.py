@@ -5,9 +5,9 @@ import time
 import pytest
 import respx
 
+from bench.stand_ins.github.rest import paged
+from bench.stand_ins.loopback import WatchedLoopback
 from bot.concurrency import Halt, Stopped
-from bot.demo.github.rest import paged
-from bot.demo.loopback import Loopback
 from bot.github.client import Client, Denied, RateLimited
 
 URL = "http://127.0.0.1:9"
@@ -69,7 +69,7 @@ def test_a_stop_ends_a_run_s_wait_and_other_callers_still_keep_to_the_limit(clie
 
 def test_a_conditional_client_pays_only_for_changes_and_misses_no_new_page():
     items, statuses = list(range(99)), []
-    server = Loopback(lambda call: paged(call, items))
+    server = WatchedLoopback(lambda call: paged(call, items))
 
     def record(_, proceed):
         statuses.append((answer := proceed()).status)

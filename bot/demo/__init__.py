@@ -1,1 +1,1 @@
-"""Loopback stand-ins for GitHub and the model, shared by the demo, tests and benchmark."""
+"""`simmer demo`, and its loopback stand-ins for GitHub and the model."""

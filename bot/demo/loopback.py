@@ -1,11 +1,11 @@
 """The HTTP server under both stand-ins."""
 
-import hashlib
 import json
 import logging
 import threading
+from base64 import b64decode
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -26,6 +26,12 @@ class Call:
     def json(self) -> Any:
         return json.loads(self.body) if self.body else None
 
+    @property
+    def token(self) -> str:
+        """Git sends it as a password."""
+        scheme, _, token = self.headers.get("authorization", "").partition(" ")
+        return b64decode(token).decode().partition(":")[2] if scheme.lower() == "basic" else token
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -36,41 +42,18 @@ class Answer:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-# Stands between the caller and the stand-in, to watch, delay or fail a call.
-Interceptor = Callable[[Call, Callable[[], Answer]], Answer]
-
-
 class Loopback(ThreadingHTTPServer):
     request_queue_size = 512
 
     def __init__(self, respond: Callable[[Call], Answer]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.interceptors: list[Interceptor] = []
-        self._respond = respond
+        self.answer = respond
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-
-    def answer(self, call: Call) -> Answer:
-        def through(chain: list[Interceptor]) -> Answer:
-            if chain:
-                return chain[0](call, lambda: through(chain[1:]))
-            return _conditional(call, self._respond(call))
-
-        return through(list(self.interceptors))
 
     def close(self) -> None:
         self.shutdown()
         self.server_close()
-
-
-def _conditional(call: Call, answer: Answer) -> Answer:
-    """As on GitHub, JSON that is read has an ETag, which covers the body alone."""
-    if call.method != "GET" or answer.status != 200 or not isinstance(answer.body, dict | list):
-        return answer
-    etag = f'W/"{hashlib.sha256(json.dumps(answer.body).encode()).hexdigest()}"'
-    if call.headers.get("if-none-match") == etag:
-        return Answer(304, headers={"ETag": etag})
-    return replace(answer, headers={**answer.headers, "ETag": etag})
 
 
 class _Handler(BaseHTTPRequestHandler):

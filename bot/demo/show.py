@@ -15,10 +15,9 @@ from rich.panel import Panel
 from rich.text import Text
 
 from bot.demo import scenario
-from bot.demo.github.repository import Pull
-from bot.demo.github.server import GitHub
-from bot.demo.model import model_under_test
-from bot.demo.model.server import Model
+from bot.demo.github import MAIN, TOPIC, GitHub
+from bot.demo.loopback import Loopback
+from bot.demo.model.streaming import respond
 from bot.demo.service import Service, without_accounts
 from bot.errors import Refusal, SimmerError
 from bot.settings import Settings
@@ -50,21 +49,20 @@ def show(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the service ends with us
     with ExitStack() as stack:
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="simmer-demo-")))
-        github, model = GitHub(directory / "github"), Model()
-        model.answers[""] = model_under_test.reply
+        github, model = GitHub(directory / "github", played), Loopback(respond)
         stack.callback(github.server.close)
-        stack.callback(model.server.close)
-        env = without_accounts(environ) | github.app_settings
-        env |= _model_settings(live, environ) if live else model.settings
+        stack.callback(model.close)
+        env = without_accounts(environ) | github.settings
+        offline = {"ANTHROPIC_API_KEY": "for-the-stand-in", "ANTHROPIC_BASE_URL": model.url}
+        env |= _model_settings(live, environ) if live else offline
         console.print(text(_LIVE if live else _OFFLINE, "yellow"))
         service = Service(directory / "service", env)
         stack.callback(service.kill)
-        pull = github.create_repository(played.main).open_pull(played.proposed)
-        github.webhooks.url = f"{service.wait_for_url()}/webhook"
+        webhook_url = f"{service.wait_for_url()}/webhook"
         console.print(text(f"\nA maintainer comments: {command}", "bold"))
-        pull.comment(command)
-        result = _follow(pull, service, console)
-        _print_pull(pull, console)
+        github.comment(command, webhook_url)
+        result = _follow(github, service, console)
+        _print_pull(github, console)
         for error in service.errors:
             console.print(text(f"\nThe service logged: {error}", "red"))
     return 2 if "🚫" in result[:100] else int("❌" in result[:100])
@@ -83,22 +81,22 @@ def _model_settings(live: Settings, environ: Mapping[str, str]) -> dict[str, str
     }
 
 
-def _follow(pull: Pull, service: Service, console: Console) -> str:
+def _follow(github: GitHub, service: Service, console: Console) -> str:
     """Print the trajectory comment's status as it changes, and return the result comment."""
     shown = ""
-    while not pull.comments[-1]["body"].startswith("<!-- simmer:result:"):
+    while not github.comments[-1]["body"].startswith("<!-- simmer:result:"):
         if service.process.poll() is not None:
             raise SimmerError(f"The service ended:\n{service.log[-2000:]}")
-        status = re.search(r"⏳ \*\*(.+?)\*\*", pull.comments[-1]["body"])
+        status = re.search(r"⏳ \*\*(.+?)\*\*", github.comments[-1]["body"])
         if status and status[1] != shown:
             shown = status[1]
             console.print(text(f"  {shown}", "dim"))
         time.sleep(0.05)
-    return str(pull.comments[-1]["body"])
+    return str(github.comments[-1]["body"])
 
 
-def _print_pull(pull: Pull, console: Console) -> None:
-    for comment in pull.comments[1:]:
+def _print_pull(github: GitHub, console: Console) -> None:
+    for comment in github.comments[1:]:
         parts = _WORD_DIFF.split(_unfolded(comment["body"]))
         body = Group(
             *(
@@ -108,11 +106,10 @@ def _print_pull(pull: Pull, console: Console) -> None:
             )
         )
         console.print(Panel(body, title=text(comment["user"]["login"]), title_align="left"))
-    store = pull.repository.store
-    for ref in [*(ref for ref in store.refs() if "simmer" in ref), pull.ref]:
-        whose = "the pull request's branch" if ref == pull.ref else "the run branch"
+    for ref in [*(ref for ref in github.git.refs() if "simmer" in ref), TOPIC]:
+        whose = "the pull request's branch" if ref == TOPIC else "the run branch"
         console.print(text(f"\nCommits on {whose}, {ref.removeprefix('refs/heads/')}:", "bold"))
-        console.print(text(store.text("log", "--reverse", "--format=%h %s", f"main..{ref}")))
+        console.print(text(github.git.text("log", "--reverse", "--format=%h %s", f"{MAIN}..{ref}")))
 
 
 def _markdown(source: str) -> Markdown:

@@ -5,7 +5,7 @@ import json
 import os
 from pathlib import Path
 
-from bot.demo.github.accounts import timestamp
+from bench.stand_ins.github.accounts import timestamp
 from tests.support.forked import Forked
 from tests.support.waiting import eventually
 

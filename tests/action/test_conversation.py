@@ -1,4 +1,4 @@
-from bot.demo.github.repository import MAINTAINER
+from bench.stand_ins.github.repository import MAINTAINER
 from tests.action.runner import Runner
 from tests.support.conversation import hold_a_conversation
 from tests.support.people import Page

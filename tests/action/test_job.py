@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from bot.demo.github.accounts import timestamp
-from bot.demo.model.server import api_error
+from bench.stand_ins.github.accounts import timestamp
+from bench.stand_ins.model.server import api_error
 from bot.pulls.dispatcher import REPLIES_IN_A_FLOOD
 from tests.action.runner import Runner
 from tests.support.people import Page

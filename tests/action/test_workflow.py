@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.demo.github.repository import WORKFLOW
+from bench.stand_ins.github.repository import WORKFLOW
 from bot.pulls import check_run
 from bot.terminal.init_workflow import workflow_for
 from tests.support.people import Page

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from bench.race.__main__ import main
-from bot.demo.loopback import Answer, Loopback
+from bench.stand_ins.loopback import WatchedLoopback
+from bot.demo.loopback import Answer
 
 SEED = "Is the number odd or even?\n"
 BETTER = "Answer in one word: odd or even."
@@ -14,7 +15,7 @@ class StandIn:
 
     def __init__(self):
         self.calls = []
-        self.server = Loopback(self._respond)
+        self.server = WatchedLoopback(self._respond)
 
     def requests(self, model):
         return [call.json for call in self.calls if call.json["model"] == model]

@@ -7,8 +7,8 @@ from unittest.mock import Mock
 import psutil
 import pytest
 
+from bench.stand_ins.github.store import Special
 from bot.concurrency import Halt, Stopped
-from bot.demo.github.store import Special
 from bot.demo.loopback import Answer, Loopback
 from bot.git.clone import Author, Change, Clone, RemoteUnreachable
 from bot.git.commit_tree import GitTree

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from bench.case_simulation import share_confirmed
-from bot.demo.model.server import api_error
+from bench.stand_ins.model.server import api_error
 from bot.evaluate.cases.split import is_held_back
 from tests.support.people import Page
 from tests.support.project import outcomes, simmer

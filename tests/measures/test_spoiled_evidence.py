@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.simulation import World, play, version
-from bot.demo.model.answers import rulings
+from bench.stand_ins.model.server import rulings
 from bot.loop.stop_rules import lands_by_itself
 from bot.sandbox.finished import Finished
 from tests.loop.test_confirmation import tap

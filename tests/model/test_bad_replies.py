@@ -1,6 +1,7 @@
 import pytest
 
-from bot.demo.model.server import Turn, api_error, tool_use
+from bench.stand_ins.model.server import Turn, api_error
+from bot.demo.model.streaming import tool_use
 from tests.support.project import outcomes
 from tests.support.script import SEED, edits, judged_version, look_up, prose
 

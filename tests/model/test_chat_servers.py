@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.demo.model.chat_completions import ChatServer
-from bot.demo.model.server import api_error
+from bench.stand_ins.model.chat_completions import ChatServer
+from bench.stand_ins.model.server import api_error
 from bot.model.catalog import describe
 from bot.model.messages import Message, Request, Text
 from bot.model.meter import OutOfBudget

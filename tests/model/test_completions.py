@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from bench.in_process_model import InProcessModel
+from bench.stand_ins.model.server import Turn, api_error
 from bot.concurrency import Halt, Stopped, spawn
 from bot.demo.loopback import Answer
-from bot.demo.model.server import Turn, api_error
 from bot.errors import Refusal
 from bot.model.meter import OutOfBudget
 from bot.model.transport import ModelUnavailable

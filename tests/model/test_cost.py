@@ -7,9 +7,10 @@ from random import Random
 
 import pytest
 
-from bot.demo.model import cache
-from bot.demo.model.cache import Cache
-from bot.demo.model.server import Turn, api_error, tool_use
+from bench.stand_ins.model import cache
+from bench.stand_ins.model.cache import Cache
+from bench.stand_ins.model.server import Turn, api_error
+from bot.demo.model.streaming import tool_use
 from bot.model.adjustments import Adjustments
 from bot.model.caller import ATTEMPTS
 from bot.model.meter import Meter, OutOfBudget

@@ -8,8 +8,9 @@ import subprocess
 import pytest
 import yaml
 
+from bench.stand_ins.model.server import Turn, api_error
 from bot.demo.loopback import Answer
-from bot.demo.model.server import Turn, api_error, tool_use
+from bot.demo.model.streaming import tool_use
 from bot.errors import Refusal
 from bot.model import providers
 from bot.model.providers import connect

@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.demo.model.server import Turn, api_error, tool_use
+from bench.stand_ins.model.server import Turn, api_error
+from bot.demo.model.streaming import tool_use
 from bot.model.conversation import BadReply
 from bot.model.meter import OutOfBudget
 from bot.model.transport import ModelUnavailable, RequestTooLarge

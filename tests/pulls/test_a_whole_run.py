@@ -3,8 +3,8 @@ import re
 import pytest
 import yaml
 
-from bot.demo.github.store import Special
-from bot.demo.model.server import api_error
+from bench.stand_ins.github.store import Special
+from bench.stand_ins.model.server import api_error
 from tests.support.people import Page
 from tests.support.rendering import Rendered
 from tests.support.script import BEST, CONFIG, SEED, edits, iteration_of, judged_version

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.demo.github.accounts import APP_LOGIN
+from bench.stand_ins.github.accounts import APP_LOGIN
 from tests.support.faults import fail
 from tests.support.people import Page
 from tests.support.script import CONFIG

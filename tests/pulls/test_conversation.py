@@ -2,7 +2,7 @@
 
 import json
 
-from bot.demo.github.repository import MAINTAINER
+from bench.stand_ins.github.repository import MAINTAINER
 from tests.support.conversation import (
     DOCUMENT,
     changes_in,

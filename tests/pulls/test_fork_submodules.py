@@ -1,6 +1,6 @@
 """A fork cannot have Simmer's token fetch a repository that the default branch does not name."""
 
-from bot.demo.github.store import Special
+from bench.stand_ins.github.store import Special
 from tests.support.people import Page
 from tests.support.project import leaders
 from tests.support.script import CONFIG, SEED

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.demo.github.diffs import place_in
+from bench.stand_ins.github.diffs import place_in
 from bot.git.files import lines_of
 from bot.git.patch import patch
 from bot.pulls.hunks import hunks

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.demo.github.store import Special
+from bench.stand_ins.github.store import Special
 from tests.support.people import Page
 from tests.support.script import BEST, CONFIG, SEED, edits, iteration_of
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bench.stand_ins.model.explainer import explanation
 from bot.demo.loopback import Answer
-from bot.demo.model.explainer import explanation
 from tests.service import few_cases
 from tests.support.faults import Gate
 from tests.support.people import Page

@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
+from bench.stand_ins.model.explainer import explanation
+from bench.stand_ins.model.server import api_error
 from bot.demo.loopback import Answer
-from bot.demo.model.explainer import explanation
-from bot.demo.model.server import api_error
 from tests.service import few_cases
 from tests.support.people import Page
 from tests.support.waiting import eventually

@@ -3,8 +3,8 @@
 import json
 import re
 
-from bot.demo.github.accounts import OWNER
-from bot.demo.github.repository import MAINTAINER
+from bench.stand_ins.github.accounts import OWNER
+from bench.stand_ins.github.repository import MAINTAINER
 from tests.support.script import CONFIG, SEED
 from tests.support.waiting import PATIENCE_SECONDS, eventually
 

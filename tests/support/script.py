@@ -2,7 +2,8 @@
 
 import re
 
-from bot.demo.model.server import Turn, tool_use
+from bench.stand_ins.model.server import Turn
+from bot.demo.model.streaming import tool_use
 from tests.support.faults import Gate
 
 CONFIG = "criteria: [value, tone, action]\njudge: single\n"

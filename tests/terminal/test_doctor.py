@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from bench.stand_ins.model.server import api_error
 from bot.demo.loopback import Answer
-from bot.demo.model.server import api_error
 from tests.support.project import simmer
 
 

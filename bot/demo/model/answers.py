@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 
 from bot.demo.model.blind_search import moves
-from bot.demo.model.explainer import explanation
 from bot.demo.model.model_under_test import with_cues
 from bot.demo.model.prose import HABITS, habit_for
 from bot.demo.model.question import Question
@@ -129,12 +128,6 @@ def minutes(question: Question) -> Json:
     return {"working": "-", "not_working": "-", "direction": advice, "asi": advice}
 
 
-def rulings(question: Question) -> Json:
-    numbers = map(int, re.findall(r"(?m)^(\d+)\. ", question.first("objections")))
-    evidence = f"{_LABEL} it upholds every objection."
-    return {"rulings": [{"number": n, "evidence": evidence, "is_upheld": True} for n in numbers]}
-
-
 ANSWERS: dict[str, Callable[[Question], Json]] = {
     "submit_verdict": verdict,
     "submit_comparison": comparison,
@@ -142,6 +135,4 @@ ANSWERS: dict[str, Callable[[Question], Json]] = {
     "submit_criteria": criteria,
     "submit_lenses": lenses,
     "submit_minutes": minutes,
-    "submit_rulings": rulings,
-    "submit_answer": explanation,
 }

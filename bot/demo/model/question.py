@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from bot.demo.model.rules import blocks_of
 from bot.git.files import lines_of
 from bot.model.messages import Json
 
@@ -105,6 +104,11 @@ class Question:
     def _with_passages(self, shared: str, kind: str) -> str:
         passages = {quote.name: quote.text for quote in self.quotes if quote.kind == kind}
         return re.sub(r"\[\[(passage \S+)\]\]\n", lambda mark: passages[mark[1]], shared)
+
+
+def blocks_of(message: Json) -> list[Json]:
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
 def _completed(given: Any, schema: Json, fills: Json) -> Any:

@@ -5,9 +5,9 @@ from collections import Counter
 import pytest
 from pydantic import TypeAdapter
 
+from bench.stand_ins.model.server import Turn, api_error
 from bot.concurrency import Halt
 from bot.config.schema import CaseSettings
-from bot.demo.model.server import Turn, api_error
 from bot.errors import SimmerError
 from bot.evaluate.cases.files import read_cases
 from bot.evaluate.cases.results import CaseResults

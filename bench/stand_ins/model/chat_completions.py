@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from bench.stand_ins.model.cache import Bill
 from bot.demo.loopback import Answer
-from bot.demo.model.cache import Bill, tokens_in
+from bot.demo.model.streaming import tokens_in
 from bot.model.messages import Json
 from bot.model.openai_format import TOOLS_LEAD_IN
 

@@ -1,14 +1,11 @@
-"""A real bare repository, as the stand-in keeps it."""
+"""A real bare repository, served over git's smart HTTP protocol."""
 
 import gzip
 import os
 import re
-import shlex
 import subprocess
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from bot.demo.loopback import Answer, Call
@@ -23,28 +20,10 @@ _CONFIG = """\
 [core]
     quotePath = false
 """
-_REFUSE_NEW_WORKFLOWS = """\
-workflows() { git ls-tree -r "$1" .github/workflows 2>/dev/null; }
-known=$(for branch in $(git for-each-ref --format='%(refname)' refs/heads); do
-    workflows "$branch"; done)
-if workflows "$3" | grep -qvxF "$known"; then
-    echo 'refusing to allow a GitHub App to create or update workflow' >&2; exit 1
-fi"""
 _STATUSES = {"A": "added", "D": "removed", "R": "renamed"}
 
 
-@dataclass(frozen=True)
-class Special:
-    """An executable (100755), a symbolic link (120000) or a submodule (160000)."""
-
-    mode: str
-    content: str
-
-
-Contents = Mapping[str, str | bytes | Special | None]
-
-
-class Store:
+class BareRepository:
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         directory.mkdir(parents=True)
@@ -69,36 +48,13 @@ class Store:
     def refs(self) -> list[str]:
         return self.text("for-each-ref", "--format=%(refname)").splitlines()
 
-    def read(self, revision: str, path: str) -> bytes:
-        return self.git("cat-file", "blob", f"{revision}:{path}")
-
-    def commit(self, ref: str, parent: str | None, files: Contents, message: str) -> None:
+    def import_commit(
+        self, ref: str, parent: str | None, entries: Iterable[bytes], message: str
+    ) -> None:
         stream = [f"commit {ref}\ncommitter author <author@example.com> now\n".encode()]
         stream += [_data(message.encode()), f"from {parent}^0\n".encode() if parent else b""]
-        for path, file in files.items():
-            mode, body = (
-                (file.mode, file.content) if isinstance(file, Special) else ("100644", file)
-            )
-            if body is None:
-                stream.append(f"D {path}\n".encode())
-            elif mode == "160000":
-                stream.append(f"M {mode} {body!s} {path}\n".encode())
-            else:
-                stream.append(f"M {mode} inline {path}\n".encode())
-                stream.append(_data(body.encode() if isinstance(body, str) else body))
+        stream += entries
         self.git("fast-import", "--quiet", "--force", "--date-format=now", stdin=b"".join(stream))
-
-    def make_tree(self, base: str, entries: list[dict[str, Any]]) -> str:
-        rows = (
-            f"{e['mode']} {e['sha']}\t{e['path']}\0" if e["sha"] else f"0 {'0' * 40}\t{e['path']}\0"
-            for e in entries
-        )
-        with TemporaryDirectory() as directory:
-            index = f"{directory}/index"
-            self.git("read-tree", base, stdin=b"", GIT_INDEX_FILE=index)
-            listing = "".join(rows).encode()
-            self.git("update-index", "-z", "--index-info", stdin=listing, GIT_INDEX_FILE=index)
-            return self.text("write-tree", stdin=b"", GIT_INDEX_FILE=index)
 
     def changed_files(self, base: str, head: str) -> list[dict[str, Any]]:
         output = self.git("diff", "-M", "--raw", "--no-abbrev", "-z", "-p", f"{base}...{head}")
@@ -116,24 +72,7 @@ class Store:
             files.append(file | ({"patch": hunks[0].removesuffix("\n")} if hunks else {}))
         return files
 
-    def refuse_pushes(self, ref_pattern: str, message: str) -> None:
-        """As a ruleset does, through a real hook."""
-        pattern = "*".join(map(shlex.quote, ref_pattern.split("*")))
-        refusal = f"{pattern}) echo {shlex.quote(message)} >&2; exit 1;;"
-        self._hook("pre-receive", f"while read _ _ ref; do case $ref in {refusal} esac; done")
-
-    def refuse_new_workflows(self) -> None:
-        """On any ref, a bot may push only the workflow files that some branch already has."""
-        self._hook("update", _REFUSE_NEW_WORKFLOWS)
-
-    def _hook(self, name: str, script: str) -> None:
-        hook = self._directory / "hooks" / name
-        hook.parent.mkdir(exist_ok=True)
-        hook.write_text(f"#!/bin/sh\n{script}\n")
-        hook.chmod(0o755)
-
     def serve(self, call: Call, path: str) -> Answer:
-        """Git's smart HTTP protocol."""
         service = call.query.get("service", path).rpartition("git-")[2]
         if service not in ("upload-pack", "receive-pack"):
             return Answer(404)
@@ -155,6 +94,10 @@ class Store:
             output = b"%04x%b0000%b" % (len(banner) + 4, banner, output)
         kind = "advertisement" if opens else "result"
         return Answer(200, output, {"Content-Type": f"application/x-git-{service}-{kind}"})
+
+
+def inline_file(path: str, content: bytes, mode: str = "100644") -> bytes:
+    return f"M {mode} inline {path}\n".encode() + _data(content)
 
 
 def _data(content: bytes) -> bytes:

@@ -7,13 +7,14 @@ import threading
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode
 
-from bot.demo.github import accounts
-from bot.demo.github.accounts import Accounts, Grant, timestamp, user_json
-from bot.demo.github.repository import Json, Pull, Repository
-from bot.demo.github.rest import Rejected, Routes, paged
-from bot.demo.github.store import Contents
-from bot.demo.github.webhooks import Webhooks
-from bot.demo.loopback import Answer, Call, Loopback
+from bench.stand_ins.github import accounts
+from bench.stand_ins.github.accounts import Accounts, Grant, timestamp, user_json
+from bench.stand_ins.github.repository import Json, Pull, Repository
+from bench.stand_ins.github.rest import Rejected, Routes, paged
+from bench.stand_ins.github.store import Contents
+from bench.stand_ins.github.webhooks import Webhooks
+from bench.stand_ins.loopback import WatchedLoopback
+from bot.demo.loopback import Answer, Call
 from bot.github import manifest
 
 
@@ -24,7 +25,7 @@ class GitHub:
         self.repositories: dict[str, Repository] = {}
         self.manifests: dict[str, Json] = {}  # by code
         self._directory = directory
-        self.server = Loopback(self._respond)
+        self.server = WatchedLoopback(self._respond)
 
     @property
     def urls(self) -> dict[str, str]:
@@ -80,7 +81,7 @@ class GitHub:
         raise Rejected(404, "Not Found")
 
     def _as_the_app(self, call: Call, path: str) -> Answer:
-        if not self.accounts.is_app(call.headers.get("authorization", "")):
+        if not self.accounts.is_app(call.token):
             raise Rejected(401, "A JSON web token could not be decoded")
         if path == "/app":
             return Answer(200, self._app())
@@ -128,7 +129,7 @@ class GitHub:
         return {"repository": {"pullRequest": {"reviewThreads": page}}}
 
     def _grant(self, call: Call) -> Grant:
-        grant = self.accounts.grant(call.headers.get("authorization", ""))
+        grant = self.accounts.grant(call.token)
         if grant is None:
             raise Rejected(401, "Bad credentials")
         return grant

@@ -1,7 +1,6 @@
 """The stand-in's one App, and the tokens that it honours."""
 
 import secrets
-from base64 import b64decode
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -53,15 +52,11 @@ class Accounts:
         self.grants[token] = Grant(login, repositories, datetime.now(UTC) + timedelta(hours=1))
         return token
 
-    def grant(self, authorization: str) -> Grant | None:
-        scheme, _, token = authorization.partition(" ")
-        if scheme.lower() == "basic":
-            token = b64decode(token).decode().partition(":")[2]
+    def grant(self, token: str) -> Grant | None:
         grant = self.grants.get(token)
         return grant if grant and grant.expires > datetime.now(UTC) else None
 
-    def is_app(self, authorization: str) -> bool:
-        token = authorization.removeprefix("Bearer ")
+    def is_app(self, token: str) -> bool:
         try:
             claims = jwt.decode(token, self._key.public_key(), ["RS256"], issuer=str(APP_ID))
         except jwt.InvalidTokenError:

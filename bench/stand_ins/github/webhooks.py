@@ -11,7 +11,7 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urlsplit
 
-from bot.demo.github.accounts import timestamp
+from bench.stand_ins.github.accounts import timestamp
 
 
 @dataclass(frozen=True)

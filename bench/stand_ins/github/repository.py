@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bot.demo.github.accounts import INSTALLATION, timestamp, user_json
-from bot.demo.github.diffs import Place, place_in
-from bot.demo.github.store import Contents, Store
-from bot.demo.github.webhooks import Delivery, Webhooks
+from bench.stand_ins.github.accounts import INSTALLATION, timestamp, user_json
+from bench.stand_ins.github.diffs import Place, place_in
+from bench.stand_ins.github.store import Contents, Store
+from bench.stand_ins.github.webhooks import Delivery, Webhooks
 
 Json = dict[str, Any]
 

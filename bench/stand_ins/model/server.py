@@ -1,17 +1,20 @@
 """Streams Anthropic's Messages and OpenAI's Chat Completions, and keeps every exchange."""
 
-import json
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from bot.demo.loopback import Answer, Call, Loopback
-from bot.demo.model import chat_completions
+from bench.stand_ins.loopback import WatchedLoopback
+from bench.stand_ins.model import chat_completions
+from bench.stand_ins.model.cache import Bill, Cache
+from bench.stand_ins.model.explainer import explanation
+from bench.stand_ins.model.rules import objections, signature
+from bot.demo.loopback import Answer, Call
 from bot.demo.model.answers import ANSWERS
-from bot.demo.model.cache import Bill, Cache, tokens_in
 from bot.demo.model.question import Question
-from bot.demo.model.rules import objections, signature
+from bot.demo.model.streaming import block_events, event, tokens_in, tool_use
 from bot.model.messages import Json
 
 FIRST_TOKEN_SHARE = 0.1  # of a call's time
@@ -37,15 +40,6 @@ class Exchange:
     output_tokens: int = 0  # billed whether or not the caller stays to read them
 
 
-def tool_use(name: str, arguments: Json) -> Json:
-    return {
-        "type": "tool_use",
-        "id": f"toolu_{secrets.token_hex(8)}",
-        "name": name,
-        "input": arguments,
-    }
-
-
 def api_error(status: int, kind: str, message: str, **headers: str) -> Answer:
     return Answer(status, {"type": "error", "error": {"type": kind, "message": message}}, headers)
 
@@ -57,6 +51,8 @@ class Model:
         # By the name of the tool to answer with, which is "" in a request without tools.
         self.answers: dict[str, Callable[[Question], Json | str | Turn | Answer]] = {
             **ANSWERS,
+            "submit_answer": explanation,
+            "submit_rulings": rulings,
             "submit_readiness": lambda _: {"answers": [{"ready": "yes"}]},
         }
         # What a request without tools takes before its text begins.
@@ -65,7 +61,7 @@ class Model:
         self.exchanges: list[Exchange] = []
         self.rejected: list[str] = []
         self.cache = Cache()
-        self.server = Loopback(self._respond)
+        self.server = WatchedLoopback(self._respond)
 
     @property
     def settings(self) -> dict[str, str]:
@@ -141,40 +137,26 @@ class Model:
         message = {"id": "msg_stand_in", "type": "message", "role": "assistant", "content": []}
         time.sleep(self.seconds_per_call * FIRST_TOKEN_SHARE)
         self.cache.publish(bill)
-        yield _event("message_start", message=message | {"model": request["model"], "usage": usage})
+        yield event("message_start", message=message | {"model": request["model"], "usage": usage})
         time.sleep(self.seconds_per_call * (1 - FIRST_TOKEN_SHARE))
         bound = signature(request, request["messages"])
         thinking = {"type": "thinking", "thinking": "", "signature": bound}
         for index, block in enumerate([thinking, *turn.content]):
-            yield from _block_events(index, block)
+            yield from block_events(index, block)
         exchange.ended = time.monotonic()
         if turn.error:
-            yield _event("error", error={"type": turn.error, "message": turn.error})
+            yield event("error", error={"type": turn.error, "message": turn.error})
         elif turn.stop_reason:
             output = {"output_tokens": exchange.output_tokens}
-            yield _event("message_delta", delta={"stop_reason": turn.stop_reason}, usage=output)
-            yield _event("message_stop")
+            yield event("message_delta", delta={"stop_reason": turn.stop_reason}, usage=output)
+            yield event("message_stop")
+
+
+def rulings(question: Question) -> Json:
+    numbers = map(int, re.findall(r"(?m)^(\d+)\. ", question.first("objections")))
+    evidence = "Rule-based stand-in: it upholds every objection."
+    return {"rulings": [{"number": n, "evidence": evidence, "is_upheld": True} for n in numbers]}
 
 
 def _introduction(_: Question) -> str:
     return "This is a stand-in, not a language model."
-
-
-def _block_events(index: int, block: Json) -> Iterator[bytes]:
-    if block["type"] == "tool_use":
-        empty: Json = {"input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-    elif block["type"] == "text":
-        empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
-    else:
-        empty, delta = (
-            {"signature": ""},
-            {"type": "signature_delta", "signature": block["signature"]},
-        )
-    yield _event("content_block_start", index=index, content_block=block | empty)
-    yield _event("content_block_delta", index=index, delta=delta)
-    yield _event("content_block_stop", index=index)
-
-
-def _event(kind: str, **fields: object) -> bytes:
-    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()

@@ -5,16 +5,14 @@ import time
 from dataclasses import dataclass
 from hashlib import sha256
 
-from bot.demo.model.rules import blocks_of, without_cache_control
+from bench.stand_ins.model.rules import without_cache_control
+from bot.demo.model.question import blocks_of
+from bot.demo.model.streaming import tokens_in
 from bot.model.messages import Json
 
 SMALLEST_TOKENS = 1024
 LOOK_BACK_BLOCKS = 20
 LIFE_SECONDS = {"5m": 300, "1h": 3600}
-
-
-def tokens_in(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False)) // 4
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
 
+from bot.demo.model.question import blocks_of
 from bot.model.messages import Json
 
 _PARAMETERS = {"model", "max_tokens", "messages", "system", "tools", "stream", "output_config"}
@@ -19,11 +20,6 @@ _STRICT_KEYWORDS = {
     "anyOf",
 }
 _BREAKPOINTS = 4
-
-
-def blocks_of(message: Json) -> list[Json]:
-    content = message["content"]
-    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
 def without_cache_control(block: Json) -> Json:

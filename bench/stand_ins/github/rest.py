@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from bot.demo.github.accounts import timestamp, user_json
-from bot.demo.github.repository import Json, Pull, Repository, ids
+from bench.stand_ins.github.accounts import timestamp, user_json
+from bench.stand_ins.github.repository import Json, Pull, Repository, ids
 from bot.demo.loopback import Answer, Call
 
 COMMENT_CHARACTERS = 65_536
