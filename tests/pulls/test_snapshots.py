@@ -286,7 +286,7 @@ def test_drafted_cases(project, model, prompt, comment):
         if question.first("reply") == "other"
         else {"evidence": "It names the team.", "passes": True}
     )
-    project.run("triage.md", "--cases", "draft", "--iterations", "1", base=prompt)
+    project.run("triage.md", "--cases", "draft", "--iterations", "1", base="")
 
     assert result(stored(project)) == comment
     assert project.read("docs/simmer/drafted-cases.yaml") == stored(project).drafted_cases
