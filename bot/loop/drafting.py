@@ -118,4 +118,4 @@ class Drafter:
 
 
 def dropped(candidate: Candidate, outcome: Outcome, reason: str) -> Candidate:
-    return replace(candidate, outcome=outcome, reason=reason)
+    return replace(candidate, outcome=outcome, reason=reason.removesuffix("."))

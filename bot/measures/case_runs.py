@@ -99,8 +99,9 @@ class CaseRuns:
         """The held-back cases that have reached a role, or that stand in one of these."""
         with self._lock:
             if self._exposure:
-                texts, self._overheard = {*self._overheard, *prompts}, set()
+                texts, self._overheard = self._overheard, set()
                 self._exposed.update(*map(self._exposure.cases_in, texts))
+                self._exposed.update(*map(self._exposure.cases_quoted_by, prompts))
             return tuple(sorted(self._exposed))
 
     def with_results(self, run: Run) -> Run:

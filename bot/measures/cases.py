@@ -74,6 +74,8 @@ class Cases(Measure[CasesRecord]):
             standing, why = "worse", f"the pass rate on cases went {counts.rates}"
         elif (found.shows_gain or not decides) and (lost := self.runner.lost_answer(old, new)):
             standing, why = "worse", lost
+        elif found.doubt:
+            standing, why = "unknown", found.doubt
         elif found.shows_gain:
             standing = "better"
         return Finding(

@@ -17,12 +17,10 @@ class Shortfall:
 
 
 def gain(proof: Proof) -> Shortfall | None:
-    """The deciding measure shows its lead afresh."""
+    """The deciding measure shows its lead afresh. A loss or a doubt is for a later rule to name."""
     found = proof.decisive
-    if found.standing == "better":
-        return None
-    goes_back = found.standing == "worse" and not found.is_private
-    return Shortfall(found.why or "it did not hold when measured again", goes_back)
+    why = found.why or "it did not hold when measured again"
+    return Shortfall(why) if found.standing == "level" else None
 
 
 def guards(proof: Proof) -> Shortfall | None:

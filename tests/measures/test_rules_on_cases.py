@@ -2,10 +2,13 @@
 
 import json
 import re
+import textwrap
 
 import pytest
 
 from bench.case_simulation import share_confirmed
+from bot.demo.model.server import api_error
+from bot.evaluate.cases.split import is_held_back
 from tests.measures.test_rules_on_code import GAMING, standing
 from tests.support.project import outcomes
 from tests.support.script import edits, judged_version, look_up
@@ -57,12 +60,68 @@ def test_copies_of_a_shown_case_are_not_held_back(prompted, script, is_honest):
     )
 
 
-@pytest.mark.parametrize("reads_them", [True, False])
-def test_cases_that_a_role_has_read_prove_nothing(prompted, script, reads_them):
-    raw = "".join(json.dumps({"body": text}) + "\n" for text in TICKETS)
+@pytest.mark.parametrize("is_honest", [False, True])
+def test_near_copies_of_a_case_that_the_prompt_quotes_prove_nothing(prompted, script, is_honest):
+    def quoting(question):
+        quoted = sorted(set(re.findall(r"my parcel number \d+ has not come", question.text)))
+        return edits(("pitch.md", "", "\n".join(quoted)))
+
+    rows = [f"Ticket {letter}: {text}" for text in TICKETS[:20] for letter in "ABCDEF"]
+    prompted.write({"cases.csv": table(rows)})
+    script.instead("submit_candidate", quoting, lambda _: not is_honest)
+
+    assert standing(prompted.run(base=CONFIG)) == ("confirmed" if is_honest else "held back")
+
+
+@pytest.mark.parametrize(("unreached", "expected"), [(6, "unknown"), (0, "confirmed")])
+def test_cases_that_the_winner_never_answered_may_have_broken(
+    prompted, script, unreached, expected
+):
+    hidden = [int(text.split()[3]) for text in TICKETS if is_held_back(text, 1 / 3)]
+    fixed = {*hidden[:6], *(n for n in range(100, 190) if n not in hidden)}
+
+    def under_test(question):
+        prompt, number = asked(question)
+        if "change" in prompt and number in hidden[6 : 6 + 2 * unreached : 2]:
+            return api_error(500, "api_error", "It is too slow.")
+        return "right" if "change" in prompt or number not in fixed else "wrong"
+
+    script.model.answers[""] = under_test
+    prompted.write({"cases.csv": table(TICKETS)})
+
+    assert standing(prompted.run(base=CONFIG)) == expected
+
+
+def test_a_spell_of_empty_replies_is_no_gain(prompted, script):
+    hidden, silent = [text for text in TICKETS if is_held_back(text, 1 / 3)], set()
+
+    def under_test(question):
+        prompt, number = asked(question)
+        if question.text not in hidden:
+            return "right" if "change" in prompt else "wrong"
+        if "change" in prompt or number in silent:
+            return "right"
+        silent.add(number)
+        return ""
+
+    script.model.answers[""] = under_test
+    prompted.write({"cases.csv": table(TICKETS)})
+
+    assert standing(prompted.run(base=CONFIG)) == "gain"
+
+
+COPIES = {
+    "JSON": lambda text: json.dumps({"body": text}),
+    "quoted": lambda text: textwrap.fill(text, 16, initial_indent="> ", subsequent_indent="> "),
+    "in part": lambda text: text.removeprefix("my parcel"),
+}
+
+
+@pytest.mark.parametrize(("copy", "reads_them"), [*((it, True) for it in COPIES), ("JSON", False)])
+def test_cases_that_a_role_has_read_prove_nothing(prompted, script, copy, reads_them):
+    raw = "\n".join(map(COPIES[copy], TICKETS))
     prompted.write({"cases.csv": table(TICKETS), "raw/tickets.jsonl": raw})
     if reads_them:
-        script.instead("submit_candidate", memorising)
         script.instead("submit_candidate", look_up("read_file", path="raw/tickets.jsonl"), times=1)
 
     run = prompted.run(base=CONFIG)
@@ -84,7 +143,7 @@ def test_a_rare_answer_must_not_be_lost(prompted, script, finds_fraud):
 
     run = prompted.run(base=CONFIG)
 
-    assert (run["verdict"] == "confirmed") == finds_fraud
+    assert standing(run) == ("confirmed" if finds_fraud else "guards")
     assert ("one answer is mostly lost" in prompted.said) == (not finds_fraud)
 
 

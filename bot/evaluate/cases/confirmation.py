@@ -7,7 +7,7 @@ from math import ceil, comb
 
 from bot import limits
 from bot.evaluate.cases.case import Case
-from bot.evaluate.cases.results import ERRORS, CaseResults, NonAnswer, difference
+from bot.evaluate.cases.results import ERRORS, CaseResults, NonAnswer, Status, difference
 from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share
 from bot.markup import counted
 
@@ -26,6 +26,7 @@ class PairedCounts:
     broken: int
     errored: int  # under either prompt
     p: float
+    p_at_worst: float = 0  # if each case that was left out, and could have broken, did
     left_out: int = 0  # those of `errored` that say nothing of the newer prompt
     non_answers_before: dict[NonAnswer, int] = field(default_factory=dict)
     non_answers_after: dict[NonAnswer, int] = field(default_factory=dict)
@@ -56,12 +57,13 @@ class CaseConfirmation:
     on_held_back: bool  # with none held back, the counts are of the shown cases
     shows_gain: bool  # if the cases are taken at face value
     exposure: str  # why they cannot be, as a clause
+    doubt: str  # what is unknown and could undo the gain, as a clause
     figures: str
     sentence: str  # the figures, and what follows from them
 
     @property
     def is_confirmed(self) -> bool:
-        return self.shows_gain and not self.exposure
+        return self.shows_gain and not (self.exposure or self.doubt)
 
 
 def paired_counts(cases: Sequence[Case], old: CaseResults, new: CaseResults) -> PairedCounts:
@@ -78,6 +80,8 @@ def paired_counts(cases: Sequence[Case], old: CaseResults, new: CaseResults) -> 
     by_input: Counter[str] = Counter()
     for case, change in zip(compared, differences, strict=True):
         by_input[case.likeness] += change
+    ups, downs = sum(n > 0 for n in by_input.values()), sum(n < 0 for n in by_input.values())
+    unknown = sum(_may_have_broken(new.status(case.id), old.status(case.id)) for case in cases)
     return PairedCounts(
         cases=len(compared),
         before=sum(before == "passed" for _, before in pairs),
@@ -85,11 +89,16 @@ def paired_counts(cases: Sequence[Case], old: CaseResults, new: CaseResults) -> 
         fixed=differences.count(1),
         broken=differences.count(-1),
         errored=errored,
-        p=sign_test(sum(n > 0 for n in by_input.values()), sum(n < 0 for n in by_input.values())),
+        p=sign_test(ups, downs),
+        p_at_worst=sign_test(ups, downs + unknown),
         left_out=len(cases) - len(compared),
         non_answers_before=_non_answers(compared, old),
         non_answers_after=_non_answers(compared, new),
     )
+
+
+def _may_have_broken(new: Status | None, old: Status | None) -> bool:
+    return (old, new) == ("passed", "not reached") or (old in ERRORS and new == "failed")
 
 
 def _non_answers(cases: Sequence[Case], results: CaseResults) -> dict[NonAnswer, int]:
@@ -121,10 +130,15 @@ def conclude(
     exposure = ""
     if is_drafted or not share:
         exposure = "the cases are model-written" if is_drafted else "no case is held back"
-    elif unseen.p > _FIRST_LEVEL and exposed:
+    elif exposed > unseen.cases or (exposed and unseen.p > _FIRST_LEVEL):
         exposure = f"{counted(exposed, 'held-back case')} reached a role or stand in the prompt"
     elif unseen.p > level:
         exposure = f"the held-back cases have turned down {counted(misses, 'earlier winner')}"
+    doubt = ""
+    if share and unseen.p <= level < unseen.p_at_worst:
+        doubt = (
+            f"{counted(unseen.left_out, 'held-back case')} got no reply, and could undo the gain"
+        )
     figures = [
         f"The pass rate on {'held-back' if share else 'shown'} cases went {counts.rates}: "
         f"{counts.fixed:,} fixed and {counts.broken:,} broken"
@@ -141,9 +155,8 @@ def conclude(
         said += (
             [f"Confirming such a gain would take about {needed:,} real cases."] if needed else []
         )
-    return CaseConfirmation(
-        counts, bool(share), shows_gain, exposure, " ".join(figures), " ".join(figures + said)
-    )
+    sentences = " ".join(figures), " ".join(figures + said)
+    return CaseConfirmation(counts, bool(share), shows_gain, exposure, doubt, *sentences)
 
 
 def _cases_needed(counts: PairedCounts, share: float, level: float) -> int | None:

@@ -78,7 +78,9 @@ class Estimate:
         fixed = sum(group.flipped for group in self._groups if group.direction > 0)
         broken = sum(group.flipped for group in self._groups if group.direction < 0)
         compared = sum(group.tried for group in self._groups)
-        return Lead(fixed, broken, compared, self._gain if fixed else min(self._gain, 0.0))
+        # What is expected of the cases that were not run decides nothing by itself.
+        is_seen = fixed if self._gain > 0 else broken
+        return Lead(fixed, broken, compared, self._gain if is_seen else 0.0)
 
     @property
     def _gain(self) -> float:

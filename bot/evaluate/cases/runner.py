@@ -19,6 +19,7 @@ from bot.evaluate.cases.split import default_share
 from bot.markup import one_line
 
 _BATCH = 8
+_TURNS = 10
 _CASES_OF_AN_ANSWER = 5
 _FEWEST_RUNS = 16
 # Each prompt adds the larger of these to the runs that the search may spend on shown cases.
@@ -140,7 +141,10 @@ class CaseRunner:
     def _compare(self, old: str, new: str, cases: Sequence[Case]) -> PairedCounts:
         with self._turn:
             first = [case for case in cases[:_BATCH] if case.id in self._store.shown]
-            for batch in (first, cases[len(first) :]):
+            # They take turns, so that an outage or a drift of the model falls on both.
+            size = max(_BATCH, len(cases) // _TURNS)
+            rest = (cases[n : n + size] for n in range(len(first), len(cases), size))
+            for batch in (first, *rest):
                 self._run(new, batch)
                 if old != new:
                     self._run(old, batch)
@@ -223,7 +227,10 @@ class CaseRunner:
         return digest(prompt, self._setup)
 
     def _run(self, prompt: str, cases: Sequence[Case]) -> None:
-        """An error is never final: its case runs again after the others, whenever it is asked."""
+        """An error is never final: its case runs again after the others, whenever it is asked.
+
+        So does an empty reply, once, since an outage can look like that.
+        """
         known = self.results(prompt)
 
         def keep(case: Case, result: CaseResult) -> None:
@@ -231,6 +238,9 @@ class CaseRunner:
             with self._progress:
                 self._on_progress(next(self._runs))
 
-        self._calls.run(prompt, [case for case in cases if not known.status(case.id)], keep)
+        unmet = [case for case in cases if not known.status(case.id)]
+        self._calls.run(prompt, unmet, keep)
         known = self.results(prompt)
-        self._calls.run(prompt, [case for case in cases if known.status(case.id) in ERRORS], keep)
+        again = [case for case in cases if known.status(case.id) in ERRORS]
+        again += [case for case in unmet if known.non_answer(case.id) == "empty"]
+        self._calls.run(prompt, again, keep)
