@@ -21,6 +21,7 @@ from bot.loop.wiring import Host, RunControl, wire
 from bot.model.messages import Json
 from bot.run.brief import Brief
 from bot.run.state import Run
+from bot.sandbox.attachments import NOTHING_ATTACHED, Attachments
 from bot.sandbox.finished import Finished
 from bot.settings import Settings
 from bot.target.boundary import Boundary
@@ -83,7 +84,9 @@ class _Checkout:
     world: World
     text: str
 
-    def run(self, command: str, report: str | None = None) -> Finished:
+    def run(
+        self, command: str, report: str | None = None, attached: Attachments = NOTHING_ATTACHED
+    ) -> Finished:
         if not _INTACT.fullmatch(self.text):
             return self.world.on_damage
         return self.world.execute(command, version(self.text))

@@ -8,6 +8,7 @@ from bot import limits
 from bot.concurrency import Halt
 from bot.errors import Refusal
 from bot.sandbox import finished, paths
+from bot.sandbox.attachments import NOTHING_ATTACHED, Attachments
 from bot.sandbox.finished import Finished
 from bot.sandbox.machine import Machine, this_machine
 from bot.sandbox.supervised import Outcome, supervise
@@ -61,13 +62,17 @@ class Sandbox:
         timeout: float,
         halt: Halt,
         readable: Collection[Path] = (),
+        attached: Attachments = NOTHING_ATTACHED,
     ) -> Finished:
         """`area` is the only directory that the script can write to."""
+        if attached.outlet and self.machine.isolation == "landlock" and not network:
+            raise Refusal(finished.NO_LOOPBACK_FOR_THE_GATEWAY)
+        to_the_outlet = attached.outlet.variables if attached.outlet else {}
         also = [*readable, *(paths.INSTALLER_SETTINGS if network else ())]
         order = Order(
             command=command,
             cwd=str(cwd),
-            env={**self._env, **env, **self._passed},
+            env={**self._env, **env, **self._passed, **to_the_outlet},
             isolation=self.machine.isolation,
             landlock_abi=self.machine.landlock_abi,
             read=[*self._read, *paths.readable(also, self._hidden)],
@@ -77,7 +82,7 @@ class Sandbox:
             processes=limits.COMMAND_PROCESSES,
             file_bytes=limits.COMMAND_FILE_BYTES,
         )
-        outcome = supervise(order, timeout, halt)
+        outcome = supervise(order, attached.timeout or timeout, halt, attached)
         out, err = map(finished.as_plain_text, (outcome.stdout, outcome.stderr))
         hint = self._likely_cause(outcome, out + err, network) if outcome.status else ""
         return Finished(outcome.status, out, err, self._redact, hint=hint)

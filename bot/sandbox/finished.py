@@ -54,6 +54,10 @@ NEEDS_A_LOOPBACK = (
     "It opens a socket, and has no loopback because this machine refuses namespaces. "
     f"{_ALLOW_NAMESPACES} Or set `network: true` and allow it, which opens the whole network."
 )
+NO_LOOPBACK_FOR_THE_GATEWAY = (
+    "The gateway answers on a script's own loopback, and there is none because this machine "
+    f"refuses namespaces. {_ALLOW_NAMESPACES}"
+)
 NO_LOOPBACK_ON_MACOS = (
     "On macOS scripts have no loopback of their own. If the tests listen on a port, set "
     "`network: true` and allow it (`simmer run --allow-network`), which opens the whole network."

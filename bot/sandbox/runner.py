@@ -16,6 +16,7 @@ from bot.git.files import EntryType, Files
 from bot.git.local_tree import VIRTUALENVS
 from bot.languages.catalog import OFFLINE
 from bot.sandbox import dependencies, report_file
+from bot.sandbox.attachments import NOTHING_ATTACHED, Attachments
 from bot.sandbox.confinement import Sandbox
 from bot.sandbox.finished import Finished, failure_line
 from bot.sandbox.history import History
@@ -39,7 +40,9 @@ class SetupFailure(SimmerError):
 class Checkout(Protocol):
     """One candidate, written out. What a script builds is there for the next."""
 
-    def run(self, command: str, report: str | None = None) -> Finished: ...
+    def run(
+        self, command: str, report: str | None = None, attached: Attachments = NOTHING_ATTACHED
+    ) -> Finished: ...
 
 
 class Runner(Protocol):
@@ -117,7 +120,13 @@ class SandboxedRunner:
                 }
             self._boundary = boundary
 
-    def execute(self, copy: WorkingCopy, command: str, iteration: int | None) -> Finished:
+    def execute(
+        self,
+        copy: WorkingCopy,
+        command: str,
+        iteration: int | None,
+        attached: Attachments = NOTHING_ATTACHED,
+    ) -> Finished:
         """`iteration` is None for `setup`."""
         options, boundary = self._options, self._boundary
         network = bool(options.network) if iteration is None else options.network is True
@@ -140,6 +149,7 @@ class SandboxedRunner:
             timeout=options.timeout,
             halt=self._halt,
             readable=self._readable,
+            attached=attached,
         )
         if finished.status and not finished.hint:
             return replace(finished, hint=self._about_submodules(copy, finished))
@@ -218,13 +228,15 @@ class _Checkout:
     iteration: int
     workspace: str
 
-    def run(self, command: str, report: str | None = None) -> Finished:
+    def run(
+        self, command: str, report: str | None = None, attached: Attachments = NOTHING_ATTACHED
+    ) -> Finished:
         """`report` is a file that the script writes, by its path from the script's directory."""
         if report is None:
-            return self.runner.execute(self.copy, command, self.iteration)
+            return self.runner.execute(self.copy, command, self.iteration, attached)
         name = posixpath.normpath(posixpath.join(self.workspace, report))
         problem = report_file.delete(self.copy, name)
-        finished = self.runner.execute(self.copy, command, self.iteration)
+        finished = self.runner.execute(self.copy, command, self.iteration, attached)
         content, problem = (None, problem) if problem else report_file.read(self.copy, name)
         return replace(finished, report=content, report_problem=problem)
 

@@ -3,15 +3,19 @@
 import marshal
 import os
 import selectors
+import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from bot import limits
-from bot.concurrency import Halt
+from bot.concurrency import Halt, spawn
+from bot.sandbox.attachments import NOTHING_ATTACHED, Attachments
 from bot.sandbox.supervisor.order import ASKED_FOR_A_SOCKET, KILLED, Order
 
 _PACKAGES = filter(None, map(find_spec, ("bot", "psutil", "nono_py")))
@@ -33,20 +37,34 @@ class Outcome(NamedTuple):
     asked_for_a_socket: bool
 
 
-def supervise(order: Order, timeout: float, halt: Halt) -> Outcome:
-    with subprocess.Popen(
-        SUPERVISOR,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env={},
-        start_new_session=True,  # Ctrl-C must not kill it before it has cleaned up
-    ) as process:
+def supervise(
+    order: Order, timeout: float, halt: Halt, attached: Attachments = NOTHING_ATTACHED
+) -> Outcome:
+    def watch() -> None:
+        halt.check()
+        attached.watch()
+
+    ours, theirs = socket.socketpair()
+    with theirs, ExitStack() as passed:
+        outlet = theirs.fileno() if attached.outlet else None
+        order = order._replace(stdin=_descriptor_of(attached.stdin, passed), outlet=outlet)
+        process = subprocess.Popen(
+            SUPERVISOR,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=[number for number in (order.stdin, order.outlet) if number is not None],
+            env={},
+            start_new_session=True,  # Ctrl-C must not kill it before it has cleaned up
+        )
+    with ours, process:
         assert process.stdin is not None
         process.stdin.write(marshal.dumps(tuple(order)))  # `json` takes longer to import
         process.stdin.flush()
         try:
-            stdout, stderr, limit = _collect(process, timeout, halt)
+            if attached.outlet and (listeners := socket.recv_fds(ours, 1, 1)[1]):
+                attached.outlet.serve(socket.socket(fileno=listeners[0]))
+            stdout, stderr, limit = _collect(process, timeout, watch)
         finally:
             process.stdin.close()
             process.wait()
@@ -59,8 +77,25 @@ def supervise(order: Order, timeout: float, halt: Halt) -> Outcome:
     return Outcome(status, bytes(stdout), errors, flooded, asked_for_a_socket=errors != stderr)
 
 
+def _descriptor_of(stdin: bytes | socket.socket, passed: ExitStack) -> int | None:
+    """Bytes come through a pipe, since no program can open a socket as `/dev/stdin`."""
+    if isinstance(stdin, socket.socket):
+        return stdin.fileno()
+    if not stdin:
+        return None
+    reading, writing = os.pipe()
+    passed.callback(os.close, reading)
+
+    def write() -> None:
+        with suppress(BrokenPipeError), os.fdopen(writing, "wb") as pipe:  # it need not read
+            pipe.write(stdin)
+
+    spawn(write)
+    return reading
+
+
 def _collect(
-    process: subprocess.Popen[bytes], timeout: float, halt: Halt
+    process: subprocess.Popen[bytes], timeout: float, watch: Callable[[], None]
 ) -> tuple[bytearray, bytearray, str | None]:
     """Both outputs, and the limit that the script broke, if any."""
     assert process.stdout is not None and process.stderr is not None
@@ -70,7 +105,7 @@ def _collect(
         selector.register(process.stdout, selectors.EVENT_READ, stdout)
         selector.register(process.stderr, selectors.EVENT_READ, stderr)
         while selector.get_map():
-            halt.check()
+            watch()
             if _is_a_flood(stdout, stderr):
                 return stdout, stderr, f"{limits.COMMAND_OUTPUT_BYTES:,} bytes of output"
             if time.monotonic() > deadline:

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 CANNOT_START = 126
 KILLED = 137
+PORT = "\0"  # no variable can hold this, so it can stand for the outlet's port
 ASKED_FOR_A_SOCKET = "\n[the script asked for an internet socket]\n"  # ends its standard error
 
 Isolation = Literal["namespaces", "landlock", "seatbelt", "none"]
@@ -23,6 +24,9 @@ class Order(NamedTuple):
     memory_mb: int
     processes: int
     file_bytes: int
+    stdin: int | None = None  # a descriptor
+    outlet: int | None = None  # the descriptor on which Simmer waits for the outlet's listener
+    port: int | None = None  # that listener's, once the supervisor has made it
 
 
 def is_within(path: str, directories: list[str]) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from bot.sandbox.supervisor import call_rules, kernel, landlock, namespaces, seccomp
-from bot.sandbox.supervisor.order import CANNOT_START, Order
+from bot.sandbox.supervisor.order import CANNOT_START, PORT, Order
 
 _DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty"]
 
@@ -25,8 +25,10 @@ def start(order: Order) -> tuple[int, int | None]:
             if order.isolation == "namespaces":
                 sockets = namespaces.sockets_in(order.read)
                 namespaces.enter(order.network)
+                order = _with_outlet(order)
                 child = _fork(lambda: _become_init(order, sockets, theirs))
             else:
+                order = _with_outlet(order)
                 child = _fork(lambda: _become_script(order, theirs))
         listeners = socket.recv_fds(ours, 1, 1)[1] if order.isolation == "landlock" else []
     return child, next(iter(listeners), None)
@@ -39,6 +41,20 @@ def exit_status(wait_status: int) -> int:
 
 def report(error: Exception) -> None:
     print(f"the script could not start: {error}", file=sys.stderr, flush=True)
+
+
+def _with_outlet(order: Order) -> Order:
+    """A socket stays in the network in which it was made, whichever process holds it."""
+    if order.outlet is None:
+        return order
+    with (
+        socket.socket(fileno=order.outlet) as simmer,
+        socket.create_server(("127.0.0.1", 0), backlog=socket.SOMAXCONN) as listener,
+    ):
+        socket.send_fds(simmer, [b"."], [listener.fileno()])
+        port = listener.getsockname()[1]
+    env = {name: value.replace(PORT, str(port)) for name, value in order.env.items()}
+    return order._replace(env=env, port=port)
 
 
 def _fork(become: Callable[[], NoReturn]) -> int:
@@ -68,7 +84,9 @@ def _become_init(order: Order, sockets: list[str], supervisor: socket.socket) ->
 
 def _become_script(order: Order, supervisor: socket.socket) -> NoReturn:
     os.setsid()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    stdin = os.open(os.devnull, os.O_RDONLY) if order.stdin is None else order.stdin
+    os.dup2(stdin, 0)
+    os.close(stdin)
     os.chdir(order.cwd)
     if order.isolation == "seatbelt":
         _apply_seatbelt(order)
@@ -105,4 +123,6 @@ def _apply_seatbelt(order: Order) -> None:
             allow(path, mode)
     if not order.network:
         allowed.block_network()
+        if order.port:
+            allowed.allow_localhost_port(order.port)
     nono_py.apply(allowed)
