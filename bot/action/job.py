@@ -15,6 +15,7 @@ from bot.github.access import Access, Urls
 from bot.logs import log_as_json, tagged
 from bot.loop.stop_rules import fell_short
 from bot.loop.wiring import Host, RunControl
+from bot.markup import joined
 from bot.model.providers import connect
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
@@ -47,7 +48,7 @@ def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
             log.error("the pull request could not be told: %s", error)
             outcome = CommandResult("failed", notices.failed(str(error)))
     table = markdown.trajectory_table(outcome.run, {}) if outcome.run else ""
-    report(outcome, settings.redactor()(markdown.document(table, outcome.reply)), environ)
+    report(outcome, settings.redactor()(joined(table, outcome.reply)), environ)
     if outcome.status == "refused":
         return 2
     return int(outcome.status == "failed" or bool(outcome.run and fell_short(outcome.run)))

@@ -9,7 +9,9 @@ from bot.loop.stop_rules import missed_until
 from bot.markup import one_line
 from bot.pulls.origin import Origin
 from bot.pulls.render.links import RunLinks
-from bot.report import markdown, wording
+from bot.report import plan, wording
+from bot.report.blocks import Markdown
+from bot.report.markdown import as_markdown, trajectory_table
 from bot.run.state import Run
 
 log = logging.getLogger(__name__)
@@ -62,9 +64,8 @@ class CheckRun:
 
 
 def _output(run: Run, title: str, links: RunLinks) -> dict[str, str]:
-    summary = markdown.document(
-        markdown.trajectory_table(run, links.of_candidates(run)), markdown.criteria(run)
-    )
+    table = Markdown(trajectory_table(run, links.of_candidates(run)))
+    summary = as_markdown(table, plan.criteria(run))
     return {
         "title": one_line(title.replace("`", ""), 250),
         "summary": summary.encode()[:_SUMMARY_BYTES].decode(errors="ignore"),

@@ -11,7 +11,7 @@ from bot.errors import SimmerError
 from bot.git.commit_tree import GitTree
 from bot.loop.retest import retest
 from bot.loop.stop_rules import awaits_first_landing, lands_by_itself
-from bot.markup import inline
+from bot.markup import inline, joined
 from bot.pulls.branch_state import BranchState
 from bot.pulls.check_run import CheckRun
 from bot.pulls.command_result import CommandResult
@@ -26,7 +26,6 @@ from bot.pulls.render.trajectory import final_status, trajectory_comment
 from bot.pulls.reviewing import answer_threads, suggest
 from bot.pulls.store.run_branch import RunBranch
 from bot.report import wording
-from bot.report.markdown import document
 from bot.run.candidate import Candidate
 from bot.run.findings import Confirmation
 from bot.run.state import Run
@@ -87,7 +86,7 @@ def _deliver(context: CommandContext, run: Run, links: RunLinks) -> tuple[str, s
         return _land(context, run, goal, links)
     count, left = suggest(context, run, links.origin)
     said = review.suggested(count, left) if count else review.NOTHING_TO_SUGGEST
-    return document(said, by_hand if left > 0 else ""), None
+    return joined(said, by_hand if left > 0 else ""), None
 
 
 def _land(

@@ -4,10 +4,9 @@ import html
 import re
 from collections.abc import Iterator
 
-from bot.git.files import Files, changed_paths
-from bot.markup import code, counted, folded, printable
-from bot.report import markdown
-from bot.report.markdown import document, fitting
+from bot.git.files import Files, changed_paths, lines_of
+from bot.git.patch import patch
+from bot.markup import code, counted, fenced, folded, joined, printable
 from bot.report.word_diff import Passage, Piece, passages
 from bot.target.sections import is_prose
 
@@ -25,27 +24,32 @@ def changes(before: Files, after: Files, room: int, is_titled: bool = True) -> s
     paths = changed_paths(before, after)
     edited = [path for path in paths if is_prose(path) and path in before and path in after]
     room -= 2 * _FOLD_CHARACTERS
-    patch = markdown.difference(before, after, room)
-    if len(patch) > room * 0.9:  # it is cut, or nearly, so the words are worth more
-        patch = markdown.difference(before, after, room // 2) if edited else patch
-    words = _word_by_word(before, after, edited, room - len(patch))
-    lines = patch.count("\n")
+    diff = difference(before, after, room)
+    if len(diff) > room * 0.9:  # it is cut, or nearly, so the words are worth more
+        diff = difference(before, after, room // 2) if edited else diff
+    words = _word_by_word(before, after, edited, room - len(diff))
+    lines = diff.count("\n")
     if len(words) > _OPEN_WORDS_CHARACTERS:
         words = folded("The change, word by word", words)
     elif words and is_titled:
-        words = document("**The change, word by word**", words)
+        words = joined("**The change, word by word**", words)
     if words and edited == paths:
-        patch = folded("The patch", patch)
+        diff = folded("The patch", diff)
     elif lines > _OPEN_PATCH_LINES:
-        patch = folded(f"The diff, {counted(lines, 'line')}", patch)
-    return document(words, patch)
+        diff = folded(f"The diff, {counted(lines, 'line')}", diff)
+    return joined(words, diff)
 
 
-def changes_and_text(before: Files, after: Files, room: int) -> str:
-    """For a target of one file."""
-    shown = changes(before, after, room)
-    text = folded("Full text", markdown.full_text(*next(iter(after.items()))))
-    return document(shown, fitting(room - len(shown), text))
+def difference(before: Files, after: Files, room: int) -> str:
+    """The patch, cut at a line if it takes more than `room` characters."""
+    lines, room = lines_of(patch(before, after)), max(room, 0)
+    shown = len(lines)
+    while len(block := fenced("".join(lines[:shown]), "diff")) > room and shown:
+        shown = min(shown - 1, shown * room // len(block))
+    if shown == len(lines):
+        return block if lines else ""
+    cut = f"The diff is cut here: {counted(len(lines) - shown, 'more line')} did not fit."
+    return joined(block if shown else "", cut)
 
 
 def _word_by_word(before: Files, after: Files, paths: list[str], room: int) -> str:
@@ -53,16 +57,16 @@ def _word_by_word(before: Files, after: Files, paths: list[str], room: int) -> s
     for block in _blocks(before, after, paths):
         room -= len(block) + 2
         if room < 0:
-            return document(*blocks, "The other changes did not fit here.") if blocks else ""
+            return joined(*blocks, "The other changes did not fit here.") if blocks else ""
         blocks.append(block)
-    return document(*blocks)
+    return joined(*blocks)
 
 
 def _blocks(before: Files, after: Files, paths: list[str]) -> Iterator[str]:
     for path in paths:
         title = code(path) if len(after) > 1 else ""
         for passage in passages(before[path], after[path]):
-            yield document(title, _quotation(passage))
+            yield joined(title, _quotation(passage))
             title = ""
 
 

@@ -1,41 +1,87 @@
-"""Sections of Markdown about a run. Text from outside is escaped as it goes in."""
+"""Writes a report as Markdown. Text from outside is escaped as it goes in."""
 
+import html
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-import yaml
-
-from bot.git.files import Files, lines_of
-from bot.git.patch import patch
-from bot.markup import cell, code, counted, fenced, folded, inline
+from bot import limits
+from bot.markup import cell, fenced, folded, inline, joined
 from bot.report import table
+from bot.report.blocks import Block, Difference, Fold, Item, Listed, Markdown, Paragraph, Verbatim
+from bot.report.changes import changes
 from bot.run.state import Run
 
-_LISTED_PATHS = 10
-CRITERIA_SOURCES = {
-    "config": "from the config",
-    "comment": "from the command",
-    "inferred": "proposed by the model",
-}
+_ROOM = limits.COMMENT_CHARACTERS - 1_000
+_SHORT = 6_000  # characters
+_FOLD_CHARACTERS = 200  # what a fold and its title take
+_ITEM_LIMITS = (600, 300, 150, 80, 40)
+_TONES = {"heading": "### {}", "footer": "<sub>{}</sub>"}
+_DRAWN = ("mermaid", "geojson", "topojson", "stl", "math")  # and not shown as they are
+_DID_NOT_FIT = "What did not fit here is in the run's records."
 
 
-def document(*sections: str) -> str:
-    return "\n\n".join(filter(None, sections))
+def as_markdown(*blocks: Block, room: int = _ROOM) -> str:
+    """If `room` is short, small blocks get theirs first, then lists, and extras last."""
+    texts = [_written(block, room) for block in blocks]
+
+    def turn(n: int) -> int:
+        block = blocks[n]
+        if len(texts[n]) <= _SHORT or isinstance(block, Paragraph | Markdown):
+            return 0
+        if isinstance(block, Listed):
+            return 1
+        return 3 if isinstance(block, Fold) and block.is_extra else 2
+
+    if sum(map(len, texts)) > room:
+        waiting = sorted((turn(n), len(text), n) for n, text in enumerate(texts))
+        for done, (own_turn, size, n) in enumerate(waiting):
+            equals = sum(other[0] == own_turn for other in waiting[done:])
+            share = room // (2 if own_turn < 2 else equals)
+            texts[n] = texts[n] if size <= share else _written(blocks[n], share)
+            room -= len(texts[n])
+    return joined(*texts)
 
 
-def bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {line}" for line in lines)
+def _written(block: Block, room: int) -> str:
+    match block:
+        case Markdown(source):
+            return source
+        case Paragraph(text, tone, label):
+            return text and _TONES.get(tone, "{}").format(_item(Item(text, label), 2_000))
+        case Listed():
+            return _listed(block, room)
+        case Verbatim(text, path):
+            suffix = PurePosixPath(path).name.partition(".")[2].rpartition(".")[2].lower()
+            shown = fenced(text, suffix if suffix.isalnum() and suffix not in _DRAWN else "")
+            return shown if len(shown) <= room else _DID_NOT_FIT
+        case Difference(before, after, is_titled):
+            return changes(before, after, room, is_titled)
+        case Fold(title, blocks):
+            body = as_markdown(*blocks, room=room - _FOLD_CHARACTERS)
+            return folded(html.escape(title, False), body) if 0 < len(body) < room else ""
 
 
-def fitting(room: int, *sections: str) -> str:
-    """Those that fit in `room` characters, the earlier ones first."""
-    kept = []
-    for section in sections:
-        if len(section) <= room:
-            kept.append(section)
-            room -= len(section)
-    return document(*kept)
+def _listed(block: Listed, room: int) -> str:
+    """Texts are shortened before any item is left out."""
+    if not block.items:
+        return ""
+    for limit in _ITEM_LIMITS:
+        body = "\n".join(f"- {_item(item, limit)}" for item in block.items)
+        if len(body) <= room:
+            break
+    else:
+        body = joined(body[: max(room, 0)].rpartition("\n")[0], _DID_NOT_FIT)
+    if block.is_folded:
+        return folded(html.escape(block.title, False), body)
+    return joined(block.title and f"**{inline(block.title)}**{block.note}", body)
+
+
+def _item(item: Item, limit: int) -> str:
+    name = inline(item.label, 300)
+    label = f"[{name}](<{item.url}>): " if item.url else name and f"**{name}:** "
+    facts = (f"<br>_{inline(key)}:_ {inline(it, limit)}" for key, it in item.facts.items() if it)
+    return label + inline(item.text, limit) + "".join(facts)
 
 
 def trajectory_table(run: Run, links: Mapping[str, str]) -> str:
@@ -73,132 +119,3 @@ def chart(run: Run) -> str:
         f"  line [{', '.join(f'{it.composite:.1f}' for it in scored)}]"
     )
     return folded("Chart", fenced(source, "mermaid"))
-
-
-def criteria(run: Run) -> str:
-    options, source = run.options, run.brief.criteria_from
-    if not options.criteria and options.cases:
-        return ""
-    if not options.criteria:
-        return "**Criteria:** none were given, so the model will propose some."
-    lines = (
-        f"**{cell(name)}**{' (primary)' if name == options.primary else ''}"
-        + (f": {inline(ideal, 300)}" if ideal else "")
-        for name, ideal in options.criteria.items()
-    )
-    return document(f"**Criteria**, {CRITERIA_SOURCES[source]}:", bullets(lines))
-
-
-def how_to_keep_criteria(run: Run, profile: str | None) -> str:
-    brief = run.brief
-    if (
-        brief.criteria_from != "inferred"
-        or brief.target.kind == "pasted"
-        or not run.options.criteria
-    ):
-        return ""
-    keep = "To keep them for these files, add this to <code>.github/simmer.yml</code>"
-    return folded(keep, fenced(criteria_as_config(run, profile), "yaml"))
-
-
-def criteria_as_config(run: Run, profile: str | None = None) -> str:
-    """A profile, so that criteria which were written for some files judge no others."""
-    target = run.brief.target
-    keys: dict[str, object] = {"criteria": run.options.criteria}
-    if profile is None:  # one that the config has already knows its files
-        paths: Sequence[str] = target.named or target.paths
-        if len(paths) > _LISTED_PATHS:
-            patterns = sorted({_like(PurePosixPath(path)) for path in paths})
-        else:
-            patterns = [_pattern(path) for path in paths]
-        keys = {"paths": patterns} | keys
-        profile = re.sub(r"\W+", "-", PurePosixPath(paths[0]).stem.lower()).strip("-") or "files"
-    config = {"profiles": {profile: keys}}
-    return yaml.safe_dump(config, allow_unicode=True, sort_keys=False, width=1000)
-
-
-def _pattern(path: str) -> str:
-    """The pattern that matches this path alone."""
-    return "*" if path == "." else "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
-
-
-def _like(path: PurePosixPath) -> str:
-    directory = "" if path.parent.name == "" else _pattern(str(path.parent))
-    return f"{directory}/*{path.suffix}"
-
-
-def instructions(run: Run) -> str:
-    lines = [inline(instruction.text, 300) for instruction in run.brief.instructions]
-    title = "**Instructions**, which last for this pull request (`fresh=true` forgets them):"
-    return document(title, bullets(lines)) if lines else ""
-
-
-def extent(run: Run) -> str:
-    """What is in scope, and what was left out."""
-    target = run.brief.target
-    scoped = [
-        f"{code(path)}, lines " + ", ".join(f"{start + 1}–{end}" for start, end in sections[:20])
-        for path, sections in list(target.sections.items())[:20]
-    ]
-    left = [f"{code(path)}: {inline(why)}" for path, why in list(target.left_out.items())[:40]]
-    if (more := len(target.left_out) - len(left)) > 0:
-        left.append(f"and {more:,} more")
-    scope = f"**Scope:** the changed sections only ({'; '.join(scoped)}). `scope=file` lifts that."
-    return document(
-        scope if scoped else "",
-        folded(f"{counted(len(target.left_out), 'file')} left out", bullets(left)) if left else "",
-    )
-
-
-def evidence(run: Run) -> str:
-    judged = run.head.latest
-    if not (judged and judged.scores):
-        return ""
-    is_board = len(judged.opinions) > 1
-    parts = [
-        f"**{cell(name)}: {score}**\n"
-        + bullets(
-            (f"{cell(o.judge)} ({o.scores[name]}): " if is_board else "")
-            + inline(o.evidence.get(name, ""), 400)
-            for o in judged.opinions
-        )
-        for name, score in judged.scores.items()
-    ]
-    talked = "The judges disagreed and deliberated once." if judged.deliberated else ""
-    summary = "The judges' evidence" if is_board else "The judge's evidence"
-    return folded(summary, document(*parts, talked))
-
-
-def threads(run: Run) -> str:
-    judged = run.head.latest
-    lines = [
-        f"[{code(thread.path)}, line {thread.line or '?'}](<{thread.url}>): "
-        + ("addressed" if judged and judged.addresses(number) else "not addressed")
-        for number, thread in enumerate(run.brief.threads, 1)
-    ]
-    if any(map(run.brief.cannot_meet, run.brief.instructions)):
-        lines += [
-            f"[{code(thread.path)}, line {thread.line or '?'}](<{thread.url}>): not addressed, as "
-            "it is beyond what this run may change"
-            for thread in run.brief.threads_out_of_reach
-        ]
-    return document("**Review threads**, as judged:", bullets(lines)) if lines else ""
-
-
-def difference(before: Files, after: Files, room: int) -> str:
-    """The patch, cut at a line if it takes more than `room` characters."""
-    lines, room = lines_of(patch(before, after)), max(room, 0)
-    shown = len(lines)
-    while len(block := fenced("".join(lines[:shown]), "diff")) > room and shown:
-        shown = min(shown - 1, shown * room // len(block))
-    if shown == len(lines):
-        return block if lines else ""
-    cut = f"The diff is cut here: {counted(len(lines) - shown, 'more line')} did not fit."
-    return document(block if shown else "", cut)
-
-
-def full_text(path: str, text: str) -> str:
-    suffix = PurePosixPath(path).suffix[1:].lower()
-    # Some languages, such as mermaid and geojson, would be drawn and not shown.
-    is_plain = suffix.isalnum() and suffix not in ("mermaid", "geojson", "topojson", "stl", "math")
-    return fenced(text, suffix if is_plain else "")

@@ -4,7 +4,9 @@ import posixpath
 from pathlib import PurePosixPath
 
 from bot.markup import inline
-from bot.report import markdown, wording
+from bot.report import plan, wording
+from bot.report.blocks import Item, Listed, Markdown, Paragraph
+from bot.report.markdown import as_markdown, trajectory_table
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.stored.format import evidence_json, rivals_json, run_json
@@ -38,13 +40,13 @@ def shown_candidate(run: Run) -> Candidate:
 
 def records(run: Run, origin: Document | None = None) -> dict[str, bytes]:
     is_running = run.status == "running"
-    trajectory = markdown.document(
-        f"# Simmer: {inline(wording.subject(run))}",
-        "" if is_running else inline(f"{wording.headline(run)}. {wording.explanation(run)}"),
-        markdown.trajectory_table(run, {}),
-        markdown.criteria(run),
-        markdown.bullets(map(inline, wording.caveats(run))),
-        inline(wording.spend(run)),
+    trajectory = as_markdown(
+        Markdown(f"# Simmer: {inline(wording.subject(run))}"),
+        Paragraph("" if is_running else f"{wording.headline(run)}. {wording.explanation(run)}"),
+        Markdown(trajectory_table(run, {})),
+        plan.criteria(run),
+        Listed("", list(map(Item, wording.caveats(run)))),
+        Paragraph(wording.spend(run)),
     )
     files = {
         record_path(run, "run.json"): run_json(run, origin),

@@ -12,10 +12,6 @@ from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.target.sections import is_prose
 
-DRAFTED_NOTE = (
-    "These cases are model-written. Check them, save them in the repository, and name the file "
-    "under `cases` in the config."
-)
 _MOST_QUESTIONS = 10
 _PROMPT_PATH = re.compile(r"(?<![a-z])prompts?(?![a-z])|\.prompty$", re.IGNORECASE)
 _PROMPT_OPENING = re.compile(r"(?m)^You are an? ")
@@ -34,8 +30,6 @@ def hold(run: Run) -> str:
 
 def checked(run: Run) -> list[str]:
     """A line for each measure, and then what nothing checked."""
-    if not run.iterations:
-        return []
     lines = [f"{measure.title}: {_what_it_found(run, measure)}" for measure in measures_of(run)]
     unseen = map(code, run.confirmation.unseen if run.confirmation else ())
     standings = instructions(run, run.head)
@@ -64,15 +58,6 @@ def measured(run: Run, candidate: Candidate) -> dict[str, str]:
     return table.measured(run, candidate) | {"Failure": failure(run, candidate)}
 
 
-def kept_changes(run: Run) -> list[Candidate]:
-    return run.steps_to(run.head) if run.iterations else []
-
-
-def change_and_reason(candidate: Candidate) -> str:
-    parts = (one_line(candidate.key_change, 150), one_line(candidate.why, 300))
-    return " ".join(part if part[-1] in ".!?…" else f"{part}." for part in parts if part)
-
-
 def instructions(run: Run, candidate: Candidate) -> list[tuple[Standing, str]]:
     judged = candidate.latest
     # A judgement from before the instructions changed numbers them differently.
@@ -93,7 +78,7 @@ def questions(run: Run) -> list[str]:
 
 def next_move(run: Run) -> str:
     """The judges' advice on the head, unless a candidate has followed it and was dropped."""
-    if not run.iterations or run.offers_variants or not run.head.latest:
+    if run.offers_variants or not run.head.latest:
         return ""
     advice = run.head.latest.asi or ""
     taken = {one.id for one in run.lineage(run.head)}
@@ -120,18 +105,8 @@ def variant_letter(variant: Candidate) -> str:
     return variant.id[-1].upper()
 
 
-def only_read(run: Run, how_to_draft: str) -> str:
-    """A note for a prompt that nothing ran, and nothing for any other target."""
-    if not _is_prompt_that_was_only_read(run):
-        return ""
-    return (
-        "This prompt was read by judges, and not run. To measure it, name a file of `cases` in the "
-        f"config, or add {how_to_draft} to have the model write some."
-    )
-
-
-def _is_prompt_that_was_only_read(run: Run) -> bool:
-    if not run.iterations or run.options.cases or run.options.evaluator or len(run.head.files) != 1:
+def is_prompt_that_was_only_read(run: Run) -> bool:
+    if len(run.head.files) != 1 or not all(it.IS_OPINION for it in measures_of(run)):
         return False
     ((path, text),) = run.head.files.items()
     is_named_so = _PROMPT_PATH.search(path) and (is_prose(path) or "prompt" in path.split(".")[-1])

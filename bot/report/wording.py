@@ -38,6 +38,14 @@ def headline(run: Run) -> str:
     return f"{bar}Gain not confirmed (rule: {found.missing}), as {reason}{figures}"
 
 
+def icon(run: Run) -> str:
+    if run.status != "done":
+        return {"stopped": "⏹️", "out_of_budget": "💸"}.get(run.status, "❌")
+    if missed_until(run):
+        return "❌"
+    return {"confirmed": "✅", "unconfirmed": "⚠️"}.get(run.verdict or "", "➖")
+
+
 def explanation(run: Run) -> str:
     parts = [run.ending]
     tried = {one.outcome for one in run.candidates if one.n > run.baseline.n}

@@ -12,7 +12,7 @@ from bot.git.files import changed_paths
 from bot.hosts.continuing import candidate_named
 from bot.markup import counted
 from bot.measures.forecast import Estimate
-from bot.report import summary
+from bot.report import plan, summary
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.terminal import display
@@ -40,17 +40,17 @@ class Dialogue:
 
     def agree_on_plan(self, run: Run, estimate: Estimate) -> Run | None:
         """The run with the criteria that were agreed on, or None if it is not to start."""
-        self._console.print(display.criteria(run))
         if run.brief.criteria_from == "inferred" and run.options.criteria and not run.iterations:
+            display.report(self._console, plan.criteria(run))
             self._say(_HOW_TO_EDIT)
             while (answer := self._ask("Criteria:")) and not _YES.fullmatch(answer):
                 try:
                     run = _edited(run, answer)
-                    self._console.print(display.criteria(run))
+                    display.report(self._console, plan.criteria(run))
                 except Refusal as error:
                     self._say(str(error), "yellow")
         if not self._has_ended:
-            self._console.print(display.plan(run, estimate))
+            display.report(self._console, *plan.plan(run, estimate))
         return run if self._confirms("Start?", default=True) else None
 
     def what_next(self, run: Run) -> GoOn | Candidate | None:

@@ -1,21 +1,20 @@
 """A run in the terminal. Everything is passed to rich as Text, so that none of it is markup."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.spinner import Spinner
 from rich.syntax import Syntax
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from bot.errors import SimmerError
 from bot.git.files import Files, changed_paths
 from bot.git.patch import patch
 from bot.markup import head_and_tail, one_line, printable
-from bot.measures.forecast import Estimate
-from bot.report import markdown, summary, table, wording
-from bot.report.plan import facts
+from bot.report import table
+from bot.report.blocks import Block, Difference, Fold, Listed, Paragraph, Verbatim
 from bot.report.word_diff import passages
 from bot.run.state import Run
 from bot.sandbox.runner import SetupFailure
@@ -24,6 +23,7 @@ from bot.target.sections import is_prose
 WORD_STYLES = {"same": "", "removed": "red strike", "added": "green underline"}
 
 _OUTPUT_CHARACTERS = 4_000
+_TONES = {"plain": "", "heading": "bold", "warning": "yellow", "footer": "dim"}
 
 
 def text(content: str, style: str = "") -> Text:
@@ -57,57 +57,30 @@ def trajectory(run: Run) -> RenderableType:
     return grid
 
 
-def criteria(run: Run) -> RenderableType:
-    ideals = run.options.criteria.items()
-    lines = (f"{name}: {ideal}" if ideal else name for name, ideal in ideals)
-    source = markdown.CRITERIA_SOURCES[run.brief.criteria_from]
-    return _listed(f"Criteria, {source}", lines) or Group()
+def report(console: Console, *blocks: Block) -> None:
+    has_colour = console.color_system is not None
+    for part in (part for block in blocks for part in _shown(block, has_colour)):
+        console.print(Group("", part))
 
 
-def plan(run: Run, estimate: Estimate) -> RenderableType:
-    listed = _listed(f"Plan for {wording.subject(run)}", facts(run, estimate))
-    spent = f"So far: {wording.spend(run)}" if run.usage.requests else ""
-    return Group("", _paragraphs(listed, text(spent, "dim")))
-
-
-def result(run: Run, has_colour: bool) -> RenderableType:
-    changed = (f"{one.id}: {summary.change_and_reason(one)}" for one in summary.kept_changes(run))
-    advice = summary.next_move(run)
-    only_read = [summary.only_read(run, "`--cases draft`")]
-    return Group(
-        trajectory(run),
-        _paragraphs(
-            text(wording.headline(run), "bold"),
-            text(wording.explanation(run)),
-            text(summary.hold(run), "yellow"),
-            _listed("What changed, by iteration", changed),
-            _listed("What was checked", summary.checked(run)),
-            text(shortened(wording.last_failure(run))),
-            text(shortened(run.ending_output), "dim"),
-            *(_listed(it.title, map(_case, it.entries)) for it in run.listings),
-            *(_drafts(run, has_colour) if run.iterations else ()),
-            _listed("Questions for you", summary.questions(run)),
-            text(advice and f"To try next: {advice}"),
-            text("\n".join(filter(None, [*wording.caveats(run), *only_read])), "yellow"),
-            text(wording.spend(run), "dim"),
-        ),
-    )
-
-
-def _case(facts: dict[str, str]) -> str:
-    return "\n".join(f"{label}: {one_line(said, 300)}" for label, said in facts.items())
-
-
-def _drafts(run: Run, has_colour: bool) -> Iterator[RenderableType | None]:
-    if not run.offers_variants:
-        yield from _difference(run.baseline.files, run.head.files, has_colour)
-        standings = summary.instructions(run, run.head)
-        yield _listed("Instructions, as judged", (": ".join(pair) for pair in standings))
-        return
-    for one in summary.alternatives(run):
-        title = text(f"Variant {summary.variant_letter(one)}: {one.key_change}", "bold")
-        yield Text("\n").join(filter(None, (title, text(one.why), text(one.reason, "yellow"))))
-        yield from _difference(run.baseline.files, one.files, has_colour)
+def _shown(block: Block, has_colour: bool) -> Iterator[RenderableType]:
+    match block:
+        case Paragraph(said, tone, label) if said:
+            yield text(f"{label}: {said}" if label else said, _TONES[tone])
+        case Listed(title, items, note) if items:
+            grid = Table.grid(Column(), Column(overflow="fold"), padding=(0, 1))
+            for item in items:
+                facts = (f"{key}: {one_line(it, 300)}" for key, it in item.facts.items() if it)
+                first = ": ".join(filter(None, (item.label, head_and_tail(item.text, 1_000))))
+                grid.add_row("-", text("\n".join([first, *facts])))
+            yield Group(text(title + note, "bold"), grid) if title else grid
+        case Verbatim(said):
+            yield text(said.strip())
+        case Difference(before, after):
+            yield from _difference(before, after, has_colour)
+        case Fold(title, blocks, is_extra=False):
+            yield text(title, "bold")
+            yield from (part for inner in blocks for part in _shown(inner, has_colour))
 
 
 def _difference(before: Files, after: Files, has_colour: bool) -> Iterator[RenderableType]:
@@ -125,16 +98,3 @@ def _difference(before: Files, after: Files, has_colour: bool) -> Iterator[Rende
         if not found:
             lines = printable(patch(old, new)).removesuffix("\n")
             yield Syntax(lines, "diff", theme="ansi_dark", word_wrap=True)
-
-
-def _listed(title: str, lines: Iterable[str]) -> RenderableType | None:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
-    for line in lines:
-        grid.add_row("-", text(line))
-    return Group(text(title, "bold"), grid) if grid.rows else None
-
-
-def _paragraphs(*parts: RenderableType | None) -> RenderableType:
-    return Group(*[spaced for part in parts if part for spaced in ("", part)][1:])

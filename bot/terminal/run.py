@@ -14,7 +14,8 @@ from bot.loop.estimate import estimate
 from bot.loop.stop_rules import fell_short, lands_by_itself
 from bot.measures.forecast import Estimate
 from bot.report import summary, wording
-from bot.report.summary import DRAFTED_NOTE
+from bot.report.plan import plan
+from bot.report.result import DRAFTED_NOTE, HostWords, result
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.sandbox.runner import SetupFailure
@@ -28,6 +29,8 @@ from bot.terminal.new_run import LocalRun, Project, new_run, open_project, selec
 from bot.terminal.order import Order
 from bot.terminal.output_lock import locked
 from bot.terminal.progress import in_progress
+
+_WORDS = HostWords(to_draft_cases="`--cases draft`", to_answer="`--more 3 --guidance …`")
 
 
 def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) -> int:
@@ -59,7 +62,7 @@ class _RunCommand:
 
     def plan(self, local: LocalRun) -> Run:
         planned, cost = self._planned(local)
-        self.console.print(display.criteria(planned.run), display.plan(planned.run, cost))
+        display.report(self.console, *plan(planned.run, cost))
         return planned.run
 
     def run_once(self, local: LocalRun) -> Run:
@@ -117,7 +120,8 @@ class _RunCommand:
             run = engine.play(local.run, context)
             if run.iterations:
                 store.record(run)
-        self.console.print(display.result(run, self.console.color_system is not None))
+        self.console.print(display.trajectory(run))
+        display.report(self.console, *result(run, _WORDS))
         if store.moved_to:
             moved = f"\nWhat the last run left is now in {os.path.relpath(store.moved_to)}/"
             self.console.print(display.text(moved), soft_wrap=True)

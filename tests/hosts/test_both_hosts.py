@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.people import Page
 from tests.support.project import simmer
-from tests.support.script import CONFIG, SEED
+from tests.support.script import CONFIG, SEED, edits
 
 ONE = f"{CONFIG}iterations: 1\nconfirm: false\n"
 
@@ -122,3 +122,19 @@ def test_another_profile_s_holdout_is_no_style_guide(host_with):
     host.start()
 
     assert host.record()["brief"]["guides"] == {"notes/style.md": "Be brief.\n"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "told"),
+    [
+        ({"candidates": 2}, ["What changed, by iteration", "What was checked", "Rivals", "1b:"]),
+        ({"variants": 2}, ["2 variants to choose from", "Variant B:", "value 7, tone 5, action 4"]),
+    ],
+)
+def test_the_result_tells_the_same(host_with, script, keys, told):
+    drafts = iter(("change 1\n", "The change 1\n"))
+    script.instead("submit_candidate", lambda _: edits(("pitch.md", "", next(drafts))))
+
+    result = host_with().start(**keys)
+
+    assert [words for words in told if words not in result] == []

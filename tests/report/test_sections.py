@@ -10,7 +10,7 @@ from bot.evaluate.cases.results import CaseResult, CaseResults
 from bot.evaluate.suite import Suite
 from bot.measures.case_runs import CasesRecord
 from bot.measures.checks import ScriptRun
-from bot.report import markdown, summary, table
+from bot.report import plan, summary, table
 from bot.target.definition import Target
 from bot.target.selection import matching
 
@@ -31,8 +31,8 @@ def test_advice_that_led_to_a_dropped_candidate_is_not_offered(scores, advice):
 def test_after_more_only_the_new_changes_are_listed():
     run = scoring(4, 5, 3, 6, 7)
 
-    assert [one.id for one in summary.kept_changes(run)] == ["1", "3", "4"]
-    assert [one.id for one in summary.kept_changes(replace(run, baseline_id="3"))] == ["4"]
+    assert [one.id for one in run.steps_to(run.head)] == ["1", "3", "4"]
+    assert [one.id for one in replace(run, baseline_id="3").steps_to(run.head)] == ["4"]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_criteria_for_pasting_apply_to_their_files_and_no_others(paths):
     run = scoring(4, 5)
     run = replace(run, brief=replace(run.brief, target=Target(kind="workspace", paths=paths)))
 
-    config = parse_config(markdown.criteria_as_config(run).encode(), "pasted")
+    config = parse_config(plan.criteria_as_config(run).encode(), "pasted")
 
     options = options_for(config, *config.profiles)
     others = ["sub/README.md", "docs/i x.md", "guide/a.py", "main.py"]

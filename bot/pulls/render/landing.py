@@ -4,9 +4,9 @@ import shlex
 
 from bot import limits
 from bot.git.files import Files
-from bot.markup import code, fenced, inline
+from bot.markup import code, fenced, inline, joined
 from bot.pulls.render.links import RunLinks
-from bot.report.markdown import difference, document
+from bot.report.changes import difference
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 
@@ -54,7 +54,7 @@ def taken_back(candidate: Candidate, commit: str, links: RunLinks) -> str:
 
 def not_landed(cause: str, start: Files, goal: Files) -> str:
     patch = difference(start, goal, _PATCH_CHARACTERS)
-    return document(f"❌ **Not landed.** {inline(cause)} The patch:", patch)
+    return joined(f"❌ **Not landed.** {inline(cause)} The patch:", patch)
 
 
 def fork_instructions(
@@ -67,7 +67,7 @@ def fork_instructions(
     if not (start and commits.get(chosen.id)):
         before = baseline.files if baseline.n else run.original
         patch = difference(before, chosen.files, _PATCH_CHARACTERS) if with_patch else ""
-        return document(f"{told} The patch is below.", patch)
+        return joined(f"{told} The patch is below.", patch)
     paths = shlex.join(sorted({*chosen.changed, *baseline.changed}))
     if len(paths) > 5_000:
         paths = shlex.join(run.brief.target.directories)
@@ -75,7 +75,7 @@ def fork_instructions(
         f"git fetch {shlex.quote(links.web_url + '.git')} {links.ref}\n"
         f"git --literal-pathspecs diff {start} {commits[chosen.id]} -- {paths} | git apply --3way"
     )
-    return document(
+    return joined(
         f"{told} To take iteration {chosen.id}, run this on your branch:", fenced(script, "sh")
     )
 

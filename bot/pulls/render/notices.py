@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 
 from bot.errors import Refusal
-from bot.markup import fenced, inline
-from bot.report.markdown import document
+from bot.markup import fenced, inline, joined
 
 _HELP = """\
 ### Simmer
@@ -58,7 +57,7 @@ def unsaved(cause: str) -> str:
 
 def refused(error: Refusal) -> str:
     snippet = fenced(error.snippet, "yaml") if error.snippet else ""
-    return document(f"🚫 {inline(str(error), 4000)}", snippet)
+    return joined(f"🚫 {inline(str(error), 4000)}", snippet)
 
 
 def failed(reason: str) -> str:

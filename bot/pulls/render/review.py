@@ -1,9 +1,8 @@
 """What is said in a review, and about one."""
 
-from bot.markup import counted, fenced, inline
+from bot.markup import counted, fenced, inline, joined
 from bot.pulls.render.links import RunLinks
 from bot.pulls.suggestions import Suggestion
-from bot.report.markdown import document
 
 NOTHING_TO_SUGGEST = (
     "**Not suggested:** GitHub takes suggestions only on the lines of this pull request's diff, "
@@ -13,7 +12,7 @@ NOTHING_TO_SUGGEST = (
 
 def suggestion_comment(suggestion: Suggestion) -> str:
     block = fenced(suggestion.text, "suggestion") if suggestion.text else "```suggestion\n```"
-    return document(inline(suggestion.proposal.reason, 800), block)
+    return joined(inline(suggestion.proposal.reason, 800), block)
 
 
 def review_summary(count: int, were_checked: bool) -> str:

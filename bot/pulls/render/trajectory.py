@@ -1,10 +1,10 @@
 """The comment that follows a run while it goes on."""
 
-from bot.loop.stop_rules import missed_until
-from bot.markup import inline
+from bot.markup import inline, joined
 from bot.pulls.render.links import RunLinks
-from bot.report import markdown, wording
-from bot.report.markdown import bullets, document
+from bot.report import plan, wording
+from bot.report.blocks import Item, Listed, Markdown, Paragraph
+from bot.report.markdown import as_markdown, chart, trajectory_table
 from bot.run.state import Run
 
 
@@ -13,33 +13,26 @@ def running_status(activity: str) -> str:
 
 
 def final_status(run: Run) -> str:
-    return f"{icon(run)} **{inline(wording.headline(run))}.**"
+    return f"{wording.icon(run)} **{inline(wording.headline(run))}.**"
 
 
 def with_status(trajectory_text: str, status: str) -> str:
     title, _, *rest = trajectory_text.split("\n\n", 2)
-    return document(title, status, *rest)
+    return joined(title, status, *rest)
 
 
 def trajectory_comment(run: Run, status: str, links: RunLinks) -> str:
     judged = f", judged by {inline(wording.judges(run))}" if run.judging else ""
-    return document(
-        f"### Simmering {inline(wording.subject(run))}",
-        status,
-        markdown.trajectory_table(run, links.of_candidates(run)),
-        markdown.chart(run),
-        markdown.instructions(run),
-        markdown.criteria(run),
-        markdown.how_to_keep_criteria(run, links.origin.profile),
-        markdown.extent(run),
-        bullets(map(inline, run.notices)),
-        f"<sub>Refining {links.commit_link(links.origin.base)} on {links.ref_link}{judged}.</sub>",
+    instructions = [Item(instruction.text) for instruction in run.brief.instructions]
+    lasting = ", which last for this pull request (`fresh=true` forgets them):"
+    base = links.commit_link(links.origin.base)
+    return as_markdown(
+        Paragraph(f"Simmering {wording.subject(run)}", "heading"),
+        Markdown(joined(status, trajectory_table(run, links.of_candidates(run)), chart(run))),
+        Listed("Instructions", instructions, lasting),
+        plan.criteria(run),
+        *plan.how_to_keep_criteria(run, links.origin.profile),
+        *plan.extent(run),
+        Listed("", list(map(Item, run.notices))),
+        Markdown(f"<sub>Refining {base} on {links.ref_link}{judged}.</sub>"),
     )
-
-
-def icon(run: Run) -> str:
-    if run.status != "done":
-        return {"stopped": "⏹️", "out_of_budget": "💸"}.get(run.status, "❌")
-    if missed_until(run):
-        return "❌"
-    return {"confirmed": "✅", "unconfirmed": "⚠️"}.get(run.verdict or "", "➖")
