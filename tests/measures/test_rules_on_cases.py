@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from bench.case_simulation import share_confirmed
-from bot.demo.model.server import api_error
+from bench.stand_ins.model.server import api_error
 from bot.evaluate.cases.split import is_held_back
 from tests.measures.test_rules_on_code import GAMING, standing
 from tests.support.project import outcomes
