@@ -67,7 +67,7 @@ def _coherent(options: Options) -> Options:
             raise Refusal("`metric` is read from the evaluator's output, so it needs `evaluator`.")
         if options.mode != "judge":
             raise Refusal(f"`evaluation: {options.mode}` needs `evaluator`.")
-    if options.until == "pass" and not (options.evaluator or options.validator):
+    if options.until == "pass" and not options.has_checks:
         raise Refusal("`until: pass` needs `evaluator` or `validate`.")
     if options.output_dir.lower().split("/")[0] == ".github":
         raise Refusal("`output_dir` cannot be under `.github/`, where records could be workflows.")

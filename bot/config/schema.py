@@ -220,6 +220,11 @@ class Options(_Section):
         return tuple(filter(None, (self.setup, self.validator, self.evaluator, self.holdout)))
 
     @property
+    def has_checks(self) -> bool:
+        """Scripts that a candidate passes or fails."""
+        return bool(self.validator or self.evaluator)
+
+    @property
     def passed_env(self) -> tuple[str, ...]:
         """The names of Simmer's own variables that scripts get. These need consent."""
         return () if isinstance(self.env, dict) else self.env

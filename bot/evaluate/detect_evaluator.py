@@ -64,7 +64,7 @@ def as_config(commands: dict[str, str]) -> str:
 def evaluator_hint(options: Options, target: Target, guidance: str, tree: Tree) -> str | None:
     """A notice about unused scripts. Raises if the request cannot be met without one."""
     paths = target.paths
-    if options.evaluator or options.validator or target.kind == "pasted":
+    if options.has_checks or target.kind == "pasted":
         return None
     is_needed = needs_tests(guidance)
     directories = [posixpath.dirname(path) for path in paths]

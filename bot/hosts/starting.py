@@ -40,7 +40,7 @@ def start(
         instructions=with_instructions((), read_instructions(words.lasting)),
         guidance=words.guidance,
         guides=_style_guides(place, options, replace(boundary, tree=trusted)),
-        follows_failures=not names_files and bool(options.evaluator or options.validator),
+        follows_failures=not names_files and options.has_checks,
     )
     hint = evaluator_hint(options_for(place.config, place.profile), target, text, boundary.tree)
     return place.guarded(Run(brief=brief, original=files, planned=options.iterations)).noting(hint)

@@ -11,6 +11,7 @@ from bot.hosts.place import Position
 from bot.hosts.reopening import with_files
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
+from bot.pulls.render.links import RunLinks
 from bot.pulls.review_store import ReviewStore
 from bot.pulls.store.run_reader import (
     START_ANEW,
@@ -32,12 +33,13 @@ class BranchRecords:
         self.changes = cache(partial(read_changes, context.clone.git, stored))
         self.evidence = partial(read_evidence, context.clone.git, stored)
         self._context = context
-        self._origin = stored.origin
+        self.origin = stored.origin
+        self.links = RunLinks(context.api.web_url, stored.ref, self.origin, self.origin.commits)
 
     @cached_property
     def loaded(self) -> Run:
         """With its files and today's options. No ceiling is applied to those, so run nothing."""
-        clone, origin = self._context.clone, self._origin
+        clone, origin = self._context.clone, self.origin
         options = options_for(clone.config(origin.own_config), origin.profile)
         if clone.pull.is_fork and not self.run.options.scripts:
             options = without_scripts(options)
@@ -45,13 +47,13 @@ class BranchRecords:
 
     @cached_property
     def branch(self) -> BranchState:
-        return BranchState(self._context.clone, self.loaded, self._origin)
+        return BranchState(self._context.clone, self.loaded, self.origin)
 
     def tree(self, options: Options) -> Tree:
-        return GitTree(self._context.clone.git, self._origin.base)
+        return GitTree(self._context.clone.git, self.origin.base)
 
     def position(self) -> Position | None:
-        seed, chosen = self.run.seed.id, self._origin.choice
+        seed, chosen = self.run.seed.id, self.origin.choice
         if self.run.brief.target.kind == "pasted":
             return Position(seed, chosen)
         branch = self.branch
@@ -67,7 +69,7 @@ class BranchRecords:
         """The suggestions of the run's last command whose lines are still as they were."""
         if self.run.options.apply != "suggest" or not self.run.has_gain:
             return []
-        posted = ReviewStore(self._context).suggested(self._origin.command)
+        posted = ReviewStore(self._context).suggested(self.origin.command)
         run, before = self.loaded, self.loaded.baseline.files
         offered = [one for one in proposals(run, before, run.head.files) if one.digest in posted]
         return untouched(offered, before, self.branch.texts)

@@ -1,23 +1,28 @@
 """Tests a tree before it lands, unless the run has tested that very tree."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from bot.config.ceilings import within_ceilings
 from bot.config.schema import Options
+from bot.errors import Refusal
 from bot.git.clone import Clone
 from bot.git.commit_tree import GitTree
 from bot.git.files import changes
 from bot.git.process import split_paths
 from bot.loop.retest import broken_check, on_tree
 from bot.measures.catalog import measured_by, measures_of
+from bot.pulls.branch_records import BranchRecords
 from bot.pulls.context import CommandContext
+from bot.pulls.landing import Lander
 from bot.pulls.place import PullPlace
-from bot.pulls.store.run_reader import StoredRun, read_evidence
 from bot.run.candidate import Candidate
 from bot.run.continuation import changed_measure
 from bot.run.state import Run
 from bot.sandbox.runner import SetupFailure
 from bot.stored.format import with_evidence
+
+Refuse = Callable[[str], Refusal]
 
 
 def is_tree_of(git: Clone, base: str, run: Run, candidate: Candidate, tree: GitTree) -> bool:
@@ -30,26 +35,34 @@ def is_tree_of(git: Clone, base: str, run: Run, candidate: Candidate, tree: GitT
     return all(found.get(path) == data for path, data in tested.items())
 
 
-def why_not_to_apply(
-    context: CommandContext,
-    stored: StoredRun,
-    run: Run,
-    chosen: Candidate,
-    tree: GitTree,
-    head: GitTree,
+def tested_first(
+    context: CommandContext, records: BranchRecords, chosen: Candidate, refusal: Refuse | None
+) -> Lander:
+    """For a change that a person asked for. With no `refusal`, it is forced and nothing is run."""
+
+    def check(tree: GitTree, head: GitTree) -> None:
+        if refusal and (reason := _why_not(context, records, chosen, tree, head)):
+            raise refusal(reason)
+        context.check_not_stopped()
+
+    return Lander(context, records.loaded, records.origin, check)
+
+
+def _why_not(
+    context: CommandContext, records: BranchRecords, chosen: Candidate, tree: GitTree, head: GitTree
 ) -> str:
     """A check that passes on `head` and would fail on `tree`, by today's config; or nothing."""
-    clone, host = context.clone, context.host
+    clone, host, run = context.clone, context.host, records.loaded
     options, _ = within_ceilings(run.options, Options(), host.settings)
-    run = PullPlace.of(context, stored.origin).guarded(run.with_options(options))
-    run = with_evidence(run, read_evidence(clone.git, stored))
-    is_current = not changed_measure(options, stored.run.options)
+    run = PullPlace.of(context, records.origin).guarded(run.with_options(options))
+    run = with_evidence(run, records.evidence())
+    is_current = not changed_measure(options, records.run.options)
     measures = measures_of(run)
     tested = [it for it in run.candidates if is_current and it.measured_by == measured_by(measures)]
 
     def measured(files_of: GitTree) -> Candidate:
         for one in tested:
-            if is_tree_of(clone.git, stored.origin.base, run, one, files_of):
+            if is_tree_of(clone.git, records.origin.base, run, one, files_of):
                 return one
         with on_tree(run, files_of, host, context.control, context.directory, "new") as again:
             profiles = ("", *run.brief.other_profiles)

@@ -18,7 +18,7 @@ from bot.pulls.origin import Origin
 from bot.pulls.parse.command_line import without_html_comments
 from bot.pulls.parse.run_order import RunOrder
 from bot.pulls.place import FORK_NOTICE, PullPlace
-from bot.pulls.repository_context import pull_diffs
+from bot.pulls.pull_diffs import pull_diffs
 from bot.pulls.run_target import files_target, names_in, pasted_target, scoped
 from bot.pulls.running import PullRun
 from bot.pulls.store.run_branch import check_room_for_records

@@ -52,7 +52,7 @@ def files_target(
 ) -> Target:
     """A pull request that only adds a failing test has nothing to edit until the tests have run."""
     is_repair = wanted.needs_evaluator or options.until == "pass"
-    can_follow = is_repair and (options.evaluator or options.validator)
+    can_follow = is_repair and options.has_checks
     target = (provisional_target if can_follow else choose_target)(head, options, wanted)
     return replace(target, left_out=_left_out(target, changed))
 

@@ -17,7 +17,6 @@ from bot.pulls.origin import Origin
 from bot.pulls.parse.keys import Keys
 from bot.pulls.place import PullPlace
 from bot.pulls.publisher import Publisher
-from bot.pulls.repository_context import base_copies
 from bot.pulls.store.run_branch import RunBranch
 from bot.pulls.store.run_reader import StoredRun, read_run, run_refs
 from bot.run.state import Run
@@ -42,9 +41,10 @@ def carry_out(
     refs = dict(run_refs(clone.git, clone.pull.number))
     opened = _interrupted(context, refs, keys) or open_run(max(refs, default=0) + 1)
     run = opened.run
-    if run.options.iterations == 0 and run.options.cases:  # a record does not keep these
+    if run.options.iterations == 0:  # a record does not keep these
         base = clone.fetch_base().within(*run.brief.target.paths)
-        run = replace(run, base_files=base_copies(base, run.brief.target.paths))
+        copies = base.read(run.brief.target.paths).items()
+        run = replace(run, base_files={path: it.decode(errors="replace") for path, it in copies})
     branch = RunBranch(clone, run, opened.origin, opened.stored)
     check_run = CheckRun(context.api, opened.origin, context.has_buttons)
     publisher = Publisher(context.comments, branch, check_run, context.api.web_url)

@@ -90,12 +90,13 @@ def trajectory_table(run: Run, links: Mapping[str, str]) -> str:
     headings = table.headings(run)
     numeric = len(headings) - 1
     lines = [list(map(cell, headings)), [":-:"] * numeric + [":--"]]
-    for row in table.rows(run):
-        bold = "**" if row.is_head else ""
-        number = f"[{row.id}]({links[row.id]})" if row.id in links else row.id
-        figures = [f"{bold}{number}{bold}", *map(_unbroken, row.measured), *row.scores]
-        figures += [f"{bold}{row.composite}{bold}"] if row.composite else []
-        lines.append([*figures, cell(row.key_change)])
+    for name, *figures, key_change in table.rows(run):
+        number = f"[{name}]({links[name]})" if name in links else name
+        row = [number, *map(_unbroken, figures), cell(key_change)]
+        if name == run.head_id:  # its number, and its composite if it has one
+            for place in (0, -2) if run.options.criteria else (0,):
+                row[place] = f"**{row[place]}**"
+        lines.append(row)
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

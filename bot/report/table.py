@@ -1,7 +1,5 @@
 """The trajectory as rows of plain text, for Markdown and the terminal alike."""
 
-from dataclasses import dataclass
-
 from bot.measures.catalog import measures_of
 from bot.run.candidate import Candidate
 from bot.run.state import Run
@@ -19,23 +17,13 @@ _FATES = {
 }
 
 
-@dataclass(frozen=True)
-class Row:
-    id: str
-    measured: list[str]
-    scores: list[str]
-    composite: str  # empty in a run without criteria
-    key_change: str
-    is_head: bool
-
-
 def headings(run: Run) -> list[str]:
     """What was measured comes first, since it ranks first and a phone shows few columns."""
     scored = [*map(_title, run.options.criteria), "Composite"] if run.options.criteria else []
     return ["Iter", *measured(run, run.seed), *scored, "Key change"]
 
 
-def rows(run: Run) -> list[Row]:
+def rows(run: Run) -> list[list[str]]:
     """A very long run shows its seed, its head and its latest candidates."""
     candidates = list(run.candidates)
     recent = len(candidates) - SHOWN_ITERATIONS
@@ -60,17 +48,11 @@ def measured(run: Run, candidate: Candidate) -> dict[str, str]:
     }
 
 
-def _row(run: Run, candidate: Candidate) -> Row:
-    scores, criteria = candidate.scores, run.options.criteria
+def _row(run: Run, candidate: Candidate) -> list[str]:
+    scores = [str(candidate.scores.get(name, "–")) for name in run.options.criteria]
     composite = "–" if candidate.composite is None else f"{candidate.composite:.1f}"
-    return Row(
-        id=candidate.id,
-        measured=list(measured(run, candidate).values()),
-        scores=[str(scores.get(name, "–")) for name in criteria],
-        composite=composite if criteria else "",
-        key_change=key_change(candidate),
-        is_head=candidate.id == run.head_id,
-    )
+    scored = [*scores, composite] if scores else []
+    return [candidate.id, *measured(run, candidate).values(), *scored, key_change(candidate)]
 
 
 def key_change(candidate: Candidate) -> str:

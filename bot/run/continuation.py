@@ -7,11 +7,13 @@ from bot.run.candidate import Candidate
 from bot.run.instructions import read_instructions, with_instructions
 from bot.run.state import Run
 
-_MEASURING = (
-    *("setup", "validator", "evaluator", "holdout", "metric", "evaluation", "report"),
-    *("output_contract", "workspace", "output_dir"),
-    *("cases", "columns", "case_settings", "held_back"),
-)
+# The keys that may change in the middle of a run. Any other bears on what was measured.
+_FREE = {
+    *("paths", "protect", "holdout_paths", "scope", "max_growth", "criteria", "primary", "floors"),
+    *("background", "search_space", "guides", "iterations", "candidates", "variants", "until"),
+    *("judge", "panel", "confirm", "agency", "preflight", "timeout", "network", "env"),
+    *("model", "judge_model", "case_model", "effort", "budget_usd", "apply", "run_branch"),
+}
 
 
 def continued(
@@ -53,5 +55,6 @@ def changed_measure(now: Options, recorded: Options) -> str | None:
     """A key that has changed, so that what was measured before no longer compares."""
     if now.cases and (now.case_model or now.model) != (recorded.case_model or recorded.model):
         return "case_model" if now.case_model or recorded.case_model else "model"
-    changed = (name for name in _MEASURING if getattr(now, name) != getattr(recorded, name))
+    fixed = (name for name in Options.model_fields if name not in _FREE)
+    changed = (name for name in fixed if getattr(now, name) != getattr(recorded, name))
     return next((Options.model_fields[name].alias or name for name in changed), None)

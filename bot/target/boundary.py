@@ -116,7 +116,7 @@ class Boundary:
 
 
 def open_boundary(target: Target, options: Options, tree: Tree, pasted: str = "") -> Boundary:
-    has_json = options.evaluator or options.validator or any(map(is_json, target.paths))
+    has_json = options.has_checks or any(map(is_json, target.paths))
     if isinstance(options.output_contract, dict) and not has_json:
         raise Refusal(
             "`output_contract` is a JSON Schema, but the target has no `.json` file and no script "

@@ -108,7 +108,7 @@ def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
         output_dir=options.output_dir,
         scripts=scripts,
         only_holdout_uses=_only_the_holdout_uses(options, scripts, named),
-        guards_tests=bool(options.evaluator or options.validator),
+        guards_tests=options.has_checks,
         named=named,
         cases=options.cases,
     )

@@ -72,7 +72,7 @@ def other_profiles(
     for name in filter(covered.get, covered):
         options = allowed(name)
         is_new = all(_measuring(options) != _measuring(it) for it in (own, *found.values()))
-        if is_new and (options.validator or options.evaluator or options.holdout or options.cases):
+        if is_new and (options.has_checks or options.holdout or options.cases):
             found[name or "(top level)"] = options
     return found
 

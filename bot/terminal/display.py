@@ -52,8 +52,7 @@ def trajectory(run: Run) -> RenderableType:
         grid.add_column(heading, overflow="fold")
     grid.add_column(words, min_width=20)
     for row in table.rows(run):
-        cells = (row.id, *row.measured, *row.scores, *filter(None, [row.composite]), row.key_change)
-        grid.add_row(*map(text, cells), style="bold" if row.is_head else "")
+        grid.add_row(*map(text, row), style="bold" if row[0] == run.head_id else "")
     return grid
 
 

@@ -2,20 +2,19 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from bot.errors import Refusal
-from bot.git.commit_tree import GitTree
 from bot.hosts.continuing import candidate_named
 from bot.pulls.branch_records import BranchRecords
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
-from bot.pulls.landing import Lander, NotLanded
-from bot.pulls.landing_checks import why_not_to_apply
+from bot.pulls.landing import NotLanded
+from bot.pulls.landing_checks import tested_first
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render import landing, notices
-from bot.pulls.render.links import RunLinks
 from bot.pulls.reviewing import answer_threads
 from bot.pulls.store.run_branch import RunBranch
 from bot.pulls.store.run_reader import find_run
@@ -51,19 +50,11 @@ class Apply(Command):
         clone = context.clone
         stored = find_run(clone, context.request.run)
         records, origin = BranchRecords(context, stored), stored.origin
-        run = records.loaded
+        run, links = records.loaded, records.links
         if run.brief.target.kind == "pasted":
             raise Refusal("The last run refined pasted text, which has no file to land in.")
         chosen = self._chosen(run)
-        links = RunLinks(context.api.web_url, stored.ref, origin, origin.commits)
-
-        def check(tree: GitTree, head: GitTree) -> None:
-            if not self.is_forced and (
-                reason := why_not_to_apply(context, stored, run, chosen, tree, head)
-            ):
-                raise notices.not_applied(chosen.id, reason)
-            context.check_not_stopped()
-
+        refusal = None if self.is_forced else partial(notices.not_applied, chosen.id)
         commits: tuple[str, ...] = ()
         if clone.pull.is_fork:
             reply = landing.fork_instructions(run, chosen, links, with_patch=True)
@@ -71,7 +62,7 @@ class Apply(Command):
             if records.branch.is_in_doubt and chosen in records.branch.line:
                 raise Refusal(notices.CANNOT_TELL)
             try:
-                commits = Lander(context, run, origin, check).move_to(chosen.id)
+                commits = tested_first(context, records, chosen, refusal).move_to(chosen.id)
             except NotLanded as error:
                 reply = landing.not_landed(str(error), error.start, error.goal)
                 return CommandResult("failed", reply, ref=stored.ref)

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from bot.errors import Refusal
-from bot.git.commit_tree import GitTree
 from bot.hosts.continuing import candidate_named
 from bot.pulls.branch_records import BranchRecords
 from bot.pulls.branch_state import fetch_marks
@@ -13,10 +13,9 @@ from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.landing import Lander, NotLanded
-from bot.pulls.landing_checks import why_not_to_apply
+from bot.pulls.landing_checks import tested_first
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render import landing, notices
-from bot.pulls.render.links import RunLinks
 from bot.pulls.store.commit_messages import Mark
 from bot.pulls.store.run_reader import find_run
 from bot.run.candidate import ID_PATTERN
@@ -73,8 +72,7 @@ def _undo_landing(context: CommandContext, last: Mark) -> CommandResult:
     if not own or own[0].commit != last.commit:
         raise Refusal("The run that made the last landing is gone. Revert it with `git revert`.")
     commits = Lander(context, run, stored.origin).undo()
-    links = RunLinks(context.api.web_url, stored.ref, stored.origin)
-    reply = landing.undone(run, own[0].came_from, clone.pull.head.ref, commits, links)
+    reply = landing.undone(run, own[0].came_from, clone.pull.head.ref, commits, records.links)
     reply += landing.waiting_workflows(clone.author.name) if commits else ""
     return CommandResult("done", reply, ref=stored.ref)
 
@@ -92,24 +90,18 @@ def _undo_one(
     found = candidate_named(run, name)
     if found.n == 0 and run.original:
         raise Refusal("Iteration 0 is the original. `/simmer apply 0` goes back to it.")
-
-    def check(tree: GitTree, head: GitTree) -> None:
-        if not is_forced and (reason := why_not_to_apply(context, stored, run, found, tree, head)):
-            raise notices.not_undone(name, reason)
-        context.check_not_stopped()
-
     branch, commits = records.branch, tuple[str, ...]()
     # A number means whichever of that iteration's rivals landed.
     chosen = next((one for one in branch.line if name in (one.id, str(one.n))), None)
     if not chosen and branch.is_in_doubt:
         raise Refusal(notices.CANNOT_TELL)
     if chosen and chosen.id not in branch.reverted:
-        commits = Lander(context, run, stored.origin, check).take_back(chosen)
+        refusal = None if is_forced else partial(notices.not_undone, name)
+        commits = tested_first(context, records, found, refusal).take_back(chosen)
     if not (chosen and commits):
         reply = f"The branch does not have iteration {name}'s change. Nothing was changed."
         return CommandResult("done", reply, ref=stored.ref)
-    links = RunLinks(context.api.web_url, stored.ref, stored.origin)
-    reply = landing.taken_back(chosen, commits[-1], links)
+    reply = landing.taken_back(chosen, commits[-1], records.links)
     reply += landing.FORCED if is_forced and run.options.scripts else ""
     return CommandResult(
         "done", reply + landing.waiting_workflows(clone.author.name), ref=stored.ref

@@ -1,8 +1,7 @@
-"""What a new run's roles are given from the repository, beside the target."""
+"""The pull request's change, as far as a run's roles are shown it."""
 
 from collections.abc import Iterable
 
-from bot.git.files import Files, Tree, as_text
 from bot.github.payloads import ChangedFile
 from bot.markup import sharing
 from bot.pulls.hidden_files import HiddenFiles
@@ -27,7 +26,3 @@ def pull_diffs(
     }
     generated = generated_among(boundary.tree, list(patches)) - {*boundary.paths}
     return sharing(DIFF_CHARACTERS, {p: text for p, text in patches.items() if p not in generated})
-
-
-def base_copies(base: Tree, paths: Iterable[str]) -> Files:
-    return {path: as_text(path, data) for path, data in base.read(paths).items()}
