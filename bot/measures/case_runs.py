@@ -29,7 +29,7 @@ _SECONDS_BETWEEN_EVENTS = 1
 
 @dataclass(frozen=True, kw_only=True)
 class CasesRecord:
-    gain: float  # the estimated rise in the share of passes since the seed
+    gain: float  # the estimated rise in the mean score since the seed
     results: CaseResults | None = field(default=None, metadata=BULKY)
     exposed: tuple[str, ...] = ()  # the held-back cases that have reached a role in this run
 

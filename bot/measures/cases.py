@@ -1,7 +1,5 @@
 """A prompt's results on cases. The search sees the shown ones, and the held-back ones confirm."""
 
-from math import sqrt
-
 from bot.config.schema import DRAFTED
 from bot.evaluate.cases.placeholders import placeholder_failure
 from bot.evaluate.cases.results import difference
@@ -52,7 +50,13 @@ class Cases(Measure[CasesRecord]):
 
     def compare(self, new: Candidate, old: Candidate) -> Comparison:
         lead = self._gain(new) - self._gain(old) if self.of(new) and self.of(old) else 0
-        return Comparison.by(lead, "it passes fewer cases")
+        results = record.results if (record := self.of(new)) else None
+        loss = (
+            "it scores lower on cases"
+            if results and results.has_shares
+            else "it passes fewer cases"
+        )
+        return Comparison.by(lead, loss)
 
     def has_room(self, candidate: Candidate) -> bool:
         record = self.of(candidate)
@@ -69,9 +73,8 @@ class Cases(Measure[CasesRecord]):
         )
         standing: Standing = "level"
         counts, why = found.counts, "the held-back cases do not show it"
-        net_loss = counts.broken - counts.fixed
-        if not decides and net_loss > 0 and net_loss >= sqrt(counts.broken + counts.fixed):
-            standing, why = "worse", f"the pass rate on cases went {counts.rates}"
+        if not decides and counts.is_worse:
+            standing, why = "worse", f"the {counts.noun} on cases went {counts.rates}"
         elif (found.shows_gain or not decides) and (lost := self.runner.lost_answer(old, new)):
             standing, why = "worse", lost
         elif found.doubt:
@@ -82,7 +85,7 @@ class Cases(Measure[CasesRecord]):
             standing=standing,
             said=found.sentence if decides else found.figures,
             why=why,
-            change=f"{'held-back ' if found.on_held_back else ''}pass rate {counts.rates}",
+            change=f"{'held-back ' if found.on_held_back else ''}{counts.noun} {counts.rates}",
             is_private=True,
             exposure=found.exposure,
         )
@@ -114,9 +117,12 @@ class Cases(Measure[CasesRecord]):
         earlier = before.results if parent and (before := self.of(parent)) else None
         if parent is None or earlier is None:
             return f"{results.failures:,} of {len(results.shown):,} failed"
-        changes = [difference(results.status(case), earlier.status(case)) for case in results.shown]
-        counts = f"{changes.count(1):,} fixed, {changes.count(-1):,} broken"
+        changes = [difference(results, earlier, case) for case in results.shown]
+        ups, downs = sum(it > 0 for it in changes), sum(it < 0 for it in changes)
         gain = self._gain(candidate) - self._gain(parent)
+        if results.has_shares or earlier.has_shares:
+            return f"{ups:,} better, {downs:,} worse (score {gain:+.2f})"
+        counts = f"{ups:,} fixed, {downs:,} broken"
         if (gain > 0) == (sum(changes) > 0):
             return counts
         return f"{counts} (estimated on all: {gain:+.1%})"  # the counts alone would mislead
@@ -133,11 +139,11 @@ class Cases(Measure[CasesRecord]):
         counts, hidden = self.runner.compare_on_all(before, after), len(self.runner.held_back)
         cases = counted(counts.cases + counts.left_out, "case")
         said = f"The prompt ran on all {cases}."
-        change = f"pass rate {counts.rate(counts.after)}"
+        change = f"{counts.noun} {counts.rate(counts.after)}"
         if before != after:
             said = f"Both prompts ran on all {cases}. This one fixes {counts.fixed:,} "
             said += f"and breaks {counts.broken:,}."
-            change = f"pass rate {counts.rates}, from the base branch's prompt to this one"
+            change = f"{counts.noun} {counts.rates}, from the base branch's prompt to this one"
         notes = counts.remarks(has_before=before != after)
         notes += [f"The {hidden:,} that are held back are counted, and never listed."] * (
             hidden > 0

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt, spawn
 from bot.evaluate.cases.case import Answer, Assertion, Case, CaseError, NotReached
-from bot.evaluate.cases.grading import Grade, why_it_fails
-from bot.evaluate.cases.results import CaseResult, Status
+from bot.evaluate.cases.grading import Grade, Mark, mark
+from bot.evaluate.cases.results import CaseResult, Figures, Status
 from bot.markup import head_and_tail
 
 Ask = Callable[[str, Case], Answer]
@@ -58,14 +58,18 @@ class CaseCalls:
             answer = self.ask(prompt, case)
             reply = answer.text
             is_empty = not reply.strip() and _WANTS_NOTHING not in case.assertions
-            if lack := answer.lack or ("empty" if is_empty else None):
-                return replace(_stored("failed", reply, f"The reply was {lack}."), non_answer=lack)
-            why = why_it_fails(case, reply, self.grade, self.criteria)
+            lack = answer.lack or ("empty" if is_empty else None)
+            if lack:
+                found = Mark(0, f"The reply was {lack}.")
+            else:
+                found = mark(case, reply, self.grade, self.criteria)
         except NotReached as error:
             return _stored("not reached", reply, str(error))
         except CaseError as error:
             return _stored("errored", reply, str(error))
-        return _stored("failed" if why else "passed", reply, why)
+        result = _stored("passed" if found.score == 1 else "failed", reply, found.why)
+        figures = Figures(found.score, answer.usd, answer.seconds)
+        return replace(result, non_answer=lack, figures=figures)
 
 
 def _stored(status: Status, reply: str, why: str) -> CaseResult:

@@ -1,13 +1,15 @@
 """Whether a gain on cases is more than chance."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import ceil, comb
+from functools import cached_property
+from math import ceil, fsum, hypot
 
 from bot import limits
 from bot.evaluate.cases.case import Case
-from bot.evaluate.cases.results import ERRORS, CaseResults, NonAnswer, Status, difference
+from bot.evaluate.cases.chance import chance_of_gain, sign_test
+from bot.evaluate.cases.results import ERRORS, CaseResults, NonAnswer, difference
 from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share
 from bot.markup import counted
 
@@ -20,23 +22,67 @@ class PairedCounts:
     """Two prompts on the same cases. It holds no case's text."""
 
     cases: int  # those that were compared
-    before: int  # passes
-    after: int
-    fixed: int
+    before: float  # the sum of the scores, in which a pass is 1
+    after: float
+    fixed: int  # those whose score rose
     broken: int
     errored: int  # under either prompt
-    p: float
-    p_at_worst: float = 0  # if each case that was left out, and could have broken, did
+    by_input: tuple[tuple[float, ...], ...]  # the differences, with inputs that are alike together
+    possible_losses: tuple[float, ...] = ()  # on the cases that were left out, at worst
+    has_shares: bool = False  # some score is between 0 and 1
     left_out: int = 0  # those of `errored` that say nothing of the newer prompt
     non_answers_before: dict[NonAnswer, int] = field(default_factory=dict)
     non_answers_after: dict[NonAnswer, int] = field(default_factory=dict)
 
+    @cached_property
+    def differences(self) -> list[float]:
+        """Rows whose inputs are alike rise and fall together, so the test counts them once."""
+        return [max(-1, min(round(fsum(rows), 9), 1)) for rows in self.by_input]
+
+    @cached_property
+    def p(self) -> float:
+        return chance_of_gain(self.differences)
+
+    @property
+    def p_at_worst(self) -> float:
+        return chance_of_gain([*self.differences, *self.possible_losses])
+
+    @property
+    def rise(self) -> float:
+        """Of the sum of the scores."""
+        return round(self.after - self.before, 6)
+
+    @property
+    def fall(self) -> float:
+        """What the broken cases lost."""
+        return -fsum(min(change, 0) for rows in self.by_input for change in rows)
+
+    @property
+    def is_worse(self) -> bool:
+        """By a standard deviation or more."""
+        spread = hypot(*(change for rows in self.by_input for change in rows))
+        return self.rise < 0 and -self.rise >= spread - 1e-6
+
+    @property
+    def noun(self) -> str:
+        return "score" if self.has_shares else "pass rate"
+
     @property
     def rates(self) -> str:
+        if self.has_shares:
+            return f"{self.before / self.cases:.2f} → {self.rate(self.after)}"
         return f"{self.rate(self.before)} → {self.rate(self.after)}"
 
-    def rate(self, passes: int) -> str:
-        return f"{passes / self.cases:.0%} ({passes:,} of {self.cases:,})"
+    def rate(self, total: float) -> str:
+        if self.has_shares:
+            return f"{total / self.cases:.2f} ({counted(self.cases, 'case')})"
+        return f"{total / self.cases:.0%} ({total:,.0f} of {self.cases:,})"
+
+    @property
+    def changes(self) -> str:
+        if self.has_shares:
+            return f"{self.fixed:,} better and {self.broken:,} worse"
+        return f"{self.fixed:,} fixed and {self.broken:,} broken"
 
     def remarks(self, has_before: bool = True) -> list[str]:
         """Sentences on the cases that got no answer."""
@@ -74,45 +120,35 @@ def paired_counts(cases: Sequence[Case], old: CaseResults, new: CaseResults) -> 
         for case in cases
         if old.status(case.id) not in ERRORS and new.status(case.id) != "not reached"
     ]
-    pairs = [(new.status(case.id), old.status(case.id)) for case in compared]
-    differences = [difference(*pair) for pair in pairs]
-    # Rows whose inputs are alike rise and fall together, so the test counts them once.
-    by_input: Counter[str] = Counter()
+    differences = [difference(new, old, case.id) for case in compared]
+    by_input = defaultdict(list)
     for case, change in zip(compared, differences, strict=True):
-        by_input[case.likeness] += change
-    ups, downs = sum(n > 0 for n in by_input.values()), sum(n < 0 for n in by_input.values())
-    unknown = sum(_may_have_broken(new.status(case.id), old.status(case.id)) for case in cases)
+        by_input[case.likeness].append(change)
+    before, after = ([results.score(case.id) for case in compared] for results in (old, new))
     return PairedCounts(
         cases=len(compared),
-        before=sum(before == "passed" for _, before in pairs),
-        after=sum(after == "passed" for after, _ in pairs),
-        fixed=differences.count(1),
-        broken=differences.count(-1),
+        before=fsum(before),
+        after=fsum(after),
+        fixed=sum(change > 0 for change in differences),
+        broken=sum(change < 0 for change in differences),
         errored=errored,
-        p=sign_test(ups, downs),
-        p_at_worst=sign_test(ups, downs + unknown),
+        by_input=tuple(map(tuple, by_input.values())),
+        possible_losses=tuple(filter(None, (_at_worst(new, old, case.id) for case in cases))),
+        has_shares=any(0 < score < 1 for score in (*before, *after)),
         left_out=len(cases) - len(compared),
         non_answers_before=_non_answers(compared, old),
         non_answers_after=_non_answers(compared, new),
     )
 
 
-def _may_have_broken(new: Status | None, old: Status | None) -> bool:
-    return (old, new) == ("passed", "not reached") or (old in ERRORS and new == "failed")
+def _at_worst(new: CaseResults, old: CaseResults, case_id: str) -> float:
+    if old.status(case_id) in ERRORS:
+        return 0 if new.status(case_id) in ERRORS else new.score(case_id) - 1
+    return -old.score(case_id) if new.status(case_id) == "not reached" else 0
 
 
 def _non_answers(cases: Sequence[Case], results: CaseResults) -> dict[NonAnswer, int]:
     return dict(Counter(kind for case in cases if (kind := results.non_answer(case.id))))
-
-
-def sign_test(fixed: int, broken: int) -> float:
-    """The exact chance of so many fixes or more, if a fix and a break were equally likely."""
-    changed = fixed + broken
-    ways, term = 0, comb(changed, broken)
-    for breaks in range(broken, -1, -1):
-        ways += term
-        term = term * breaks // (changed - breaks + 1)
-    return ways / (1 << changed)
 
 
 def level_after(misses: int) -> float:
@@ -126,7 +162,7 @@ def conclude(
     """`share` is that of the file which was tested as held back: 0 if the counts are of shown."""
     counts, level = unseen if unseen.cases else every, level_after(misses)
     exposed = every.cases - unseen.cases
-    shows_gain = min(every.p, unseen.p) <= _FIRST_LEVEL if share else every.fixed > every.broken
+    shows_gain = min(every.p, unseen.p) <= _FIRST_LEVEL if share else every.rise > 0
     exposure = ""
     if is_drafted or not share:
         exposure = "the cases are model-written" if is_drafted else "no case is held back"
@@ -140,14 +176,14 @@ def conclude(
             f"{counted(unseen.left_out, 'held-back case')} got no reply, and could undo the gain"
         )
     figures = [
-        f"The pass rate on {'held-back' if share else 'shown'} cases went {counts.rates}: "
-        f"{counts.fixed:,} fixed and {counts.broken:,} broken"
+        f"The {counts.noun} on {'held-back' if share else 'shown'} cases went {counts.rates}: "
+        + counts.changes
         + (f" ({'p < 0.001' if counts.p < 0.001 else f'p = {counts.p:.3f}'})." if share else "."),
         *counts.remarks(),
         *[f"{exposed:,} had been seen, and prove nothing."] * (exposed > 0),
     ]
     said = []
-    if counts.fixed <= counts.broken:
+    if counts.rise <= 0:
         said.append("That is no gain.")
     elif exposure or not shows_gain:
         said += [f"It takes p ≤ {level:.2g} to confirm."] * (share > 0)
@@ -161,12 +197,14 @@ def conclude(
 
 def _cases_needed(counts: PairedCounts, share: float, level: float) -> int | None:
     """The size of file at which these rates of fixes and breaks would pass the test."""
-    if counts.fixed <= counts.broken:
-        return None
+    changes = [change for rows in counts.by_input for change in rows]
+    # So many changes of one size have the same sum and the same spread.
+    unit = fsum(it * it for it in changes) / fsum(map(abs, changes))
+    fixed, broken = (fsum(max(sign * it, 0) for it in changes) / unit for sign in (1, -1))
     size = max(FEWEST_TO_SPLIT, round(counts.cases / share) + 1 if share else 0)
     while size <= limits.CASES:
         scale = size * (share or default_share(size)) / counts.cases
-        if sign_test(int(counts.fixed * scale), ceil(counts.broken * scale)) <= level:
+        if sign_test(int(fixed * scale), ceil(broken * scale)) <= level:
             return size
         size = ceil(size * 1.1 / 5) * 5
     return None

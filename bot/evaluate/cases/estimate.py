@@ -13,9 +13,16 @@ from statistics import NormalDist
 
 from bot.evaluate.cases.results import ERRORS, CaseResults, difference
 
-# The share of each group that an edit is expected to flip, and how many cases that belief is worth.
-_USUAL_FLIPS = {"fixable": 0.45, "flips": 0.25, "always passes": 0.08, "never passes": 0.15}
-_PRIOR_CASES = 3
+# For each group, the change of a score that an edit is expected to bring, and its expected square.
+# A pass or a failure can only flip. A score in between can move either way.
+_USUAL_CHANGES = {
+    "fixable": (0.45, 0.45),
+    "flips": (-0.25, 0.25),
+    "always passes": (-0.08, 0.08),
+    "never passes": (0.15, 0.15),
+    "partly right": (0.0, 0.05),
+}
+_PRIOR_CASES = 3  # what that belief is worth
 
 
 @dataclass(frozen=True)
@@ -23,51 +30,56 @@ class Lead:
     fixed: int
     broken: int
     compared: int  # the shown cases that both prompts ran
-    gain: float  # the estimated change in the share of passes, on the older prompt's cases
+    gain: float  # the estimated change in the mean score, on the older prompt's cases
 
 
 @dataclass
 class _Group:
-    direction: int
     usual: float
+    usual_square: float
     tried: int = 0
-    flipped: int = 0
+    total: float = 0  # of the changes
+    squares: float = 0
     untried: list[str] = field(default_factory=list)
 
     @property
-    def rate(self) -> float:
-        return (self.flipped + _PRIOR_CASES * self.usual) / (self.tried + _PRIOR_CASES)
+    def mean(self) -> float:
+        return (self.total + _PRIOR_CASES * self.usual) / (self.tried + _PRIOR_CASES)
 
     @property
-    def expected_flips(self) -> float:
-        return self.flipped + self.rate * len(self.untried)
+    def mean_square(self) -> float:
+        return (self.squares + _PRIOR_CASES * self.usual_square) / (self.tried + _PRIOR_CASES)
 
     def variance(self, after: int = 0) -> float:
-        """Of the flips among the untried cases, `after` more were run: a beta-binomial's."""
+        """Of the untried cases' changes, `after` more were run. For flips, a beta-binomial's."""
         left, weight = len(self.untried) - after, self.tried + after + _PRIOR_CASES
-        return left * self.rate * (1 - self.rate) * (weight + left) / (weight + 1)
+        return left * (self.mean_square - self.mean**2) * (weight + left) / (weight + 1)
 
 
 class Estimate:
     def __init__(self, new: CaseResults, old: CaseResults, history: Iterable[CaseResults]) -> None:
         passes, failures = _tallies(old, (r for r in history if r.key not in (new.key, old.key)))
-        groups = {
-            name: _Group(1 if name in ("fixable", "never passes") else -1, usual)
-            for name, usual in _USUAL_FLIPS.items()
-        }
+        groups = {name: _Group(*usual) for name, usual in _USUAL_CHANGES.items()}
+        self._fixed = self._broken = 0
         # An id is a hash, so this order is a random one that every process agrees on.
         for case_id, result in sorted(old.shown.items()):
             if result.status in ERRORS or new.status(case_id) == "not reached":
                 continue
             if result.status == "passed":
                 group = groups["flips" if failures[case_id] else "always passes"]
+            elif old.score(case_id):
+                group = groups["partly right"]
             else:
                 group = groups[
                     "fixable" if passes[case_id] or failures[case_id] < 2 else "never passes"
                 ]
             if case_id in new.shown:
+                change = difference(new, old, case_id)
                 group.tried += 1
-                group.flipped += abs(difference(new.status(case_id), result.status))
+                group.total += change
+                group.squares += change * change
+                self._fixed += change > 0
+                self._broken += change < 0
             else:
                 group.untried.append(case_id)
         self._groups = list(groups.values())
@@ -75,22 +87,20 @@ class Estimate:
 
     @property
     def lead(self) -> Lead:
-        fixed = sum(group.flipped for group in self._groups if group.direction > 0)
-        broken = sum(group.flipped for group in self._groups if group.direction < 0)
         compared = sum(group.tried for group in self._groups)
         # What is expected of the cases that were not run decides nothing by itself.
-        is_seen = fixed if self._gain > 0 else broken
-        return Lead(fixed, broken, compared, self._gain if is_seen else 0.0)
+        is_seen = self._fixed if self._gain > 0 else self._broken
+        return Lead(self._fixed, self._broken, compared, self._gain if is_seen else 0.0)
 
     @property
     def _gain(self) -> float:
-        return sum(group.direction * group.expected_flips for group in self._groups) / self._size
+        return sum(it.total + it.mean * len(it.untried) for it in self._groups) / self._size
 
     def risk(self, shown: int) -> float:
-        """The share of passes that deciding now is expected to lose, against running all cases."""
-        flips = (sum(group.expected_flips for group in self._groups) + 1) / (self._size + 1)
+        """The score that deciding now is expected to lose, against running all cases."""
+        squares = sum(it.squares + it.mean_square * len(it.untried) for it in self._groups)
         variance = sum(group.variance() for group in self._groups) / self._size**2
-        variance += flips * max(0.0, 1 / self._size - 1 / shown)
+        variance += (squares + 1) / (self._size + 1) * max(0.0, 1 / self._size - 1 / shown)
         if not variance:
             return 0.0
         margin, normal = abs(self._gain) / sqrt(variance), NormalDist()

@@ -32,12 +32,14 @@ class Changes:
 
 def changes(cases: Iterable[Case], new: CaseResults, old: CaseResults) -> Changes:
     """Among the shown cases that both prompts ran, in the file's order."""
-    found: dict[int, list[Example]] = {1: [], 0: [], -1: []}
+    fixed: list[Example] = []
+    broken: list[Example] = []
     for case in sorted(cases, key=lambda case: case.line):
-        if (after := new.shown.get(case.id)) and (before := old.shown.get(case.id)):
+        after, before = new.shown.get(case.id), old.shown.get(case.id)
+        if after and before and (rise := difference(new, old, case.id)):
             example = _example(case, after.reply, after.why, before.reply)
-            found[difference(after.status, before.status)].append(example)
-    return Changes(tuple(found[1]), tuple(found[-1]))
+            (fixed if rise > 0 else broken).append(example)
+    return Changes(tuple(fixed), tuple(broken))
 
 
 def failures_to_show(

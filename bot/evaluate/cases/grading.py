@@ -1,8 +1,10 @@
-"""Whether a reply passes a case."""
+"""What a reply scores on a case."""
 
 import json
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NoReturn
 
@@ -16,19 +18,66 @@ Grade = Callable[[str, str, str], tuple[bool, str]]
 
 RUBRIC = "llm-rubric"
 _NOT_JSON = object()
+_Fields = dict[tuple[str, ...], Any]
 
 
-def why_it_fails(case: Case, reply: str, grade: Grade, criteria: str) -> str:
-    """Nothing if the reply passes. A judge is paid only once the free assertions hold."""
-    assertions = case.assertions or (Assertion(RUBRIC, (criteria,)),)
+@dataclass(frozen=True)
+class Mark:
+    score: float  # from 0 to 1, which is a pass
+    why: str = ""  # it is under 1
+
+
+def mark(case: Case, reply: str, grade: Grade, criteria: str) -> Mark:
+    """Every assertion must hold, at least in part. A judge is paid only once the free ones do."""
+    assertions, lowest = case.assertions or (Assertion(RUBRIC, (criteria,)),), Mark(1)
     for assertion in sorted(assertions, key=lambda each: each.kind == RUBRIC):
         if assertion.kind == RUBRIC:
             holds, reason = grade(case.input, reply, assertion.values[0])
         else:
             holds, reason = _holds(assertion, reply), ""
         if holds == assertion.negated:
-            return reason or _requirement(assertion)
-    return ""
+            found = _by_fields(assertion, reply) or Mark(0, reason or _requirement(assertion))
+            if not found.score:
+                return found
+            lowest = min(lowest, found, key=lambda it: it.score)
+    return lowest
+
+
+def earns_by_fields(case: Case) -> bool:
+    return any(map(_wanted_fields, case.assertions))
+
+
+def _wanted_fields(assertion: Assertion) -> list[_Fields]:
+    """For each object that would pass."""
+    values = assertion.values if assertion.kind == "expected" and not assertion.negated else ()
+    return [fields for value in values if (fields := _fields(value))]
+
+
+def _by_fields(assertion: Assertion, reply: str) -> Mark | None:
+    """The share of right fields. One that is not wanted counts as a wrong one."""
+    marks = []
+    for fields in _wanted_fields(assertion):
+        given = _fields(reply)
+        names = fields | given
+        wrong = [it for it in names if fields.get(it, _NOT_JSON) != given.get(it, _NOT_JSON)]
+        if 0 < len(wrong) < len(names):
+            listed = ", ".join(map(".".join, wrong))
+            why = f"These fields are wrong, missing or not wanted: {listed}."
+            marks.append(Mark(1 - len(wrong) / len(names), why))
+    return max(marks, key=lambda it: it.score, default=None)
+
+
+def _fields(text: str) -> _Fields:
+    """The fields of an object within an object count one by one, and a list counts as one."""
+    fields: _Fields = {}
+    waiting: deque[tuple[tuple[str, ...], Any]] = deque([((), _json_value(text))])
+    while waiting:
+        path, value = waiting.popleft()
+        if isinstance(value, dict) and value:
+            waiting.extend(((*path, name), inner) for name, inner in value.items())
+        elif path:
+            fields[path] = value
+    return fields
 
 
 def wanted(case: Case) -> str:

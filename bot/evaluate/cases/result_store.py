@@ -35,6 +35,7 @@ class ResultStore:
             own.shown.update((i, r) for i, r in each.shown.items() if i in self.shown)
             own.held_back.update((i, s) for i, s in each.held_back.items() if i in self.held_back)
             own.held_back_non_answers.update(each.held_back_non_answers)
+            own.held_back_figures.update(each.held_back_figures)
         self._abandoned = {each.key: each.abandoned for each in earlier}
 
     def keep(self, key: str, case: Case, result: CaseResult) -> None:
@@ -44,8 +45,12 @@ class ResultStore:
                 own.shown[case.id] = result
                 return
             own.held_back[case.id] = result.status
+            own.held_back_non_answers.pop(case.id, None)
+            own.held_back_figures.pop(case.id, None)
             if result.non_answer:
                 own.held_back_non_answers[case.id] = result.non_answer
+            if result.figures:
+                own.held_back_figures[case.id] = result.figures
 
     def set_abandoned(self, key: str, abandoned: bool) -> None:
         self._abandoned[key] = abandoned
@@ -55,7 +60,9 @@ class ResultStore:
             own = self._results.get(key) or CaseResults(key)
             shown, held_back = dict(sorted(own.shown.items())), dict(sorted(own.held_back.items()))
             non_answers = dict(sorted(own.held_back_non_answers.items()))
-        return CaseResults(key, shown, held_back, self._abandoned.get(key, False), non_answers)
+            figures = dict(sorted(own.held_back_figures.items()))
+        abandoned = self._abandoned.get(key, False)
+        return CaseResults(key, shown, held_back, abandoned, non_answers, figures)
 
     def history(self) -> tuple[CaseResults, ...]:
         with self._lock:

@@ -1,11 +1,12 @@
 """What is known of one prompt, as it is stored with a candidate."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 Status = Literal[
     "passed",
-    "failed",
+    "failed",  # in whole or in part
     "errored",  # the request was rejected, or the reply could not be graded
     "not reached",  # the provider gave no reply, through no fault of the prompt
 ]
@@ -15,11 +16,21 @@ ERRORS: tuple[Status, ...] = ("errored", "not reached")
 
 
 @dataclass(frozen=True)
+class Figures:
+    """Of a reply that was graded. Results of earlier releases have none."""
+
+    score: float
+    usd: float
+    seconds: float
+
+
+@dataclass(frozen=True)
 class CaseResult:
     status: Status
     reply: str = ""
     why: str = ""
     non_answer: NonAnswer | None = None
+    figures: Figures | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,7 @@ class CaseResults:
     held_back: dict[str, Status] = field(default_factory=dict)
     abandoned: bool = False
     held_back_non_answers: dict[str, NonAnswer] = field(default_factory=dict)
+    held_back_figures: dict[str, Figures] = field(default_factory=dict)
 
     @property
     def runs(self) -> int:
@@ -41,6 +53,11 @@ class CaseResults:
         """Among the shown cases."""
         return sum(result.status == "failed" for result in self.shown.values())
 
+    @cached_property
+    def has_shares(self) -> bool:
+        """Whether a shown case scored between 0 and 1."""
+        return any(0 < self.score(case_id) < 1 for case_id in self.shown)
+
     def status(self, case_id: str) -> Status | None:
         result = self.shown.get(case_id)
         return result.status if result else self.held_back.get(case_id)
@@ -49,9 +66,18 @@ class CaseResults:
         result = self.shown.get(case_id)
         return result.non_answer if result else self.held_back_non_answers.get(case_id)
 
+    def figures(self, case_id: str) -> Figures | None:
+        result = self.shown.get(case_id)
+        return result.figures if result else self.held_back_figures.get(case_id)
 
-def difference(new: Status | None, old: Status | None) -> int:
-    """1 for a fixed case, -1 for a broken one. An error can lose a pass, but never makes a gain."""
-    if old == "failed" and new == "passed":
-        return 1
-    return -1 if old == "passed" and new in ("failed", "errored") else 0
+    def score(self, case_id: str) -> float:
+        """From 0 to 1, which is a pass."""
+        figures = self.figures(case_id)
+        return figures.score if figures else float(self.status(case_id) == "passed")
+
+
+def difference(new: CaseResults, old: CaseResults, case_id: str) -> float:
+    """The rise of a case's score. An error can lose a score, but never makes a gain."""
+    if old.status(case_id) in (None, *ERRORS) or new.status(case_id) in (None, "not reached"):
+        return 0
+    return round(new.score(case_id) - old.score(case_id), 9)

@@ -12,7 +12,7 @@ from bot.evaluate.cases.calls import Ask, CaseCalls
 from bot.evaluate.cases.case import Case, digest
 from bot.evaluate.cases.confirmation import CaseConfirmation, PairedCounts, conclude, paired_counts
 from bot.evaluate.cases.estimate import Estimate, Lead, lead
-from bot.evaluate.cases.grading import Grade, wanted
+from bot.evaluate.cases.grading import Grade, earns_by_fields, wanted
 from bot.evaluate.cases.result_store import ResultStore
 from bot.evaluate.cases.results import ERRORS, CaseResult, CaseResults
 from bot.evaluate.cases.split import default_share
@@ -67,7 +67,9 @@ class CaseRunner:
         self.held_back = tuple(self._store.held_back.values())
         if not self.shown:
             raise Refusal("Every case is held back. Lower `held_back`, or add cases.")
-        self._setup = (setup, criteria if unchecked else "")
+        # Earlier releases stored a reply with some right fields as a plain failure.
+        by_fields = ["by fields"] if any(map(earns_by_fields, cases)) else []
+        self._setup = (setup, criteria if unchecked else "", *by_fields)
         self._calls = CaseCalls(ask, grade, criteria, halt, parallel)
         self._on_progress = on_progress
         self._runs = count(1)
@@ -126,7 +128,7 @@ class CaseRunner:
         for answer, cases in by_answer.items():
             met = [case for case in cases if before.status(case.id) and after.status(case.id)]
             counts = paired_counts(met, before, after)
-            if len(cases) < _CASES_OF_AN_ANSWER or (met and 2 * counts.broken <= counts.before):
+            if len(cases) < _CASES_OF_AN_ANSWER or (met and 2 * counts.fall <= counts.before):
                 continue
             counts = self._compare(old, new, list({it.id: it for it in met + cases[:20]}.values()))
             if 2 * counts.before > counts.cases and 2 * counts.after < counts.before:

@@ -5,7 +5,7 @@ import pytest
 from bot import patterns
 from bot.evaluate.cases.case import CaseError
 from bot.evaluate.cases.files import read_cases
-from bot.evaluate.cases.grading import why_it_fails
+from bot.evaluate.cases.grading import mark
 from bot.evaluate.cases.placeholders import placeholder_failure, system_and_message
 from tests.evaluate.cases.simulation import no_judge
 
@@ -15,7 +15,7 @@ def case_of(prompt="Answer.", **row):
 
 
 def passes(case, reply):
-    return not why_it_fails(case, reply, no_judge, "")
+    return mark(case, reply, no_judge, "").score == 1
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,34 @@ def passes(case, reply):
 def test_expected_ignores_case_and_outer_space_and_compares_json_by_value(expected, good, bad):
     assert passes(case_of(expected=expected), good)
     assert not passes(case_of(expected=expected), bad)
+
+
+@pytest.mark.parametrize(
+    ("reply", "score", "named"),
+    [
+        ('{"a": 1, "b": {"c": "x", "d": [1, 2]}}', 1, ""),
+        ('{"a": 2, "b": {"c": "x", "d": [1, 2]}}', 2 / 3, "wanted: a."),
+        ('{"a": 1, "b": {"c": "x", "d": [1]}}', 2 / 3, "wanted: b.d."),
+        ('{"a": 1}', 1 / 3, "wanted: b.c, b.d."),
+        ('{"a": 1, "b": {"c": "x", "d": [1, 2]}, "e": null}', 3 / 4, "wanted: e."),
+        ('{"a": 1, "b.c": "x"}', 1 / 4, "wanted: b.c, b.d, b.c."),
+        ('{"a": true}', 0, "must be"),
+        ("[1]", 0, "must be"),
+        ("a: 1", 0, "must be"),
+    ],
+)
+def test_an_expected_object_earns_its_share_of_right_fields(reply, score, named):
+    found = mark(case_of(expected={"a": 1, "b": {"c": "x", "d": [1, 2]}}), reply, no_judge, "")
+
+    assert found.score == pytest.approx(score)
+    assert named in found.why
+
+
+@pytest.mark.parametrize("is_met", [True, False])
+def test_right_fields_earn_nothing_unless_the_other_assertions_hold(is_met):
+    case = case_of(expected={"a": 1, "b": 2}, rubric="Short")
+
+    assert mark(case, '{"a": 1}', lambda *_: (is_met, ""), "").score == 0.5 * is_met
 
 
 SCHEMA = {"required": ["a"], "properties": {"a": {"pattern": "^x"}}}
@@ -73,10 +101,10 @@ def test_the_judge_gets_the_rubric_or_else_the_criteria_and_only_when_needed():
         asked.append(question)
         return False, "Rude."
 
-    assert why_it_fails(case_of(rubric="Polite"), "Go", grade, "Brief") == "Rude."
-    assert why_it_fails(case_of(), "Go", grade, "Brief") == "Rude."
-    assert why_it_fails(case_of(__expected="not-llm-rubric: Sad"), "Go", grade, "") == ""
-    assert "contain" in why_it_fails(case_of(rubric="x", __expected="contains:y"), "Go", grade, "")
+    assert mark(case_of(rubric="Polite"), "Go", grade, "Brief").why == "Rude."
+    assert mark(case_of(), "Go", grade, "Brief").why == "Rude."
+    assert mark(case_of(__expected="not-llm-rubric: Sad"), "Go", grade, "").why == ""
+    assert "contain" in mark(case_of(rubric="x", __expected="contains:y"), "Go", grade, "").why
     assert asked == [("hi", "Go", "Polite"), ("hi", "Go", "Brief"), ("hi", "Go", "Sad")]
 
 

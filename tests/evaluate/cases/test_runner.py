@@ -8,7 +8,8 @@ from pydantic import TypeAdapter
 from bot.concurrency import Halt, Stopped
 from bot.errors import Refusal, SimmerError
 from bot.evaluate.cases.case import Answer, CaseError
-from bot.evaluate.cases.confirmation import level_after, sign_test
+from bot.evaluate.cases.chance import sign_test
+from bot.evaluate.cases.confirmation import level_after
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
 from tests.evaluate.cases.simulation import World, make_cases, no_judge
