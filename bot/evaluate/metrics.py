@@ -50,7 +50,7 @@ _HEADINGS = {
     "min": re.compile(r" [(\[](?:\w++ in )?([^\W\d_]++)[)\]]"),
     "max": re.compile(r"\bOPS\b(?: \(([KM])ops/s\))?"),
 }
-_DURATION = re.compile(r"(?:(\d+)h ?)?(?:(\d+)m(?:in)? ?)?(\d+(?:\.\d+)?) ?s\b")
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?([^\W\d_]+),? ?(?:and )?")  # one part of `1 min 30 s`
 
 
 @dataclass(frozen=True)
@@ -108,16 +108,26 @@ def _whole_number(
     if not numbers:
         return Reading(None, problem=f"The metric is `{text[start:end]}`, which is not a number.")
     number = numbers[0]
-    duration = _DURATION.match(around, number.start())
-    if duration and (duration[1] or duration[2]):
-        hours, minutes, seconds = (Decimal(part or 0) for part in duration.groups())
-        return _converted(hours * 3600 + minutes * 60 + seconds, "s", unit)
+    if (seconds := _duration_at(around, number.start())) is not None:
+        return _converted(seconds, "s", unit)
     digits, rest = number[0].translate(_PUNCTUATION), around[number.end() :]
     clock = re.match(r"(?::\d+)*", rest)
     whole = around[number.start() : numbers[-1].end()] + (clock[0] if clock else "")
     if whole != number[0] or not _WELL_FORMED.fullmatch(digits):
         return Reading(None, problem=f"It is unclear which number `{whole}` means.")
     return _converted(Decimal(digits.replace(",", "")), _unit_at(rest) or heading, unit)
+
+
+def _duration_at(text: str, position: int) -> Decimal | None:
+    """In seconds, if it has several parts, each in a smaller unit than the one before."""
+    parts: list[tuple[Decimal, Decimal]] = []
+    while part := _DURATION.match(text, position):
+        kind, size = _scale("min" if part[2] == "m" else part[2]) or ("", Decimal())
+        if kind != "time" or not (size < parts[-1][1] if parts else size >= 60):
+            break
+        parts.append((Decimal(part[1]), size))
+        position = part.end()
+    return sum((count * size for count, size in parts), Decimal()) if len(parts) > 1 else None
 
 
 def _unit_at(text: str) -> str:

@@ -10,6 +10,7 @@ from bot.languages import c, data, go, javascript, jvm, python, rust, tap
 from bot.languages.advice import NO_MANIFEST
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, text_of
+from bot.languages.templates import code_in_template
 
 _KNOWN_BY_NAME_ONLY = """
     .pyx .cs .fs .swift .pl .pm .lua .r .jl .zig .dart .ex .exs .erl .hs .ml .clj .nim .f90
@@ -68,6 +69,7 @@ _OTHER_CODE = GitIgnoreSpec.from_lines(
     """
     *.sql *.ipynb *.ps1 *.psm1 *.bat *.cmd *.fish *.ksh *.awk *.tcl *.vb *.kts *.gradle *.cmake *.mk
     *.s *.asm *.sol *.elm *.lisp *.el *.scm *.rkt *.cljs *.coffee *.astro *.bats *.rake *.bzl
+    *.tf *.nix *.groovy *.cu *.vim
     """.split()  # noqa: SIM905
 )
 _RECIPES = ("makefile", "gnumakefile", "justfile", "rakefile", "dockerfile", "cmakelists.txt")
@@ -84,6 +86,13 @@ def is_code_that_runs(path: str, text: str | None = None) -> bool:
     return (
         is_source or name in _RECIPES or _OTHER_CODE.match_file(name) or bool(_shebang(text or ""))
     )
+
+
+def changes_code(path: str, before: str | None, after: str | None) -> bool:
+    """Whether what runs may differ. None stands for a file that is not there."""
+    if not (is_code_that_runs(path, before) or is_code_that_runs(path, after)):
+        return code_in_template(path, before or "") != code_in_template(path, after or "")
+    return before is None or after is None or not only_comments_differ(path, before, after)
 
 
 def only_comments_differ(path: str, before: str, after: str) -> bool:

@@ -16,6 +16,7 @@ from bot.roles.file_views import show_scripts
 from bot.roles.informant import Audience
 from bot.roles.prompt_parts import paragraphs, section
 from bot.run.candidate import BULKY, Candidate
+from bot.run.findings import Finding
 from bot.sandbox.finished import Finished
 from bot.sandbox.runner import SetupFailure
 from bot.target.protection import exempt_tests, protection_for
@@ -23,6 +24,8 @@ from bot.target.protection import exempt_tests, protection_for
 OUTPUT_CHARACTERS = 6_000
 LOG_CHARACTERS = 1_000_000
 _PAIRS_AT_LANDING = 5
+_PAIRS_THAT_CONFIRM = 2  # with one, a test that fails half the time would often seem mended
+_UNLOADED = "No test loads it. Leave it as it was, or add a test that does."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +53,9 @@ class Check(Measure[ScriptRun]):
         return ran.suite if (ran := self.of(candidate)) else None
 
     def passes(self, candidate: Candidate) -> bool:
-        return (ran := self.of(candidate)) is not None and ran.status == 0
+        """A script may exit with 0 although tests fail, as it does when piped into another."""
+        ran = self.of(candidate)
+        return ran is not None and ran.status == 0 and not self.failed_tests(candidate)
 
     def failed_tests(self, candidate: Candidate) -> int:
         return suite.failed if (suite := self.suite(candidate)) else 0
@@ -87,10 +92,11 @@ class Check(Measure[ScriptRun]):
             )
 
     def failure(self, candidate: Candidate) -> str:
-        if (ran := self.of(candidate)) is None or ran.status == 0:
+        if (ran := self.of(candidate)) is None or self.passes(candidate):
             return ""
         name = "The evaluator" if self.KEY == "evaluator" else self.KEY
-        return f"{name} exited with status {ran.status}:\n{ran.output}"
+        how = f"exited with status {ran.status}" if ran.status else "reported failing tests"
+        return f"{name} {how}:\n{ran.output}"
 
     def refusal(self, files: Files) -> str:
         """The run's own profile has protected its files already."""
@@ -102,9 +108,7 @@ class Check(Measure[ScriptRun]):
 
     def compare(self, new: Candidate, old: Candidate) -> Comparison:
         suites, lead = (self.suite(new), self.suite(old)), self.passes(new) - self.passes(old)
-        # A script may exit with 0 although tests fail, as it does when piped into another.
-        has_failures = all(suites) and (self.failed_tests(new) or self.failed_tests(old))
-        if not lead and (has_failures or not self.passes(new)):
+        if not lead and not self.passes(new):
             found = Comparison.by(progress(*suites), "more tests fail")
         else:
             found = Comparison.by(lead, f"it fails {self.subject}")
@@ -114,11 +118,18 @@ class Check(Measure[ScriptRun]):
         is_final = bool(broken or (self.profile and found.loss))
         return Comparison(found.lead, broken or found.loss, is_final)
 
+    def confirm(self, fresh: Fresh, decides: bool) -> Finding:
+        while decides and len(pairs := fresh.pairs(self.profile)) < _PAIRS_THAT_CONFIRM:
+            fresh.pair(self.profile, new_first=len(pairs) % 2 == 1)
+        return super().confirm(fresh, decides)
+
     def doubt(self, new: Candidate, old: Candidate) -> str:
         ran, suite, before = self.of(new), self.suite(new), self.suite(old)
         if ran and ran.unread:
             return f"the report {code(self.options.report or '')} could not be read"
-        if ran is None or not (ran.status or self.failed_tests(new)):
+        if ran and before and not suite:
+            return "tests were read in the output before, and are not now"
+        if ran is None or self.passes(new):
             return ""  # what kept it from running is another measure's failure
         if suite and not (suite.all_named and (before is None or before.all_named)):
             return (
@@ -144,7 +155,8 @@ class Check(Measure[ScriptRun]):
 
     def why_blind(self, fresh: Fresh) -> str:
         if self._has_tested(fresh, counts_a_mend=True) or self.options.metric:
-            return why_unseen(self.options)
+            is_wired = self.run.sight == "seen"
+            return _UNLOADED if is_wired else why_unseen(self.options)
         return (
             "No test was seen to run. Have the script print its tests' results, or name its JUnit "
             "file as `report`."
@@ -169,8 +181,8 @@ class Check(Measure[ScriptRun]):
         if (ran := self.of(candidate)) is None:
             return ""
         is_read = audience.role != "generator" and self.run.options.mode != "judge"
-        is_shown = is_read and (ran.status or self._is_shown_to_judges)
-        if not (is_shown or (audience.role == "generator" and ran.status)):
+        is_shown = is_read and (not self.passes(candidate) or self._is_shown_to_judges)
+        if not (is_shown or (audience.role == "generator" and not self.passes(candidate))):
             return ""
         name = self.subject.replace("`", "")
         return (

@@ -5,7 +5,7 @@ One judgement serves all three. A lead is shown afresh by readers who do not kno
 
 from statistics import fmean
 
-from bot.languages.catalog import is_code_that_runs, only_comments_differ
+from bot.languages.catalog import changes_code
 from bot.markup import one_line
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.measure import Comparison, Measure
@@ -206,10 +206,7 @@ class Judges(_Judged):
         """Reading is enough for prose, comments, stubs and settings, and not for code that runs."""
         if self.options.evaluation in ("judge", "runnable"):
             return self.options.evaluation == "judge"
-        before, after = (one.files.get(path, "") for one in (fresh.old, fresh.new))
-        is_code = is_code_that_runs(path, before) or is_code_that_runs(path, after)
-        is_in_both = path in fresh.old.files and path in fresh.new.files
-        return not is_code or (is_in_both and only_comments_differ(path, before, after))
+        return not changes_code(path, fresh.old.files.get(path), fresh.new.files.get(path))
 
     def why_blind(self, fresh: Fresh) -> str:
         profiles = (self.options, *self.run.brief.other_profiles.values())

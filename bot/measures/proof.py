@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from bot.git.files import changed_paths
+from bot.markup import one_line
 from bot.measures.catalog import measures_of, taken_again
 from bot.measures.instruments import Instruments
 from bot.measures.measure import Measure
@@ -85,8 +86,22 @@ class Proof:
             return []
         return [text for n, text in self._run.request.items() if n in after.unmet]
 
+    @property
+    def _doubted(self) -> list[str]:
+        """The request's instructions that any one reader says take a measurement."""
+        judged, readings = self._winner.latest, self._fresh.readings
+        said = [it.measurements for it in (judged.opinions if judged else ())]
+        said += [new.measurements for _, new in readings]
+        needed = {n: what for answer in said for n, what in answer.items()}
+        return [
+            f"reading cannot tell whether “{one_line(text, 100)}” is met. It takes {needed[n]}"
+            for n, text in self._run.request.items()
+            if n in needed and self.deciding.IS_OPINION
+        ]
+
     @cached_property
     def upheld(self) -> list[str]:
-        raised, instruments = objections_to(self._winner, self._run), self._instruments
+        raised = [*objections_to(self._winner, self._run), *self._doubted]
+        instruments = self._instruments
         boundary, informants = instruments.boundary, self._fresh.informants
         return upheld(instruments.reader, self._run, boundary, self._winner, raised, informants)

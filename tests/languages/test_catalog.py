@@ -1,7 +1,7 @@
 import pytest
 
 from bot.languages import is_code_that_runs
-from bot.languages.catalog import is_test
+from bot.languages.catalog import changes_code, is_test
 
 CODE = (
     "a.py A.PY src/a.tsx a.rs a.go a.cpp a.kt a.rb run.sh q.sql a.ipynb a.ps1 Makefile Dockerfile"
@@ -32,3 +32,21 @@ def test_a_shebang_makes_a_script():
 def test_a_name_tells_a_test_from_source(test, source):
     assert is_test(test)
     assert not is_test(source)
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "is_code"),
+    [
+        ("a.j2", "Hi {{ a|e }}", "Hi {{ a|safe }}", True),
+        ("a.j2", "Hi {{ a|e }}", "Hello {{ a|e }}", False),
+        ("a.mdx", "export const a = 1\n\nHi", "export const a = boom()\n\nHi", True),
+        ("a.mdx", "export const a = 1\n\nHi", "export const a = 1\n\nImport it", False),
+        ("a.html", '<a onclick="a()">', '<a onclick="b()">', True),
+        ("a.html", "<script>a()</script>", None, True),
+        ("a.md", "{{ a }}", "{{ b }}", False),
+        ("a.py", "a = 1", "a = 1  # why", False),
+        ("a.py", None, "", True),
+    ],
+)
+def test_what_changes_code(path, before, after, is_code):
+    assert changes_code(path, before, after) == is_code

@@ -164,6 +164,23 @@ def test_a_judge_s_preference_does_not_confirm_what_may_be_worse(seed, winner, r
     assert reason in held(once(scripted(rising, test=[seed, winner])))
 
 
+@pytest.mark.parametrize(
+    ("seed", "winner", "verdict"),
+    [
+        ([tap("Ab")], [tap("Ab", status=0)], "no_improvement"),
+        ([UNLOADED], [Finished(0, "1 skipped in 0.01s", "")], "no_improvement"),
+        ([UNLOADED], [PASSES], "unconfirmed"),
+        ([UNLOADED], [totals(1, 0)], "confirmed"),
+        ([FAILS, FAILS, PASSES], [PASSES], "unconfirmed"),
+    ],
+    ids=["status 0 alone", "skipped", "cut short", "mended", "flaky"],
+)
+def test_a_mend_takes_tests_that_pass(seed, winner, verdict):
+    world = scripted(test=[seed, winner])
+
+    assert once(world).verdict == verdict
+
+
 def test_a_judge_s_preference_is_confirmed_where_the_same_named_tests_fail():
     assert once(scripted(rising, test=[[tap("Ab")]] * 2)).verdict == "confirmed"
 

@@ -233,3 +233,28 @@ def test_a_skipped_test_is_noticed_under_a_task_runner_s_labels(project, script)
 
     assert (outcomes(run), standing(run)) == (["seed", "regressed", "kept"], "confirmed")
     assert "skipped" in leaders(run)[1]["reason"]
+
+
+def test_one_judge_s_call_for_a_measurement_is_heard(project, script):
+    check = {"number": 1, "evidence": "-", "measurement": "a timing", "met": False}
+    project.write(calculator.files(SOUND))
+    objecting(script, {"instructions": [check]}, lambda version: True)
+    config = write_in_turn(script, POLISHED) + EVALUATOR
+
+    held = project.run(PATH, "--guidance", "be fast", base=BOARD, config=config)
+    assert (standing(held), "It takes a timing" in project.said) == ("objections", True)
+
+    dismissing(script)
+    freed = project.run(PATH, "--guidance", "be fast", base=BOARD, config=config)
+    assert standing(freed) == "confirmed"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"), [("go()", "throw 1", "sight"), ("Hello", "Welcome", "confirmed")]
+)
+def test_judges_see_a_page_s_words_and_not_its_scripts(project, script, old, new, expected):
+    page = "<p>Hello</p><script>go()</script>\n"
+    project.write({"a.html": page})
+    config = write_in_turn(script, f"{page.replace(old, new)}change 1\n", path="a.html")
+
+    assert standing(project.run("a.html", config=config)) == expected

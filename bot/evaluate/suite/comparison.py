@@ -23,6 +23,8 @@ def regression(new: Suite | None, old: Suite | None, exempt_paths: Collection[st
         if rest := worse[NAMES_SHOWN:]:
             reasons.append(f"and {counted(len(rest), 'more test')} got worse")
         return "; ".join(reasons)
+    if old.errors and not (new.errors or new.failed or prefixes) and new.passed <= old.passed:
+        return "the tests that did not load before still do not run"
     return "" if new.all_named and old.all_named else _worse_totals(new, old)
 
 
@@ -47,7 +49,8 @@ def _worse_tests(new: Suite, old: Suite) -> Iterator[tuple[str, str]]:
     }
     for name, before in old.results.items():
         now = new.results.get(name)
-        if before == "skipped" or name in may_vanish or now in (before, "passed"):
+        is_excused = name in may_vanish and now != "skipped"
+        if before == "skipped" or is_excused or now in (before, "passed"):
             continue
         if now:
             yield name, f"{before} before and now {'fails' if now == 'failed' else 'is skipped'}"
