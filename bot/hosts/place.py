@@ -1,12 +1,12 @@
 """What a host has to say about the place where a run's files live."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from bot.config.ceilings import within_ceilings
 from bot.config.command_keys import overrides_from
-from bot.config.layers import options_for
+from bot.config.layers import options_for, pattern_for
 from bot.config.schema import Config, Options
 from bot.git.files import Files, Tree
 from bot.run.candidate import CandidateId
@@ -14,6 +14,7 @@ from bot.run.instructions import Words, sort_words
 from bot.run.state import Run
 from bot.settings import Settings
 from bot.target.boundary import Boundary
+from bot.target.protection import holdout_files
 from bot.target.selection import other_profiles
 
 
@@ -42,15 +43,21 @@ class Place:
         overrides = overrides_from(self.keys)
         options, notices = self.permitted(options_for(self.config, self.profile, overrides))
         options, lowered = within_ceilings(options, overrides, self.settings)
-        return options, notices + lowered
+        return self._hiding_other_holdouts(options), notices + lowered
 
-    def guarded(self, run: Run) -> Run:
-        """By the other profiles that cover its target."""
+    def _hiding_other_holdouts(self, options: Options) -> Options:
+        profiles = (options_for(self.config, name) for name in (None, *self.config.profiles))
+        theirs = sorted(set().union(*(holdout_files(other, options) for other in profiles)))
+        patterns = (*options.holdout_paths, *map(pattern_for, theirs))
+        return options.overlaid(Options(holdout_paths=patterns))
+
+    def guarded(self, run: Run, reach: Iterable[str] = ()) -> Run:
+        """By the other profiles that cover its target, or a path in `reach`."""
 
         def allowed(profile: str | None) -> Options:
             return replace(self, profile=profile, keys={}).options()[0]
 
-        paths = () if run.brief.target.kind == "pasted" else run.brief.target.paths
+        paths = () if run.brief.target.kind == "pasted" else (*run.brief.target.paths, *reach)
         return run.guarded_by(other_profiles(self.config, run.options, paths, allowed))
 
 

@@ -43,7 +43,8 @@ def start(
         follows_failures=not names_files and options.has_checks,
     )
     hint = evaluator_hint(options_for(place.config, place.profile), target, text, boundary.tree)
-    return place.guarded(Run(brief=brief, original=files, planned=options.iterations)).noting(hint)
+    run = Run(brief=brief, original=files, planned=options.iterations)
+    return place.guarded(run, boundary.tree.kinds if brief.follows_failures else ()).noting(hint)
 
 
 def _style_guides(place: Place, options: Options, boundary: Boundary) -> dict[str, str]:

@@ -10,23 +10,31 @@ from bot.measures.seed_probe import behind_the_failures
 from bot.run.candidate import Candidate, digest
 from bot.run.state import Run
 from bot.target.boundary import open_boundary
+from bot.target.selection import matching
 
 
 def measure_seed(run: Run, context: LoopContext) -> Run:
     """Only what costs no model call, so that a fault in the set-up costs nothing."""
-    measures = [measure for measure in context.measures(run) if measure.IS_REPEATABLE]
     if context.runners:
         context.announce(run, "evaluating")
-    seed = Candidate(id="0", key_change="seed", files=run.original)
-    seed = taken(seed, measures, context.runners)
-    check_seed(seed, run, context)
+    seed = _with_profile(Candidate(id="0", key_change="seed"), "", run, context)
     if target := behind_the_failures(run, seed, context):
         original = open_boundary(target, run.options, context.boundary.tree).original
         run = replace(run, brief=replace(run.brief, target=target), original=original)
-    seed = replace(
-        seed, files=run.original, digest=digest(run.original), measured_by=measured_by(measures)
-    )
+        context = context.following(run)
+    guards = run.brief.other_profiles.items()
+    run = run.guarded_by({name: it for name, it in guards if matching(it, run.brief.target.paths)})
+    for profile in run.brief.other_profiles:
+        seed = _with_profile(seed, profile, run, context)
+    names = measured_by(measure for measure in context.measures(run) if measure.IS_REPEATABLE)
+    seed = replace(seed, files=run.original, digest=digest(run.original), measured_by=names)
     return replace(run, unjudged_seed=seed)
+
+
+def _with_profile(seed: Candidate, profile: str, run: Run, context: LoopContext) -> Candidate:
+    found = taken_again(run, context.runners, replace(seed, files=run.original), profile, "measure")
+    check_seed(found, run, context)
+    return replace(found, evidence=seed.evidence | found.evidence)
 
 
 def check_seed(seed: Candidate, run: Run, context: LoopContext) -> None:

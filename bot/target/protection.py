@@ -114,6 +114,14 @@ def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
     )
 
 
+def holdout_files(other: Options, own: Options) -> set[str]:
+    """What only the holdout of another profile runs or names, unless this one needs it too."""
+    named = paths_named_by([other.holdout], other.workspace) - {it.strip("/") for it in own.paths}
+    hides = protection_for(other, ()).hides
+    needed = paths_named_by(own.scripts, own.workspace)
+    return {path for path in named - needed if hides(path) or hides(f"{path}/test_")}
+
+
 def _only_the_holdout_uses(
     options: Options, scripts: set[str], named: Collection[str]
 ) -> Callable[[str], bool]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -14,10 +14,12 @@ from bot.git.local_tree import LocalTree, git_root
 from bot.hosts.place import Place
 from bot.hosts.starting import start
 from bot.markup import first_few
+from bot.run.candidate import digest
 from bot.run.state import Run
 from bot.sandbox.paths import secret_paths
 from bot.secret_files import is_credential
 from bot.settings import Settings
+from bot.stored.format import parse_run
 from bot.target.boundary import Boundary, open_boundary
 from bot.target.protection import EARLIER
 from bot.target.selection import Wanted, choose_profile, choose_target, matching
@@ -103,7 +105,18 @@ def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun
     boundary = open_boundary(target, options, tree)
     names_files = selection.paths not in ((), (".",))
     run = start(place, options, target, boundary, words, names_files=names_files, trusted=tree)
+    run = _after_earlier_misses(run, project.root / options.output_dir / "run.json")
     return LocalRun(run.noting(*notices, _withheld(tree, options, selection)), boundary, selection)
+
+
+def _after_earlier_misses(run: Run, record: Path) -> Run:
+    """Starting again from the same seed is one more try at the same held-back cases."""
+    try:
+        last = parse_run(record.read_bytes()).run if record.is_file() else run
+    except Refusal as error:
+        return run.noting(f"The last run's record could not be read. {error}")
+    is_a_retry = digest(run.original) in {one.digest for one in last.candidates}
+    return replace(run, held_back_misses=last.held_back_misses) if is_a_retry else run
 
 
 def _withheld(tree: LocalTree, options: Options, selection: Selection) -> str | None:

@@ -166,3 +166,13 @@ def test_a_later_candidate_that_is_flagged_does_not_cost_an_earlier_gain(prompte
 
 def test_asking_for_more_again_and_again_rarely_confirms_a_false_gain():
     assert share_confirmed("no better", 10, more=10) <= 0.1  # the benchmark holds 400 to 5%
+
+
+@pytest.mark.parametrize(("edit", "misses"), [("", 2), ("Another prompt.\n", 1)])
+def test_a_new_run_from_the_same_seed_is_a_further_try(prompted, script, edit, misses):
+    prompted.write({"cases.csv": table(TICKETS)})
+    script.instead("submit_candidate", memorising)
+    prompted.run(base=CONFIG)
+    prompted.write({"pitch.md": prompted.read() + edit})
+
+    assert len(prompted.run(base=CONFIG)["held_back_misses"]) == misses

@@ -258,3 +258,19 @@ def test_judges_see_a_page_s_words_and_not_its_scripts(project, script, old, new
     config = write_in_turn(script, f"{page.replace(old, new)}change 1\n", path="a.html")
 
     assert standing(project.run("a.html", config=config)) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"), [(POLISHED, "no_improvement"), (SOUND, "confirmed")]
+)
+def test_a_profile_guards_the_files_that_failures_lead_to(installed, script, source, expected):
+    tests = calculator.TESTS.replace("status=1", "echo src/calc.sh:1; status=1")
+    lint = f"lint: {{paths: [src/], evaluator: '! grep change {PATH}'}}"
+    config = f"{CONFIG}{write_in_turn(script, source)}{EVALUATOR}profiles: {{{lint}}}"
+    page = Page.open(
+        installed, config=config, main=calculator.files() | {"tests/test_calc.sh": tests}
+    )
+
+    page.ask("/simmer make the tests pass")
+
+    assert standing(page.record()) == expected

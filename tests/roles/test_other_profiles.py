@@ -6,7 +6,10 @@ from tests.support.people import Page
 from tests.support.script import CONFIG, look_up
 
 FILES = {"held/answers.txt": "the held-out answers", "open.txt": "plainly there"}
-PROFILES = "iterations: 1\nprofiles: {other: {paths: '*.py', holdout_paths: held/}}"
+FILES |= {"late.sh": "true a held-out script", "late.csv": "the held-out rows"}
+PROFILES = """\
+iterations: 1
+profiles: {other: {paths: '*.py', holdout_paths: held/, holdout: sh late.sh late.csv open.txt}}"""
 
 
 @pytest.mark.parametrize("host", ["terminal", "pull request"])
