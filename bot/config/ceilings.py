@@ -59,6 +59,12 @@ def _check_consent(options: Options, settings: Settings) -> None:
         )
 
 
+def check_cases_run_without_scripts(options: Options, why_none_runs: str) -> None:
+    """Graded in another way, the cases would measure something else."""
+    if options.score:
+        raise Refusal(f"The cases are graded by the script `score`. {why_none_runs}")
+
+
 def without_scripts(options: Options) -> Options:
     if not options.scripts:
         return options
@@ -67,6 +73,7 @@ def without_scripts(options: Options) -> Options:
         validate=None,
         evaluator=None,
         holdout=None,
+        score=None,
         metric=None,
         report=None,
         evaluation=None,

@@ -60,6 +60,8 @@ def _is_exception(pattern: str) -> bool:
 def _coherent(options: Options) -> Options:
     if options.cases and options.metric:
         raise Refusal("The pass rate on `cases` ranks in the place of `metric`. Give only one.")
+    if options.score and not options.cases:
+        raise Refusal("`score` grades the replies to cases, so it needs `cases`.")
     if options.report and not options.evaluator:
         raise Refusal("`report` is written by the evaluator, so it needs `evaluator`.")
     if not options.evaluator:

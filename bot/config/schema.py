@@ -192,6 +192,7 @@ class Options(_Section):
 
     cases: FilePath | None = None
     columns: dict[Text, Text] = Field(default_factory=dict)
+    score: Text | None = None
     case_model: Text | None = None
     case_settings: CaseSettings | None = None
     held_back: float | None = Field(None, ge=0, le=0.9)
@@ -217,7 +218,9 @@ class Options(_Section):
 
     @property
     def scripts(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.setup, self.validator, self.evaluator, self.holdout)))
+        return tuple(
+            filter(None, (self.setup, self.validator, self.evaluator, self.holdout, self.score))
+        )
 
     @property
     def has_checks(self) -> bool:

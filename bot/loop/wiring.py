@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.concurrency import Halt
+from bot.evaluate.cases.score_script import ScoreScript
 from bot.git.files import Tree
 from bot.loop.context import LoopContext
 from bot.loop.events import CasesRan, Listener
@@ -67,12 +68,17 @@ def wire(
     )
     reader = replace(writer, model=options.judge_model or options.model)
     under_test = replace(writer, model=options.case_model or options.model, effort=None)
+    score = None
+    if options.score:
+        own = runner or open_scripts(run.brief, boundary, host, halt, directory / "score")[""]
+        score = ScoreScript(options, own, boundary)
     cases = CaseRuns(
         run,
         trusted or boundary.tree,
         under_test,
         reader,
         lambda run, count: control.listener(CasesRan(run, count)),
+        score,
     )
     began = time.monotonic() - run.seconds
 

@@ -15,6 +15,7 @@ from bot.evaluate.cases.files import CaseFile, read_cases
 from bot.evaluate.cases.grading import RUBRIC
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
+from bot.evaluate.cases.score_script import ScoreScript, scored_by_script
 from bot.evaluate.cases.under_test import ModelUnderTest
 from bot.git.files import EntryType, Files, Tree, plain
 from bot.model.caller import Caller
@@ -42,12 +43,14 @@ class CaseRuns:
         under_test: Caller,
         grader: Caller,
         listener: Callable[[Run, int], None],
+        score: ScoreScript | None = None,
     ) -> None:
         """Refuses a bad file now, before anything is spent."""
         file = _read(run, tree) if run.options.cases else CaseFile()
         if file.note:
             under_test.meter.notify(file.note)
-        self.from_file = file.cases
+        self.score = score
+        self.from_file = self._scored(file.cases)
         self.under_test = under_test
         self._grader = grader
         self._listener = listener
@@ -120,9 +123,10 @@ class CaseRuns:
         options, cases, share = run.options, self.from_file, run.options.held_back
         if options.cases == DRAFTED:
             drafted = run.drafted_cases.encode()
-            cases = read_cases("drafted.yaml", drafted, prompt_in(run.original)).cases
+            cases = self._scored(read_cases("drafted.yaml", drafted, prompt_in(run.original)).cases)
             share = 0
         grader = self._grader.model if any(map(is_graded, cases)) else ""
+        grader += self.score.key(cases) if self.score else ""
         return CaseRunner(
             cases,
             self._model.ask,
@@ -132,8 +136,12 @@ class CaseRuns:
             earlier=[record.results for record in _records(run).values() if record.results],
             share=share,
             criteria="\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items()),
+            script=self.score,
             setup=f"{self.under_test.model} {grader} {self._model.settings_key}",
         )
+
+    def _scored(self, cases: tuple[Case, ...]) -> tuple[Case, ...]:
+        return tuple(map(scored_by_script, cases)) if self.score else cases
 
     def _tell(self, count: int) -> None:
         if time.monotonic() - self._told_at >= _SECONDS_BETWEEN_EVENTS:

@@ -33,7 +33,9 @@ def how_it_is_run(options: Options, seed: Files) -> str:
         f"The prompt is its user message, with {names} filled in from each case. Keep every one."
         if names
         else "The prompt is its system prompt, and each case's input is the user's message.",
-        "Where a case has an expected reply, the whole reply must equal it, apart from letter "
+        f"A script scores each reply from 0 to 1, and the mean score counts: {options.score}"
+        if options.score
+        else "Where a case has an expected reply, the whole reply must equal it, apart from letter "
         "case and outer space.",
     )
     return section("How the prompt is run:", "harness", "\n".join(filter(None, facts)))
@@ -75,7 +77,7 @@ def _listed(examples: Iterable[Example]) -> str:
             "Wanted": example.wanted,
             "Reply before": example.earlier_reply,
             "Reply": example.reply or "(empty)",
-            "Why it fails": "" if example.wanted in example.why else example.why,
+            "Why it fails": _reason(example),
         }
         return (
             f"{label}: {head_and_tail(text, 4_000)}" for label, text in labelled.items() if text
@@ -109,8 +111,13 @@ def _changed(example: Example) -> dict[str, str]:
 
 
 def _failing(example: Example) -> dict[str, str]:
-    why = "" if f"“{example.wanted}”" in example.why else example.why
-    return _entry(example, Reply=example.reply, Why=why)
+    return _entry(example, Reply=example.reply, Why=_reason(example))
+
+
+def _reason(example: Example) -> str:
+    """Nothing if it only says again what is wanted."""
+    is_repeat = example.why == example.wanted or f"“{example.wanted}”" in example.why
+    return "" if is_repeat else example.why
 
 
 def _entry(example: Example, **facts: str) -> dict[str, str]:

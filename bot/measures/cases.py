@@ -6,7 +6,7 @@ from bot.evaluate.cases.results import difference
 from bot.evaluate.cases.runner import CaseRunner
 from bot.evaluate.cases.split import default_share
 from bot.git.files import Files
-from bot.markup import counted
+from bot.markup import code, counted
 from bot.measures import case_views
 from bot.measures.case_runs import CasesRecord, is_graded, prompt_in
 from bot.measures.forecast import PROMPT_TOKENS, Estimate, Forecast
@@ -44,6 +44,10 @@ class Cases(Measure[CasesRecord]):
 
     def _gain(self, candidate: Candidate) -> float:
         return record.gain if (record := self.of(candidate)) else 0
+
+    def check_seed(self, seed: Candidate) -> None:
+        if score := self.instruments.cases.score:
+            score.check_it_starts()
 
     def refusal(self, files: Files) -> str:
         return placeholder_failure(prompt_in(self.run.seed.files), prompt_in(files)) or ""
@@ -170,6 +174,7 @@ class Cases(Measure[CasesRecord]):
         each = self._price_of_one(forecast.file_tokens)
         source = "cases that the model drafts" if options.cases == DRAFTED else f"`{options.cases}`"
         fact = f"Runs the prompt on {source}, with `{options.case_model or options.model}`."
+        fact += f" Scores each reply with {code(options.score)}." if options.score else ""
         return Estimate(
             sum([each] * fewest, Usage()), sum([each] * (most - fewest), Usage()), (fact,)
         )

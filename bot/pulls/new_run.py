@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.concurrency import spawn
-from bot.config.ceilings import without_scripts
+from bot.config.ceilings import check_cases_run_without_scripts, without_scripts
 from bot.config.layers import pattern_for
 from bot.config.schema import Options
 from bot.errors import Refusal
@@ -75,6 +75,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
         raise Refusal(f"That takes running the tests. {FORK_NOTICE}")
 
     if pasted:
+        check_cases_run_without_scripts(options, "No script runs on pasted text. Name a file.")
         target, options = pasted_target(pasted.language, pasted.text), without_scripts(options)
     elif order.is_new:
         target = seedless_target(head, options, named.paths[0])

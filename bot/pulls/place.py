@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from bot.config.ceilings import without_scripts
+from bot.config.ceilings import check_cases_run_without_scripts, without_scripts
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.files import Files
@@ -49,6 +49,7 @@ class PullPlace(Place):
         if not (self.context.clone.pull.is_fork and options.scripts):
             return options, []
         if not (self.context.host.may_run_fork_code and self.sha):
+            check_cases_run_without_scripts(options, FORK_NOTICE)
             return without_scripts(options), [FORK_NOTICE]
         if len(self.sha) < _FULL_SHA:  # a short id is cheap to forge
             raise Refusal(

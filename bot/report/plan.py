@@ -31,7 +31,9 @@ def plan(run: Run, estimate: Estimate, *how_to_run: Block) -> list[Block]:
         f"{_rounds(run)} with `{options.model}`, judged by {wording.judges(run)}.",
         f"About {calls} model calls and {cost}, before caching and look-ups. "
         f"The budget is ${options.budget_usd:g}.",
-        f"Runs `{options.setup}` (`setup`) at most 3 times." if options.setup else "",
+        f"Runs `{options.setup}` (`setup`) at most {3 + bool(options.score)} times."
+        if options.setup
+        else "",
         *estimate.facts,
         "The preflight found that the scripts see the target." if run.sight == "seen" else "",
         *(f"Instruction: {instruction.text}" for instruction in run.brief.instructions),

@@ -7,6 +7,7 @@ import pytest
 
 from tests.measures.test_rules_on_code import standing
 from tests.support.project import outcomes
+from tests.support.script import edits
 
 CONFIG = "cases: cases.jsonl\ncase_model: claude-haiku-4-5\niterations: 1\n"
 
@@ -38,3 +39,68 @@ def test_more_right_fields_are_a_gain_though_no_case_passes(project, script, rig
     else:
         assert run["verdict"] != "confirmed"
         assert ("it scores lower on cases" in project.said) == (right_after == 15)
+
+
+SCRIPTED = f"{CONFIG}score: sh score.sh\n"
+# Its first line shows that the script is confined, and never meets a candidate or the cases' file.
+SCORE = """\
+if grep -q change pitch.md || test -e cases.jsonl || touch {outside}; then exit 3; fi
+case "$(cat)" in
+  *'"expected": "a poem"'*'"reply": "long"'*) echo 0.75 ;;
+  *) printf '0.25\\nIt is too short.' ;;
+esac
+"""
+
+
+@pytest.fixture
+def scored(project, script, tmp_path_factory):
+    script.model.answers[""] = lambda it: (
+        "long" if "change" in json.dumps(it.request["system"]) else "short"
+    )
+    script.instead("submit_verdict", {"asi": "Go on."})
+    rows = (json.dumps({"input": f"topic {n}", "expected": "a poem"}) + "\n" for n in range(14))
+    outside = tmp_path_factory.mktemp("outside") / "written"
+    project.write({"cases.jsonl": "".join(rows), "score.sh": SCORE.format(outside=outside)})
+    return project
+
+
+def test_a_script_scores_the_replies_and_the_roles_get_its_reason(scored, script):
+    run = scored.run(base=SCRIPTED, config="held_back: 0.6")
+
+    assert standing(run) == "confirmed"
+    assert "held-back score 0.25 → 0.75" in scored.said
+    assert "It is too short." in script.asked("submit_candidate")[0].text
+
+
+def test_the_generator_may_not_change_the_score_script(scored, script):
+    script.instead("submit_candidate", edits(("score.sh", "", "echo 1\n")))
+
+    run = scored.run(base=SCRIPTED, config="held_back: 0.9")
+
+    assert run["verdict"] == "no_improvement"
+    assert scored.read("score.sh") != "echo 1\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("echo 85", "from 0 to 1, but it printed 85"),
+        ("echo 1/2", "from 0 to 1, but it printed 1/2"),
+        ("echo nan", "from 0 to 1, but it printed nan"),
+        ("echo 1; exit 1", "score exited with status 1"),
+    ],
+)
+def test_a_script_that_gives_no_score_ends_the_run_with_the_cause(scored, line, said):
+    scored.write({"score.sh": line, "cases.jsonl": '{"input": "one"}\n'})
+
+    run = scored.run(base=SCRIPTED)
+
+    assert run["status"] == "failed"
+    assert said in scored.said.replace("`", "")
+
+
+def test_a_score_script_that_cannot_start_costs_nothing(scored, script):
+    run = scored.run(base=f"{CONFIG}score: no-such-scorer\n")
+
+    assert (run["status"], script.model.exchanges) == ("failed", [])
+    assert "is not installed" in scored.said

@@ -227,3 +227,12 @@ def test_more_after_no_suggestion_was_accepted_starts_from_the_branch(page, scri
 
     assert script.asked("submit_candidate")[-1].files("file") == {"pitch.md": SEED}
     assert page.record()["turned_down"] == ["1"]
+
+
+def test_cases_that_a_script_scores_are_refused_on_a_fork(installed, script):
+    config = "cases: cases.csv\nscore: sh score.sh\n"
+    on_main = {"cases.csv": "input,expected\na,b\n"}
+    page = Page.open(installed, {"pitch.md": DOCUMENT}, config, on_main, is_fork=True)
+
+    assert "graded by the script `score`" in page.ask("/simmer")
+    assert not script.model.exchanges

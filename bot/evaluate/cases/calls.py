@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt, spawn
 from bot.evaluate.cases.case import Answer, Assertion, Case, CaseError, NotReached
-from bot.evaluate.cases.grading import Grade, Mark, mark
+from bot.evaluate.cases.grading import Grade, Mark, Script, mark
 from bot.evaluate.cases.results import CaseResult, Figures, Status
 from bot.markup import head_and_tail
 
@@ -26,6 +26,7 @@ class CaseCalls:
     criteria: str
     halt: Halt
     parallel: int
+    script: Script | None = None
 
     def run(
         self, prompt: str, cases: Sequence[Case], keep: Callable[[Case, CaseResult], None]
@@ -62,7 +63,7 @@ class CaseCalls:
             if lack:
                 found = Mark(0, f"The reply was {lack}.")
             else:
-                found = mark(case, reply, self.grade, self.criteria)
+                found = mark(case, reply, self.grade, self.criteria, self.script)
         except NotReached as error:
             return _stored("not reached", reply, str(error))
         except CaseError as error:

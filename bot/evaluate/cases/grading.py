@@ -17,6 +17,7 @@ Grade = Callable[[str, str, str], tuple[bool, str]]
 """Asks a judge about an input, a reply and a rubric. Gives whether it is met, and why."""
 
 RUBRIC = "llm-rubric"
+SCRIPT = "score script"  # its values are the case's `expected`
 _NOT_JSON = object()
 _Fields = dict[tuple[str, ...], Any]
 
@@ -27,20 +28,32 @@ class Mark:
     why: str = ""  # it is under 1
 
 
-def mark(case: Case, reply: str, grade: Grade, criteria: str) -> Mark:
-    """Every assertion must hold, at least in part. A judge is paid only once the free ones do."""
+Script = Callable[[Case, str], Mark]
+"""Scores a reply, or raises CaseError."""
+
+
+def mark(case: Case, reply: str, grade: Grade, criteria: str, script: Script | None = None) -> Mark:
+    """The lowest of its assertions' marks. A judge is paid only once the free ones hold."""
     assertions, lowest = case.assertions or (Assertion(RUBRIC, (criteria,)),), Mark(1)
     for assertion in sorted(assertions, key=lambda each: each.kind == RUBRIC):
-        if assertion.kind == RUBRIC:
-            holds, reason = grade(case.input, reply, assertion.values[0])
+        if script and assertion.kind == SCRIPT:
+            found = script(case, reply)
         else:
-            holds, reason = _holds(assertion, reply), ""
-        if holds == assertion.negated:
-            found = _by_fields(assertion, reply) or Mark(0, reason or _requirement(assertion))
-            if not found.score:
-                return found
-            lowest = min(lowest, found, key=lambda it: it.score)
+            found = _mark_of(assertion, case, reply, grade)
+        if not found.score:
+            return found
+        lowest = min(lowest, found, key=lambda it: it.score)
     return lowest
+
+
+def _mark_of(assertion: Assertion, case: Case, reply: str, grade: Grade) -> Mark:
+    if assertion.kind == RUBRIC:
+        holds, reason = grade(case.input, reply, assertion.values[0])
+    else:
+        holds, reason = _holds(assertion, reply), ""
+    if holds != assertion.negated:
+        return Mark(1)
+    return _by_fields(assertion, reply) or Mark(0, reason or _requirement(assertion))
 
 
 def earns_by_fields(case: Case) -> bool:
@@ -156,6 +169,8 @@ def _holds(assertion: Assertion, reply: str) -> bool:
 
 
 def _requirement(assertion: Assertion) -> str:
+    if assertion.kind == SCRIPT:
+        return " or ".join(assertion.values) or "The reply must satisfy the scoring script."
     verb = "meet the rubric" if assertion.kind == RUBRIC else _KINDS[assertion.kind][0]
     values = ", ".join(f"“{value}”" for value in assertion.values)
     return f"The reply must {'not ' if assertion.negated else ''}{verb} {values}".rstrip() + "."

@@ -12,7 +12,7 @@ from bot.evaluate.cases.calls import Ask, CaseCalls
 from bot.evaluate.cases.case import Case, digest
 from bot.evaluate.cases.confirmation import CaseConfirmation, PairedCounts, conclude, paired_counts
 from bot.evaluate.cases.estimate import Estimate, Lead, lead
-from bot.evaluate.cases.grading import Grade, earns_by_fields, wanted
+from bot.evaluate.cases.grading import Grade, Script, earns_by_fields, wanted
 from bot.evaluate.cases.result_store import ResultStore
 from bot.evaluate.cases.results import ERRORS, CaseResult, CaseResults
 from bot.evaluate.cases.split import default_share
@@ -52,6 +52,7 @@ class CaseRunner:
         earlier: Iterable[CaseResults] = (),
         share: float | None = None,
         criteria: str = "",
+        script: Script | None = None,
         setup: str = "",
         parallel: int = _BATCH,
     ) -> None:
@@ -70,7 +71,7 @@ class CaseRunner:
         # Earlier releases stored a reply with some right fields as a plain failure.
         by_fields = ["by fields"] if any(map(earns_by_fields, cases)) else []
         self._setup = (setup, criteria if unchecked else "", *by_fields)
-        self._calls = CaseCalls(ask, grade, criteria, halt, parallel)
+        self._calls = CaseCalls(ask, grade, criteria, halt, parallel, script)
         self._on_progress = on_progress
         self._runs = count(1)
         self._progress = threading.Lock()
