@@ -58,6 +58,7 @@ class Reading:
     value: float | None
     unit: str = ""
     problem: str = ""  # a sentence, if there is no value; it quotes the output, so redact it
+    is_absent: bool = False  # nothing matched, as against a match that is unclear
 
 
 def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = None) -> Reading:
@@ -74,7 +75,8 @@ def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = Non
             above = _HEADINGS[metric.goal].findall(text, max(start - _TABLE, 0), start)
             heading = next(filter(_scale, reversed(above)), "")
             return _whole_number(text, start, end, separators, heading, unit)
-    return Reading(None, problem=f"The output has no number that matches `{metric.pattern}`.")
+    problem = f"The output has no number that matches `{metric.pattern}`."
+    return Reading(None, problem=problem, is_absent=True)
 
 
 def _widened(pattern: str) -> tuple[str, str]:

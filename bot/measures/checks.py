@@ -1,40 +1,27 @@
 """A script that passes or fails, with the results of its tests: `validate`, and the evaluator."""
 
-from dataclasses import dataclass, field
-
 from bot.evaluate.damage import fails_only_when_run
 from bot.evaluate.paired_test import SEARCH_SAMPLES
 from bot.evaluate.script_faults import why_not_started, why_unseen
-from bot.evaluate.suite import BadReport, Suite, progress, read_suite, regression
+from bot.evaluate.suite import Suite
 from bot.git.files import Files, changed_paths
 from bot.languages.catalog import is_code_that_runs
-from bot.markup import code, counted, head_and_tail, quoted
+from bot.markup import code, counted, quoted
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.measure import Comparison, Measure
+from bot.measures.script_run import ScriptRun, broken, hidden, lead_while_failing, read_run
 from bot.measures.trial import Fresh, Trial
 from bot.roles.file_views import show_scripts
 from bot.roles.informant import Audience
 from bot.roles.prompt_parts import paragraphs, section
-from bot.run.candidate import BULKY, Candidate
+from bot.run.candidate import Candidate
 from bot.run.findings import Finding
-from bot.sandbox.finished import Finished
 from bot.sandbox.runner import SetupFailure
 from bot.target.protection import exempt_tests, protection_for
 
-OUTPUT_CHARACTERS = 6_000
-LOG_CHARACTERS = 1_000_000
 _PAIRS_AT_LANDING = 5
 _PAIRS_THAT_CONFIRM = 2  # with one, a test that fails half the time would often seem mended
 _UNLOADED = "No test loads it. Leave it as it was, or add a test that does."
-
-
-@dataclass(frozen=True, kw_only=True)
-class ScriptRun:
-    status: int
-    output: str  # its head and tail
-    log: str = field(default="", metadata=BULKY)  # all of it, if those leave something out
-    suite: Suite | None = field(default=None, metadata=BULKY)
-    unread: str = ""  # why the report of its tests could not be used
 
 
 class Check(Measure[ScriptRun]):
@@ -60,22 +47,15 @@ class Check(Measure[ScriptRun]):
     def failed_tests(self, candidate: Candidate) -> int:
         return suite.failed if (suite := self.suite(candidate)) else 0
 
+    def diagnostics(self, candidate: Candidate) -> int:
+        return ran.diagnostics.total if (ran := self.of(candidate)) and ran.diagnostics else 0
+
     def applies(self) -> bool:
         return bool(self.script)
 
     def take(self, trial: Trial) -> ScriptRun:
-        finished = trial.scripts[self.KEY]
         has_report = self.KEY == "evaluator" and trial.purpose != "holdout"
-        suite, unread = _tests(finished, self.options.report if has_report else None)
-        output = finished.output
-        notes = (f"[{note}]" for note in (unread, finished.hint) if note)
-        return ScriptRun(
-            status=finished.status,
-            output="\n".join(filter(None, (head_and_tail(output, OUTPUT_CHARACTERS), *notes))),
-            log=head_and_tail(output, LOG_CHARACTERS) if len(output) > OUTPUT_CHARACTERS else "",
-            suite=suite,
-            unread=unread,
-        )
+        return read_run(trial.scripts[self.KEY], self.options.report if has_report else None)
 
     def check_seed(self, seed: Candidate) -> None:
         if (ran := self.of(seed)) is None:
@@ -107,16 +87,17 @@ class Check(Measure[ScriptRun]):
         return ""
 
     def compare(self, new: Candidate, old: Candidate) -> Comparison:
-        suites, lead = (self.suite(new), self.suite(old)), self.passes(new) - self.passes(old)
+        after, before = self.of(new), self.of(old)
+        lead = self.passes(new) - self.passes(old)
         if not lead and not self.passes(new):
-            found = Comparison.by(progress(*suites), "more tests fail")
+            found = Comparison.by(*lead_while_failing(after, before))
         else:
             found = Comparison.by(lead, f"it fails {self.subject}")
         if self.needs_repair(new) and lead:
             return Comparison(lead, found.loss, is_final=True)
-        broken = regression(*suites, exempt_tests(self.run.brief.target))
-        is_final = bool(broken or (self.profile and found.loss))
-        return Comparison(found.lead, broken or found.loss, is_final)
+        loss = broken(after, before, exempt_tests(self.run.brief.target))
+        is_final = bool(loss or (self.profile and found.loss))
+        return Comparison(found.lead, loss or found.loss, is_final)
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
         while decides and len(pairs := fresh.pairs(self.profile)) < _PAIRS_THAT_CONFIRM:
@@ -136,7 +117,9 @@ class Check(Measure[ScriptRun]):
                 "a check still fails, and its output does not name every test, so one that "
                 "passed may be failing now"
             )
-        is_whole = suite and suite.total and not suite.incomplete
+        if (earlier := self.of(old)) and (unclear := hidden(ran, earlier)):
+            return unclear
+        is_whole = (suite and suite.total and not suite.incomplete) or ran.diagnostics
         is_ahead = self.of(old) is None or self.compare(new, old).lead > 0
         if is_whole or is_ahead or (self.options.metric and self.KEY == "evaluator"):
             return ""
@@ -200,6 +183,8 @@ class Check(Measure[ScriptRun]):
         """A status of 0 is shown as no more than that, since it does not prove that a test ran."""
         if (ran := self.of(candidate)) is None:
             return ""
+        if ran.diagnostics:
+            return counted(ran.diagnostics.total, "diagnostic")
         if (suite := ran.suite) is None:
             return "fail" if ran.status else "exit 0"
         counts = {"passed": suite.passed, "failed": suite.failed, "skipped": suite.skipped}
@@ -213,6 +198,9 @@ class Check(Measure[ScriptRun]):
             return (
                 "the checks now pass" if self.KEY == "evaluator" else f"{self.subject} now passes"
             )
+        before, after = self.diagnostics(old), self.diagnostics(new)
+        if before and after and before != after:
+            return f"diagnostics {before:,} → {after:,}"
         before, after = self.failed_tests(old), self.failed_tests(new)
         is_news = self.suite(old) and self.suite(new) and before != after
         return f"failing tests {before:,} → {after:,}" if is_news else ""
@@ -240,14 +228,3 @@ class Validate(Check):
 
 class Evaluator(Check):
     KEY, TITLE = "evaluator", "Evaluator"
-
-
-def _tests(finished: Finished, report: str | None) -> tuple[Suite | None, str]:
-    """The tests' results; or why the report that should hold them cannot be used."""
-    if report and finished.report is None:
-        why = finished.report_problem or "It was not written."
-        return None, f"Simmer could not read the report `{report}`. {why}"
-    try:
-        return read_suite(finished.raw_output, finished.report, finished.redact), ""
-    except BadReport as error:
-        return None, finished.redact(str(error))

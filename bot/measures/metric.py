@@ -1,5 +1,6 @@
 """A number that the evaluator prints."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
@@ -17,6 +18,7 @@ from bot.run.findings import Finding
 from bot.sandbox.finished import failure_line
 from bot.sandbox.runner import SetupFailure
 
+_FAULTS = re.compile("error|warning|problem|issue|violation|offense|fail", re.IGNORECASE)
 _LOSSES_BEYOND_LUCK = 5  # in a row, which noise alone gives once in 32 times
 _NOISE_MARGIN = 4  # times the spread of the intact samples
 _LEAST_NOISE = 0.025  # of a noisy metric, since two samples may be close by chance
@@ -60,8 +62,20 @@ class Metric(Measure[Samples]):
     def take(self, trial: Trial) -> Samples:
         ran = trial.scripts["evaluator"]
         read = read_metric(ran.stdout, ran.stderr, self.keys, self.unit)
+        if read.is_absent and not ran.status and self._counts_faults:
+            return Samples(samples=(0,))
         samples = () if read.value is None else (read.value,)
         return Samples(samples=samples, unit=read.unit, problem=ran.redact(read.problem))
+
+    @property
+    def _counts_faults(self) -> bool:
+        """Like `Found 3 errors`, which a tool no longer prints once there are none."""
+        seed = self.run.seed if self.run.iterations else self.run.unjudged_seed
+        if not (seed and self.keys.goal == "min" and _FAULTS.search(self.keys.pattern)):
+            return False
+        check = Evaluator(self.run, self.profile)
+        faults = check.diagnostics(seed) or check.failed_tests(seed)
+        return faults > 0 and self.value(seed) == faults and not self.unit
 
     def check_seed(self, seed: Candidate) -> None:
         evaluator = Evaluator(self.run, self.profile)

@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import Literal
 
 from bot.config.schema import Options
+from bot.evaluate.chains import marked, unmarked
 from bot.evaluate.damage import damaged_alone, fails_only_when_run
 from bot.roles.comparison import Pair, Reading
 from bot.roles.informant import Informant
 from bot.run.candidate import Candidate
 from bot.sandbox.finished import Finished
-from bot.sandbox.runner import Runner, SetupFailure
+from bot.sandbox.runner import Checkout, Runner, SetupFailure
 
 Purpose = Literal[
     "measure",
@@ -39,13 +40,17 @@ class Trial:
         assert self.runner is not None
         with self.runner.check_out(self.candidate.files, self.candidate.n, is_holdout) as checkout:
             if options.validator:
-                ran["validate"] = checkout.run(options.validator)
+                ran["validate"] = _run(checkout, options.validator)
             is_valid = not any(one.status for one in ran.values())
             if evaluator and (is_valid or self.purpose in ("probe", "holdout")):
-                ran["evaluator"] = checkout.run(evaluator, None if is_holdout else options.report)
+                ran["evaluator"] = _run(checkout, evaluator, None if is_holdout else options.report)
         if is_holdout and ran["evaluator"].could_not_start:
             raise SetupFailure(f"`holdout` could not start (status {ran['evaluator'].status}).")
         return ran
+
+
+def _run(checkout: Checkout, script: str, report: str | None = None) -> Finished:
+    return unmarked(script, checkout.run(marked(script), report))
 
 
 @dataclass(frozen=True)

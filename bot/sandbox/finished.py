@@ -79,6 +79,7 @@ class Finished:
     report: tuple[bytes, ...] | None = None  # each file that its name or pattern stands for
     report_problem: str = ""  # why a report that is there was refused
     hint: str = ""  # what to allow, if the sandbox is the likely cause of a failure
+    unreached: int = 0  # commands after the `&&` at which it stopped, if they were counted
 
     @property
     def raw_output(self) -> str:

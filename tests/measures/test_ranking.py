@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from bot.config.schema import Metric, Options
 from bot.evaluate.suite import Suite
 from bot.measures.case_runs import CasesRecord
-from bot.measures.checks import ScriptRun
 from bot.measures.form import Form
 from bot.measures.metric import Samples
 from bot.measures.ranking import compare, decide, deciding, disqualification
+from bot.measures.script_run import ScriptRun
 from bot.run.brief import Brief
 from bot.run.candidate import Candidate, Iteration
 from bot.run.instructions import Instruction

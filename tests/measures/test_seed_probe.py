@@ -2,9 +2,9 @@ import pytest
 
 from bot.config.schema import Options
 from bot.evaluate.suite import read_suite
-from bot.measures.checks import ScriptRun
 from bot.measures.form import Form
 from bot.measures.metric import Metric, Samples
+from bot.measures.script_run import ScriptRun
 from bot.measures.seed_probe import sight
 from bot.run.brief import Brief
 from bot.run.candidate import Candidate

@@ -9,7 +9,7 @@ from bot.config.schema import Options
 from bot.evaluate.cases.results import CaseResult, CaseResults
 from bot.evaluate.suite import Suite
 from bot.measures.case_runs import CasesRecord
-from bot.measures.checks import ScriptRun
+from bot.measures.script_run import ScriptRun
 from bot.report import plan, summary, table
 from bot.target.definition import Target
 from bot.target.selection import matching

@@ -1,0 +1,32 @@
+"""How far a script of the form `a && b` got. What fails in `b` was hidden while `a` failed."""
+
+import re
+from dataclasses import replace
+
+from bot.sandbox.finished import Finished
+
+_MARK = "[simmer: the next command]"
+_QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|\$\([^()]*+\)|\$\{[^{}]*+\}"""
+_LINK = re.compile(rf"{_QUOTED}|(&&)", re.DOTALL)
+_NOT_A_PLAIN_CHAIN = re.compile(r"[;(){}`#\n]|\|\||\[\[|<<")
+
+
+def marked(script: str) -> str:
+    """The same script, which says on standard error each time that it passes an `&&`."""
+    if not _links(script):
+        return script
+    return _LINK.sub(lambda it: f"&& echo '{_MARK}' >&2 &&" if it[1] else it[0], script)
+
+
+def unmarked(script: str, finished: Finished) -> Finished:
+    """What `marked(script)` left, without the marks and with the commands that it did not reach."""
+    if not (links := _links(script)):
+        return finished
+    unreached = max(links - finished.stderr.count(_MARK), 0) if finished.status else 0
+    return replace(finished, stderr=finished.stderr.replace(f"{_MARK}\n", ""), unreached=unreached)
+
+
+def _links(script: str) -> int:
+    if _NOT_A_PLAIN_CHAIN.search(_LINK.sub("", script)):
+        return 0
+    return sum(map(bool, _LINK.findall(script)))

@@ -1,0 +1,69 @@
+"""What linters, type checkers and compilers object to, by file and message and not by line."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.evaluate.terminal_text import plain_output
+from bot.markup import first_few, one_line
+
+_LINE_CHARACTERS = 1_000
+_SHOWN = 3
+
+_PATH = r"(?P<path>[^\s:(|][^:|]{0,300}?\.[A-Za-z]\w{0,9}+|[\w./-]{1,300}+(?<!\d)(?=:\d++:\d++: ))"
+_PLACE = r"(?::\d++(?::\d++)?(?::| -|(?= [A-Z]++\d))|\(\d++,\d++\):|:\[\d++,\d++\])"
+_ON_ONE_LINE = re.compile(rf"(?!SKIPPED )(?:\[[A-Z]++\])? *+{_PATH}{_PLACE} ++(?P<message>\S.*)")
+_UNDER_ITS_MESSAGE = re.compile(rf" *+--> {_PATH}:\d++:\d++$")  # Ruff and Rust
+_UNDER_ITS_FILE = re.compile(r" ++\d++:\d++ ++(?P<message>(?:error|warning) .*)")  # ESLint
+# Remarks on another diagnostic, the frames of a traceback, and Python's own warnings.
+_NO_DIAGNOSTIC = re.compile(
+    r"(?:note|help):(?!.*\[SC\d+\]$)|in \S++$|\w+(?:Error|Exception|Warning)\b"
+)
+# Where a message says where it is: the working copy's directory, another line, or a length.
+_MOVES = re.compile(r"(?<![\w.])/\S*/repo/|(?<=line )\d++|(?<=\w):\d++|(?<=\()\d++(?= >|/)")
+_STOPPED = re.compile(
+    r"errors prevented further checking|too many errors|compilation terminated|INTERNAL ERROR"
+    r"|^Traceback \(most|^thread .* panicked|^error\[E\d+\]|^\S*make(?:\[\d+\])?: \*\*\* "
+    r"|COMPILATION ERROR",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    counts: dict[str, int]  # by `path: message`
+    incomplete: bool = False  # the tool stopped early, so there may be others
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+
+def read_diagnostics(output: str) -> Diagnostics | None:
+    text = plain_output(output)
+    counts = Counter(
+        one_line(_MOVES.sub("", f"{path.removeprefix('./')}: {message}"), _LINE_CHARACTERS)
+        for path, message in _found(text)
+        if not _NO_DIAGNOSTIC.match(message)
+    )
+    return Diagnostics(dict(counts), bool(_STOPPED.search(text))) if counts else None
+
+
+def _found(text: str) -> Iterator[tuple[str, str]]:
+    heading = ""
+    for line in (line[:_LINE_CHARACTERS].rstrip() for line in text.split("\n")):
+        if found := _UNDER_ITS_MESSAGE.match(line):
+            yield found["path"], heading.replace(" [*]", "")
+        elif found := _ON_ONE_LINE.match(line):
+            yield found["path"], found["message"].replace(" [*]", "")
+        elif found := _UNDER_ITS_FILE.match(line):
+            yield heading, found["message"]
+        elif line[:1].strip():
+            heading = line
+
+
+def new_diagnostics(new: Diagnostics, old: Diagnostics) -> str:
+    """A clause that names those which only `new` has; or nothing."""
+    added = list(Counter(new.counts) - Counter(old.counts))
+    return f"it brings a new diagnostic: {first_few(added, _SHOWN)}" if added else ""
