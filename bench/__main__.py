@@ -1,10 +1,21 @@
 import sys
 from collections.abc import Iterator
 
-from bench import calls, case_simulation, load, pages, sandbox, simulation, spending, waiting
+from bench import (
+    calls,
+    case_simulation,
+    load,
+    pages,
+    sandbox,
+    score_simulation,
+    simulation,
+    spending,
+    waiting,
+)
 from bench.rig import Row, fresh_rig
 
 CASE_RUNS = 400
+SCORE_RUNS = 200
 
 
 def _calls() -> Iterator[Row]:
@@ -42,6 +53,7 @@ PARTS = {
     "scaling": load.tenfold,
     "confirmation": simulation.confirmation_rates,
     "cases": _cases,
+    "scores": lambda: score_simulation.confirmation(SCORE_RUNS),
 }
 
 

@@ -1,5 +1,6 @@
 """The real loop on fresh cases, with a simulated model under test whose every answer is known."""
 
+import csv
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from bot.git.local_tree import LocalTree
 from bot.loop import engine
 from bot.loop.wiring import Host, RunControl, wire
 from bot.model.messages import Json
+from bot.model.usage import Tokens
 from bot.run.brief import Brief
 from bot.run.continuation import continued
 from bot.run.state import Run
@@ -49,32 +51,47 @@ class Prompts:
             return {
                 "edits": [{"path": "prompt.md", "old": "", "new": f"version {len(self._drafts)}"}]
             }
-        system = question.request["system"]
-        version = int(system.split()[-1])
-        return "right" if self._passes(version, question.text) else "wrong"
+        return self.reply(self.version(question), question.text)
 
-    def _passes(self, version: int, case: str) -> bool:
-        passed = random.Random(f"{self.seed} {case}").random() < SEED_PASSES
+    @property
+    def expected(self) -> str:
+        return "right"
+
+    def version(self, question: Question) -> int:
+        return int(question.request["system"].split()[-1])
+
+    def reply(self, version: int, case: str) -> str:
+        return "right" if self.passes(version, case, SEED_PASSES) else "wrong"
+
+    def bill(self, question: Question) -> Tokens:
+        return Tokens()
+
+    def passes(self, version: int, case: str, at_first: float) -> bool:
+        passed = random.Random(f"{self.seed} {case}").random() < at_first
         if version == 0:
             return passed
         if case in self._drafts[version - 1]:
             return True
         chance = random.Random(f"{self.seed} {case} {version}").random()
-        return (
-            chance >= self.breaks / SEED_PASSES
-            if passed
-            else chance < self.fixes / (1 - SEED_PASSES)
-        )
+        return chance >= self.breaks / at_first if passed else chance < self.fixes / (1 - at_first)
 
 
-def play(prompts: Prompts, count: int = CASES, iterations: int = 3, more: int = 0) -> Run:
+def play(
+    prompts: Prompts,
+    count: int = CASES,
+    iterations: int = 3,
+    more: int = 0,
+    keys: Options | None = None,
+) -> Run:
     """`more` is how often a person asks for one more iteration, while nothing is confirmed."""
     with TemporaryDirectory() as directory:
         root = Path(directory).resolve()
-        rows = "".join(f"case {prompts.seed}-{n},right\n" for n in range(count))
-        (root / "cases.csv").write_text(f"input,expected\n{rows}")
+        rows = [(f"case {prompts.seed}-{n}", prompts.expected) for n in range(count)]
+        with (root / "cases.csv").open("w") as file:
+            csv.writer(file).writerows([("input", "expected"), *rows])
         (root / "prompt.md").write_text("version 0")
         options = Options(cases="cases.csv", iterations=iterations, budget_usd=1000)
+        options = options.overlaid(keys or Options())
         target = Target(kind="file", paths=("prompt.md",))
         boundary = open_boundary(target, options, LocalTree(root, ["prompt.md", "cases.csv"]))
         brief = Brief(target=target, options=options, criteria_from="config")
@@ -82,7 +99,7 @@ def play(prompts: Prompts, count: int = CASES, iterations: int = 3, more: int = 
         host = Host(
             settings=_SETTINGS,
             environ={},
-            transport=lambda: InProcessModel(prompts.answer),
+            transport=lambda: InProcessModel(prompts.answer, prompts.bill),
             scratch=root,
         )
         control = RunControl(Halt(), lambda _: None)

@@ -14,9 +14,10 @@ from bot.model.usage import Tokens
 
 @dataclass(frozen=True)
 class InProcessModel:
-    """`answer` gives a tool's arguments, or a text. Nothing is billed."""
+    """`answer` gives a tool's arguments, or a text."""
 
     answer: Callable[[Question], Json | str]
+    bill: Callable[[Question], Tokens] = lambda question: Tokens()
 
     def describe(self, model: str) -> ModelSpec:
         return describe(model)
@@ -27,7 +28,7 @@ class InProcessModel:
     def send(self, request: Request, progress: Progress) -> Reply:
         question = Question(request_body(request))
         answer = self.answer(question)
-        progress.report("final", Tokens())
+        progress.report("final", self.bill(question))
         if isinstance(answer, str):
             return Reply((Text(answer),), "finished")
         call = ToolCall(secrets.token_hex(8), question.tool, question.completed(answer))

@@ -62,6 +62,8 @@ def _coherent(options: Options) -> Options:
         raise Refusal("The pass rate on `cases` ranks in the place of `metric`. Give only one.")
     if options.score and not options.cases:
         raise Refusal("`score` grades the replies to cases, so it needs `cases`.")
+    if options.goal != "quality" and not options.cases:
+        raise Refusal(f"`goal: {options.goal}` is measured on cases, so it needs `cases`.")
     if options.report and not options.evaluator:
         raise Refusal("`report` is written by the evaluator, so it needs `evaluator`.")
     if not options.evaluator:

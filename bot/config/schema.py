@@ -196,6 +196,8 @@ class Options(_Section):
     case_model: Text | None = None
     case_settings: CaseSettings | None = None
     held_back: float | None = Field(None, ge=0, le=0.9)
+    goal: Annotated[Literal["quality", "cost", "latency"], Word] = "quality"
+    tolerance: float = Field(0.05, ge=0.001, lt=1)
 
     model: Text = DEFAULT_MODEL
     judge_model: Text | None = None

@@ -1,9 +1,10 @@
 """A prompt's results on cases. The search sees the shown ones, and the held-back ones confirm."""
 
 from bot.config.schema import DRAFTED
+from bot.evaluate.cases.confirmation import CaseConfirmation
 from bot.evaluate.cases.placeholders import placeholder_failure
 from bot.evaluate.cases.results import difference
-from bot.evaluate.cases.runner import CaseRunner
+from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT, CaseRunner
 from bot.evaluate.cases.split import default_share
 from bot.git.files import Files
 from bot.markup import code, counted
@@ -66,22 +67,27 @@ class Cases(Measure[CasesRecord]):
         record = self.of(candidate)
         return bool(record and record.results and record.results.failures)
 
-    def confirm(self, fresh: Fresh, decides: bool) -> Finding:
+    def on_held_back(self, fresh: Fresh) -> CaseConfirmation:
         old, new = prompt_in(fresh.old.files), prompt_in(fresh.new.files)
-        found = self.runner.confirm(
+        return self.runner.confirm(
             old,
             new,
             misses=len({*self.run.held_back_misses} - {fresh.new.digest}),
             is_drafted=self.options.cases == DRAFTED,
             exposed=self.instruments.cases.exposed(old, new),
         )
+
+    def confirm(self, fresh: Fresh, decides: bool) -> Finding:
+        old, new = prompt_in(fresh.old.files), prompt_in(fresh.new.files)
+        found, options = self.on_held_back(fresh), self.options
+        is_tolerated = options.goal != "quality" and found.is_within(options.tolerance)
         standing: Standing = "level"
         counts, why = found.counts, "the held-back cases do not show it"
-        if not decides and counts.is_worse:
+        if not (decides or is_tolerated) and counts.is_worse:
             standing, why = "worse", f"the {counts.noun} on cases went {counts.rates}"
         elif (found.shows_gain or not decides) and (lost := self.runner.lost_answer(old, new)):
             standing, why = "worse", lost
-        elif found.doubt:
+        elif found.doubt and (decides or not is_tolerated):
             standing, why = "unknown", found.doubt
         elif found.shows_gain:
             standing = "better"
@@ -139,7 +145,7 @@ class Cases(Measure[CasesRecord]):
 
     def survey(self) -> Finding:
         """The prompt on every case, beside the base branch's if that differs."""
-        before, after = self._compared()
+        before, after = self.compared()
         counts, hidden = self.runner.compare_on_all(before, after), len(self.runner.held_back)
         cases = counted(counts.cases + counts.left_out, "case")
         said = f"The prompt ran on all {cases}."
@@ -155,9 +161,9 @@ class Cases(Measure[CasesRecord]):
         return Finding(standing="level", said=" ".join([said, *notes]), change=change)
 
     def listings(self) -> list[Listing]:
-        return case_views.listings(self.runner, *self._compared())
+        return case_views.listings(self.runner, *self.compared())
 
-    def _compared(self) -> tuple[str, str]:
+    def compared(self) -> tuple[str, str]:
         before = self.run.base_files if self.options.iterations == 0 else None
         return prompt_in(before or self.run.baseline.files), prompt_in(self.run.head.files)
 
@@ -169,6 +175,8 @@ class Cases(Measure[CasesRecord]):
             (1 + forecast.drafts) * runs + 2 * (count - shown)
             for runs in (min(shown, 24), shown if shown <= 64 else shown // 2)
         )
+        if options.goal != "quality":
+            most = (1 + forecast.drafts) * min(shown, MOST_RUNS_PER_PROMPT) + 2 * (count - shown)
         if options.iterations == 0:
             fewest, most = count, 2 * count
         each = self._price_of_one(forecast.file_tokens)

@@ -7,7 +7,9 @@ from typing import Any
 
 from bot.measures.cases import Cases, OtherCases
 from bot.measures.checks import Evaluator, Validate
+from bot.measures.expenses import Cost, Latency
 from bot.measures.form import Schema, Syntax
+from bot.measures.goal import CostGoal, LatencyGoal
 from bot.measures.holdout import Holdout
 from bot.measures.instruments import Instruments
 from bot.measures.judged import Contract, Instructions, Judges
@@ -26,8 +28,12 @@ KINDS: list[type[Measure[Any]]] = [
     Contract,
     Evaluator,
     Metric,
+    CostGoal,
+    LatencyGoal,
     Cases,
     OtherCases,
+    Cost,
+    Latency,
     Instructions,
     Judges,
     Holdout,

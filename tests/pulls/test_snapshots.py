@@ -3,6 +3,7 @@
 The runs are real ones, made by `simmer run` with a stand-in for the model.
 """
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -83,7 +84,12 @@ def result(run):
     if has_landed:
         landing = landed("feature", ("c" * 40,), LINKS)
     offered = offers(run, can_apply=not has_landed, can_undo=has_landed)
-    return result_comment(run, landing if run.has_gain else "Nothing was changed.", offered) + "\n"
+    said = result_comment(run, landing if run.has_gain else "Nothing was changed.", offered)
+    return without_times(said) + "\n"
+
+
+def without_times(text):
+    return re.sub(r"(?<=- Latency: ).*? a case( \(.*?\))?", "(a time that varies)", text)
 
 
 def scripted(model, drafts, scores):
@@ -167,7 +173,7 @@ def test_rivals_and_advice_that_was_tried(project, model, comment):
     shown = result(stored(project))
 
     assert "To try next" not in shown
-    assert shown == comment
+    assert without_times(shown) == comment
 
 
 def test_variants(project, model, comment):

@@ -5,11 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil, fsum, hypot
+from statistics import fmean
 
 from bot import limits
 from bot.evaluate.cases.case import Case
-from bot.evaluate.cases.chance import chance_of_gain, sign_test
-from bot.evaluate.cases.results import ERRORS, CaseResults, NonAnswer, difference
+from bot.evaluate.cases.chance import chance_of_fall, chance_of_gain, sign_test
+from bot.evaluate.cases.results import (
+    ERRORS,
+    CaseResults,
+    Figures,
+    NonAnswer,
+    difference,
+    paired_figures,
+)
 from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share
 from bot.markup import counted
 
@@ -29,6 +37,7 @@ class PairedCounts:
     errored: int  # under either prompt
     by_input: tuple[tuple[float, ...], ...]  # the differences, with inputs that are alike together
     possible_losses: tuple[float, ...] = ()  # on the cases that were left out, at worst
+    figures: tuple[tuple[Figures, Figures], ...] = ()
     has_shares: bool = False  # some score is between 0 and 1
     left_out: int = 0  # those of `errored` that say nothing of the newer prompt
     non_answers_before: dict[NonAnswer, int] = field(default_factory=dict)
@@ -106,6 +115,13 @@ class CaseConfirmation:
     doubt: str  # what is unknown and could undo the gain, as a clause
     figures: str
     sentence: str  # the figures, and what follows from them
+    level: float  # the chance of a false finding that this test may take
+    spoilt: str  # why the cases can prove nothing at all, as a clause
+
+    def is_within(self, tolerance: float) -> bool:
+        """Whether they rule out a fall in score as large as that."""
+        differences = [*map(fmean, self.counts.by_input), *self.counts.possible_losses]
+        return not self.spoilt and chance_of_fall(differences, tolerance) <= self.level
 
     @property
     def is_confirmed(self) -> bool:
@@ -134,6 +150,7 @@ def paired_counts(cases: Sequence[Case], old: CaseResults, new: CaseResults) -> 
         errored=errored,
         by_input=tuple(map(tuple, by_input.values())),
         possible_losses=tuple(filter(None, (_at_worst(new, old, case.id) for case in cases))),
+        figures=paired_figures(old, new, (case.id for case in compared)),
         has_shares=any(0 < score < 1 for score in (*before, *after)),
         left_out=len(cases) - len(compared),
         non_answers_before=_non_answers(compared, old),
@@ -192,7 +209,10 @@ def conclude(
             [f"Confirming such a gain would take about {needed:,} real cases."] if needed else []
         )
     sentences = " ".join(figures), " ".join(figures + said)
-    return CaseConfirmation(counts, bool(share), shows_gain, exposure, doubt, *sentences)
+    spoilt = exposure if is_drafted or not share or exposed > unseen.cases else ""
+    return CaseConfirmation(
+        counts, bool(share), shows_gain, exposure, doubt, *sentences, level, spoilt
+    )
 
 
 def _cases_needed(counts: PairedCounts, share: float, level: float) -> int | None:

@@ -1,5 +1,6 @@
 """What is known of one prompt, as it is stored with a candidate."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -74,6 +75,15 @@ class CaseResults:
         """From 0 to 1, which is a pass."""
         figures = self.figures(case_id)
         return figures.score if figures else float(self.status(case_id) == "passed")
+
+
+def paired_figures(
+    old: CaseResults, new: CaseResults, case_ids: Iterable[str] | None = None
+) -> tuple[tuple[Figures, Figures], ...]:
+    """For each case that both have figures of: the older prompt's, and the newer one's."""
+    case_ids = (*new.shown, *new.held_back) if case_ids is None else case_ids
+    pairs = ((old.figures(case_id), new.figures(case_id)) for case_id in case_ids)
+    return tuple((before, after) for before, after in pairs if before and after)
 
 
 def difference(new: CaseResults, old: CaseResults, case_id: str) -> float:

@@ -26,7 +26,7 @@ _FEWEST_RUNS = 16
 _RUNS_PER_PROMPT = 32
 _SHARE_PER_PROMPT = 0.47
 # This many tell prompts apart that differ by a point or two, however many cases there are.
-_MOST_RUNS_PER_PROMPT = 1000
+MOST_RUNS_PER_PROMPT = 1000
 # A head runs until it has enough failures to learn from, and past the allowance for the first.
 _ENOUGH_FAILURES = 12
 # A decision may be expected to lose this many passes, and this share of all passes.
@@ -141,6 +141,10 @@ class CaseRunner:
         """To measure one prompt, give it twice."""
         return self._compare(old, new, self.shown + self.held_back)
 
+    def compare_on_shown(self, old: str, new: str, count: int) -> PairedCounts:
+        """They are in the order of their ids, so the first are a random sample."""
+        return self._compare(old, new, self.shown[:count])
+
     def _compare(self, old: str, new: str, cases: Sequence[Case]) -> PairedCounts:
         with self._turn:
             first = [case for case in cases[:_BATCH] if case.id in self._store.shown]
@@ -220,7 +224,7 @@ class CaseRunner:
         history = self.history()
         prompts = len({each.key for each in history} | {self._key(prompt)})
         share = int(_SHARE_PER_PROMPT * len(self.shown))
-        earned = prompts * min(max(_RUNS_PER_PROMPT, share), _MOST_RUNS_PER_PROMPT)
+        earned = prompts * min(max(_RUNS_PER_PROMPT, share), MOST_RUNS_PER_PROMPT)
         return earned - sum(len(each.shown) for each in history)
 
     def _lead(self, prompt: str, head: str) -> Lead:
