@@ -9,10 +9,12 @@ from functools import partial
 from bot import limits
 from bot.config.schema import DRAFTED, CaseSettings
 from bot.errors import Refusal
-from bot.evaluate.cases.case import Case
+from bot.evaluate.cases.case import BadCase, Case
+from bot.evaluate.cases.columns import USUAL_INPUTS
 from bot.evaluate.cases.exposure import Exposure
-from bot.evaluate.cases.files import CaseFile, read_cases
+from bot.evaluate.cases.files import CaseFile, read_cases, read_prompt
 from bot.evaluate.cases.grading import RUBRIC
+from bot.evaluate.cases.prompt import Prompt, refuse_unsendable
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
 from bot.evaluate.cases.score_script import ScoreScript, scored_by_script
@@ -26,6 +28,7 @@ from bot.run.candidate import BULKY
 from bot.run.state import Run
 
 _SECONDS_BETWEEN_EVENTS = 1
+_CASES_TO_FILL = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +53,7 @@ class CaseRuns:
         if file.note:
             under_test.meter.notify(file.note)
         self.score = score
-        self.from_file = self._scored(file.cases)
+        self.from_file, self.prompt = self._scored(file.cases), file.prompt
         self.under_test = under_test
         self._grader = grader
         self._listener = listener
@@ -79,7 +82,8 @@ class CaseRuns:
         return run.options.cases == DRAFTED and not run.drafted_cases
 
     def drafted(self, run: Run) -> Run:
-        drafted = draft_cases(self._grader, run.brief, prompt_in(run.original))
+        assert self.prompt
+        drafted = draft_cases(self._grader, run.brief, prompt_in(run.original), self.prompt.names)
         return replace(run, drafted_cases=drafted)
 
     def runner(self, run: Run) -> CaseRunner:
@@ -90,6 +94,21 @@ class CaseRuns:
                 self._runner = self._open(run)
                 self._exposure = Exposure(self._runner.held_back, self._runner.shown)
             return self._runner
+
+    def edit_failure(self, run: Run, files: Files) -> str:
+        """Why the edited prompt cannot be sent as the seed is, or nothing."""
+        shown = self.runner(run).shown
+        assert self.prompt
+        try:
+            edited = Prompt(prompt_in(files), self.prompt.columns)
+            if failure := self.prompt.edit_failure(edited):
+                return failure
+            for case in shown[:_CASES_TO_FILL]:
+                edited.turns(case)
+        except BadCase as error:
+            place = f" at line {error.line}" if error.line else ""
+            return f"The prompt is broken{place}: {error}"
+        return ""
 
     def overhear(self, request: Request) -> None:
         """Every request to a role passes here, apart from the grader's."""
@@ -123,8 +142,9 @@ class CaseRuns:
         options, cases, share = run.options, self.from_file, run.options.held_back
         if options.cases == DRAFTED:
             drafted = run.drafted_cases.encode()
-            cases = self._scored(read_cases("drafted.yaml", drafted, prompt_in(run.original)).cases)
-            share = 0
+            file = read_cases("drafted.yaml", drafted, prompt_in(run.original))
+            cases, self.prompt, share = self._scored(file.cases), file.prompt, 0
+        sending = self._model.settings_key + (self.prompt.key if self.prompt else "")
         grader = self._grader.model if any(map(is_graded, cases)) else ""
         grader += self.score.key(cases) if self.score else ""
         return CaseRunner(
@@ -137,7 +157,7 @@ class CaseRuns:
             share=share,
             criteria="\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items()),
             script=self.score,
-            setup=f"{self.under_test.model} {grader} {self._model.settings_key}",
+            setup=f"{self.under_test.model} {grader} {sending}",
         )
 
     def _scored(self, cases: tuple[Case, ...]) -> tuple[Case, ...]:
@@ -168,9 +188,11 @@ def _read(run: Run, tree: Tree) -> CaseFile:
     assert path is not None
     if target.kind not in ("file", "pasted"):
         raise Refusal("Cases test one prompt that exists already. Name that one file.")
+    prompt = prompt_in(run.original)
+    refuse_unsendable(target.paths[0] if target.kind == "file" else "the prompt", prompt)
     if path == DRAFTED:
-        return CaseFile()
+        return CaseFile(prompt=read_prompt(prompt, USUAL_INPUTS))
     if tree.kinds.get(path) is not EntryType.FILE:
         raise Refusal(f"`cases` names `{path}`, which is not a tracked file.")
     data = tree.read([path], limits.CASE_FILE_BYTES)[path]
-    return read_cases(path, data, prompt_in(run.original), run.options.columns)
+    return read_cases(path, data, prompt, run.options.columns)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from bot.config.schema import Options
+from bot.evaluate.cases.case import Case
 from bot.evaluate.cases.findings import Example, changes, doubtful_cases, failures_to_show
 from bot.evaluate.cases.grading import wanted
-from bot.evaluate.cases.placeholders import placeholders
+from bot.evaluate.cases.prompt import Prompt
 from bot.evaluate.cases.runner import CaseRunner
 from bot.git.files import Files
 from bot.markup import counted, head_and_tail
@@ -22,17 +23,14 @@ _FAILING_CHARACTERS = 2_000
 _TEXT_CHARACTERS = 600
 
 
-def how_it_is_run(options: Options, seed: Files) -> str:
-    names = ", ".join(f"{{{{{name}}}}}" for name in sorted(placeholders(prompt_in(seed))))
+def how_it_is_run(options: Options, prompt: Prompt | None, cases: Iterable[Case]) -> str:
     settings = options.case_settings
     facts = (
         f"Model under test: {options.case_model or options.model}",
         f"Its reply is cut off after {settings.max_tokens} tokens."
         if settings and settings.max_tokens
         else "",
-        f"The prompt is its user message, with {names} filled in from each case. Keep every one."
-        if names
-        else "The prompt is its system prompt, and each case's input is the user's message.",
+        prompt.how_it_is_sent(any(case.message for case in cases)) if prompt else "",
         f"A script scores each reply from 0 to 1, and the mean score counts: {options.score}"
         if options.score
         else "Where a case has an expected reply, the whole reply must equal it, apart from letter "

@@ -2,7 +2,6 @@
 
 from bot.config.schema import DRAFTED
 from bot.evaluate.cases.confirmation import CaseConfirmation
-from bot.evaluate.cases.placeholders import placeholder_failure
 from bot.evaluate.cases.results import difference
 from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT, CaseRunner
 from bot.evaluate.cases.split import default_share
@@ -51,7 +50,7 @@ class Cases(Measure[CasesRecord]):
             score.check_it_starts()
 
     def refusal(self, files: Files) -> str:
-        return placeholder_failure(prompt_in(self.run.seed.files), prompt_in(files)) or ""
+        return self.instruments.cases.edit_failure(self.run, files)
 
     def compare(self, new: Candidate, old: Candidate) -> Comparison:
         lead = self._gain(new) - self._gain(old) if self.of(new) and self.of(old) else 0
@@ -104,8 +103,8 @@ class Cases(Measure[CasesRecord]):
         return True
 
     def method(self, audience: Audience) -> str:
-        seed = self.run.seed.files if self.run.iterations else self.run.original
-        return case_views.how_it_is_run(self.options, seed)
+        cases = self.instruments.cases
+        return case_views.how_it_is_run(self.options, cases.prompt, cases.from_file)
 
     def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
         if whose not in (CANDIDATE, HEAD, DROPPED):

@@ -85,14 +85,14 @@ class Caller:
     def complete(
         self,
         system: str,
-        text: str,
+        sent: str | tuple[Message, ...],
         max_tokens: int | None = None,
         temperature: float | None = None,
     ) -> Reply:
-        """One reply to one message. Its length limit never depends on the budget that is left."""
+        """One reply to a message or a conversation. Its length limit ignores the budget left."""
         if temperature is not None:
             self.check_temperature(temperature)
-        messages = (Message("user", (Text(text),)),)
+        messages = (Message("user", (Text(sent),)),) if isinstance(sent, str) else sent
         request = Request(system=system, messages=messages, temperature=temperature)
         return self._within_window(
             request,

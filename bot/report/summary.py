@@ -3,7 +3,7 @@
 import re
 from typing import Any, Literal
 
-from bot.evaluate.cases.placeholders import placeholders
+from bot.evaluate.cases.placeholders import DOUBLED
 from bot.markup import code, one_line
 from bot.measures.catalog import failure, measures_of
 from bot.measures.measure import Measure
@@ -110,7 +110,7 @@ def is_prompt_that_was_only_read(run: Run) -> bool:
         return False
     ((path, text),) = run.head.files.items()
     is_named_so = _PROMPT_PATH.search(path) and (is_prose(path) or "prompt" in path.split(".")[-1])
-    reads_so = _PROMPT_OPENING.search(text[:300]) and (is_prose(path) or placeholders(text))
+    reads_so = _PROMPT_OPENING.search(text[:300]) and (is_prose(path) or DOUBLED.names(text))
     return bool(is_named_so or reads_so)
 
 

@@ -1,9 +1,10 @@
 """The role that drafts cases for a prompt that has none."""
 
+from collections.abc import Collection
+
 from pydantic import Field
 
 from bot.evaluate.cases.files import drafted_case, write_cases
-from bot.evaluate.cases.placeholders import placeholders
 from bot.frozen import Frozen
 from bot.markup import printable, quoted
 from bot.model.caller import Caller
@@ -23,9 +24,9 @@ class _Cases(Frozen):
     cases: tuple[_Case, ...] = Field(min_length=3, max_length=44)
 
 
-def draft_cases(caller: Caller, brief: Brief, text: str) -> str:
+def draft_cases(caller: Caller, brief: Brief, text: str, placeholders: Collection[str]) -> str:
     """As a YAML file."""
-    names = sorted(placeholders(text)) or ["input"]
+    names = sorted(placeholders) or ["input"]
 
     def accept(given: _Cases) -> str:
         if any(len(case.values) != len(names) for case in given.cases):

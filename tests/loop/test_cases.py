@@ -201,14 +201,22 @@ def test_a_model_under_test_that_is_down_ends_the_run(prompted, script):
     assert roles_were_sent(script) == ""
 
 
-def test_placeholders_are_filled_and_an_edit_must_keep_them(prompted, script):
-    prompted.write({"pitch.md": "Route {{input}} now.\n"})
-    script.instead("submit_candidate", edits(("pitch.md", "{{input}}", "it")), times=1)
+@pytest.mark.parametrize(
+    ("template", "needed", "said"),
+    [
+        ("Route {{input}} now.", "{{input}}", "must keep `{{input}}`"),
+        ("Route {input} now.", "{input}", "must keep `{input}`"),
+        ("Route {% if input %}{{ input }}{% endif %} now.", "{% endif %}", "'endif'"),
+    ],
+)
+def test_a_template_is_filled_and_must_stay_whole(prompted, script, template, needed, said):
+    prompted.write({"pitch.md": f"{template}\n"})
+    script.instead("submit_candidate", edits(("pitch.md", needed, "it")), times=1)
 
     run = prompted.run(base=CONFIG, config="iterations: 1")
 
     assert outcomes(run) == ["seed", "kept"]
-    assert "{{input}}" in script.asked("submit_candidate")[1].text.rpartition("\n\n")[2]
+    assert said in script.asked("submit_candidate")[1].text.rpartition("\n\n")[2]
     assert all(re.match(r"Route ticket-\d+ now", text) for _, text in case_runs(script))
 
 
@@ -217,6 +225,7 @@ def test_placeholders_are_filled_and_an_edit_must_keep_them(prompted, script):
     [
         ({"cases.csv": "input,__expected\na,javascript: true\n"}, CONFIG, "javascript"),
         ({}, "cases: missing.csv", "`missing.csv`"),
+        ({"pitch.md": "#!/usr/bin/env python\n"}, CONFIG, "`function` or `program`"),
         ({}, "cases: cases.csv\ncase_settings: {temperature: 0}", "temperature"),
         ({}, f"{CONFIG}evaluator: x\nmetric: {{pattern: '(.)'}}", "Give only one"),
     ],

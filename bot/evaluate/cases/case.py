@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Literal
 
 from bot.errors import SimmerError
 from bot.evaluate.cases.results import NonAnswer
@@ -45,11 +46,21 @@ class Assertion:
 
 
 @dataclass(frozen=True)
+class Turn:
+    role: Literal["system", "user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
 class Case:
     input: str  # one text for the variables that the prompt uses
     variables: Mapping[str, str]  # by lower-case name
     assertions: tuple[Assertion, ...] = ()  # with none, the reply is graded on the criteria
     line: int = 0
+    # Every column but the answers, with its name's letter case and its JSON type.
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    message: tuple[Turn, ...] = ()  # its `input`, where that follows a bare prompt
+    withheld: Mapping[str, str] = field(default_factory=dict)  # its other columns, for `score`
 
     @cached_property
     def id(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -96,14 +97,19 @@ def _fields(text: str) -> _Fields:
 def wanted(case: Case) -> str:
     """What a reply must be like, in words for a role or the user."""
     if [each.kind for each in case.assertions] == ["expected"]:
-        return case.assertions[0].values[0]
+        return " or ".join(dict.fromkeys(case.assertions[0].values))
     return "\n".join(map(_requirement, case.assertions)) or "The reply must meet the criteria."
 
 
 def matches_expected(reply: str, expected: str) -> bool:
-    if _folded(reply) == _folded(expected):
-        return True
-    return _same_json(reply, expected)
+    reply, expected = (unicodedata.normalize("NFC", text) for text in (reply, expected))
+    return _folded(reply) == _folded(expected) or _same_json(reply, expected)
+
+
+def _is_one_of(reply: str, *answers: str) -> bool:
+    """Where the case has a list, that list is an answer too."""
+    whole_list = [json.dumps([*dict.fromkeys(answers)], ensure_ascii=False)] if answers[1:] else []
+    return any(matches_expected(reply, answer) for answer in (*answers, *whole_list))
 
 
 def _folded(text: str) -> str:
@@ -147,7 +153,7 @@ def _is_json(reply: str, schema: str = "{}") -> bool:
 
 # For each kind: how it is said, and its test of a reply against the assertion's values.
 _KINDS: dict[str, tuple[str, Callable[..., object]]] = {
-    "expected": ("be", matches_expected),
+    "expected": ("be", _is_one_of),
     "equals": ("be exactly", lambda reply, text: reply == text),
     "equals-json": ("be JSON equal to", _same_json),
     "contains": ("contain", lambda reply, text: text in reply),
@@ -172,5 +178,6 @@ def _requirement(assertion: Assertion) -> str:
     if assertion.kind == SCRIPT:
         return " or ".join(assertion.values) or "The reply must satisfy the scoring script."
     verb = "meet the rubric" if assertion.kind == RUBRIC else _KINDS[assertion.kind][0]
-    values = ", ".join(f"“{value}”" for value in assertion.values)
+    joint = " or " if assertion.kind == "expected" else ", "
+    values = joint.join(f"“{value}”" for value in dict.fromkeys(assertion.values))
     return f"The reply must {'not ' if assertion.negated else ''}{verb} {values}".rstrip() + "."

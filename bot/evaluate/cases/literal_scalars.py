@@ -1,8 +1,9 @@
 """JSON and YAML as plain data in which every scalar keeps its spelling, such as `1.10` or `no`."""
 
 import json
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import yaml
@@ -13,13 +14,31 @@ from bot.evaluate.cases.case import BadCase
 from bot.markup import code
 
 _BOUNDS = limits.CONFIG_DEPTH, 50 * limits.CASES, limits.CASE_FILE_BYTES
-_LITERAL = re.compile(r"true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?")
+_LITERAL = re.compile(r"true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
+_COMMENT_LIKE_TEXT = re.compile(r" +#[^\s#]\S{0,20}")
 TOO_DEEP = f"it nests deeper than {limits.CONFIG_DEPTH} levels."
-NOT_A_LIST = "the file must be a list of cases. Move a config's `tests` to a file of their own."
 
 
 class Unquoted(str):
     """A number or a boolean, as it was written."""
+
+
+class YamlBoolean(str):
+    """`True` or `FALSE`, which JSON could not write so."""
+
+
+def as_data(value: Any) -> Any:
+    """With JSON's own types."""
+    if isinstance(value, dict):
+        return {str(key): as_data(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(as_data, value))
+    if isinstance(value, YamlBoolean):
+        return value.lower() == "true"
+    if isinstance(value, Unquoted):
+        is_too_large = value not in ("true", "false") and math.isinf(float(value))
+        return str(value) if is_too_large else json.loads(value)
+    return value
 
 
 def as_text(value: Any) -> str:
@@ -53,34 +72,54 @@ def unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
 JSON = json.JSONDecoder(object_pairs_hook=unique_keys, parse_int=Unquoted, parse_float=Unquoted)
 
 
-def yaml_items(text: str) -> Iterator[tuple[int, Any]]:
-    """The items of a list, with their lines."""
-    opened: list[tuple[Any, list[Any]]] = []  # each collection's start, and what it holds so far
+class Listed(list[Any]):
+    """A list that knows each item's line."""
+
+    lines: list[int]
+
+
+def yaml_documents(text: str) -> Listed:
+    documents: list[tuple[int, Any]] = []
+    opened: list[tuple[Any, list[tuple[int, Any]]]] = []  # each collection's start and its items
     anchored: dict[str | None, Any] = {}
     for event in bounded_events(text, yaml.CSafeLoader, *_BOUNDS):
-        if not opened and not isinstance(event, yaml.SequenceStartEvent):
-            raise BadCase(NOT_A_LIST, line_of(event))
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event, []))
             continue
         if isinstance(event, yaml.CollectionEndEvent):
             start, children = opened.pop()
-            value = _collection(start, children)
+            value = _collection(start, _listed(children))
         elif isinstance(event, yaml.AliasEvent):
             start, value = event, anchored[event.anchor]
         else:
+            _refuse_cut_by_a_comment(text, event)
             start, value = event, _scalar(event)
         anchored[start.anchor] = value
-        if len(opened) == 1:
-            yield line_of(start), value
-        elif opened:
-            opened[-1][1].append(value)
+        (opened[-1][1] if opened else documents).append((line_of(start), value))
+    return _listed(documents)
+
+
+def _listed(items: list[tuple[int, Any]]) -> Listed:
+    listed = Listed(value for _, value in items)
+    listed.lines = [line for line, _ in items]
+    return listed
+
+
+def _refuse_cut_by_a_comment(text: str, event: Any) -> None:
+    if not event.style and (found := _COMMENT_LIKE_TEXT.match(text, event.end_mark.index)):
+        raise BadCase(
+            f"YAML drops the text from {code(found[0].strip())} on, as a comment. Put the value in "
+            "quotes, or a space after the `#` if it is a comment.",
+            line_of(event),
+        )
 
 
 def _scalar(event: Any) -> Any:
     is_plain, value = event.implicit[0], event.value
     if is_plain and value in ("", "~", "null"):
         return None
+    if is_plain and value in ("True", "TRUE", "False", "FALSE"):
+        return YamlBoolean(value)
     return Unquoted(value) if is_plain and _LITERAL.fullmatch(value) else value
 
 

@@ -1,41 +1,89 @@
-"""The `{{name}}` placeholders of a prompt, and what is sent for a case."""
+"""The ways in which a prompt marks where a case's values go."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from string import Formatter
 
-from bot.evaluate.cases.case import Case, CaseError
-from bot.markup import code
-
-_PLACEHOLDER = re.compile(r"\{\{ *([^\W\d][\w.-]*(?: [\w.-]+)*) *\}\}")
-FILTER = re.compile(r"\{\{ *\w+ *\|[^{}\n]{0,80}\}\}")
-
-
-def placeholders(text: str) -> frozenset[str]:
-    return frozenset(name.casefold() for name in _PLACEHOLDER.findall(text))
-
-
-def fill(text: str, variables: Mapping[str, str]) -> str:
-    """In one pass, so that braces inside a value stay text."""
-    return _PLACEHOLDER.sub(lambda found: variables.get(found[1].casefold(), found[0]), text)
+_NAME = r"[^\W\d]\w*+(?:\.\w++)*+"
+_JINJA_TAG = re.compile(r"\{%[-+]?\s*+[a-z]|\{#[-\s]")
+_JINJA_EXPRESSION = re.compile(
+    r"""\{\{(?:-\s|\s*+(?:\(\w|(?:[\w.]++|"[^"{\n]*+"|'[^'{\n]*+')\s*+"""
+    r"(?:[|\[(~*+]|-\}\}|(?:if|or)\s)))"
+)
+# Of Handlebars, Mustache, Go, Semantic Kernel and ERB, and Python's formats and conversions.
+_FOREIGN = re.compile(r"\{\{[-~]? *+(?:[#/^$.&]|> *+)[^\W\d]\w*+|<%=")
+_FORMATTED = re.compile(r"(?<!\{)\{(\w++)(?:![rsa]|:[.,<>^\d]|\[\w)[^{}\n]{0,20}\}")
 
 
-def system_and_message(prompt: str, case: Case) -> tuple[str, str]:
-    names = placeholders(prompt)
-    if missing := (names or {"input"}) - case.variables.keys():
-        raise CaseError(f"The case has no {code(min(missing))}.")
-    return ("", fill(prompt, case.variables)) if names else (prompt, case.variables["input"])
+@dataclass(frozen=True)
+class Syntax:
+    pattern: re.Pattern[str]  # its last group is a name, and with none it is an escape
+    example: str
+
+    def names(self, text: str) -> frozenset[str]:
+        return frozenset(map(_name, self.pattern.finditer(text))) - {""}
+
+    def fill(self, text: str, variables: Mapping[str, str]) -> str:
+        """In one pass, so that braces inside a value stay text."""
+
+        def value(found: re.Match[str]) -> str:
+            return variables.get(name, found[0]) if (name := _name(found)) else found[0][0]
+
+        return self.pattern.sub(value, text)
+
+    def written(self, name: str) -> str:
+        return self.example.replace("name", name)
 
 
-def placeholder_failure(seed_prompt: str, new_prompt: str) -> str:
-    """Why the edited prompt cannot be filled as the seed was, or nothing."""
-    before, after = placeholders(seed_prompt), placeholders(new_prompt)
-    problems = []
-    if before - after:
-        problems.append(f"The prompt must keep {_listed(before - after)}.")
-    if after - before:
-        problems.append(f"The prompt must not add {_listed(after - before)}: nothing fills it.")
-    return " ".join(problems)
+DOUBLED = Syntax(re.compile(r"\{\{ *([^\W\d][\w.-]*(?: [\w.-]+)*) *\}\}"), "{{name}}")
+FORMAT = Syntax(re.compile(rf"\{{\{{|\}}\}}|\{{({_NAME})\}}"), "{name}")
+SINGLE = Syntax(re.compile(rf"\{{({_NAME})\}}"), "{name}")
+DOLLAR = Syntax(re.compile(rf"\$\{{({_NAME})\}}|\$([^\W\d]\w*+)"), "${name}")
+_BARE_SINGLE = Syntax(re.compile(rf"(?<![${{])\{{({_NAME})\}}"), "{name}")
 
 
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(code("{{" + name + "}}") for name in sorted(names))
+def _name(found: re.Match[str]) -> str:
+    return found[found.lastindex].casefold() if found.lastindex else ""
+
+
+def root(name: str) -> str:
+    """The column that `user.name` reads."""
+    return name.partition(".")[0]
+
+
+def among(names: Collection[str], columns: Collection[str]) -> frozenset[str]:
+    return frozenset(name for name in names if name in columns or root(name) in columns)
+
+
+def syntax_of(texts: Collection[str], columns: Collection[str]) -> Syntax | None:
+    """None for Jinja. Single braces and dollars are common in prose, so they need a column."""
+    whole = "\n".join(texts)
+    if _JINJA_TAG.search(whole):
+        return None
+    if not among(DOUBLED.names(whole), columns):
+        if among(_BARE_SINGLE.names(whole), columns):
+            return FORMAT if all(map(_is_format_string, texts)) else SINGLE
+        if among(DOLLAR.names(whole), columns):
+            return DOLLAR
+    return None if is_jinja(whole) else DOUBLED
+
+
+def is_jinja(text: str) -> bool:
+    return bool(_JINJA_TAG.search(text) or _JINJA_EXPRESSION.search(text))
+
+
+def unfillable(text: str, columns: Collection[str]) -> str:
+    """The first piece of a template language that Simmer does not render, or nothing."""
+    if found := _FOREIGN.search(text):
+        return found[0]
+    return next((it[0] for it in _FORMATTED.finditer(text) if it[1].casefold() in columns), "")
+
+
+def _is_format_string(text: str) -> bool:
+    """Whether Python's `str.format` could fill it by names, and would halve its double braces."""
+    try:
+        fields = [it[1:] for it in Formatter().parse(text) if it[1] is not None]
+    except ValueError:
+        return False
+    return all(re.fullmatch(_NAME, name or "") and not any(rest) for name, *rest in fields)

@@ -14,17 +14,19 @@ from bot.errors import did_you_mean
 from bot.evaluate.cases.case import Assertion, BadCase
 from bot.evaluate.cases.grading import RUBRIC
 from bot.evaluate.cases.literal_scalars import as_text
-from bot.evaluate.cases.placeholders import fill, placeholders
+from bot.evaluate.cases.placeholders import DOUBLED, is_jinja
 from bot.markup import code
 
 _LISTS = ("contains-any", "contains-all")
 TYPES = ("equals", "contains", "icontains", *_LISTS, "starts-with", "regex", "is-json", RUBRIC)
 # In a cell, text that starts with no type is a reply to equal. So the other types must be known.
 _OTHER_TYPES = re.compile(
-    r"(is|i?contains|context|rouge|trace|model-graded|perplexity|similar|tool|llm)-[\w-]+"
+    r"(is|contains)-(html|json|sql|xml)|is-refusal|is-valid-[\w-]+-call|icontains-(all|any)"
+    r"|context-(faithfulness|recall|relevance)|(answer|conversation)-relevance|rouge-[nls]"
+    r"|trace-(error-spans|span-count|span-duration)|model-graded-\w+|perplexity(-score)?"
     r"|javascript|fn|eval|python|ruby|webhook|similar|levenshtein|bleu|gleu|meteor|cost|latency"
-    r"|perplexity|classifier|moderation|factuality|answer-relevance|g-eval|pi|guardrails"
-    r"|select-best|max-score|finish-reason|word-count|conversation-relevance|search-rubric"
+    r"|classifier|moderation|factuality|g-eval|pi|guardrails|select-best|max-score|finish-reason"
+    r"|word-count|(search|agent)-rubric|tool-call-f1|skill-used|trajectory"
 )
 _CELL = re.compile(r"(?P<type>[a-z0-9-]+)(?:\([\d.]+\))?(?::(?P<value>.*))?", re.DOTALL)
 
@@ -68,7 +70,7 @@ def _assertion(name: str, value: Any, variables: Mapping[str, str]) -> Assertion
         advice = did_you_mean(kind, TYPES, 0.85) or f" Use one of: {', '.join(TYPES)}."
         raise BadCase(f"the assertion type {code(name)} is not supported.{advice}")
     if isinstance(value, dict | list) and kind == "equals":
-        return Assertion("equals-json", (as_text(value),), negated)
+        return Assertion("equals-json", (as_text(_filled_inside(value, variables)),), negated)
     if kind == "is-json":
         return Assertion(kind, (_schema(as_text(value)),) if value else (), negated)
     if kind in _LISTS and isinstance(value, list):
@@ -89,9 +91,17 @@ def _assertion(name: str, value: Any, variables: Mapping[str, str]) -> Assertion
 def _filled(value: Any, variables: Mapping[str, str]) -> str:
     text = as_text(value)
     refuse_file(text)
-    if unknown := placeholders(text) - variables.keys():
+    if is_jinja(text):
+        raise BadCase("a filter or a tag in an assertion's value is not supported.")
+    if unknown := DOUBLED.names(text) - variables.keys():
         raise BadCase(f"an assertion uses {code(min(unknown))}, which the case does not have.")
-    return fill(text, variables)
+    return DOUBLED.fill(text, variables)
+
+
+def _filled_inside(value: Any, variables: Mapping[str, str]) -> Any:
+    if not isinstance(value, list):
+        return value
+    return [_filled(item, variables) if type(item) is str else item for item in value]
 
 
 def _separated(text: str) -> list[str]:
@@ -123,4 +133,6 @@ def _schema(text: str) -> str:
     for keyword in ("$ref", "$schema", "patternProperties"):
         if f'"{keyword}"' in text:
             raise BadCase(f"`{keyword}` is not supported inside the schema of `is-json`.")
+    if '"format": "' in text:
+        raise BadCase("`format` is not supported inside the schema of `is-json`. Use `pattern`.")
     return text

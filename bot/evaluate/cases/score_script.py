@@ -78,7 +78,7 @@ class ScoreScript:
 
 
 def _as_data(case: Case) -> Json:
-    data: Json = dict(case.variables)
+    data: Json = {**case.withheld, **case.variables}
     if answers := [json_object(it) or it for it in case.assertions[-1].values]:
         data["expected"] = answers if answers[1:] else answers[0]
     return data

@@ -3,16 +3,18 @@
 import re
 import threading
 from dataclasses import replace
+from functools import lru_cache
 
 from bot.config.schema import CaseSettings
-from bot.evaluate.cases.case import Answer, Case, CaseError, NotReached, digest
-from bot.evaluate.cases.placeholders import system_and_message
+from bot.evaluate.cases.case import Answer, BadCase, Case, CaseError, NotReached, Turn, digest
+from bot.evaluate.cases.prompt import Prompt
 from bot.model.caller import Caller
-from bot.model.messages import Reply
+from bot.model.messages import Message, Reply, Text
 from bot.model.transport import ModelUnavailable, Rejected, RequestTooLarge
 
 ERRORS_IN_A_ROW = 8  # so many are an outage, and no fault of the cases
 
+_PROMPTS_KEPT = 4  # a Jinja template holds a process
 _THINKING = re.compile(r"<think>.*?(?:</think>\s*+|\Z)", re.DOTALL)
 
 
@@ -20,6 +22,7 @@ class ModelUnderTest:
     def __init__(self, caller: Caller, settings: CaseSettings) -> None:
         self._caller = replace(caller, effort=settings.effort)
         self._settings = settings
+        self._prompt = lru_cache(_PROMPTS_KEPT)(Prompt)
         self._lock = threading.Lock()
         self._replies = 0
         self._errors = 0  # since the last reply
@@ -33,22 +36,31 @@ class ModelUnderTest:
         return f"max_tokens={settings.max_tokens} temperature={settings.temperature}{effort}"
 
     def ask(self, prompt: str, case: Case) -> Answer:
-        reply = self._reply(*system_and_message(prompt, case))
+        try:
+            with self._lock:
+                read = self._prompt(prompt, frozenset(case.variables))
+            reply = self._reply(read.turns(case))
+        except BadCase as error:
+            raise CaseError(f"The prompt cannot be sent: {error}") from error
         answer = Answer(without_thinking(reply.text), usd=reply.usd, seconds=reply.seconds)
         if reply.stop == "finished":
             return answer
         return replace(answer, lack="refused" if reply.stop == "refusal" else "cut off")
 
-    def _reply(self, system: str, message: str) -> Reply:
+    def _reply(self, turns: tuple[Turn, ...]) -> Reply:
+        system = "\n\n".join(turn.text for turn in turns if turn.role == "system")
+        messages = tuple(Message(it.role, (Text(it.text),)) for it in turns if it.role != "system")
         settings, replies_before = self._settings, self._replies
         try:
             reply = self._caller.complete(
-                system, message, settings.max_tokens, settings.temperature
+                system, messages, settings.max_tokens, settings.temperature
             )
         except (ModelUnavailable, RequestTooLarge) as error:
             # A provider may quote the case, which may be held back.
-            said = str(error).replace(message.strip() or "\0", "[the case]")
-            if self._is_outage(digest(system, message), replies_before):
+            said = str(error)
+            for turn in turns:
+                said = said.replace(turn.text.strip() or "\0", "[the case]")
+            if self._is_outage(digest(*(turn.text for turn in turns)), replies_before):
                 raise ModelUnavailable(said) from error
             is_about_the_request = isinstance(error, Rejected | RequestTooLarge)
             raise (CaseError if is_about_the_request else NotReached)(said) from error

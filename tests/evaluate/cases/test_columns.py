@@ -75,3 +75,27 @@ def test_a_doubt_about_the_columns_is_refused_with_its_remedy(header, columns, s
         read(f"{header}\na,b,c", columns)
 
     assert said in str(refusal.value)
+
+
+def test_an_application_gets_every_column_but_the_answers_with_its_name_and_type():
+    text = "- {orderId: 7, Vip: True, Body: a, cart: [{price: 1.5}], label: b, expected_why: c}"
+
+    (case,) = read(text, {"mailText": "Body", "expected": "label"}, None, "a.yaml").cases
+
+    assert case.inputs == {"orderId": 7, "Vip": True, "cart": [{"price": 1.5}], "mailText": "a"}
+    assert case.withheld == {"body": "a", "label": "b", "expected_why": "c"}
+
+
+def test_an_application_does_not_get_the_last_turn_of_a_fine_tuning_file():
+    chat = [{"role": "user", "content": "hi"}, {"role": "assistant", "content": "hello"}]
+
+    (case,) = read(json.dumps({"messages": chat}), None, None, "a.jsonl").cases
+
+    assert (case.inputs, case.assertions) == ({"messages": chat[:1]}, PLAIN.cases[0].assertions)
+
+
+def test_a_column_that_looks_like_the_message_and_is_not_sent_is_named():
+    text, prompt = "product,question,expected\na,b,c", "You support {product}."
+
+    assert "not sent `question`" in read(text, None, prompt).note
+    assert read(text, {"input": "question"}, prompt).cases[0].message[0].text == "b"

@@ -14,6 +14,8 @@ from bot.evaluate.cases.files import drafted_case, read_cases, write_cases
 from bot.evaluate.cases.grading import wanted
 
 CSV = 'input,expected\n"Où, then?",no\n"two\nlines",1.10\n'
+FIRST = '{"input": "Où, then?", "expected": "no"}'
+SECOND = '{"input": "two\\nlines", "expected": 1.10}'
 SAME = {
     "a.csv": CSV,
     "bom.CSV": "\ufeff" + CSV.replace("\n", "\r\n"),
@@ -22,6 +24,14 @@ SAME = {
     "a.tsv": 'input\texpected\nOù, then?\tno\n"two\nlines"\t1.10\n',
     "a.json": '[{"input":"Où, then?","expected":"no"},\n{"input":"two\\nlines","expected":1.10}]',
     "a.jsonl": '{"input":"Où, then?","expected":"no"}\n\n{"input":"two\\nlines","expected":1.10}',
+    "title.csv": "Cases for triage\nExported on,Monday\n\n" + CSV,
+    "title.tsv": 'Cases, v2\t\ninput\texpected\nOù, then?\tno\n"two\nlines"\t1.10\n',
+    "list.jsonl": f"[{FIRST},\n{SECOND}]",
+    "lines.json": f"{FIRST}\n{SECOND}",
+    "meta.jsonl": f'{{"_meta": {{"version": 2}}}}\n{FIRST}\n{SECOND}',
+    "titled.json": f'{{"about": {{"examples": [1]}},\n"examples": [{FIRST}, {SECOND}], "v": 1}}',
+    "titled.yaml": f"title: Triage  # a comment\ncases: #2\n- {FIRST}\n- {SECOND}",
+    "documents.yaml": f"---\n{FIRST}\n---\n{SECOND}\n---\n",
     "a.yaml": "- input: Où, then?\n  expected: no\n- input: |\n   two\n   lines\n  expected: 1.10",
     "a.yml": '- &a {input: "Où, then?", expected: no}\n'
     '- {<<: *a, input: "two\\nlines", expected: 1.10}',
@@ -54,7 +64,21 @@ REFUSED = [
     ("a.csv", CSV + "a,b,c\n", "line 5: the header has 2 cells, but this row has 3"),
     ("a.csv", CSV + "a\n", "line 5: the header has 2 cells, but this row has 1"),
     ("a.csv", CSV + '"a,b\nc,d\n', "line 5: the row cannot be read"),
-    ("a.csv", CSV + ",b\n", "line 5: `input` is empty"),
+    ("a.csv", "id,input\n1,a\n2,\n", "line 3: `input` is empty"),
+    ("a.csv", CSV + "a,\n", "line 5: the case has no `expected`, though others do"),
+    ("a.jsonl", FIRST + '\n{"input": "a"}', "line 2: the case has no `expected`"),
+    ("a.jsonl", FIRST + '\n{"expected": "a"}', "line 2: the prompt needs `input`"),
+    ("a.csv", "Title\n\n" + CSV + "a\n", "line 7: the header has 2 cells"),
+    ("a.json", f'{{"title": "x",\n"cases": [\n{FIRST},\n7]}}', "line 4: a case must be"),
+    ("a.tsv", 'input\texpected\n"a\tb\nc\td\t\ne"\tf\n', "line 2: a quote here takes in"),
+    ("a.yaml", "- input: é😀\n- input: Order #123 is late", "line 2: YAML drops the text"),
+    ("a.yaml", "- input: #1 fan", "drops the text from `#1` on"),
+    ("a.csv", "input,__expected\na,agent-rubric: b", "`agent-rubric` is not supported"),
+    ("a.csv", "input,__expected\na,trajectory:tool-used:b", "`trajectory` is not supported"),
+    ("a.csv", "input,__expected\na,contains:{{input|upper}}", "a filter or a tag"),
+    ("a.yaml", entry("assert: [{type: is-json, value: {format: email}}]"), "`format` is not"),
+    ("a.yaml", "- input: [{role: tool, content: a}]", "cannot send the role `tool`"),
+    ("a.yaml", "- input: [{role: user, content: [{image: a}]}]", "`content` that is not text"),
     ("a.csv", "topic,expected\na,b", "needs `input` as an input, but the case has `topic`"),
     ("a.csv", "input,Input\na,b", "line 1: `input` is given twice"),
     ("a.csv", "input,expcted\na,b", "Did you mean `expected`"),
@@ -68,7 +92,7 @@ REFUSED = [
     ("a.csv", "input,__prefix\na,b", "`__prefix` is not"),
     ("a.json", '[\n{"input": "a"},\n{"input":\n}]', "line 4: not valid JSON"),
     ("a.json", '[\n{"input": "a"},\n\n7]', "line 4: a case must be a mapping"),
-    ("a.json", '{"tests": []}', "must be a list of cases"),
+    ("a.json", '{"prompts": [], "tests": []}', "must be a list of cases"),
     ("a.json", "[" * 100_000, "nests deeper"),
     ("a.jsonl", '{"input": "a"}\n{"input": "a", "input": "b"}', "line 2: `input` is given twice"),
     ("a.jsonl", '{"input": "\\ud800"}', "not UTF-8"),
@@ -104,10 +128,48 @@ def test_a_file_past_the_size_limit_is_refused():
         read("a.csv", bytes(limits.CASE_FILE_BYTES + 1))
 
 
-@pytest.mark.parametrize("prompt", ["Say {{expected}}", "Say {{ input | upper }}"])
-def test_a_prompt_gets_neither_the_answer_nor_a_filter(prompt):
-    with pytest.raises(Refusal, match=r"needs `expected`|takes no filter"):
-        read("a.csv", CSV, prompt)
+def test_a_lone_quote_in_a_tsv_is_text():
+    inputs = ['"Late again', "fine", "broken", 'a 5"', '"Hi" she said']
+    text = "input\texpected\n" + "".join(f"{it}\tlabel {n}\n" for n, it in enumerate(inputs))
+
+    found = [(case.input, wanted(case)) for case in read("a.tsv", text)]
+
+    assert found == [(it, f"label {n}") for n, it in enumerate(inputs)]
+
+
+def test_a_case_may_be_blank_or_long():
+    long = "a" * 200_000
+
+    assert [it.input for it in read("a.csv", f"input,expected\n,empty\n{long},b")] == ["", long]
+
+
+def test_a_case_with_a_rubric_may_stand_among_those_with_an_answer():
+    cases = read("a.csv", "input,expected,rubric\na,b,\nc,,Polite")
+
+    assert [case.assertions[0].kind for case in cases] == ["expected", "llm-rubric"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "prompt", "released"),
+    [
+        ("a.csv", "id,input,expected\n1, Où ,no", "Answer.", "8496a466c5e7c20d"),
+        ("a.csv", "Topic,tone,rubric\na,b,Short", "{{topic}} {{ Tone }}", "850a07dddd605302"),
+        (
+            "a.yaml",
+            "- {input: {a: True, b: 1.10}, expected: {c: [d]}}",
+            "Do {{input}}",
+            "07254fee5f82eff6",
+        ),
+        (
+            "a.tsv",
+            'input\t__expected2\t__expected1\n"a ""b"""\tc\tregex:d',
+            "Answer.",
+            "e088e3e8e5586ade",
+        ),
+    ],
+)
+def test_a_case_keeps_the_id_under_which_a_release_stored_its_results(name, text, prompt, released):
+    assert read(name, text, prompt)[0].id == released
 
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\r\0"), min_size=1)

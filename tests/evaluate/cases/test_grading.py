@@ -6,7 +6,6 @@ from bot import patterns
 from bot.evaluate.cases.case import CaseError
 from bot.evaluate.cases.files import read_cases
 from bot.evaluate.cases.grading import mark
-from bot.evaluate.cases.placeholders import placeholder_failure, system_and_message
 from tests.evaluate.cases.simulation import no_judge
 
 
@@ -22,6 +21,14 @@ def passes(case, reply):
     ("expected", "good", "bad"),
     [
         ("New\N{NO-BREAK SPACE}York", "new york", "NewYork"),
+        ("caf\u00e9", "cafe\u0301", "cafe"),
+        ({"a": "cafe\u0301"}, '{"a": "caf\u00e9"}', '{"a": "cafe"}'),
+        (["even", "even number"], "Even number", "number"),
+        (["even", "even number"], '["even","even number"]', '["even"]'),
+        (["even"], "even", "odd"),
+        (["even"], '["even"]', "[]"),
+        ("even", "even", '["even"]'),
+        ([1, 2], "[1, 2]", "1"),
         ("Billing", " billing\n", "billing."),
         ({"a": 1, "b": [True]}, '{"b":[true],"a":1.0}', '{"a": true, "b": [1]}'),
         ("12345678901234567890", "12345678901234567890.0", "12345678901234567891"),
@@ -68,6 +75,7 @@ SCHEMA = {"required": ["a"], "properties": {"a": {"pattern": "^x"}}}
     [
         ("equals", "Yes", "Yes", "yes"),
         ("equals", {"a": 1}, '{"a":1}', "a: 1"),
+        ("equals", ["{{input}}", 1], '["hi", 1]', '["{{input}}", 1]'),
         ("contains", "Par", "in Paris", "in paris"),
         ("contains", "{{input}}", "hi there", "{{input}}"),
         ("icontains", "PAR", "in paris", "Rome"),
@@ -116,15 +124,18 @@ def test_a_pattern_that_is_too_slow_is_an_error_of_that_case(monkeypatch):
         passes(case, "a" * 80 + "!")
 
 
-def test_a_prompt_is_the_system_prompt_unless_it_has_placeholders_which_are_filled_once():
-    template = '{{ Input }} in {{tone}} as {{"a": 1}}'
-    case = case_of(template, input=r"{{tone}} \1", tone="verse")
-
-    assert system_and_message("Answer.", case_of()) == ("Answer.", "hi")
-    assert system_and_message(template, case) == ("", r'{{tone}} \1 in verse as {{"a": 1}}')
+@pytest.mark.parametrize("label", ["is-spam", "tool-use", "contains-nuts", "context-switch"])
+def test_a_label_that_is_no_type_of_promptfoo_s_is_equalled(label):
+    assert passes(case_of(__expected=label), label)
+    assert not passes(case_of(__expected=label), "other")
 
 
-def test_an_edit_keeps_the_placeholders_and_adds_none():
-    assert placeholder_failure("{{a}} {{b}}", "{{ b }} {{a}} {{a}}") == ""
-    assert placeholder_failure("{{a}} {{b}}", "{{a}}") == "The prompt must keep `{{b}}`."
-    assert "must not add `{{expected}}`" in placeholder_failure("Answer.", "{{expected}}")
+@pytest.mark.parametrize(
+    ("prompt", "other"), [("Name the pets as a JSON array.", ["cow"]), ("Name the pets.", [])]
+)
+def test_one_item_does_not_pass_where_the_list_is_the_answer(prompt, other):
+    rows = [{"input": "a", "expected": ["cat", "dog"]}, {"input": "b", "expected": other}]
+    file = read_cases("a.json", json.dumps(rows).encode(), prompt)
+
+    assert [passes(file.cases[0], reply) for reply in ('["cat", "dog"]', "cat")] == [True, False]
+    assert file.note == ""

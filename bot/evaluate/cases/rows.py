@@ -1,0 +1,118 @@
+"""A file's rows as columns, before it is known which of them a prompt uses."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from bot import limits
+from bot.errors import Refusal
+from bot.evaluate.cases import promptfoo
+from bot.evaluate.cases.case import BadCase
+from bot.evaluate.cases.chat import is_chat
+from bot.evaluate.cases.columns import GRADING, is_usual
+from bot.evaluate.cases.formats import FORMATS
+from bot.evaluate.cases.literal_scalars import as_text, unique_keys
+from bot.markup import code
+
+_NOTES = ("__description", "__metadata", "__metric")
+_BESIDE_VARS = ("vars", "assert", "description", "metadata", *GRADING)
+_SETTINGS = ("provider", "providers", "transform")
+
+
+@dataclass(frozen=True)
+class Row:
+    """Names are in lower case."""
+
+    line: int
+    fields: dict[str, Any]  # all that it has
+    columns: dict[str, Any]  # its `vars`, or else its plain fields
+    spelling: dict[str, str]  # of each column's name
+
+    @property
+    def is_graded(self) -> bool:
+        return any(
+            as_text(value).strip() and (name in GRADING or name.startswith("__expected"))
+            for name, value in self.fields.items()
+        ) or bool(self.fields.get("assert"))
+
+
+def read_rows(path: str, data: bytes) -> list[Row]:
+    written_rows = FORMATS.get(PurePosixPath(path).suffix.lower())
+    if not written_rows:
+        raise Refusal(f"{code(path)} must end in one of: {', '.join(FORMATS)}.")
+    if len(data) > limits.CASE_FILE_BYTES:
+        raise Refusal(f"{code(path)} is larger than the limit of {limits.CASE_FILE_BYTES:,} bytes.")
+    text = data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+    rows: list[Row] = []
+    for line, written in written_rows(text):
+        try:
+            rows.append(_row(line, written))
+        except BadCase as error:
+            error.line = line
+            raise
+        if len(rows) == 2 and _is_heading(*rows):
+            del rows[0]
+        if len(rows) > limits.CASES:
+            raise Refusal(f"{code(path)} has more than the limit of {limits.CASES:,} cases.")
+    if not rows:
+        raise Refusal(f"{code(path)} has no cases.")
+    return rows
+
+
+def _is_heading(first: Row, second: Row) -> bool:
+    """A row that describes the file, such as `{"_meta": …}` or `{"canary": …}`."""
+    is_apart = first.fields.keys().isdisjoint(second.fields) and any(map(is_usual, second.fields))
+    return ("_meta" in first.fields or is_apart) and not any(map(is_usual, first.fields))
+
+
+def _row(line: int, written: Any) -> Row:
+    fields = _by_lower_case(written, "a case")
+    if "vars" in fields:
+        given, columns = fields["vars"], _by_lower_case(fields["vars"], "`vars`")
+    else:
+        given = written
+        columns = {k: v for k, v in fields.items() if k != "assert" and not k.startswith("__")}
+    spelling = {name.strip().casefold(): name.strip() for name in given}
+    return Row(line, fields, columns, spelling)
+
+
+def _by_lower_case(row: Any, what: str) -> dict[str, Any]:
+    if not isinstance(row, dict):
+        raise BadCase(f"{what} must be a mapping of names to values, such as `input`.")
+    return unique_keys((name.strip().casefold(), value) for name, value in row.items())
+
+
+def with_last_turn_as_answer(rows: list[Row]) -> list[Row] | None:
+    """The rows of a fine-tuning file, or None for any other."""
+    chats = [row.columns.get("messages") for row in rows]
+    if not all(map(is_chat, chats)) or any(row.is_graded for row in rows):
+        return None
+    answered = []
+    for row in rows:
+        *before, last = row.columns["messages"]
+        is_answer = last["role"] == "assistant" and isinstance(last.get("content"), str)
+        changes = {"messages": before, "expected": last["content"]} if is_answer else {}
+        answered.append(Row(row.line, row.fields | changes, row.columns | changes, row.spelling))
+    return answered if any(row.is_graded for row in answered) else None
+
+
+def refuse_unsupported(row: Row, used: Collection[str]) -> None:
+    """What promptfoo would act on, and Simmer would take for an idle column or for text."""
+    has_vars = "vars" in row.fields
+    for name, value in row.fields.items():
+        if name == "options" and isinstance(value, dict) and value and name not in used:
+            raise BadCase(f"{code(min(value))} under `options` is not supported.")
+        if has_vars:
+            is_refused = name not in _BESIDE_VARS
+        elif name.startswith("__"):
+            is_refused = not name.startswith(("__expected", *_NOTES))
+        else:
+            is_refused = name in _SETTINGS and name not in used
+        if is_refused and value:
+            raise BadCase(f"{code(name)} is not supported in a case.")
+    for name, value in row.columns.items():
+        if has_vars and isinstance(value, list) and value and isinstance(value[0], str):
+            raise BadCase(f"a list for {code(name)} is not supported. Write a case for each.")
+        promptfoo.refuse_file(as_text(value).strip())
