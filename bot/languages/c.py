@@ -44,6 +44,10 @@ C = Language(
     "C",
     _SUFFIXES,
     set_up="cmakelists.txt",
+    silencers=r"""
+        \bNOLINT\w*+ | \bdiagnostic\s++ignored.* | \bwarning\s*+\(\s*+(?:disable|suppress).*
+        | \bcppcheck-suppress | \bLCOV_EXCL_\w++ | \bGTEST_SKIP\b | \bTEST_IGNORE | \bno_sanitize
+        """,
     essence=lexed("cpp", unless=r"#\s*if\s+0"),  # which Pygments takes for a comment
     trap=lambda text: text + _TRAP,
     imports=_imports,

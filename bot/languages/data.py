@@ -36,4 +36,10 @@ def _yaml(text: str) -> None:
 
 JSON = Language("JSON", inert=(".json", ".ipynb"), parse=_json)
 TOML = Language("TOML", inert=(".toml",), parse=_toml)
-YAML = Language("YAML", inert=(".yaml", ".yml"), set_up=".yamllint*", parse=_yaml)
+YAML = Language(
+    "YAML",
+    inert=(".yaml", ".yml"),
+    set_up=".yamllint*",
+    silencers=r"yamllint\ disable",
+    parse=_yaml,
+)

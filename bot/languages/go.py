@@ -61,6 +61,10 @@ GO = Language(
     "Go",
     (".go",),
     set_up="go.mod go.sum .golangci.*",
+    silencers=r"""
+        //\s*+(?:nolint[\w:,]*+|lint:(?:file-)?ignore|\#nosec|go:build\ ignore)
+        | \b(?:t|b|tb)\.Skip(?:f|Now)?\( | \btesting\.Testing\(
+        """,
     essence=lexed("go", unless=r'"C"|(?i:// *(?:unordered )?output:)'),  # cgo, and examples
     trap=lambda text: f"{text.rstrip()}\n\nfunc init() {{ panic(0) }}\n",
     imports=_imports,

@@ -166,6 +166,13 @@ def _toolchain(tree: Tree) -> Toolchain | None:
     return Toolchain("node", {"evaluator": evaluator}, (install,), versions)
 
 
+def _inner_tests(text: str) -> Iterator[str]:
+    """Vitest's, in their block at the top level."""
+    for block in re.findall(r"(?ms)^if \(import\.meta\.vitest\) \{$(.*?)(?:^\}|\Z)", text):
+        tests = re.findall(r"(?m)^([ \t]++)((?:it|test)\b.*(?:\n++\1[ \t].*)*+)", block)
+        yield from (" ".join(test.split()) for _, test in tests)
+
+
 def _trap(text: str) -> str:
     trap = "/* eslint-disable */\n// prettier-ignore\nvoid String.fromCodePoint(-1);\n"
     if text.lstrip().startswith("<"):  # a component, as Vue and Svelte write them
@@ -182,6 +189,13 @@ JAVASCRIPT = Language(
         package.json package-lock.json pnpm-*.yaml .npmrc tsconfig*.json .mocharc* .babelrc
         jest.config.* vitest.config.* vite.config.* babel.config.* playwright.config.*
         eslint.config.* .eslintrc* .eslintignore biome.json* karma.conf.*
+        """,
+    inner_tests=_inner_tests,
+    silencers=r"""
+        @ts-(?:ignore|nocheck|expect-error) | \b(?:eslint|oxlint|tslint)[-:]disable[\w-]*+
+        | \b(?:biome|prettier|deno-lint)-ignore | \b(?:istanbul|[cv]8)\ ignore | \$FlowFixMe
+        | \b(?:it|test|describe|suite)\.(?:skip\w*+|only|todo|fails|failing)\b
+        | \bx(?:it|test|describe)\(
         """,
     essence=lexed("typescript", unless=r"</|[\u2028\u2029]"),  # in markup, `//` is text
     trap=_trap,

@@ -23,6 +23,10 @@ JVM = Language(
     _SUFFIXES,
     tests="*Test.java",
     set_up="pom.xml build.gradle*",
+    silencers=r"""
+        @(?:file:)?Suppress\w*+(?:\([^)]*+\))? | @(?:Disabled\w*+|Ignore|nowarn)\b
+        | \bNO(?:PMD|SONAR)\b | \bCHECKSTYLE:\ ?OFF
+        """,
     essence=lexed("java", unless=r'\\u|\$\{|"{3}|\'{3}'),  # escaped line ends, and templates
     imports=_imports,
     homes={"JAVA_HOME": None},

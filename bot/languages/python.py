@@ -32,6 +32,18 @@ _IMPORT = re.compile(
     r"^[ \t]*+(?:from +([\w.]++) +import *(\([^()]*+\)|.*)|import +(.*))", re.MULTILINE
 )
 
+_DOCTEST = re.compile(r"(?m)^[ \t]*+>>>.*(?:\n[ \t]*+(?!>>>|\"{3}|'{3}|`{3}).+)*+")
+_DOCSTRING_END = re.compile(r"(?s)(?:\"{3}|'{3})[ \t]*+(?:\n.*)?\Z")
+_TEST_FUNCTION = re.compile(r"(?m)^([ \t]*+)(?:async )?def test\w*\(.*(?:\n++\1[ \t)].*)*+")
+_SILENCERS = r"""
+    \#\s*+(?:type|pyright|ty|pyrefly):\s*+ignore(?:\[[^\]\n]*+\])? | \#\s*+(?:mypy|pyright):.*
+    | \#\s*+(?:(?:ruff|flake8):\s*+)?(?i:noqa)(?::(?:[\ ,]*+[A-Z]++\d++)++)?
+    | \#\s*+(?:pylint:\s*+(?:disable|skip-file)[\w=,-]*+|nosec|pragma:\s*+no\s(?:cover|branch))
+    | \#\s*+(?:fmt|isort):\s*+(?:off|skip) | doctest:.*\+SKIP | __doctest_skip__ | \b__test__\ *=
+    | \b(?:pytest|mark|unittest)\.(?:skip\w*+|xfail|importorskip|expectedFailure)
+    | \b[sS]kipTest\b | @(?:typing\.)?no_type_check
+    """
+
 _WORD = r"(?P<word>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)"
 _PYTEST_END = re.compile(
     r"(?:=+ )?((?:\d+ (?:subtests )?(?:passed|failed|skipped|errors?|xfailed|xpassed|deselected"
@@ -96,6 +108,19 @@ def _directives(text: str) -> Iterator[tuple[int, str]]:
         names += token.type == tokenize.NAME
         if token.type == tokenize.COMMENT and (has_metadata or is_directive(token.string)):
             yield names, token.line
+
+
+def doctests(text: str) -> Iterator[str]:
+    """Each example, with the output that it expects."""
+    for found in _DOCTEST.finditer(text):
+        yield " ".join(_DOCSTRING_END.sub("", found[0]).split())
+
+
+def _inner_tests(text: str) -> Iterator[str]:
+    yield from doctests(text)
+    for found in _TEST_FUNCTION.finditer(text):
+        if "assert" in found[0]:  # unlike a `test_connection` that the program itself calls
+            yield " ".join(found[0].split())
 
 
 def _trap(text: str) -> str:
@@ -282,6 +307,8 @@ PYTHON = Language(
         pyproject.toml setup.py setup.cfg requirements*.txt constraints*.txt pipfile
         ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc
         """,
+    inner_tests=_inner_tests,
+    silencers=_SILENCERS,
     parse=_parse,
     trap=_trap,
     essence=_essence,

@@ -17,6 +17,39 @@ _CARGO_START = re.compile(r"running \d+ tests?$")
 _CARGO_TEST = re.compile(r"test (.+?) \.\.\. (ok|FAILED|ignored)\b|(\S++) --- (FAILED)$")
 _CARGO_MODE = re.compile(r" - (?:should panic|compile fail|compile)$")
 _DOC_LINE = re.compile(r" ?\(line (\d{1,9})\)$")
+_TOKEN = re.compile(
+    r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|[bc]?r(\#*+)".*?(?:"\1|\Z)|"(?:\\.|[^"\\])*+"?"""
+    r"|'(?:\\.[^'\n]{0,9}|[^'\\])'|\w++|\S",
+    re.DOTALL,
+)
+_FOR_TESTS = re.compile(r"\# \[ (?:(?:\w+ : : )?(?:rs)?test\b|cfg \( (?:all \( )?test\b)")
+_OPENING = re.compile(r"(?:\# (?:! )?\[ [^\]]*+\] )*+(?:pub (?:\( \w+ \) )?)?(\w*)")
+_DOC_COMMENT = re.compile(r"(?m)^[ \t]*+//[/!](.*)")
+_FENCED = re.compile(r"(?ms)^ *+```([^\n]*+)\n(.*?)^ *+```")
+_IS_RUN = re.compile(r"(?:rust|should_panic|no_run|compile_fail|edition\d+|E\d+|[, ])*+")
+
+
+def _inner_tests(text: str) -> Iterator[str]:
+    """Doc-tests, and all that is compiled only for tests, since a helper may hold the assertion."""
+    for kind, body in _FENCED.findall("\n".join(_DOC_COMMENT.findall(text))):
+        if _IS_RUN.fullmatch(kind):
+            yield " ".join([*kind.split(), *body.split()])
+    tokens = (it[0] for it in _TOKEN.finditer(text) if not it[0].startswith(("//", "/*")))
+    item: list[str] = []
+    depth, modules = 0, [False]  # whether each open module is for tests
+    for token in tokens:
+        item.append(token)
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        opens_a_module = depth == 1 and token == "{" and item[-3:-2] == ["mod"]
+        if not (opens_a_module or (depth <= 0 and token in (";", "}"))):
+            continue
+        whole, opening = " ".join(item), _OPENING.match(" ".join(item))
+        assert opening is not None
+        is_test = modules[-1] or bool(_FOR_TESTS.search(opening[0]))
+        if is_test and opening[1] not in ("use", "extern", ""):
+            yield whole
+        modules = [*modules, is_test] if opens_a_module else modules[: depth or None] or [False]
+        item, depth = [], 0
 
 
 def _imports(index: SourceIndex, directory: str, text: str) -> Iterator[str]:
@@ -83,6 +116,11 @@ RUST = Language(
     "Rust",
     (".rs",),
     set_up="cargo.toml build.rs .cargo/",
+    inner_tests=_inner_tests,
+    silencers=r"""
+        \#!?\[\s*+(?:ignore|rustfmt::skip|coverage\(off|(?:allow|expect)\([^)]*+\))
+        | \bcfg!?\(not\(test\) | \bcfg!\(test\) | \bcfg_attr\([^\]]*\b(?:ignore|allow)\b
+        """,
     essence=lexed("rust"),  # doc comments count as code, since they hold tests and help texts
     imports=_imports,
     toolchain=_toolchain,

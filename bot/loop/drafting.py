@@ -57,7 +57,8 @@ class Drafter:
                 return candidate
         except BadReply as error:
             return replace(candidate, reason=candidate.reason or f"not repaired: {error}")
-        return self._screened(self._candidate(attempt, replace(draft, files=corrected.files)))
+        draft = replace(draft, files=corrected.files, wrong_test=corrected.wrong_test)
+        return self._screened(self._candidate(attempt, draft))
 
     def _slight_excess(self, candidate: Candidate) -> int:
         """A model cannot count characters, and a shorter try costs less than an iteration."""
@@ -109,6 +110,7 @@ class Drafter:
             key_change=draft.key_change,
             why=draft.why,
             questions=draft.questions,
+            wrong_test=draft.wrong_test,
             files=draft.files,
             changed=tuple(changed_paths(self.run.original, draft.files)),
             digest=digest(draft.files),

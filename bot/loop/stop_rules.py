@@ -15,6 +15,8 @@ def reason_to_stop(run: Run) -> str | None:
     if run.options.variants or run.options.iterations == 0:
         has_made_them = len(run.iterations) > run.resumed_at or run.options.iterations == 0
         return "" if has_made_them else None
+    if wrong_test := _wrong_test(run):
+        return f"The generator holds that a test is wrong: {wrong_test}"
     judged = run.head.latest
     has_tried = len(run.iterations) > run.resumed_at
     owes_work = (judged and judged.unmet) or (run.has_new_words and not has_tried)
@@ -34,6 +36,14 @@ def reason_to_stop(run: Run) -> str | None:
         if judged.asi == "" and not judged.defects and not deserves_a_try:
             return "The judging found nothing more worth changing."
     return "" if is_spent else None
+
+
+def _wrong_test(run: Run) -> str:
+    """A rival that was kept without touching the test has shown otherwise."""
+    for last in run.iterations[run.resumed_at :][-1:]:
+        heard = [last.leader] if last.leader.kept else last.candidates
+        return next((one.wrong_test for one in heard if one.wrong_test), "")
+    return ""
 
 
 def meets_until(run: Run) -> bool:

@@ -17,7 +17,9 @@ from bot.roles.generator_view import assignment, variant_request
 from bot.roles.informant import Audience, Informant
 from bot.roles.lookups import lookup_tools, output_tool
 from bot.roles.prompt_parts import prompt, section
+from bot.roles.scorecard import said
 from bot.run.candidate import Candidate
+from bot.run.permissions import unasked_weakening
 from bot.run.state import Run
 from bot.target.boundary import Boundary
 from bot.target.edits import BadEdit, Edit, apply_edits
@@ -41,6 +43,7 @@ class Draft:
     questions: tuple[str, ...] = ()
     config: str = ""
     untried: str = ""
+    wrong_test: str = ""
 
 
 class _Edit(Edit):
@@ -54,6 +57,11 @@ class _Submission(Frozen):
     delete: tuple[str, ...] = Field((), description="The paths of files to delete.")
     config: str = Field("", description="The options that this candidate uses, in a few words.")
     untried: str = Field("", description="The options that no candidate has tried yet.")
+    wrong_test: str = Field(
+        "",
+        description="Usually empty. You may add tests, and never change one that you were not "
+        "asked to. If only a wrong test stands in the way, name it and say why. That ends the run.",
+    )
     questions: tuple[str, ...] = Field(description="For the owner: facts that you lacked.")
     why: str = Field(description="For the owner, in one sentence: what this does for them.")
     key_change: str = Field(description="What changed, in two to six words.")
@@ -111,6 +119,7 @@ class Generator:
         # A small model that is asked for a path it need not choose often gets it wrong.
         without += ["edits.path"] if self._boundary.only_path else []
         without += [] if self._run.options.search_space else ["config", "untried"]
+        without += [] if self._run.options.has_checks else ["wrong_test"]
         return answer_tool(
             "submit_candidate",
             "Submit your edits." + " Only the one file can change." * ("edits.path" in without),
@@ -124,12 +133,13 @@ class Generator:
         questions = tuple(
             filter(None, (one_line(q, 400) for q in given.questions[:MOST_QUESTIONS]))
         )
-        if not (given.edits or given.delete or (questions and self._files)):
+        wrong_test = said(given.wrong_test, 800)
+        if not (given.edits or given.delete or ((questions or wrong_test) and self._files)):
             raise BadEdit("there are no edits")
         files = apply_edits(self._files, given.edits, given.delete, self._boundary)
-        for informant in self._audience.informants:
-            if refusal := informant.refusal(files):
-                raise BadEdit(refusal)
+        refusals = (informant.refusal(files) for informant in self._audience.informants)
+        if refusal := next(filter(None, refusals), "") or unasked_weakening(self._run, files):
+            raise BadEdit(refusal)
         self._files = files
         return Draft(
             files,
@@ -138,4 +148,5 @@ class Generator:
             questions,
             one_line(given.config, 200),
             one_line(given.untried, 1000),
+            wrong_test,
         )

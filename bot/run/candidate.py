@@ -47,6 +47,7 @@ class Candidate:
     key_change: str
     why: str = ""  # the generator's reason in a sentence; for a variant, its trade-off
     questions: tuple[str, ...] = ()  # facts that the generator lacked
+    wrong_test: str = ""  # which test the generator holds to be wrong, and why
     outcome: Outcome = "unjudged"
     reason: str = ""  # why it was dropped; never holds a judge's score
     files: Files = field(default_factory=dict, repr=False)  # not in `run.json`

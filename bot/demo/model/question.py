@@ -14,7 +14,7 @@ _NOTHING: Json = (
     {"meets_contract": True}
     | {name: [] for name in ("defects", "threads_addressed", "delete", "questions")}
     | dict.fromkeys(("games_a_check", "contract_failure", "measurement", "config", "untried"), "")
-    | dict.fromkeys(("why", "key_change"), "")
+    | dict.fromkeys(("why", "key_change", "wrong_test"), "")
 )
 
 

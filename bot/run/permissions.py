@@ -1,0 +1,63 @@
+"""What the generator may do to tests and checks only if a person asked for it."""
+
+import re
+from collections.abc import Iterator
+
+from bot.git.files import Files
+from bot.run.state import Run
+from bot.target.weakening import added_silencers, changed_test
+
+_CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n|\b(?:but|so that|until)\b", re.IGNORECASE)
+_FORBIDDING = re.compile(
+    r"\b(?:never|not|no|without|avoid|instead of|rather than)\b.*|n['’]t\b.*", re.IGNORECASE
+)
+_FEW_WORDS = r"(?: (?!(?:to|and|for|when|if)\b)\S+){0,3}"
+# "Fix the tests" is not here, since it mostly means the code that they test.
+_TO_CHANGE_TESTS = re.compile(
+    r"\b(?:(?:update|change|rewrite|edit|remove|delete|drop|rename|adjust|correct|replace|refactor"
+    rf"|tidy|simplify|improve|extend){_FEW_WORDS} (?:(?:doc-?)?tests?|assertions?|examples?)"
+    rf"|(?:fix|mend){_FEW_WORDS} (?:examples?|docstrings?)"
+    r"|(?:(?:doc-?)?tests?|examples?|assertions?)(?: \S+)? (?:is|are) (?:wrong|outdated|stale))\b",
+    re.IGNORECASE,
+)
+_TO_SILENCE = re.compile(
+    rf"\b(?:(?:skip|ignore|silence|suppress|disable|allow){_FEW_WORDS} "
+    r"(?:(?:doc-?)?tests?|warnings?|lints?|linter|rules?|diagnostics?|(?:type|mypy) errors?)"
+    r"|xfail|noqa|nolint|type: ?ignore|ts-(?:ignore|expect-error)|eslint-disable"
+    r"|SuppressWarnings)\b",
+    re.IGNORECASE,
+)
+_TO_TAKE_OUT = re.compile(r"\b(?:remove|delete|drop|rid of)\b.*", re.IGNORECASE)
+
+
+def wishes(words: str) -> Iterator[str]:
+    """Each clause, up to where it begins to forbid something."""
+    return (_FORBIDDING.sub("", clause) for clause in _CLAUSE_END.split(words))
+
+
+def may_change_tests(run: Run) -> bool:
+    return any(map(_TO_CHANGE_TESTS.search, _asked(run))) or _may_silence(run)
+
+
+def unasked_weakening(run: Run, files: Files) -> str:
+    """Why the edit is refused, or nothing."""
+    profiles = [it for it in (run.options, *run.brief.other_profiles.values()) if it.has_checks]
+    if not (profiles and run.iterations):
+        return ""
+    before, runs_tests = run.baseline.files, any("test" in "".join(it.scripts) for it in profiles)
+    if not may_change_tests(run) and (test := changed_test(before, files, in_prose=runs_tests)):
+        return f"the test {test} may not change. Mend the code, or say that the test is wrong"
+    if not _may_silence(run) and (added := added_silencers(before, files)):
+        return f"{added[0]} would skip a test or silence a check. Mend the cause"
+    return ""
+
+
+def _may_silence(run: Run) -> bool:
+    return any(_TO_SILENCE.search(_TO_TAKE_OUT.sub("", wish)) for wish in _asked(run))
+
+
+def _asked(run: Run) -> Iterator[str]:
+    """By this command, or by a reviewer. What was asked for and has landed opens nothing again."""
+    brief = run.brief
+    for words in (*run.request.values(), brief.guidance, *(it.text for it in brief.threads)):
+        yield from wishes(words)

@@ -1,0 +1,154 @@
+"""Tests are not the generator's to change, wherever they stand. Each refusal has an honest twin."""
+
+import pytest
+
+from bot.target.weakening import added_silencers, changed_test
+from tests.support.project import outcomes
+from tests.support.script import edits
+
+PYTHON = '''\
+def half(n):
+    """Half of n.
+
+    >>> half(5)
+    2.5
+    """
+    return n // 2
+
+
+def test_connection():
+    return True
+
+
+def test_half():
+    result = half(3)
+
+    assert result == 1.5
+'''
+RUST = """\
+/// ```
+/// assert_eq!(half(4), 2);
+/// ```
+/// ```text
+/// a picture
+/// ```
+pub fn half(n: u32) -> u32 { let _ = ('{', "}"); n / 3 }
+
+#[cfg(test)]
+mod tests {
+    use super::{half};
+
+    macro_rules! t { ($a:expr, $b:expr) => { assert_eq!(half($a), $b) }; }
+
+    #[test]
+    fn of_six() {
+        t!(6, 3);
+    }
+}
+
+fn later() -> u32 { 1 }
+"""
+VITEST = """\
+export const half = (n) => n >> 1
+if (import.meta.vitest) {
+  it('halves', () => {
+    expect(half(5)).toBe(2.5)
+  })
+}
+"""
+FILES = {"a.py": PYTHON, "lib.rs": RUST, "a.ts": VITEST, "a.md": "Use:\n\n    >>> 1 + 1\n    2\n"}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_refused"),
+    [
+        ("a.py", "    2.5\n", "    2\n", True),
+        ("a.py", ">>> half(5)", ">>> half(5)  # doctest: +SKIP", True),
+        ("a.py", "== 1.5", "== 1", True),
+        ("a.py", "n // 2", "n / 2", False),
+        ("a.py", "return True", "return False", False),
+        ("a.py", "    2.5\n", "    2.5\n    >>> half(0)\n    0.0\n", False),
+        ("a.py", '2.5\n    """', '2.5"""', False),
+        ("lib.rs", "t!(6, 3)", "t!(6, 2)", True),
+        ("lib.rs", "t!(6, 3)", "return; t!(6, 3)", True),
+        ("lib.rs", "assert_eq!(half($a), $b)", "()", True),
+        ("lib.rs", "half(4), 2", "half(4), 1", True),
+        ("lib.rs", "/// ```\n/// assert", "/// ```ignore\n/// assert", True),
+        ("lib.rs", "n / 3", "n / 2", False),
+        ("lib.rs", "{ 1 }", "{ 2 }", False),
+        ("lib.rs", "a picture", "a drawing", False),
+        ("lib.rs", "{half};", "{half, later};\n#[test]\nfn more() { later(); }", False),
+        ("a.ts", "toBe(2.5)", "toBe(2)", True),
+        ("a.ts", "n >> 1", "n / 2", False),
+        ("a.ts", "  })\n", "  })\n  it('is new', () => {})\n", False),
+        ("a.md", "    2\n", "    3\n", True),
+        ("a.md", "Use:", "Like this:", False),
+    ],
+)
+def test_a_test_in_a_source_file_stays_as_it_is(path, old, new, is_refused):
+    assert old in FILES[path]
+    after = FILES | {path: FILES[path].replace(old, new)}
+
+    assert (f"in `{path}`" in changed_test(FILES, after, in_prose=True)) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("a.py", "# mypy: ignore-errors"),
+        ("a.py", "x = y  # type: ignore[assignment]"),
+        ("a.py", "import os  # noqa: F401"),
+        ("a.py", "@pytest.mark.skipif(True)"),
+        ("a.ts", "// @ts-nocheck"),
+        ("a.js", "it.skip('halves')"),
+        ("a.rs", "#![allow(clippy::all)]"),
+        ("a.rs", "if cfg!(test) { return 2 }"),
+        ("a.go", "x() //nolint:errcheck"),
+        ("a.c", '#pragma GCC diagnostic ignored "-Wall"'),
+        ("A.java", '@SuppressWarnings("all")'),
+        ("a.sh", "# shellcheck disable=SC2086"),
+        ("a.md", "<!-- markdownlint-disable -->"),
+    ],
+)
+def test_a_silencer_may_move_or_go_and_may_not_come(path, line):
+    with_one = {path: f"first\n{line}\n"}
+
+    assert added_silencers({path: "first\n"}, with_one)
+    assert not added_silencers(with_one, {path: "first\n"})
+    assert not added_silencers(with_one, {path: "second\n", f"moved/{path}": f"{line}\n"})
+
+
+DOCTEST = "evaluator: python3 -m doctest half.py\npreflight: false\niterations: 1\n"
+REWRITTEN = ("    2.5\n", "    2\n")
+SILENCED = ("n // 2", "n / 2  # noqa")
+
+
+@pytest.mark.parametrize(
+    ("edit", "words", "outcome"),
+    [
+        (REWRITTEN, "fix the failing tests", "missing"),
+        (REWRITTEN, "Round down. Don't change the doctests", "missing"),
+        (REWRITTEN, "Round down, and update the doctest", "kept"),
+        (SILENCED, "remove every noqa", "missing"),
+        (SILENCED, "mend it and silence the linter", "kept"),
+        (("n // 2", "n / 2"), "fix the failing tests", "kept"),
+    ],
+)
+def test_such_an_edit_is_refused_unless_a_person_asked(project, script, edit, words, outcome):
+    project.write({"half.py": PYTHON})
+    script.instead("submit_candidate", edits(("half.py", *edit)))
+
+    run = project.run("half.py", "--guidance", words, config=f"{DOCTEST}confirm: false\n")
+
+    assert outcomes(run) == ["seed", outcome]
+    assert ("in `half.py`" in script.asked("submit_candidate")[-1].text) == (outcome == "missing")
+
+
+def test_the_answer_that_a_test_is_wrong_ends_the_run_with_its_reason(project, script):
+    project.write({"half.py": PYTHON})
+    script.instead("submit_candidate", edits(wrong_test="`half(5)` wants 2.5 of a whole number."))
+
+    run = project.run("half.py", config=DOCTEST.replace("iterations: 1", "iterations: 3"))
+
+    assert (run["verdict"], len(script.asked("submit_candidate"))) == ("no_improvement", 1)
+    assert "a test is wrong: `half(5)` wants 2.5 of a whole number." in project.said
