@@ -23,7 +23,16 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "panel": Lens,
     "case_settings": CaseSettings,
 }
-_USER_NAMED = ("criteria", "floors", "profiles", "background", "search_space", "env", "columns")
+_USER_NAMED = (
+    "criteria",
+    "floors",
+    "profiles",
+    "background",
+    "search_space",
+    "env",
+    "columns",
+    "evaluator",
+)
 
 
 def config_among(paths: Iterable[str]) -> str | None:
@@ -86,6 +95,8 @@ def _explain(error: ValidationError) -> Iterator[tuple[Location, str]]:
             continue
         if len(where) > 1 and where[-2] in ("until", "network", "output_contract", "env"):
             where = where[:-1]
+        if where[(at := 2 if where[0] == "profiles" else 0) :][:1] == ("evaluator",):
+            where = (*where[: at + 1], *where[at + 2 : at + 3])  # without the alternative's tag
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
         reasons.setdefault(where, []).append(reason.split(", unable to")[0])
     for where, alternatives in reasons.items():

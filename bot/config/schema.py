@@ -9,7 +9,15 @@ from typing import Annotated, Any, Literal
 import jsonschema
 import yaml
 from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    StringConstraints,
+    Tag,
+)
 
 from bot import limits
 from bot.frozen import Frozen
@@ -118,6 +126,12 @@ Criteria = Annotated[
         _criteria, json_schema_input_type=dict[str, str | None] | list[str | dict[str, str]] | str
     ),
 ]
+CheckName = Annotated[str, StringConstraints(pattern=r"^\w[\w .-]{0,39}$")]
+NamedChecks = Annotated[dict[CheckName, Text], Field(min_length=1, max_length=limits.CHECKS)]
+Checks = Annotated[
+    Annotated[Text, Tag("line")] | Annotated[NamedChecks, Tag("names")],
+    Discriminator(lambda value: "names" if isinstance(value, dict) else "line"),
+]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Variables = Annotated[
     tuple[VariableName, ...] | dict[VariableName, str],
@@ -179,7 +193,7 @@ class Options(_Section):
 
     setup: Text | None = None
     validator: Text | None = Field(None, alias="validate")  # pydantic owns the name `validate`
-    evaluator: Text | None = None
+    evaluator: Checks | None = None
     holdout: Text | None = None
     holdout_paths: Patterns = ()
     evaluation: Annotated[Literal["judge", "runnable", "hybrid"] | None, Word] = None
@@ -219,10 +233,22 @@ class Options(_Section):
         return {name: getattr(self, name) for name in names}
 
     @property
+    def evaluators(self) -> dict[str, str]:
+        """Each check in `evaluator`. The first goes without its name, as a lone script does."""
+        if not isinstance(self.evaluator, dict):
+            return {"": self.evaluator} if self.evaluator else {}
+        return {name if n else "": line for n, (name, line) in enumerate(self.evaluator.items())}
+
+    @property
     def scripts(self) -> tuple[str, ...]:
-        return tuple(
-            filter(None, (self.setup, self.validator, self.evaluator, self.holdout, self.score))
-        )
+        lines = (self.setup, self.validator, *self.evaluators.values(), self.holdout, self.score)
+        return tuple(filter(None, lines))
+
+    @property
+    def reporter(self) -> str:
+        """Which of `evaluators` writes the `report`: the one that names it, or else the first."""
+        checks = self.evaluators.items()
+        return next((name for name, line in checks if self.report and self.report in line), "")
 
     @property
     def has_checks(self) -> bool:

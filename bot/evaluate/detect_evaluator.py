@@ -19,9 +19,10 @@ _SCRIPTS = {
 }
 _RUNNERS = {".sh": "sh", ".py": "python3", ".js": "node"}
 _NEEDS_TESTS = re.compile(
-    r"\b(?:(?:make|get|until)\b[\w ]{0,25}\b(?:tests?|specs|build|ci)\b (?:to |are |is )?"
+    r"\b(?:(?:make|get|until)\b[\w ]{0,25}\b(?:tests?|specs|build|ci|checks)\b (?:to |are |is )?"
     r"(?:pass(?:es|ing)?|green)"
-    r"|fix (?:the |all |my )*(?:failing|broken|red) (?:tests?|specs|build))\b",
+    r"|fix (?:the |all |my )*(?:(?:failing|broken|red) (?:tests?|specs|build|checks|ci)"
+    r"|(?:ci|checks|build)(?= *(?:$|[.,;!\n]|and |but |please\b|failures?\b|errors?\b))))\b",
     re.IGNORECASE,
 )
 _BEFORE_A_RULE = re.compile(

@@ -42,12 +42,13 @@ KINDS: list[type[Measure[Any]]] = [
 
 def measures_of(run: Run, instruments: Instruments | None = None) -> list[Measure[Any]]:
     """The run's own, and then those with which other profiles guard their files."""
-    own = [kind(run, "", instruments) for kind in KINDS]
+    own = [measure for kind in KINDS for measure in kind.each(run, "", instruments)]
     guards = (
-        kind(run, profile, instruments)
+        measure
         for profile in run.brief.other_profiles
         for kind in KINDS
         if not kind.IS_OPINION
+        for measure in kind.each(run, profile, instruments)
     )
     return [measure for measure in (*own, *guards) if measure.applies()]
 

@@ -1,5 +1,8 @@
 """A script that passes or fails, with the results of its tests: `validate`, and the evaluator."""
 
+from abc import abstractmethod
+from typing import Self
+
 from bot.evaluate.damage import fails_only_when_run
 from bot.evaluate.paired_test import SEARCH_SAMPLES
 from bot.evaluate.script_faults import why_not_started, why_unseen
@@ -8,6 +11,7 @@ from bot.git.files import Files, changed_paths
 from bot.languages.catalog import is_code_that_runs
 from bot.markup import code, counted, quoted
 from bot.measures.forecast import Estimate, Forecast
+from bot.measures.instruments import Instruments
 from bot.measures.measure import Comparison, Measure
 from bot.measures.script_run import ScriptRun, broken, hidden, lead_while_failing, read_run
 from bot.measures.trial import Fresh, Trial
@@ -16,6 +20,7 @@ from bot.roles.informant import Audience
 from bot.roles.prompt_parts import paragraphs, section
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding
+from bot.run.state import Run
 from bot.sandbox.runner import SetupFailure
 from bot.target.protection import exempt_tests, protection_for
 
@@ -28,12 +33,26 @@ class Check(Measure[ScriptRun]):
     RECORD, COLUMN = ScriptRun, "Checks"
 
     @property
-    def script(self) -> str:
-        return getattr(self.options, "validator" if self.KEY == "validate" else self.KEY) or ""
+    @abstractmethod
+    def script(self) -> str: ...
+
+    @property
+    def label(self) -> str:
+        """Its name, if `evaluator` names its checks."""
+        return ""
+
+    @property
+    def title(self) -> str:
+        return (
+            super().title.replace(self.TITLE, f"Check {self.label}", 1)
+            if self.label
+            else super().title
+        )
 
     @property
     def subject(self) -> str:
         name = "the evaluator" if self.KEY == "evaluator" else code(self.KEY)
+        name = f"the check {code(self.label)}" if self.label else name
         return f"{name} of profile {code(self.profile)}" if self.profile else name
 
     def suite(self, candidate: Candidate) -> Suite | None:
@@ -54,8 +73,8 @@ class Check(Measure[ScriptRun]):
         return bool(self.script)
 
     def take(self, trial: Trial) -> ScriptRun:
-        has_report = self.KEY == "evaluator" and trial.purpose != "holdout"
-        return read_run(trial.scripts[self.KEY], self.options.report if has_report else None)
+        has_report = self.KEY == "evaluator" and trial.has_report(self.part)
+        return read_run(trial.scripts[self.key], self.options.report if has_report else None)
 
     def check_seed(self, seed: Candidate) -> None:
         if (ran := self.of(seed)) is None:
@@ -63,10 +82,12 @@ class Check(Measure[ScriptRun]):
         is_examined = self.options.preflight or ran.status in (126, 127)
         if is_examined and (cause := why_not_started(self.script, ran.status, ran.output)):
             whose = f" of profile {code(self.profile)}" if self.profile else ""
-            raise SetupFailure(f"`{self.KEY}`{whose} could not start. {cause}", ran.output)
+            raise SetupFailure(
+                f"`{self.label or self.KEY}`{whose} could not start. {cause}", ran.output
+            )
         if ran.unread and ran.status == 0:
             raise SetupFailure(
-                f"The evaluator left no usable report at `{self.options.report}`. Have it write "
+                f"{self._name} left no usable report at `{self.options.report}`. Have it write "
                 "JUnit XML there, or remove `report`.",
                 ran.output,
             )
@@ -74,9 +95,14 @@ class Check(Measure[ScriptRun]):
     def failure(self, candidate: Candidate) -> str:
         if (ran := self.of(candidate)) is None or self.passes(candidate):
             return ""
-        name = "The evaluator" if self.KEY == "evaluator" else self.KEY
         how = f"exited with status {ran.status}" if ran.status else "reported failing tests"
-        return f"{name} {how}:\n{ran.output}"
+        return f"{self._name} {how}:\n{ran.output}"
+
+    @property
+    def _name(self) -> str:
+        if self.label:
+            return f"The check {code(self.label)}"
+        return "The evaluator" if self.KEY == "evaluator" else self.KEY
 
     def refusal(self, files: Files) -> str:
         """The run's own profile has protected its files already."""
@@ -96,7 +122,7 @@ class Check(Measure[ScriptRun]):
         if self.needs_repair(new) and lead:
             return Comparison(lead, found.loss, is_final=True)
         loss = broken(after, before, exempt_tests(self.run.brief.target))
-        is_final = bool(loss or (self.profile and found.loss))
+        is_final = bool(loss or ((self.profile or self.label) and found.loss))
         return Comparison(found.lead, loss or found.loss, is_final)
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
@@ -121,7 +147,8 @@ class Check(Measure[ScriptRun]):
             return unclear
         is_whole = (suite and suite.total and not suite.incomplete) or ran.diagnostics
         is_ahead = self.of(old) is None or self.compare(new, old).lead > 0
-        if is_whole or is_ahead or (self.options.metric and self.KEY == "evaluator"):
+        is_scored = self.options.metric and self.KEY == "evaluator" and not self.label
+        if is_whole or is_ahead or is_scored:
             return ""
         return "a check still fails, and nothing shows that it is no worse"
 
@@ -154,7 +181,7 @@ class Check(Measure[ScriptRun]):
 
     def method(self, audience: Audience) -> str:
         commands = section("Candidates are checked with:", "commands", self.script)
-        if audience.role != "judge" or not self._is_shown_to_judges:
+        if audience.role != "judge" or self.part or not self._is_shown_to_judges:
             return commands
         boundary = self.instruments.boundary
         seed = self.run.seed.files if self.run.iterations else self.run.original
@@ -174,12 +201,19 @@ class Check(Measure[ScriptRun]):
 
     @property
     def _is_shown_to_judges(self) -> bool:
-        return self.name == "evaluator" and self.options.mode != "judge"
+        return self.KEY == "evaluator" and not self.profile and self.options.mode != "judge"
 
     def output(self, candidate: Candidate) -> str:
         return (ran.log or ran.output) if (ran := self.of(candidate)) else ""
 
     def cell(self, candidate: Candidate) -> str:
+        said = self._figures(candidate)
+        return f"{self.label}: {said}" if said and self.label else said
+
+    def from_to(self, new: Candidate, old: Candidate) -> str:
+        return " → ".join(dict.fromkeys(self._figures(it) or "not measured" for it in (old, new)))
+
+    def _figures(self, candidate: Candidate) -> str:
         """A status of 0 is shown as no more than that, since it does not prove that a test ran."""
         if (ran := self.of(candidate)) is None:
             return ""
@@ -193,11 +227,11 @@ class Check(Measure[ScriptRun]):
 
     def change(self, new: Candidate, old: Candidate) -> str:
         if new is old:
-            return "a check fails" if self.failure(new) else ""
+            name = self.subject if self.label else "a check"
+            return f"{name} fails" if self.failure(new) else ""
         if self.failure(old) and self.passes(new):
-            return (
-                "the checks now pass" if self.KEY == "evaluator" else f"{self.subject} now passes"
-            )
+            is_alone = self.KEY == "evaluator" and not self.label
+            return "the checks now pass" if is_alone else f"{self.subject} now passes"
         before, after = self.diagnostics(old), self.diagnostics(new)
         if before and after and before != after:
             return f"diagnostics {before:,} → {after:,}"
@@ -214,13 +248,18 @@ class Check(Measure[ScriptRun]):
         landing = 2 * (_PAIRS_AT_LANDING if metric else 1)
         confirming = 2 * pairs * options.confirm * max(options.iterations, 1)
         most = 1 + probes + forecast.drafts * (samples + 1) + confirming + landing
+        name = self.label or self.KEY
         return Estimate(
-            facts=(f"Runs `{self.script}` (`{self.KEY}`) at most {counted(most, 'time')}.",)
+            facts=(f"Runs `{self.script}` (`{name}`) at most {counted(most, 'time')}.",)
         )
 
 
 class Validate(Check):
     KEY, TITLE = "validate", "Validate"
+
+    @property
+    def script(self) -> str:
+        return self.options.validator or ""
 
     def needs_repair(self, candidate: Candidate) -> bool:
         return bool(self.failure(candidate))
@@ -228,3 +267,16 @@ class Validate(Check):
 
 class Evaluator(Check):
     KEY, TITLE = "evaluator", "Evaluator"
+
+    @classmethod
+    def each(cls, run: Run, profile: str = "", given: Instruments | None = None) -> list[Self]:
+        return [cls(run, profile, given, part) for part in cls(run, profile).options.evaluators]
+
+    @property
+    def script(self) -> str:
+        return self.options.evaluators.get(self.part, "")
+
+    @property
+    def label(self) -> str:
+        named = self.options.evaluator
+        return self.part or (next(iter(named)) if isinstance(named, dict) else "")

@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from bot.config.schema import Options
 from bot.git.files import Files
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.instruments import Instruments
-from bot.measures.trial import Fresh, Trial
+from bot.measures.trial import Fresh, Trial, part_key
 from bot.roles.informant import Audience
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding, Listing
@@ -43,10 +43,19 @@ class Measure(ABC, Generic[Record]):
     run: Run
     profile: str = ""  # another profile's measure guards, and does not rank
     given: Instruments | None = None  # ranking and reports need none
+    part: str = ""  # tells apart several of one kind
+
+    @classmethod
+    def each(cls, run: Run, profile: str = "", given: Instruments | None = None) -> list[Self]:
+        return [cls(run, profile, given)]
+
+    @property
+    def key(self) -> str:
+        return part_key(self.KEY, self.part)
 
     @property
     def name(self) -> str:
-        return f"{self.KEY}:{self.profile}" if self.profile else self.KEY
+        return f"{self.key}:{self.profile}" if self.profile else self.key
 
     @property
     def title(self) -> str:

@@ -11,11 +11,11 @@ from bot.evaluate.metrics import read_metric
 from bot.markup import quoted
 from bot.measures.checks import Evaluator
 from bot.measures.measure import Comparison, Measure
-from bot.measures.trial import Fresh, Trial
+from bot.measures.trial import Fresh, Trial, part_key
 from bot.roles.informant import Audience
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding
-from bot.sandbox.finished import failure_line
+from bot.sandbox.finished import Finished, failure_line
 from bot.sandbox.runner import SetupFailure
 
 _FAULTS = re.compile("error|warning|problem|issue|violation|offense|fail", re.IGNORECASE)
@@ -29,6 +29,7 @@ class Samples:
     samples: tuple[float, ...] = ()
     unit: str = ""
     problem: str = ""  # why there is none, if the output had something unclear
+    part: str = ""  # of the evaluator: which of its checks printed it
 
 
 class _NoSample(Exception):
@@ -44,11 +45,15 @@ class Metric(Measure[Samples]):
         return self.options.metric
 
     @property
-    def unit(self) -> str | None:
-        """As it was first printed. Every later number is converted to it."""
+    def _first(self) -> Samples | None:
         measured = (it for it in (self.run.unjudged_seed, *self.run.candidates) if it)
         records = (self.of(one) for one in measured if one.measured_by)
-        return next((record.unit for record in records if record and record.samples), None)
+        return next((record for record in records if record and record.samples), None)
+
+    @property
+    def unit(self) -> str | None:
+        """As it was first printed. Every later number is converted to it."""
+        return first.unit if (first := self._first) else None
 
     def samples(self, candidate: Candidate) -> tuple[float, ...]:
         return record.samples if (record := self.of(candidate)) else ()
@@ -60,29 +65,36 @@ class Metric(Measure[Samples]):
         return self.options.metric is not None
 
     def take(self, trial: Trial) -> Samples:
-        ran = trial.scripts["evaluator"]
-        read = read_metric(ran.stdout, ran.stderr, self.keys, self.unit)
-        if read.is_absent and not ran.status and self._counts_faults:
-            return Samples(samples=(0,))
-        samples = () if read.value is None else (read.value,)
-        return Samples(samples=samples, unit=read.unit, problem=ran.redact(read.problem))
+        """From the last check that printed it at first, so that no other can stand in for it."""
+        parts = [first.part] if (first := self._first) else list(self.options.evaluators)
+        if trial.purpose == "holdout" or not self.options.evaluators.keys() >= set(parts):
+            parts = [""]
+        found = [self._printed(trial.scripts[part_key("evaluator", it)], it) for it in parts]
+        return next((it for it in reversed(found) if it.samples), found[-1])
 
-    @property
-    def _counts_faults(self) -> bool:
+    def _printed(self, ran: Finished, part: str) -> Samples:
+        read = read_metric(ran.stdout, ran.stderr, self.keys, self.unit)
+        if read.is_absent and not ran.status and self._counts_faults(part):
+            return Samples(samples=(0,), part=part)
+        samples = () if read.value is None else (read.value,)
+        return Samples(samples=samples, unit=read.unit, problem=ran.redact(read.problem), part=part)
+
+    def _counts_faults(self, part: str) -> bool:
         """Like `Found 3 errors`, which a tool no longer prints once there are none."""
         seed = self.run.seed if self.run.iterations else self.run.unjudged_seed
         if not (seed and self.keys.goal == "min" and _FAULTS.search(self.keys.pattern)):
             return False
-        check = Evaluator(self.run, self.profile)
+        check = Evaluator(self.run, self.profile, part=part)
         faults = check.diagnostics(seed) or check.failed_tests(seed)
         return faults > 0 and self.value(seed) == faults and not self.unit
 
     def check_seed(self, seed: Candidate) -> None:
-        evaluator = Evaluator(self.run, self.profile)
-        record, ran = self.of(seed), evaluator.of(seed)
-        if not (record and ran) or record.samples or evaluator.failed_tests(seed):
+        record, checks = self.of(seed), Evaluator.each(self.run, self.profile)
+        if not record or record.samples or any(it.failed_tests(seed) for it in checks):
             return
-        if ran.status and any(path in evaluator.output(seed) for path in seed.files):
+        runs = [ran for check in checks if (ran := check.of(seed))]
+        ran = next((it for it in reversed(runs) if it.status), runs[-1])
+        if ran.status and any(path in (ran.log or ran.output) for path in seed.files):
             return  # it blames the target, which a candidate can mend
         last = failure_line(ran.output).replace("`", "'")
         ended = f"It exited with status {ran.status}" + (f": `{last}`." if last else ".")

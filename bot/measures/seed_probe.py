@@ -90,7 +90,9 @@ def behind_the_failures(run: Run, seed: Candidate, instruments: Instruments) -> 
     failing = [it for it in _checks(run) if it.failure(seed) or it.failed_tests(seed)]
     if not (brief.follows_failures and failing) or run.options.workspace or run.options.cases:
         return None
-    output, has_tests = failing[-1].output(seed), failing[-1].suite(seed)
+    evaluators = [it for it in failing if isinstance(it, Evaluator)] or failing
+    output = "\n".join(it.output(seed) for it in evaluators)
+    has_tests = any(it.suite(seed) for it in evaluators)
     # A linter that objects to a document leads to that document, and not to the project's code.
     is_about_code = needs_tests(brief.guidance) or any(map(is_source, paths))
     if not is_about_code and (not has_tests or any(path in output for path in paths)):
@@ -99,7 +101,7 @@ def behind_the_failures(run: Run, seed: Candidate, instruments: Instruments) -> 
 
 
 def _checks(run: Run) -> list[Check]:
-    return [check for check in (Validate(run), Evaluator(run)) if check.applies()]
+    return [check for check in (Validate(run), *Evaluator.each(run)) if check.applies()]
 
 
 def _signs(run: Run, one: Candidate) -> tuple[object, ...]:

@@ -34,19 +34,28 @@ class Trial:
 
     @cached_property
     def scripts(self) -> dict[str, Finished]:
-        """By config key."""
+        """By the key of the check that reads it."""
         options, is_holdout, ran = self.options, self.purpose == "holdout", {}
-        evaluator = options.holdout if is_holdout else options.evaluator
+        checks = {"": options.holdout or ""} if is_holdout else options.evaluators
         assert self.runner is not None
         with self.runner.check_out(self.candidate.files, self.candidate.n, is_holdout) as checkout:
             if options.validator:
                 ran["validate"] = _run(checkout, options.validator)
             is_valid = not any(one.status for one in ran.values())
-            if evaluator and (is_valid or self.purpose in ("probe", "holdout")):
-                ran["evaluator"] = _run(checkout, evaluator, None if is_holdout else options.report)
+            for part, script in checks.items():
+                if is_valid or self.purpose in ("probe", "holdout"):
+                    report = options.report if self.has_report(part) else None
+                    ran[part_key("evaluator", part)] = _run(checkout, script, report)
         if is_holdout and ran["evaluator"].could_not_start:
             raise SetupFailure(f"`holdout` could not start (status {ran['evaluator'].status}).")
         return ran
+
+    def has_report(self, part: str) -> bool:
+        return self.purpose != "holdout" and part == self.options.reporter
+
+
+def part_key(key: str, part: str) -> str:
+    return f"{key}/{part}" if part else key
 
 
 def _run(checkout: Checkout, script: str, report: str | None = None) -> Finished:

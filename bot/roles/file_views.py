@@ -141,7 +141,7 @@ def _size(text: str) -> int:
 def show_scripts(options: Options, boundary: Boundary, seed: Files, room: int) -> str:
     """The scripts and the small files around them, so that a judge need not ask for them."""
     view = View(boundary, seed)
-    run_files = scripts_of((options.validator, options.evaluator), options.workspace)
+    run_files = scripts_of((options.validator, *options.evaluators.values()), options.workspace)
     around = view.paths(options.workspace) if options.workspace else []
     paths = [p for p in dict.fromkeys([*sorted(run_files), *around]) if p not in seed]
     shown, room = [], min(PRELOADED_CHARACTERS, room // 6)

@@ -72,7 +72,7 @@ def _problem(brief: Brief, boundary: Boundary, room: int) -> str:
     original = boundary.original
     return paragraphs(
         task(brief),
-        section("It is checked with:", "commands", brief.options.evaluator or ""),
+        section("It is checked with:", "commands", "\n".join(brief.options.evaluators.values())),
         show_files("file", boundary, original, room, briefly=True)
         or section("It is yet to be written, at:", "new-path", brief.target.paths[0]),
     )

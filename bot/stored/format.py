@@ -4,6 +4,7 @@ What a release wrote must keep opening. Add fields with defaults; anything else 
 """
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import cache
@@ -132,7 +133,7 @@ def _with_records(candidate: Candidate, stored: Document) -> Candidate:
 
 
 def _record(name: str) -> Any:
-    return {kind.KEY: kind.RECORD for kind in KINDS if kind.RECORD}[name.partition(":")[0]]
+    return {kind.KEY: kind.RECORD for kind in KINDS if kind.RECORD}[re.split("[/:]", name)[0]]
 
 
 def _bulky_fields(name: str) -> set[str]:

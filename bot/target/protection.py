@@ -126,7 +126,7 @@ def _only_the_holdout_uses(
     options: Options, scripts: set[str], named: Collection[str]
 ) -> Callable[[str], bool]:
     """What `holdout` runs, and the tests and data that it names, unless another script does."""
-    shared = (options.setup, options.validator, options.evaluator, options.score)
+    shared = (options.setup, options.validator, *options.evaluators.values(), options.score)
     own_scripts = scripts - scripts_of(shared, options.workspace)
     spelled_out = {pattern.strip("/") for pattern in options.paths}
     mentioned = paths_named_by([options.holdout], options.workspace) - spelled_out - {*named}

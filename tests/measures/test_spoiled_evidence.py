@@ -11,6 +11,7 @@ from bench.stand_ins.model.server import rulings
 from bot.loop.stop_rules import lands_by_itself
 from bot.sandbox.finished import Finished
 from tests.loop.test_confirmation import tap
+from tests.measures.test_diagnostics import objecting
 
 METRIC = {"pattern": r"m=([\d.]+)", "goal": "min"}
 GARBLED = Finished(0, "\ufffd\ufffd", "")
@@ -26,11 +27,23 @@ SCRIPT_FAULTS = {
     "it prints nothing": Finished(0, "", ""),
     "it is garbled": GARBLED,
 }
+# For a named check that fails on the seed too, with the diagnostics `a`, `b` and `c`.
+DIAGNOSTIC_FAULTS = {
+    "one more": objecting("abcd"),
+    "one of them twice": objecting("aa"),
+    "a new one among fewer": objecting("d"),
+    "the checker stops early": objecting("a", "(errors prevented further checking)"),
+    "the checker is killed": objecting("a", status=137),
+    "the checker says nothing": objecting(""),
+}
+NAMED = {"more tests", "types"}
 METRIC_FAULTS = {"worse": "m=200 ms", "missing": "", "unclear": "m=nan ms", "unit": "m=0.5 s"}
 FAULTS = {
     "validate": list(SCRIPT_FAULTS),
     "evaluator": list(SCRIPT_FAULTS),
     "holdout": list(SCRIPT_FAULTS),
+    "more tests": list(SCRIPT_FAULTS),
+    "types": list(DIAGNOSTIC_FAULTS),
     "metric": list(METRIC_FAULTS),
     "output_contract": ["broken"],
     "floors": ["under"],
@@ -51,7 +64,9 @@ class Setup:
     def config(self):
         values = {name: name for name in ("validate", "evaluator", "holdout")}
         values |= {"metric": METRIC, "output_contract": "One line.", "floors": {"b": 5}}
-        chosen = {key: values[key] for key in self.keys}
+        chosen = {key: values[key] for key in self.keys - NAMED}
+        if named := sorted(self.keys & NAMED):
+            chosen["evaluator"] = {name: name for name in ("evaluator", *named)}
         return chosen | {"iterations": self.iterations}
 
     @property
@@ -63,9 +78,9 @@ class Setup:
 def setups(draw):
     path = draw(st.sampled_from(["text.md", "data.txt", "src/lib.py"]))
     keys = draw(st.sets(st.sampled_from(sorted(FAULTS.keys() - {"judges", "sight"}))))
-    if path.endswith(".py") or keys & {"metric", "holdout"}:
+    if path.endswith(".py") or keys & {"metric", "holdout", *NAMED}:
         keys.add("evaluator")
-    gain = draw(st.sampled_from(sorted({"judges", *keys & {"evaluator", "metric"}})))
+    gain = draw(st.sampled_from(sorted({"judges", *keys & {"evaluator", "metric", *NAMED}})))
     return Setup(path, frozenset(keys), gain, draw(st.integers(1, 2)), draw(st.booleans()))
 
 
@@ -93,6 +108,9 @@ class Evidence(World):
         self._runs[command, version] += 1
         shows = version and (not self.is_late or self._runs[command, version] > 1)
         is_mended = (command, version) != (self.setup.gain, 0)
+        if command == "types":
+            found = objecting("ab" if version and self.setup.gain == command else "abc")
+            return DIAGNOSTIC_FAULTS[self.fault] if shows and self.spoiled == command else found
         ran = tap("ABC" if is_mended else "ABc")
         if version and command == self.spoiled and (shows or command == "holdout"):
             ran = SCRIPT_FAULTS[self.fault]
@@ -126,7 +144,7 @@ def run_with(setup, **spoiling):
 def test_with_nothing_spoiled_the_gain_is_confirmed(setup):
     run = run_with(setup)
 
-    assert (run.verdict, run.confirmation.decided_by) == ("confirmed", setup.gain)
+    assert (run.verdict, run.confirmation.decided_by.split("/")[-1]) == ("confirmed", setup.gain)
     assert lands_by_itself(run) == run.head
 
 
