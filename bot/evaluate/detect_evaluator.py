@@ -79,7 +79,7 @@ def evaluator_hint(options: Options, target: Target, guidance: str, tree: Tree) 
             "scripts from `.github/simmer.yml` on the default branch. Add something like this:",
             snippet=as_config({"evaluator": "./your-test-command", **found}) + "\nuntil: pass",
         )
-    if not found:
+    if not found or options.cases:
         return None
     keys = " and ".join(f"`{line}`" for line in as_config(found).splitlines())
     return f"Nothing was run to check the candidates. To change that, configure {keys}."

@@ -166,7 +166,7 @@ class CaseRuns:
     def _tell(self, count: int) -> None:
         if time.monotonic() - self._told_at >= _SECONDS_BETWEEN_EVENTS:
             self._told_at = time.monotonic()
-            self._listener(self._latest, count)
+            self._listener(self.with_results(self._latest), count)
 
 
 def prompt_in(files: Files) -> str:

@@ -1,10 +1,11 @@
 """A prompt's results on cases. The search sees the shown ones, and the held-back ones confirm."""
 
 from bot.config.schema import DRAFTED
-from bot.evaluate.cases.confirmation import CaseConfirmation
+from bot.evaluate.cases.chance import sign_test
+from bot.evaluate.cases.confirmation import CaseConfirmation, level_after
 from bot.evaluate.cases.results import difference
 from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT, CaseRunner
-from bot.evaluate.cases.split import default_share
+from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share, is_held_back
 from bot.git.files import Files
 from bot.markup import code, counted
 from bot.measures import case_views
@@ -182,8 +183,27 @@ class Cases(Measure[CasesRecord]):
         source = "cases that the model drafts" if options.cases == DRAFTED else f"`{options.cases}`"
         fact = f"Runs the prompt on {source}, with `{options.case_model or options.model}`."
         fact += f" Scores each reply with {code(options.score)}." if options.score else ""
+        facts = (fact, *filter(None, [self._too_few(share)]))
         return Estimate(
-            sum([each] * fewest, Usage()), sum([each] * (most - fewest), Usage()), (fact,)
+            sum([each] * fewest, Usage()), sum([each] * (most - fewest), Usage()), facts
+        )
+
+    def _too_few(self, share: float) -> str:
+        """For the plan, if no gain could be confirmed however well the search goes."""
+        if not (self.options.iterations and self.options.confirm):
+            return ""
+        if self.options.cases == DRAFTED:
+            return "No gain can be confirmed on cases that a model drafted."
+        cases = self.instruments.cases.from_file
+        held_back = len({case.likeness for case in cases if is_held_back(case.input, share)})
+        if sign_test(held_back, 0) <= level_after(len({*self.run.held_back_misses})):
+            return ""
+        advice = "Add cases, or raise `held_back`."
+        if not share and self.options.held_back is None:
+            advice = f"From {FEWEST_TO_SPLIT} cases on, a third are held back to confirm it."
+        return (
+            f"No gain can be confirmed, with {held_back or 'none'} of the "
+            f"{counted(len(cases), 'case')} held back. {advice}"
         )
 
     def _price_of_one(self, prompt_tokens: int) -> Usage:

@@ -1,15 +1,16 @@
 """The trajectory as rows of plain text, for Markdown and the terminal alike."""
 
+from bot.markup import one_line
 from bot.measures.catalog import measures_of
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 
 SHOWN_ITERATIONS = 40
+_REASON_CHARACTERS = 80
 
 _FATES = {
     "offered": "a variant",
     "outranked": "a rival did better",
-    "regressed": "regressed, dropped",
     "tied": "no better, dropped",
     "vetoed": "vetoed",
     "duplicate": "a repeat, dropped",
@@ -57,6 +58,8 @@ def _row(run: Run, candidate: Candidate) -> list[str]:
 
 def key_change(candidate: Candidate) -> str:
     notes = [_FATES.get(candidate.outcome, "")]
+    if candidate.outcome == "regressed":
+        notes = [f"dropped: {one_line(candidate.reason, _REASON_CHARACTERS) or 'it regressed'}"]
     if candidate.rejudged and candidate.rejudged.scores:
         notes.append(f"judged again: {candidate.rejudged.composite:.1f}")
     note = "; ".join(filter(None, notes))

@@ -16,7 +16,7 @@ REMEMBERED_ITERATIONS = 12
 _DIFF_CHARACTERS = 4_000
 _OWN_MOVE = (
     "The judge's advice on this version was tried and gained nothing. Choose the next move "
-    "yourself, from the failures, and make it differ in kind from those that were dropped."
+    "yourself, from the evidence, and make it differ in kind from those that were dropped."
 )
 
 
@@ -72,7 +72,7 @@ def _advice_was_tried(run: Run) -> bool:
 
 
 def _advice(run: Run, audience: Audience) -> str:
-    """Advice that has lost on a measurement would lead to the same loss again."""
+    """Advice that has lost would lead to the same loss again."""
     judged, criteria = run.head.latest, run.options.criteria
     if judged is None:
         return ""
@@ -85,13 +85,30 @@ def _advice(run: Run, audience: Audience) -> str:
         section("The owner has been asked these already:", "questions", "\n".join(asked)),
         section("Instructions that it does not meet yet:", "unmet", "\n".join(unmet)),
     )
-    if _advice_was_tried(run) and any(one.has_room(run.head) for one in audience.informants):
-        return paragraphs(owed, _OWN_MOVE)
+    move = section("The next move:", "next-move", scrub(judged.asi or "", criteria))
+    if _advice_was_tried(run):
+        mend = _mend(run)
+        if any(one.has_room(run.head) for one in audience.informants):
+            return paragraphs(owed, mend, _OWN_MOVE)
+        # One that no judge read has failed a check, which says nothing against the move.
+        move = mend or (_OWN_MOVE if run.iterations[-1].leader.latest else move)
     return paragraphs(
         owed,
         section("Plain defects, all to be mended now:", "defects", scrub(defects, criteria)),
         section("The judges' working notes:", "notes", scrub(judged.note, criteria)),
-        section("The next move:", "next-move", scrub(judged.asi or "", criteria)),
+        move,
+    )
+
+
+def _mend(run: Run) -> str:
+    """What the judge of the attempt that was dropped would have had done to it."""
+    judged = run.iterations[-1].leader.latest
+    said = [*(f"- {defect}" for defect in judged.defects), judged.asi or ""] if judged else []
+    return section(
+        "The judge of the dropped attempt said this of it. Your edits apply to the best version, "
+        "so make that attempt again only with this mended:",
+        "next-move",
+        scrub("\n".join(said).strip(), run.options.criteria),
     )
 
 
@@ -118,7 +135,7 @@ def _last_attempt(run: Run, audience: Audience) -> str:
         return ""
     change = head_and_tail(patch(parent.files, last.files), _DIFF_CHARACTERS)
     told = audience.told_of(last, DROPPED)
-    is_worth_showing = told or (last.latest and last.latest.charges)
+    is_worth_showing = told or _mend(run) or (last.latest and last.latest.charges)
     heading = "The last attempt, which was dropped:"
     return paragraphs(section(heading, "dropped", change), told) if is_worth_showing else ""
 

@@ -1,6 +1,7 @@
 """Runs the loop in a terminal: shows how far it is, and lets Ctrl-C end it with the best so far."""
 
 import signal
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -21,6 +22,8 @@ from bot.run.state import Run
 from bot.sandbox.working_copy import remove
 from bot.terminal import display
 from bot.terminal.new_run import LocalRun, Project
+
+_SECONDS_BETWEEN_COUNTS = 30  # in a log, where a line cannot be written over
 
 
 @contextmanager
@@ -43,7 +46,10 @@ def in_progress(
         live = stack.enter_context(Live(console=console, transient=True))
         stack.callback(live.update, "")  # a last frame taller than the terminal could not be erased
 
+        logged_at = time.monotonic()
+
         def listen(event: Event) -> None:
+            nonlocal logged_at
             if isinstance(event, IterationEnded):
                 record(event.run)
                 return
@@ -52,7 +58,11 @@ def in_progress(
                 activity += f": {event.count:,} so far"
             if console.is_terminal:
                 live.update(display.progress(event.run, activity), refresh=True)
-            else:
+            elif (
+                not isinstance(event, CasesRan)
+                or time.monotonic() - logged_at >= _SECONDS_BETWEEN_COUNTS
+            ):
+                logged_at = time.monotonic()
                 console.print(display.text(activity))
 
         host = Host(

@@ -298,3 +298,25 @@ def test_a_false_gain_on_cases_is_rarely_confirmed(scenario):
 
 def test_a_true_gain_on_cases_is_confirmed():
     assert share_confirmed("fixing 35%, breaking 5%", 20) >= 0.85
+
+
+@pytest.mark.parametrize(("count", "is_too_few"), [(20, True), (60, False)])
+def test_the_plan_says_when_the_cases_can_confirm_nothing(prompted, count, is_too_few):
+    cases = "".join(CASES.splitlines(keepends=True)[: count + 1])
+    prompted.write({"cases.csv": cases, ".github/simmer.yml": CONFIG})
+
+    said = " ".join(simmer("run", "pitch.md", "--plan").stdout.split())
+
+    assert "Runs the prompt on" in said
+    assert ("No gain can be confirmed, with none of the 20 cases" in said) == is_too_few
+    assert ("No gain" in said) == is_too_few
+
+
+def test_a_log_of_a_run_on_cases_is_short_and_true(prompted):
+    prompted.write({"eval.py": "print(1)\n"})
+
+    run = prompted.run(base=CONFIG, config="iterations: 0")
+
+    assert prompted.said.startswith("Setting up Evaluating the seed")
+    assert not re.search(r"Running cases: 1 so far|iteration \d of 0", prompted.said)
+    assert run["notices"] == []

@@ -40,6 +40,8 @@ def test_the_worse_number_is_dropped_and_the_better_one_confirmed(
 
     assert metrics(run) == values
     assert (outcomes(run), run["verdict"]) == (["seed", "regressed", "kept"], "confirmed")
+    for role in ("submit_candidate", "submit_verdict"):
+        assert "in the evaluator's output is lower" in script.asked(role)[0].text
 
 
 def test_a_longer_file_is_not_made_to_look_shorter_by_its_line_ends(project, script):

@@ -189,3 +189,22 @@ def test_every_model_has_a_price(project, script, name, known):
     assert generator["output_config"] == {"effort": "low"}
     assert run["usage"]["price_known"] == known
     assert run["usage"]["cost_usd"] > 0
+
+
+@pytest.mark.parametrize("mend", ["Keep the price in.", ""])
+def test_a_dropped_move_is_not_given_again_and_its_mend_is(project, script, mend):
+    script.table = {0: (5, 5, 5), 1: (4, 4, 4)}
+    script.instead(
+        "submit_verdict",
+        lambda question: script.verdict(question) | {"asi": mend},
+        lambda question: judged_version(question) == 1,
+    )
+
+    project.run(config="iterations: 2")
+
+    first, second = script.asked("submit_candidate")
+    assert first.first("next-move") == "advice on version 0"
+    assert "advice on version 0" not in second.text
+    assert second.first("next-move") == mend
+    assert ("+change 1" in second.first("dropped")) == bool(mend)
+    assert ("Choose the next move yourself" in second.text) != bool(mend)

@@ -28,7 +28,7 @@ def test_a_comment_leads_to_a_commit_per_iteration_two_comments_and_a_landing(pa
     assert page.paths() == [".github/simmer.yml", "README.md", "pitch.md"]
     assert page.replies() == [page.trajectory, result]
     assert result.startswith("### ✅ Confirmed gain: composite 4.0 → 7.0 (iteration 3)")
-    assert "| 6 | 4 | 4 | 4.7 | step 2 (regressed, dropped) |" in page.trajectory
+    assert "| 6 | 4 | 4 | 4.7 | step 2 (dropped: it was judged worse overall) |" in page.trajectory
     assert "line [4.0, 5.3, 4.7, 7.0]" in page.trajectory
 
 

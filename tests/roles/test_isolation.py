@@ -39,14 +39,12 @@ def test_no_generator_sees_a_score_and_no_judge_an_intermediate_one(project, scr
     assert set().union(*map(numbers, script.asked("submit_comparison"))) == set()
 
 
-def test_after_a_regression_the_generator_gets_the_best_candidate_with_its_own_advice(
-    project, script
-):
+def test_after_a_regression_the_generator_gets_the_best_candidate_and_the_mend(project, script):
     project.run()
 
     third = script.asked("submit_candidate")[2]
     assert third.files("file") == {"pitch.md": f"{SEED}change 1\n"}
-    assert third.first("next-move") == "advice on version 1"
+    assert third.first("next-move") == "advice on version 2"
     assert (
         third.first("history") == "- kept: step 1\n- dropped: step 2 (it was judged worse overall)"
     )

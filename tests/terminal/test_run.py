@@ -96,7 +96,7 @@ def test_it_works_outside_git_and_shows_a_table(project, script, tmp_path, monke
     result = simmer("run", "note.txt", "--config", "../own.yml")
 
     assert result.exit_code == 0
-    assert "step 2 (regressed, dropped)" in result.stdout
+    assert "step 2 (dropped: it was judged worse overall)" in result.stdout
     assert "Confirmed gain: composite 4.0 → 7.0" in result.stdout
 
 
