@@ -9,11 +9,12 @@ from bot.model.anthropic_format import request_body
 from bot.model.catalog import ModelSpec, describe
 from bot.model.messages import Json, Reply, Request, Text, ToolCall
 from bot.model.progress import Progress
+from bot.model.transport import Transport
 from bot.model.usage import Tokens
 
 
 @dataclass(frozen=True)
-class InProcessModel:
+class InProcessModel(Transport):
     """`answer` gives a tool's arguments, or a text."""
 
     answer: Callable[[Question], Json | str]

@@ -31,6 +31,10 @@ class Halt:
         self._reason = ""
         self._is_handed_over = False
 
+    @property
+    def is_set(self) -> bool:
+        return self._event.is_set()
+
     def hand_over(self) -> None:
         self._is_handed_over = True
         self._event.set()

@@ -60,7 +60,9 @@ def _check_consent(options: Options, settings: Settings) -> None:
 
 
 def check_cases_run_without_scripts(options: Options, why_none_runs: str) -> None:
-    """Graded in another way, the cases would measure something else."""
+    """Run or graded in another way, the cases would measure something else."""
+    if options.application:
+        raise Refusal(f"The cases run through `{options.application}`. {why_none_runs}")
     if options.score:
         raise Refusal(f"The cases are graded by the script `score`. {why_none_runs}")
 
@@ -74,6 +76,8 @@ def without_scripts(options: Options) -> Options:
         evaluator=None,
         holdout=None,
         score=None,
+        program=None,
+        function=None,
         metric=None,
         report=None,
         evaluation=None,

@@ -29,6 +29,8 @@ def _stack(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]
     values = dict(lower)
     if upper.keys() & {"paths", "workspace"}:
         values |= {"paths": (), "workspace": None}
+    if upper.keys() & {"program", "function"}:
+        values |= {"program": None, "function": None}
     if "criteria" in upper:
         # What was said about the criteria below holds only for those that are still there.
         known, kept = lower.get("criteria", {}), upper["criteria"]
@@ -57,7 +59,19 @@ def _is_exception(pattern: str) -> bool:
     return pattern.startswith("!")
 
 
+def _check_application(options: Options) -> None:
+    key = "`program`" if options.program else "`function`"
+    if options.program and options.function:
+        raise Refusal("`program` and `function` each start the application. Give only one.")
+    if options.cases in (None, DRAFTED):
+        raise Refusal(f"{key} is run on cases, so it needs a file of them in `cases`.")
+    if options.case_settings:
+        raise Refusal(f"With {key}, the application has its own settings. Remove `case_settings`.")
+
+
 def _coherent(options: Options) -> Options:
+    if options.application:
+        _check_application(options)
     if options.cases and options.metric:
         raise Refusal("The pass rate on `cases` ranks in the place of `metric`. Give only one.")
     if options.score and not options.cases:

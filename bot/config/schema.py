@@ -61,6 +61,13 @@ def _inside_the_repository(value: str) -> str:
     return str(path)
 
 
+def _file_and_name(value: str) -> str:
+    file, _, name = value.rpartition(":")
+    if not file.endswith(".py") or not all(map(str.isidentifier, name.split("."))):
+        raise ValueError("must be a Python file and a function, as in `app/triage.py:classify`")
+    return f"{_inside_the_repository(file)}:{name}"
+
+
 def _criteria(value: Any) -> Any:
     """Accepts a mapping, a list of names or of one-key mappings, or names with commas."""
     if isinstance(value, str):
@@ -203,12 +210,15 @@ class Options(_Section):
     timeout: float = Field(600, gt=0)
     network: Annotated[Literal["setup"] | bool, Word] = False
     env: Variables = ()
+    gateway: bool = False
 
     cases: FilePath | None = None
     columns: dict[Text, Text] = Field(default_factory=dict)
     score: Text | None = None
     case_model: Text | None = None
     case_settings: CaseSettings | None = None
+    program: Text | None = None
+    function: Annotated[Text, AfterValidator(_file_and_name)] | None = None
     held_back: float | None = Field(None, ge=0, le=0.9)
     goal: Annotated[Literal["quality", "cost", "latency"], Word] = "quality"
     tolerance: float = Field(0.05, ge=0.001, lt=1)
@@ -242,13 +252,18 @@ class Options(_Section):
     @property
     def scripts(self) -> tuple[str, ...]:
         lines = (self.setup, self.validator, *self.evaluators.values(), self.holdout, self.score)
-        return tuple(filter(None, lines))
+        return tuple(filter(None, (*lines, self.application)))
 
     @property
     def reporter(self) -> str:
         """Which of `evaluators` writes the `report`: the one that names it, or else the first."""
         checks = self.evaluators.items()
         return next((name for name, line in checks if self.report and self.report in line), "")
+
+    @property
+    def application(self) -> str | None:
+        """What the cases run through, unless the target is a bare prompt."""
+        return self.program or self.function
 
     @property
     def has_checks(self) -> bool:

@@ -5,6 +5,7 @@ Since the state alone says what comes next, a run resumes from any record.
 
 import logging
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 
 from bot.concurrency import Stopped
@@ -51,6 +52,8 @@ def play(run: Run, context: LoopContext) -> Run:
         status, ending, run = "failed", str(error), replace(run, ending_output=error.output)
     except SimmerError as error:
         status, ending = "failed", str(error)
+    finally:
+        context.cases.close()
     listings = [it for m in context.measures(run) for it in m.listings()] if run.iterations else []
     run = replace(judging.skip_clerk(run), status=status, ending=ending, verdict=_verdict(run))
     run = replace(run, listings=tuple(listings))
@@ -59,19 +62,22 @@ def play(run: Run, context: LoopContext) -> Run:
 
 def preflight(run: Run, context: LoopContext) -> Run:
     """Only the steps that need no model. Raises if a run would stop there."""
-    while step := _preflight_step(run):
-        run = step(run, context)
-        context = context.following(run)
+    with closing(context.cases):
+        while step := _preflight_step(run):
+            run = step(run, context)
+            context = context.following(run)
     return context.with_costs(run)
 
 
 def plan(run: Run, context: LoopContext) -> Run:
-    """The preflight and the criteria, and nothing more. `play` can go on from it."""
+    """The preflight, the criteria and a few cases to price. `play` can go on from it."""
     _check_models(run, context)
     run = preflight(run, context)
     context = context.following(run)
     if _needs_criteria(run, context):
         run = preparation.propose_criteria(run, context)
+    with closing(context.cases):
+        context.cases.take_a_sample(run)
     return context.with_costs(replace(run, judging=choose_judging(run.brief, context.boundary)))
 
 

@@ -10,6 +10,9 @@ from bot.loop.wiring import Host, RunControl, open_scripts
 from bot.markup import code, one_line
 from bot.measures.catalog import measures_of, taken_again
 from bot.measures.trial import Fresh, Purpose
+from bot.model.meter import Meter, OutOfBudget
+from bot.model.transport import ModelUnavailable
+from bot.model.usage import Usage
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.sandbox.finished import failure_line
@@ -36,7 +39,7 @@ def retest(
 
             fresh = Fresh(replace(run.head), run.head, again)
             worse = next(filter(None, _losses(run, fresh)), "")
-    except SetupFailure as error:
+    except (SetupFailure, OutOfBudget, ModelUnavailable) as error:
         worse = f"the checks cannot run: {error}".removesuffix(".")
     return worse and f"{moved} {worse}"
 
@@ -72,7 +75,8 @@ def on_tree(
     paths = tuple(sorted(known & tree.kinds.keys())) or target.paths
     boundary = open_boundary(replace(target, paths=paths, sections={}), run.options, tree)
     place = directory.with_name(f"{directory.name}-retest-{name}")
-    runners = open_scripts(run.brief, boundary, host, control.halt, place)
+    meter = Meter(Usage(), 0, run.options.budget_usd, control.account)  # for `gateway`
+    runners = open_scripts(run.brief, boundary, host, control.halt, place, meter)
     try:
         yield lambda one, profile, purpose: taken_again(
             run, runners, replace(one, files=boundary.original), profile, purpose

@@ -3,10 +3,15 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from bot.concurrency import Halt
+from bot.config.schema import Options
+from bot.evaluate.application.under_test import ApplicationUnderTest
 from bot.evaluate.cases.score_script import ScoreScript
+from bot.gateway.outlet import for_a_script
+from bot.gateway.upstream import Upstream
 from bot.git.files import Tree
 from bot.loop.context import LoopContext
 from bot.loop.events import CasesRan, Listener
@@ -60,9 +65,9 @@ def wire(
     The cases come from `trusted`, where the run's own tree is a stranger's.
     """
     options, settings, halt = run.options, host.settings, control.halt
-    sandboxed = {} if runner else open_scripts(run.brief, boundary, host, halt, directory)
-    warnings = [one.warning for one in sandboxed.values()]
     meter = Meter(run.usage, run.spent_before, options.budget_usd, control.account)
+    sandboxed = {} if runner else open_scripts(run.brief, boundary, host, halt, directory, meter)
+    warnings = [one.warning for one in sandboxed.values()]
     writer = Caller(
         host.transport(), meter, halt, options.model, options.effort, settings.retry_seconds
     )
@@ -70,7 +75,7 @@ def wire(
     under_test = replace(writer, model=options.case_model or options.model, effort=None)
     score = None
     if options.score:
-        own = runner or open_scripts(run.brief, boundary, host, halt, directory / "score")[""]
+        own = runner or _open_runner(options, boundary, host, halt, directory / "score", meter)
         score = ScoreScript(options, own, boundary)
     cases = CaseRuns(
         run,
@@ -79,6 +84,7 @@ def wire(
         reader,
         lambda run, count: control.listener(CasesRan(run, count)),
         score,
+        _open_application(options, boundary, host, halt, directory / "application", meter),
     )
     began = time.monotonic() - run.seconds
 
@@ -100,21 +106,42 @@ def wire(
 
 
 def open_scripts(
-    brief: Brief, boundary: Boundary, host: Host, halt: Halt, directory: Path
+    brief: Brief, boundary: Boundary, host: Host, halt: Halt, directory: Path, meter: Meter
 ) -> dict[str, SandboxedRunner]:
     """One for each profile that has scripts, since each has its own `setup`."""
     profiles = {"": brief.options, **brief.other_profiles}
     return {
-        profile: open_runner(
-            host.settings,
-            host.environ,
-            options,
-            boundary,
-            directory / str(place),
-            halt,
-            installed=host.installed,
-            private=[host.scratch.resolve()],
-        )
+        profile: _open_runner(options, boundary, host, halt, directory / str(place), meter)
         for place, (profile, options) in enumerate(profiles.items())
         if options.scripts
     }
+
+
+def _open_application(
+    options: Options, boundary: Boundary, host: Host, halt: Halt, directory: Path, meter: Meter
+) -> ApplicationUnderTest | None:
+    if not options.application:
+        return None
+    closed = options.overlaid(Options(network="setup" if options.network else False, gateway=False))
+    runner = _open_runner(closed, boundary, host, halt, directory, meter)
+    return ApplicationUnderTest(options, runner, _upstream(host, halt, meter))
+
+
+def _open_runner(
+    options: Options, boundary: Boundary, host: Host, halt: Halt, directory: Path, meter: Meter
+) -> SandboxedRunner:
+    return open_runner(
+        host.settings,
+        host.environ,
+        options,
+        boundary,
+        directory,
+        halt,
+        installed=host.installed,
+        private=[host.scratch.resolve()],
+        gateway=partial(for_a_script, _upstream(host, halt, meter)) if options.gateway else None,
+    )
+
+
+def _upstream(host: Host, halt: Halt, meter: Meter) -> Upstream:
+    return Upstream(host.transport(), meter, halt, host.settings.retry_seconds)

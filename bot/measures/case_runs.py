@@ -9,7 +9,8 @@ from functools import partial
 from bot import limits
 from bot.config.schema import DRAFTED, CaseSettings
 from bot.errors import Refusal
-from bot.evaluate.cases.case import BadCase, Case
+from bot.evaluate.application.under_test import ApplicationUnderTest, Observed, version_of
+from bot.evaluate.cases.case import Answer, BadCase, Case
 from bot.evaluate.cases.columns import USUAL_INPUTS
 from bot.evaluate.cases.exposure import Exposure
 from bot.evaluate.cases.files import CaseFile, read_cases, read_prompt
@@ -18,6 +19,7 @@ from bot.evaluate.cases.prompt import Prompt, refuse_unsendable
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
 from bot.evaluate.cases.score_script import ScoreScript, scored_by_script
+from bot.evaluate.cases.split import default_share, is_held_back
 from bot.evaluate.cases.under_test import ModelUnderTest
 from bot.git.files import EntryType, Files, Tree, plain
 from bot.model.caller import Caller
@@ -36,6 +38,8 @@ class CasesRecord:
     gain: float  # the estimated rise in the mean score since the seed
     results: CaseResults | None = field(default=None, metadata=BULKY)
     exposed: tuple[str, ...] = ()  # the held-back cases that have reached a role in this run
+    models: tuple[str, ...] = ()  # that an application called
+    read: tuple[str, ...] = ()  # the target's files that it opened
 
 
 class CaseRuns:
@@ -47,6 +51,7 @@ class CaseRuns:
         grader: Caller,
         listener: Callable[[Run, int], None],
         score: ScoreScript | None = None,
+        application: ApplicationUnderTest | None = None,
     ) -> None:
         """Refuses a bad file now, before anything is spent."""
         file = _read(run, tree) if run.options.cases else CaseFile()
@@ -54,6 +59,7 @@ class CaseRuns:
             under_test.meter.notify(file.note)
         self.score = score
         self.from_file, self.prompt = self._scored(file.cases), file.prompt
+        self.application = application
         self.under_test = under_test
         self._grader = grader
         self._listener = listener
@@ -65,6 +71,7 @@ class CaseRuns:
         self._exposure: Exposure | None = None
         self._overheard: set[str] = set()
         self._exposed = {case for record in _records(run).values() for case in record.exposed}
+        self._held_back: set[str] = set()
 
     @property
     def grade_themselves(self) -> bool:
@@ -73,17 +80,35 @@ class CaseRuns:
 
     def check_model(self) -> None:
         settings = self._latest.options.case_settings
-        if self._latest.options.cases:
+        if self._latest.options.cases and not self.application:
             self.under_test.check()
             if settings and settings.temperature is not None:
                 self.under_test.check_temperature(settings.temperature)
+
+    def version(self, files: Files) -> str:
+        """What the runner knows these files by."""
+        return version_of(files) if self.application else _prompt_in(files)
+
+    def shown_from_the_start(self, run: Run) -> list[Case]:
+        """For the steps before there is a runner, which takes the criteria."""
+        share = run.options.held_back
+        share = default_share(len(self.from_file)) if share is None else share
+        return [case for case in self.from_file if not is_held_back(case.input, share)]
+
+    def take_a_sample(self, run: Run) -> None:
+        if self.application:
+            self.application.take_a_sample(run.original, self.shown_from_the_start(run))
+
+    def close(self) -> None:
+        if self.application:
+            self.application.close()
 
     def are_wanted(self, run: Run) -> bool:
         return run.options.cases == DRAFTED and not run.drafted_cases
 
     def drafted(self, run: Run) -> Run:
         assert self.prompt
-        drafted = draft_cases(self._grader, run.brief, prompt_in(run.original), self.prompt.names)
+        drafted = draft_cases(self._grader, run.brief, _prompt_in(run.original), self.prompt.names)
         return replace(run, drafted_cases=drafted)
 
     def runner(self, run: Run) -> CaseRunner:
@@ -93,14 +118,16 @@ class CaseRuns:
             if self._runner is None:
                 self._runner = self._open(run)
                 self._exposure = Exposure(self._runner.held_back, self._runner.shown)
+                self._held_back = {case.id for case in self._runner.held_back}
             return self._runner
 
     def edit_failure(self, run: Run, files: Files) -> str:
         """Why the edited prompt cannot be sent as the seed is, or nothing."""
+        if self.prompt is None:
+            return ""
         shown = self.runner(run).shown
-        assert self.prompt
         try:
-            edited = Prompt(prompt_in(files), self.prompt.columns)
+            edited = Prompt(_prompt_in(files), self.prompt.columns)
             if failure := self.prompt.edit_failure(edited):
                 return failure
             for case in shown[:_CASES_TO_FILL]:
@@ -132,9 +159,12 @@ class CaseRuns:
             return run
         for name, record in _records(run).items():
             one = run.candidate(name)
-            results = self._runner.results(prompt_in(one.files))
+            results = self._runner.results(self.version(one.files))
             exposed = self.exposed() if one is run.seed else ()
             now = replace(record, results=results, exposed=exposed)
+            if self.application:
+                seen = self.application.observed(one.files) | Observed({*now.models}, {*now.read})
+                now = replace(now, models=tuple(sorted(seen.models)), read=tuple(sorted(seen.read)))
             run = run.updating(replace(one, evidence=one.evidence | {"cases": now}))
         return run
 
@@ -142,14 +172,14 @@ class CaseRuns:
         options, cases, share = run.options, self.from_file, run.options.held_back
         if options.cases == DRAFTED:
             drafted = run.drafted_cases.encode()
-            file = read_cases("drafted.yaml", drafted, prompt_in(run.original))
+            file = read_cases("drafted.yaml", drafted, _prompt_in(run.original))
             cases, self.prompt, share = self._scored(file.cases), file.prompt, 0
         sending = self._model.settings_key + (self.prompt.key if self.prompt else "")
         grader = self._grader.model if any(map(is_graded, cases)) else ""
         grader += self.score.key(cases) if self.score else ""
         return CaseRunner(
             cases,
-            self._model.ask,
+            self._ask,
             partial(grade, self._grader),
             self._grader.halt,
             self._tell,
@@ -160,6 +190,11 @@ class CaseRuns:
             setup=f"{self.under_test.model} {grader} {sending}",
         )
 
+    def _ask(self, version: str, case: Case) -> Answer:
+        if self.application:
+            return self.application.ask(version, case, case.id in self._held_back)
+        return self._model.ask(version, case)
+
     def _scored(self, cases: tuple[Case, ...]) -> tuple[Case, ...]:
         return tuple(map(scored_by_script, cases)) if self.score else cases
 
@@ -169,7 +204,7 @@ class CaseRuns:
             self._listener(self.with_results(self._latest), count)
 
 
-def prompt_in(files: Files) -> str:
+def _prompt_in(files: Files) -> str:
     (text,) = files.values()
     return plain(text)
 
@@ -186,12 +221,19 @@ def is_graded(case: Case) -> bool:
 def _read(run: Run, tree: Tree) -> CaseFile:
     path, target = run.options.cases, run.brief.target
     assert path is not None
-    if target.kind not in ("file", "pasted"):
-        raise Refusal("Cases test one prompt that exists already. Name that one file.")
-    prompt = prompt_in(run.original)
-    refuse_unsendable(target.paths[0] if target.kind == "file" else "the prompt", prompt)
-    if path == DRAFTED:
-        return CaseFile(prompt=read_prompt(prompt, USUAL_INPUTS))
+    if target.kind == "seedless":
+        raise Refusal("Cases test what exists already, so they cannot go with `new`.")
+    prompt = None
+    if not run.options.application:
+        if target.kind == "workspace":
+            raise Refusal(
+                "Cases test one prompt. Name that one file, or say with `function` or `program` "
+                "how the application is started."
+            )
+        prompt = _prompt_in(run.original)
+        refuse_unsendable(target.paths[0] if target.kind == "file" else "the prompt", prompt)
+        if path == DRAFTED:
+            return CaseFile(prompt=read_prompt(prompt, USUAL_INPUTS))
     if tree.kinds.get(path) is not EntryType.FILE:
         raise Refusal(f"`cases` names `{path}`, which is not a tracked file.")
     data = tree.read([path], limits.CASE_FILE_BYTES)[path]

@@ -8,9 +8,7 @@ from bot.evaluate.cases.findings import Example, changes, doubtful_cases, failur
 from bot.evaluate.cases.grading import wanted
 from bot.evaluate.cases.prompt import Prompt
 from bot.evaluate.cases.runner import CaseRunner
-from bot.git.files import Files
 from bot.markup import counted, head_and_tail
-from bot.measures.case_runs import prompt_in
 from bot.roles.prompt_parts import paragraphs, section
 from bot.run.findings import Listing
 
@@ -39,8 +37,8 @@ def how_it_is_run(options: Options, prompt: Prompt | None, cases: Iterable[Case]
     return section("How the prompt is run:", "harness", "\n".join(filter(None, facts)))
 
 
-def show_failures(cases: CaseRunner, files: Files, room: int) -> str:
-    results = cases.results(prompt_in(files))
+def show_failures(cases: CaseRunner, version: str, room: int) -> str:
+    results = cases.results(version)
     doubtful = [example.id for example in doubtful_cases(cases.shown, cases.history())]
     failures = failures_to_show(cases.shown, results, min(room, _FAILURE_CHARACTERS), doubtful)
     passed = (case for case in cases.shown if results.status(case.id) == "passed")
@@ -60,8 +58,8 @@ def show_failures(cases: CaseRunner, files: Files, room: int) -> str:
     )
 
 
-def show_changes(cases: CaseRunner, new: Files, old: Files, what: str) -> str:
-    found = changes(cases.shown, cases.results(prompt_in(new)), cases.results(prompt_in(old)))
+def show_changes(cases: CaseRunner, new: str, old: str, what: str) -> str:
+    found = changes(cases.shown, cases.results(new), cases.results(old))
     return paragraphs(
         section(f"Cases that {what} fixed:", "fixed", _listed(found.fixed[:_CHANGES_SHOWN])),
         section(f"Cases that {what} broke:", "broken", _listed(found.broken[:_CHANGES_SHOWN])),

@@ -9,7 +9,7 @@ from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share, is_held_bac
 from bot.git.files import Files
 from bot.markup import code, counted
 from bot.measures import case_views
-from bot.measures.case_runs import CasesRecord, is_graded, prompt_in
+from bot.measures.case_runs import CasesRecord, is_graded
 from bot.measures.forecast import PROMPT_TOKENS, Estimate, Forecast
 from bot.measures.measure import Comparison, Measure
 from bot.measures.trial import Fresh, Trial
@@ -36,12 +36,19 @@ class Cases(Measure[CasesRecord]):
         return bool(self.options.cases) and not self.profile
 
     def take(self, trial: Trial) -> CasesRecord:
-        prompt, gain = prompt_in(trial.candidate.files), 0.0
+        prompt, gain = self.version(trial.candidate.files), 0.0
         if parent := self.run.find(trial.candidate.parent):
-            gain = self._gain(parent) + self.runner.challenge(prompt, prompt_in(parent.files)).gain
+            gain = (
+                self._gain(parent) + self.runner.challenge(prompt, self.version(parent.files)).gain
+            )
         elif self.options.iterations:  # otherwise all of them are about to be run
             self.runner.measure(prompt)
+            if (application := self.instruments.cases.application) and not self.run.iterations:
+                application.check_it_read(trial.candidate.files)
         return CasesRecord(gain=gain, results=self.runner.results(prompt))
+
+    def version(self, files: Files) -> str:
+        return self.instruments.cases.version(files)
 
     def _gain(self, candidate: Candidate) -> float:
         return record.gain if (record := self.of(candidate)) else 0
@@ -68,7 +75,7 @@ class Cases(Measure[CasesRecord]):
         return bool(record and record.results and record.results.failures)
 
     def on_held_back(self, fresh: Fresh) -> CaseConfirmation:
-        old, new = prompt_in(fresh.old.files), prompt_in(fresh.new.files)
+        old, new = self.version(fresh.old.files), self.version(fresh.new.files)
         return self.runner.confirm(
             old,
             new,
@@ -78,7 +85,7 @@ class Cases(Measure[CasesRecord]):
         )
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
-        old, new = prompt_in(fresh.old.files), prompt_in(fresh.new.files)
+        old, new = self.version(fresh.old.files), self.version(fresh.new.files)
         found, options = self.on_held_back(fresh), self.options
         is_tolerated = options.goal != "quality" and found.is_within(options.tolerance)
         standing: Standing = "level"
@@ -101,21 +108,24 @@ class Cases(Measure[CasesRecord]):
         )
 
     def sees(self, path: str, fresh: Fresh) -> bool:
-        return True
+        return not self.options.application  # which need not read every file
 
     def method(self, audience: Audience) -> str:
         cases = self.instruments.cases
+        if cases.application:
+            return ""
         return case_views.how_it_is_run(self.options, cases.prompt, cases.from_file)
 
     def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
         if whose not in (CANDIDATE, HEAD, DROPPED):
             return ""
-        runner, files, parent = self.runner, candidate.files, self.run.find(candidate.parent)
-        failures = case_views.show_failures(runner, files, audience.room // 4)
+        runner, parent = self.runner, self.run.find(candidate.parent)
+        version = self.version(candidate.files)
+        failures = case_views.show_failures(runner, version, audience.room // 4)
         if parent is None or candidate.n < len(self.run.iterations) - 1:
             return failures
         what = DROPPED if whose == DROPPED else "the last change"
-        changes = case_views.show_changes(runner, files, parent.files, what)
+        changes = case_views.show_changes(runner, version, self.version(parent.files), what)
         return changes if whose == DROPPED else paragraphs(changes, failures)
 
     def cell(self, candidate: Candidate) -> str:
@@ -165,7 +175,7 @@ class Cases(Measure[CasesRecord]):
 
     def compared(self) -> tuple[str, str]:
         before = self.run.base_files if self.options.iterations == 0 else None
-        return prompt_in(before or self.run.baseline.files), prompt_in(self.run.head.files)
+        return self.version(before or self.run.baseline.files), self.version(self.run.head.files)
 
     def cost(self, forecast: Forecast) -> Estimate:
         options, count = self.options, len(self.instruments.cases.from_file) or _DRAFTED_CASES
@@ -182,6 +192,8 @@ class Cases(Measure[CasesRecord]):
         each = self._price_of_one(forecast.file_tokens)
         source = "cases that the model drafts" if options.cases == DRAFTED else f"`{options.cases}`"
         fact = f"Runs the prompt on {source}, with `{options.case_model or options.model}`."
+        if options.application:
+            fact = f"Runs {code(options.application)} on {source}."
         fact += f" Scores each reply with {code(options.score)}." if options.score else ""
         facts = (fact, *filter(None, [self._too_few(share)]))
         return Estimate(
@@ -213,6 +225,8 @@ class Cases(Measure[CasesRecord]):
         given = round(characters / CHARACTERS_PER_TOKEN)
         reply = min(_REPLY_TOKENS, (settings and settings.max_tokens) or _REPLY_TOKENS)
         usage = self.instruments.cases.under_test.price(Tokens(prompt_tokens + given, reply))
+        if application := self.instruments.cases.application:
+            usage = application.usual_usage
         if 2 * sum(map(is_graded, cases)) >= len(cases):
             grading = Tokens(PROMPT_TOKENS // 3 + given + reply, _REPLY_TOKENS)
             usage += self.instruments.reader.price(grading)

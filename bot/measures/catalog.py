@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+from bot.measures.application import Application
 from bot.measures.cases import Cases, OtherCases
 from bot.measures.checks import Evaluator, Validate
 from bot.measures.expenses import Cost, Latency
@@ -28,6 +29,7 @@ KINDS: list[type[Measure[Any]]] = [
     Contract,
     Evaluator,
     Metric,
+    Application,
     CostGoal,
     LatencyGoal,
     Cases,

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from bot.evaluate.cases.results import CaseResults, Figures, paired_figures
 from bot.markup import counted
-from bot.measures.case_runs import prompt_in
 from bot.measures.cases import Cases
 from bot.measures.measure import Comparison, Measure, Record
 from bot.measures.trial import Fresh, Trial
@@ -51,7 +50,8 @@ class Expense(Measure[Record]):
         return Comparison()
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
-        return self._reported(prompt_in(fresh.old.files), prompt_in(fresh.new.files))
+        version = self.cases.version
+        return self._reported(version(fresh.old.files), version(fresh.new.files))
 
     def survey(self) -> Finding | None:
         return self._reported(*self.cases.compared())

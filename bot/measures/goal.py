@@ -9,7 +9,6 @@ from bot.evaluate.cases.confirmation import CaseConfirmation, level_after
 from bot.evaluate.cases.results import paired_figures
 from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT
 from bot.evaluate.cases.split import default_share, is_held_back
-from bot.measures.case_runs import prompt_in
 from bot.measures.cases import Cases
 from bot.measures.expenses import Cost, Expense, Latency, Pairs
 from bot.measures.forecast import Estimate, Forecast
@@ -39,11 +38,11 @@ class _Goal(Expense[Saving]):
     def take(self, trial: Trial) -> Saving:
         if (parent := self.run.find(trial.candidate.parent)) is None:
             return Saving()
-        runner, new = self.cases.runner, prompt_in(trial.candidate.files)
-        baseline = prompt_in(self.run.baseline.files)
+        runner, new = self.cases.runner, self.cases.version(trial.candidate.files)
+        baseline = self.cases.version(self.run.baseline.files)
         allowance = self._allowed_fall() * min(len(runner.shown), _SAMPLES[-1])
         for size in sorted({min(size, len(runner.shown)) for size in _SAMPLES}):
-            pairs = runner.compare_on_shown(prompt_in(parent.files), new, size).figures
+            pairs = runner.compare_on_shown(self.cases.version(parent.files), new, size).figures
             before, after = self.means(pairs) if pairs else (0, 0)
             if after >= before * (1 - self.LEAST):
                 break
@@ -125,7 +124,7 @@ class _Goal(Expense[Saving]):
         if whose not in (CANDIDATE, HEAD, DROPPED):
             return ""
         runner, files = self.cases.runner, (self.run.find(candidate.parent) or candidate).files
-        old, new = (runner.results(prompt_in(it)) for it in (files, candidate.files))
+        old, new = (runner.results(self.cases.version(it)) for it in (files, candidate.files))
         amounts = self.amounts(paired_figures(old, new, new.shown))
         return amounts and f"{self.title}, on {whose}: {amounts}"
 

@@ -210,7 +210,7 @@ class Judges(_Judged):
 
     def why_blind(self, fresh: Fresh) -> str:
         profiles = (self.options, *self.run.brief.other_profiles.values())
-        if any(options.validator or options.evaluator for options in profiles):
+        if any(it.validator or it.evaluator or it.application for it in profiles):
             return ""
         return (
             "No script ran. Configure an `evaluator` that runs the tests, or set "

@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
@@ -12,9 +13,9 @@ from bot.errors import Refusal
 from bot.model import bedrock
 from bot.model.anthropic_format import ReplyReader, request_body
 from bot.model.http import Failures, carrying_only
-from bot.model.messages import Reply, Request
+from bot.model.messages import Json, Reply, Request
 from bot.model.progress import Progress
-from bot.model.transport import ModelUnavailable
+from bot.model.transport import ModelUnavailable, RawRequest
 from bot.settings import Provider, Settings
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ _SDKS: dict[Provider, Callable[..., Sdk]] = {
     "vertex": anthropic.AnthropicVertex,
     "foundry": anthropic.AnthropicFoundry,
 }
+_OLDER_API = "2023-06-01"
 _NEEDS = {"bedrock": "botocore", "vertex": "google"}
 _KEY_AND_URL_SETTINGS = {
     "anthropic": ("`ANTHROPIC_API_KEY`", "`ANTHROPIC_BASE_URL`"),
@@ -49,15 +51,60 @@ class AnthropicClient:
 
     def send(self, request: Request, progress: Progress) -> Reply:
         reader = ReplyReader(request, progress, self._failures.quote)
-        try:
-            with (
-                self._open(request, progress) as stream,
-                progress.reading(stream.response.extensions),
-            ):
+        # The SDK's version of the API takes no temperature.
+        headers = {} if request.temperature is None else {"anthropic-version": _OLDER_API}
+        body = self._for_this_provider(request_body(request), headers)
+        with self._explaining_failures(progress):
+            with self._sending(progress):
+                # As `extra_body`, the messages are not walked again, and a temperature is allowed.
+                stream = self._sdk.messages.create(
+                    model=body.pop("model"),
+                    max_tokens=body.pop("max_tokens"),
+                    messages=[],
+                    stream=True,
+                    extra_body=body,
+                    extra_headers=headers,
+                )
+            with stream, progress.reading(stream.response.extensions):
                 for event in stream:
                     reader.take(event.to_dict(exclude_none=True, warnings=False))
                     if reader.is_runaway:
                         break
+        return reader.reply()
+
+    def relay(self, request: RawRequest, progress: Progress) -> Iterator[Json]:
+        body = self._for_this_provider(request.body | {"model": request.model}, request.headers)
+        with self._explaining_failures(progress):
+            with self._sending(progress):
+                reply: Any = self._sdk.post(
+                    f"/v1{request.path}",
+                    cast_to=object,
+                    body=body,
+                    options={"headers": request.headers},
+                    stream=bool(body.get("stream")),
+                    stream_cls=anthropic.Stream[object],
+                )
+            if not body.get("stream"):
+                yield reply
+                return
+            with reply, progress.reading(reply.response.extensions):
+                yield from reply
+
+    def _for_this_provider(self, body: Json, headers: Mapping[str, str]) -> Json:
+        """The clouds take the API's version in the body. Bedrock has one for older models."""
+        is_older = headers.get("anthropic-version") == _OLDER_API
+        if isinstance(self._sdk, anthropic.AnthropicBedrock):
+            if is_older or bedrock.is_older(body["model"]):
+                body["anthropic_version"] = "bedrock-2023-05-31"
+            body["model"] = bedrock.model_id(body["model"])
+        elif is_older and isinstance(self._sdk, anthropic.AnthropicVertex):
+            body["anthropic_version"] = "vertex-2023-10-16"
+        return body
+
+    @contextmanager
+    def _explaining_failures(self, progress: Progress) -> Iterator[None]:
+        try:
+            yield
         except json.JSONDecodeError as error:  # some gateways end a stream with `[DONE]`
             log.debug("the stream ended in something other than JSON: %s", error)
         except anthropic.APIStatusError as error:
@@ -70,32 +117,13 @@ class AnthropicClient:
         except anthropic.AnthropicError as error:
             said = self._failures.quote(str(error))
             raise ModelUnavailable(f"The model call failed: {said}") from error
-        return reader.reply()
 
-    def _open(self, request: Request, progress: Progress) -> anthropic.Stream[Any]:
-        body, headers = request_body(request), {}
-        # The SDK's version of the API takes no temperature, and Bedrock lacks it for older models.
-        needs_older_api = request.temperature is not None
-        if isinstance(self._sdk, anthropic.AnthropicBedrock):
-            body["model"] = bedrock.model_id(request.model)
-            if needs_older_api or bedrock.is_older(request.model):
-                body["anthropic_version"] = "bedrock-2023-05-31"
-        elif needs_older_api and isinstance(self._sdk, anthropic.AnthropicVertex):
-            body["anthropic_version"] = "vertex-2023-10-16"
-        if needs_older_api:
-            headers["anthropic-version"] = "2023-06-01"
+    @contextmanager
+    def _sending(self, progress: Progress) -> Iterator[None]:
         progress.sending()
         try:
-            # As `extra_body`, the messages are not walked again, and a temperature is allowed.
-            return self._sdk.messages.create(
-                model=body.pop("model"),
-                max_tokens=body.pop("max_tokens"),
-                messages=[],
-                stream=True,
-                extra_body=body,
-                extra_headers=headers,
-            )
-        except anthropic.APIError:
+            yield
+        except (anthropic.APIError, json.JSONDecodeError):
             raise
         except Exception as error:  # each cloud's library for credentials has errors of its own
             progress.turned_away()

@@ -99,7 +99,7 @@ class ReplyReader:
         match event.get("type"):
             case "message_start":
                 self._usage = event["message"].get("usage", {})
-                tokens = self._tokens()
+                tokens = tokens_of(self._usage)
                 self._progress.report("input" if tokens.all_input else "unknown", tokens)
             case "content_block_start":
                 self._answers += event["content_block"].get("name") == self._submit
@@ -113,7 +113,7 @@ class ReplyReader:
                 if usage := event.get("usage"):
                     # A gateway's zeros must not wipe out what the first event counted.
                     self._usage |= {name: count for name, count in usage.items() if count}
-                    tokens = replace(self._tokens(), output=usage.get("output_tokens", 0))
+                    tokens = replace(tokens_of(self._usage), output=usage.get("output_tokens", 0))
                     self._progress.report(billing_of(tokens, bool(self._blocks)), tokens)
 
     def reply(self) -> Reply:
@@ -140,13 +140,14 @@ class ReplyReader:
         arguments = json_object(text) if text else block.get("input", {})
         return None if arguments is None else ToolCall(block["id"], block["name"], arguments)
 
-    def _tokens(self) -> Tokens:
-        count = self._usage.get
-        for_an_hour = (count("cache_creation") or {}).get("ephemeral_1h_input_tokens", 0)
-        return Tokens(
-            input=count("input_tokens", 0),
-            output=count("output_tokens", 0),
-            cache_read=count("cache_read_input_tokens", 0),
-            cache_write=count("cache_creation_input_tokens", 0) - for_an_hour,
-            hour_cache_write=for_an_hour,
-        )
+
+def tokens_of(usage: Json) -> Tokens:
+    count = usage.get
+    for_an_hour = (count("cache_creation") or {}).get("ephemeral_1h_input_tokens", 0)
+    return Tokens(
+        input=count("input_tokens", 0),
+        output=count("output_tokens", 0),
+        cache_read=count("cache_read_input_tokens", 0),
+        cache_write=count("cache_creation_input_tokens", 0) - for_an_hour,
+        hour_cache_write=for_an_hour,
+    )

@@ -20,6 +20,7 @@ from bot.redaction import Redactor
 _PROTOCOL_HEADERS = {
     "accept",
     "accept-encoding",
+    "anthropic-beta",
     "anthropic-version",
     "connection",
     "content-length",

@@ -1,15 +1,17 @@
 """Sends requests through OpenAI's SDK, which is an extra and slow to import: import this late."""
 
 import json
+from collections.abc import Iterator
+from typing import Any
 
 import openai
 
-from bot.errors import TransientError
+from bot.errors import SimmerError, TransientError
 from bot.model.http import Failures, carrying_only
-from bot.model.messages import Reply, Request
+from bot.model.messages import Json, Reply, Request
 from bot.model.openai_format import ReplyReader, request_body
 from bot.model.progress import Progress
-from bot.model.transport import Rejected
+from bot.model.transport import RawRequest, Rejected
 
 _LIMIT, _OLDER_LIMIT = "max_completion_tokens", "max_tokens"
 _AT_THE_LIMIT = "max_tokens or model output limit was reached"  # Azure's, in place of a reply
@@ -42,7 +44,7 @@ class OpenAIClient:
         return self._send(request, progress, _LIMIT)
 
     def _send(self, request: Request, progress: Progress, limit_name: str) -> Reply:
-        reader, failures = ReplyReader(request, progress, self._failures.quote), self._failures
+        reader = ReplyReader(request, progress, self._failures.quote)
         body = request_body(request) | {limit_name: request.max_tokens}
         progress.sending()
         try:
@@ -52,19 +54,43 @@ class OpenAIClient:
             with stream, progress.reading(stream.response.extensions):
                 for chunk in stream:
                     reader.take(chunk.to_dict(exclude_none=True, warnings=False))
-        except json.JSONDecodeError as error:
-            raise TransientError("the reply was not JSON") from error
-        except openai.APIStatusError as error:
-            if _AT_THE_LIMIT in _said(error):
+        except (json.JSONDecodeError, openai.APIError) as error:
+            if isinstance(error, openai.APIStatusError) and _AT_THE_LIMIT in _said(error):
                 return Reply((), "length")
-            raise failures.of_status(
-                error.status_code, _said(error), str(error.code), error.response.headers, progress
-            ) from error
-        except openai.APIConnectionError as error:
-            raise failures.of_connection(error, progress) from error
-        except openai.APIError as error:
-            raise failures.of_status(200, _said(error), str(error.code), {}, progress) from error
+            raise self._failure(error, progress) from error
         return reader.reply()
+
+    def relay(self, request: RawRequest, progress: Progress) -> Iterator[Json]:
+        is_streamed = bool(request.body.get("stream"))
+        progress.sending()
+        try:
+            reply: Any = self._sdk.post(
+                request.path,
+                cast_to=object,
+                body=request.body | {"model": request.model},
+                stream=is_streamed,
+                stream_cls=openai.Stream[object],
+            )
+            if not is_streamed:
+                yield reply
+                return
+            with reply, progress.reading(reply.response.extensions):
+                yield from reply
+        except (json.JSONDecodeError, openai.APIError) as error:
+            raise self._failure(error, progress) from error
+
+    def _failure(
+        self, error: json.JSONDecodeError | openai.APIError, progress: Progress
+    ) -> SimmerError:
+        if isinstance(error, json.JSONDecodeError):
+            return TransientError("the reply was not JSON")
+        if isinstance(error, openai.APIConnectionError):
+            return self._failures.of_connection(error, progress)
+        said, code = _said(error), str(error.code)
+        if isinstance(error, openai.APIStatusError):
+            headers = error.response.headers
+            return self._failures.of_status(error.status_code, said, code, headers, progress)
+        return self._failures.of_status(200, said, code, {}, progress)
 
 
 def _said(error: openai.APIError) -> str:

@@ -102,7 +102,7 @@ def _text_of(content: object) -> str:
     return ""
 
 
-def _tokens_of(usage: Json) -> Tokens:
+def tokens_of(usage: Json) -> Tokens:
     """Some servers count thinking only in the total."""
     prompt = usage.get("prompt_tokens", 0)
     details = usage.get("prompt_tokens_details", {})
@@ -131,7 +131,7 @@ class ReplyReader:
             self._refusal.append(_text_of(delta.get("refusal", "")))
             self._reason = choice.get("finish_reason") or self._reason
         if usage := chunk.get("usage"):
-            self._tokens = _tokens_of(usage)
+            self._tokens = tokens_of(usage)
         billing = billing_of(self._tokens, any(self._text)) if self._reason else "unknown"
         self._progress.report(billing, self._tokens)
 

@@ -3,6 +3,8 @@
 import random
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
 from typing import Protocol
@@ -11,10 +13,10 @@ from bot.errors import Refusal
 from bot.model import bedrock
 from bot.model.catalog import ModelSpec, describe
 from bot.model.http import Failures
-from bot.model.messages import Reply, Request
+from bot.model.messages import Json, Reply, Request
 from bot.model.progress import Progress
-from bot.model.transport import LONGEST_WAIT_SECONDS, RateLimited, Transport
-from bot.settings import Endpoint, Settings
+from bot.model.transport import LONGEST_WAIT_SECONDS, RateLimited, RawRequest, Transport
+from bot.settings import Api, Endpoint, Settings
 
 _DEFAULT_PROVIDER = ""  # in the place of an endpoint's name
 
@@ -25,6 +27,8 @@ class Client(Protocol):
         """Whether all of its calls go to one region, which costs more."""
 
     def send(self, request: Request, progress: Progress) -> Reply: ...
+
+    def relay(self, request: RawRequest, progress: Progress) -> Iterator[Json]: ...
 
 
 def connect(settings: Settings, in_terminal: bool = False) -> Transport:
@@ -60,16 +64,43 @@ class _Router:
 
     def send(self, request: Request, progress: Progress) -> Reply:
         name, bare_model = self._split(request.model)
-        client, limits = self.client(name), self._limited_until
-        while (pause := limits.get(request.model, 0) - time.monotonic()) > 0:
+        with self._within_rate_limit(request.model, progress):
+            return self.client(name).send(replace(request, model=bare_model), progress)
+
+    def relay(self, request: RawRequest, progress: Progress) -> Iterator[Json]:
+        name, bare_model = self._split(request.model)
+        with self._within_rate_limit(request.model, progress):
+            yield from self.client(name).relay(replace(request, model=bare_model), progress)
+
+    def model_for(self, api: Api, name: str) -> str:
+        if prefix := self._split(name)[0]:
+            if self._endpoints[prefix].api != api:
+                raise Refusal(f"The application speaks the `{api}` API, and `{prefix}` does not.")
+            return name
+        if api == "anthropic" and self._settings.has_default_provider:
+            return name
+        speaking = {key: it for key, it in self._endpoints.items() if it.api == api}
+        keys = (None, *self._settings.endpoint_keys)
+        usable = [key for key, it in speaking.items() if it.key_env in keys] or list(speaking)
+        if api in usable or len(usable) == 1:
+            return f"{api if api in usable else usable[0]}:{name}"
+        raise Refusal(
+            f"The application calls `{name}` through the `{api}` API. `SIMMER_ENDPOINTS` needs "
+            f"one endpoint with that `api`, or one that is named `{api}`."
+        )
+
+    @contextmanager
+    def _within_rate_limit(self, model: str, progress: Progress) -> Iterator[None]:
+        limits = self._limited_until
+        while (pause := limits.get(model, 0) - time.monotonic()) > 0:
             if pause > LONGEST_WAIT_SECONDS:
                 raise RateLimited("its rate limit has been reached", pause)
             progress.abandoned.sleep(pause * random.uniform(1, 1.25))  # not all at one moment
         try:
-            return client.send(replace(request, model=bare_model), progress)
+            yield
         except RateLimited as error:
             until = time.monotonic() + (error.retry_after or self._settings.retry_seconds)
-            limits[request.model] = max(until, limits.get(request.model, 0))
+            limits[model] = max(until, limits.get(model, 0))
             raise
 
     def client(self, name: str) -> Client:

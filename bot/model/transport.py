@@ -1,11 +1,14 @@
 """What the rest of Simmer needs from model providers: one request, one reply."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Protocol
 
 from bot.errors import Refusal, SimmerError, TransientError
 from bot.model.catalog import ModelSpec
-from bot.model.messages import Reply, Request
+from bot.model.messages import Json, Reply, Request
 from bot.model.progress import Progress
+from bot.settings import Api
 
 LONGEST_WAIT_SECONDS = 120
 
@@ -38,6 +41,16 @@ class RateLimited(TransientError):
     """Every call to this model should wait."""
 
 
+@dataclass(frozen=True)
+class RawRequest:
+    """An application's own, in its provider's format."""
+
+    path: str  # after `/v1`
+    model: str
+    body: Json  # without the model
+    headers: Mapping[str, str]
+
+
 class Transport(Protocol):
     def describe(self, model: str) -> ModelSpec: ...
 
@@ -45,3 +58,11 @@ class Transport(Protocol):
         """Raise a Refusal if a key, a package or an id that the model needs is missing."""
 
     def send(self, request: Request, progress: Progress) -> Reply: ...
+
+    def model_for(self, api: Api, name: str) -> str:
+        """Simmer's name for a model that an application asks for through this API."""
+        return name
+
+    def relay(self, request: RawRequest, progress: Progress) -> Iterator[Json]:
+        """The reply, or the events of its stream. Reading the bill from them is the caller's."""
+        raise Refusal("This command calls no model, so the gateway passes nothing on.")

@@ -40,7 +40,7 @@ class Sandbox:
         self._passed = passed
         search_path = os.pathsep.join(self.access.search_path)
         self._env = {"PATH": search_path, "LANG": "C.UTF-8", **self.access.variables}
-        self._redact = settings.redactor(*passed.values())
+        self.redact = settings.redactor(*passed.values())
         self._write = [Path(path).absolute() for path in settings.sandbox_write]
         self._memory_mb = settings.sandbox_memory_mb
         self._read: list[str] = []
@@ -85,7 +85,7 @@ class Sandbox:
         outcome = supervise(order, attached.timeout or timeout, halt, attached)
         out, err = map(finished.as_plain_text, (outcome.stdout, outcome.stderr))
         hint = self._likely_cause(outcome, out + err, network) if outcome.status else ""
-        return Finished(outcome.status, out, err, self._redact, hint=hint)
+        return Finished(outcome.status, out, err, self.redact, hint=hint)
 
     def _likely_cause(self, outcome: Outcome, output: str, network: bool) -> str:
         if outcome.flooded:

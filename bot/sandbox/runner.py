@@ -3,8 +3,8 @@
 import os
 import posixpath
 import threading
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -27,6 +27,10 @@ from bot.target.boundary import Boundary
 
 _OUTPUT_CHARACTERS = 6_000
 _SITES_IN_THE_AREA = ("*/*/lib/python*/site-packages", "*/*/*/lib/python*/site-packages")
+
+
+Gateway = Callable[[float, bytes], AbstractContextManager[Attachments]]
+"""Attaches the gateway to a script that has so many seconds, and this input."""
 
 
 class SetupFailure(SimmerError):
@@ -64,6 +68,7 @@ def open_runner(
     *,
     installed: Path | None,
     private: Collection[Path] = (),
+    gateway: Gateway | None = None,
 ) -> "SandboxedRunner":
     """`installed` is the user's own checkout. Nothing is copied or run until the first use."""
     checkout = installed.resolve() if installed else None
@@ -73,21 +78,29 @@ def open_runner(
         search_path = os.pathsep.join([*activated, environ.get("PATH", os.defpath)])
         environ = {**environ, "PATH": search_path}
     sandbox = Sandbox(settings, environ, options.passed_env, private, checkout)
-    return SandboxedRunner(sandbox, directory, boundary, options, halt)
+    return SandboxedRunner(sandbox, directory, boundary, options, halt, gateway)
 
 
 class SandboxedRunner:
     """One candidate at a time, so that a timing metric measures it and not its rivals."""
 
     def __init__(
-        self, sandbox: Sandbox, directory: Path, boundary: Boundary, options: Options, halt: Halt
+        self,
+        sandbox: Sandbox,
+        directory: Path,
+        boundary: Boundary,
+        options: Options,
+        halt: Halt,
+        gateway: Gateway | None = None,
     ) -> None:
+        self.redact = sandbox.redact
         self.warning = sandbox.warning
         self._sandbox = sandbox
         self._directory = directory
         self._boundary = boundary
         self._options = options
         self._halt = halt
+        self._gateway = gateway
         self._prepared: tuple[WorkingCopy, History] | None = None
         self._former_target: Files = {}  # those of its files that the present target lacks
         self._lock = threading.Lock()
@@ -110,6 +123,20 @@ class SandboxedRunner:
                 cause = error.strerror or error
                 raise SetupFailure(f"The repository could not be copied: {cause}.") from error
             yield _Checkout(self, copy, iteration, self._options.workspace or ".")
+
+    @contextmanager
+    def check_out_for_cases(
+        self, candidate: Files, are_held_back: bool
+    ) -> Iterator[tuple[Checkout, Path]]:
+        """With the copy's root."""
+        with self.check_out(candidate, 0) as checkout:
+            assert self._prepared is not None
+            copy, _ = self._prepared
+            try:
+                yield checkout, copy.repository
+            finally:
+                if are_held_back:
+                    copy.destroy()
 
     def retarget(self, boundary: Boundary) -> None:
         with self._lock:
@@ -140,17 +167,21 @@ class SandboxedRunner:
         if self._import_roots:
             entries = [env.get("PYTHONPATH"), *map(str, self._import_roots)]
             env["PYTHONPATH"] = os.pathsep.join(filter(None, entries))
-        finished = self._sandbox.run(
-            command,
-            area=copy.area,
-            cwd=cwd,
-            env=env,
-            network=network,
-            timeout=options.timeout,
-            halt=self._halt,
-            readable=self._readable,
-            attached=attached,
-        )
+        attaching: AbstractContextManager[Attachments] = nullcontext(attached)
+        if self._gateway and iteration is not None and isinstance(attached.stdin, bytes):
+            attaching = self._gateway(options.timeout, attached.stdin)
+        with attaching as attached:
+            finished = self._sandbox.run(
+                command,
+                area=copy.area,
+                cwd=cwd,
+                env=env,
+                network=network,
+                timeout=options.timeout,
+                halt=self._halt,
+                readable=self._readable,
+                attached=attached,
+            )
         if finished.status and not finished.hint:
             return replace(finished, hint=self._about_submodules(copy, finished))
         return finished
@@ -160,7 +191,9 @@ class SandboxedRunner:
         copy = WorkingCopy(self._directory)
         boundary.tree.export(copy.repository)
         copy.take_out([*boundary.original, *filter(None, [options.cases])])
-        copy.set_aside(boundary.protection.is_holdout)
+        protection = boundary.protection
+        # An earlier run's records hold answers too.
+        copy.set_aside(protection.hides if options.application else protection.is_holdout)
         history = History(copy.repository, boundary.tree.version_tag())
         history.begin()
         history.ignore([*VIRTUALENVS, *dependencies.PACKAGE_DIRECTORIES])

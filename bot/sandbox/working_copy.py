@@ -62,6 +62,11 @@ class WorkingCopy:
                 shutil.copy2(self._pristine / name, path, follow_symlinks=False)
                 self._stamps[name] = _stamp(path.lstat())
 
+    def destroy(self) -> None:
+        """Leaves no trace of a script, not even in a directory's attributes. `restore` mends it."""
+        remove(self.area)
+        self.area.mkdir()
+
     def set_aside(self, selects: Callable[[str], bool]) -> None:
         """Move files out of every script's reach, until `put_back`."""
         for name in filter(selects, files_in(self.repository, skipping={".git"})):

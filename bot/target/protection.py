@@ -100,7 +100,10 @@ def _is_named(path: str, named: Collection[str]) -> bool:
 
 def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
     # Only the config can say that a script is the thing to tune, and not what checks it.
-    scripts = scripts_of(options.scripts, options.workspace)
+    checking = [*options.scripts]
+    if options.application:
+        checking.remove(options.application)
+    scripts = scripts_of(checking, options.workspace)
     scripts -= {pattern.lstrip("/") for pattern in options.paths}
     return Protection(
         protect=options.protect,

@@ -15,6 +15,7 @@ from bot.measures.catalog import failure
 from bot.model.catalog import ModelSpec, describe
 from bot.model.messages import Reply, Request
 from bot.model.progress import Progress
+from bot.model.transport import Transport
 from bot.report import table
 from bot.run.state import Run
 from bot.settings import Settings
@@ -30,7 +31,7 @@ _SIGHTS = {
 }
 
 
-class _NoModel:
+class _NoModel(Transport):
     """A transport for work that calls no model, and so needs no key."""
 
     def describe(self, model: str) -> ModelSpec:

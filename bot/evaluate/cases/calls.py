@@ -16,6 +16,7 @@ Ask = Callable[[str, Case], Answer]
 
 _REPLY_CHARACTERS = 2000
 _WHY_CHARACTERS = 500
+_TRACE_CHARACTERS = 4000
 _WANTS_NOTHING = Assertion("equals", ("",))
 
 
@@ -70,7 +71,8 @@ class CaseCalls:
             return _stored("errored", reply, str(error))
         result = _stored("passed" if found.score == 1 else "failed", reply, found.why)
         figures = Figures(found.score, answer.usd, answer.seconds)
-        return replace(result, non_answer=lack, figures=figures)
+        trace = _storable(answer.trace, _TRACE_CHARACTERS)
+        return replace(result, non_answer=lack, figures=figures, trace=trace)
 
 
 def _stored(status: Status, reply: str, why: str) -> CaseResult:

@@ -11,7 +11,7 @@ Status = Literal[
     "errored",  # the request was rejected, or the reply could not be graded
     "not reached",  # the provider gave no reply, through no fault of the prompt
 ]
-NonAnswer = Literal["refused", "empty", "cut off"]  # each is a way to have failed
+NonAnswer = Literal["refused", "empty", "cut off", "missing"]  # each is a way to have failed
 
 ERRORS: tuple[Status, ...] = ("errored", "not reached")
 
@@ -32,6 +32,7 @@ class CaseResult:
     why: str = ""
     non_answer: NonAnswer | None = None
     figures: Figures | None = None
+    trace: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Runs cases through the user's own application, which `program` or `function` names."""

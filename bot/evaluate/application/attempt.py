@@ -1,0 +1,36 @@
+"""One case's run through the application, whichever way that is started."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from bot.gateway.session import Session
+from bot.sandbox.finished import Finished
+
+NewSession = Callable[[str], Session]
+"""Is given a name for what the calls belong to."""
+
+_FAULT_CHARACTERS = 1_200
+
+
+@dataclass(frozen=True)
+class Attempt:
+    session: Session
+    seconds: float
+    text: str = ""
+    fault: str = ""  # why there is no reply
+
+
+class Launcher(Protocol):
+    def attempt(self, case: str, inputs: Mapping[str, Any]) -> Attempt: ...
+
+    def close(self) -> None: ...
+
+
+def how_it_ended(finished: Finished) -> str:
+    """A hint on opening the network would mislead, since an application never gets it."""
+    return f"It exited with status {finished.status}.\n{ending_of(finished.output)}".strip()
+
+
+def ending_of(output: str) -> str:
+    return output[-_FAULT_CHARACTERS:]

@@ -1,0 +1,176 @@
+"""Runs a version of the application on a case, and keeps what it was seen to call and to read."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bot.config.schema import Options
+from bot.errors import SimmerError
+from bot.evaluate.application.attempt import Attempt, Launcher
+from bot.evaluate.application.program import Program
+from bot.evaluate.application.reads import watch_reads
+from bot.evaluate.application.stage import Stage
+from bot.evaluate.application.workers import Workers
+from bot.evaluate.cases.case import Answer, Case, CaseError, NotReached, digest
+from bot.evaluate.cases.under_test import ERRORS_IN_A_ROW
+from bot.gateway import trace
+from bot.gateway.session import CallSeen, Session
+from bot.gateway.upstream import Upstream
+from bot.git.files import Files
+from bot.markup import counted
+from bot.model.transport import ModelUnavailable
+from bot.model.usage import Usage
+from bot.sandbox.runner import SandboxedRunner, SetupFailure
+
+_CASES_TO_LOOK_AT, _FAULTS_TO_LOOK_AT, _CASES_TO_PRICE = 12, 3, 3
+_ONLY_THE_GATEWAY = (
+    "An application has no network, so its client must take its address from `ANTHROPIC_BASE_URL` "
+    "or `OPENAI_BASE_URL`."
+)
+
+
+@dataclass
+class Observed:
+    models: set[str] = field(default_factory=set)
+    read: set[str] = field(default_factory=set)  # the target's files, on shown cases
+
+    def __or__(self, other: "Observed") -> "Observed":
+        return Observed(self.models | other.models, self.read | other.read)
+
+
+class _Showing(NamedTuple):
+    version: str
+    is_held_back: bool = False
+    only_looks: bool = False
+
+
+def version_of(files: Files) -> str:
+    """One text for any number of files."""
+    return json.dumps(dict(files), sort_keys=True, ensure_ascii=False)
+
+
+class ApplicationUnderTest:
+    """The runner must be its own, since it keeps a version checked out from case to case."""
+
+    def __init__(self, options: Options, runner: SandboxedRunner, upstream: Upstream) -> None:
+        self._sample: list[Usage] = []  # by case, for a plan
+        self._options = options
+        self._runner = runner
+        self._upstream = upstream
+        self._observed: dict[str, Observed] = defaultdict(Observed)
+        self._stage = Stage(self._opened)
+        self._unanswered: set[str] = set()  # cases
+        self._in_a_row = 0
+
+    def observed(self, files: Files) -> Observed:
+        """In this process."""
+        return self._observed[digest(version_of(files))]
+
+    def ask(self, version: str, case: Case, is_held_back: bool) -> Answer:
+        attempt = self._attempt(_Showing(version, is_held_back), case)
+        session = attempt.session
+        self._count_outages(case, bool(session.outage))
+        if session.outage:
+            raise NotReached(session.outage)
+        if session.rejection and not session.usage.requests:
+            raise CaseError(session.rejection)
+        ending = f"The application gave no reply. {attempt.fault}" if attempt.fault else ""
+        return Answer(
+            attempt.text,
+            "missing" if attempt.fault else None,
+            usd=session.usage.cost_usd,
+            seconds=session.own_seconds(attempt.seconds),
+            trace="\n".join(filter(None, (trace.as_text(session.steps), ending))),
+        )
+
+    def take_a_sample(self, files: Files, shown: Sequence[Case]) -> None:
+        for case in shown[:_CASES_TO_PRICE]:
+            session = self._attempt(_Showing(version_of(files)), case).session
+            if not session.usage.requests and (failure := session.outage or session.rejection):
+                raise SimmerError(f"The application's call failed. {failure}")
+            self._sample.append(session.usage)
+
+    @property
+    def usual_usage(self) -> Usage:
+        """Of a case in the sample."""
+        total, count = sum(self._sample, Usage()), max(len(self._sample), 1)
+        return Usage(requests=round(total.requests / count), cost_usd=total.cost_usd / count)
+
+    def check_it_read(self, files: Files) -> None:
+        if self._options.preflight and not self.observed(files).read:
+            raise SetupFailure(
+                "The application read none of the target's files, so no change to them could "
+                "show. It may be using an installed or a built copy, or `paths` may be wrong."
+            )
+
+    def check_for_a_call(self, files: Files, shown: Sequence[Case]) -> None:
+        """Raises unless it makes one that the gateway would pass on. None is passed on here."""
+        key = "`function`" if self._options.function else "`program`"
+        faults, cases = [], shown[:_CASES_TO_LOOK_AT]
+        for case in cases:
+            try:
+                attempt = self._attempt(_Showing(version_of(files), only_looks=True), case)
+            except CallSeen:
+                return
+            if attempt.session.rejection:
+                raise SetupFailure(f"{key} made a call that failed. {attempt.session.rejection}")
+            faults += filter(None, [attempt.fault])
+            if faults.count(attempt.fault) == _FAULTS_TO_LOOK_AT:
+                break
+        if faults:
+            failed = f"{key} failed before it made a call through the gateway."
+            raise SetupFailure(f"{failed} {_ONLY_THE_GATEWAY}", faults[-1])
+        raise SetupFailure(
+            f"{key} made no call through the gateway on {counted(len(cases), 'case')}. "
+            f"{_ONLY_THE_GATEWAY} `preflight: false` skips this test."
+        )
+
+    def close(self) -> None:
+        self._stage.clear()
+
+    def _count_outages(self, case: Case, is_one: bool) -> None:
+        """A case counts once. The provider's words are left out, since they may quote it."""
+        self._in_a_row = self._in_a_row + (case.id not in self._unanswered) if is_one else 0
+        self._unanswered.update([case.id] * is_one)
+        if self._in_a_row >= ERRORS_IN_A_ROW:
+            raise ModelUnavailable(f"The model gave no reply in {ERRORS_IN_A_ROW} cases in a row.")
+
+    def _attempt(self, showing: _Showing, case: Case) -> Attempt:
+        with self._stage.using(showing) as attempt:
+            return attempt(case)
+
+    @contextmanager
+    def _opened(self, showing: _Showing) -> Iterator[Callable[[Case], Attempt]]:
+        options, files = self._options, json.loads(showing.version)
+        observed = self.observed(files)
+
+        def new_session(name: str) -> Session:
+            return Session(
+                self._upstream,
+                name,
+                model=options.case_model,
+                only_looks=showing.only_looks,
+                on_answer=observed.models.add,
+            )
+
+        self._upstream.halt.check()
+        with self._runner.check_out_for_cases(files, showing.is_held_back) as (checkout, root):
+            launcher: Launcher = (
+                Workers(
+                    options.function, checkout, new_session, options.timeout, self._runner.redact
+                )
+                if options.function
+                else Program(options.program or "", checkout, new_session, options.timeout)
+            )
+            with closing(launcher), closing(watch_reads(root, files)) as reads:
+
+                def attempt(case: Case) -> Attempt:
+                    found = launcher.attempt(case.id, case.inputs)
+                    if not showing.is_held_back:
+                        observed.read.update(reads.newly_read())
+                    return found
+
+                yield attempt

@@ -1,0 +1,1 @@
+"""Passes an application's own model calls on from the sandbox, within the budget."""

@@ -1,0 +1,113 @@
+"""What the gateway saw of an application while its cases ran: its calls, and the files it read."""
+
+import re
+
+from bot.evaluate.application.under_test import ApplicationUnderTest, Observed
+from bot.markup import code, counted, first_few, head_and_tail
+from bot.measures.cases import Cases
+from bot.measures.forecast import Estimate, Forecast
+from bot.measures.measure import Comparison, Measure
+from bot.measures.trial import Fresh, Trial
+from bot.roles.informant import CANDIDATE, DROPPED, HEAD, Audience
+from bot.roles.prompt_parts import section
+from bot.run.candidate import Candidate
+from bot.run.findings import Finding
+
+_FAILURES_TRACED = 4
+_CRASHES_TRACED = 3
+
+
+class Application(Measure[None]):
+    """The cases' record holds what it goes by, since that grows with every case that is run."""
+
+    KEY, TITLE, IS_REPEATABLE, PROMPTS = "application", "Application", False, ("application",)
+
+    def applies(self) -> bool:
+        return bool(self.options.application) and not self.profile
+
+    def take(self, trial: Trial) -> None:
+        return None
+
+    def check_seed(self, seed: Candidate) -> None:
+        if self.options.preflight:
+            self._application.check_for_a_call(
+                seed.files, self.instruments.cases.shown_from_the_start(self.run)
+            )
+
+    def compare(self, new: Candidate, old: Candidate) -> Comparison:
+        return Comparison()
+
+    def confirm(self, fresh: Fresh, decides: bool) -> Finding:
+        called = self._observed(fresh.new).models
+        known = self._observed(self.run.seed).models | self._observed(fresh.old).models
+        new = {it for it in called - known if not _stands_in(it, self.options.search_space)}
+        # A held-back case could have made up a name that is not in the files.
+        written = "\n".join((*fresh.new.files.values(), self.options.search_space))
+        named = sorted(it for it in called if it in known or _stands_in(it, written))
+        said = f"It called {first_few(named, 5)}." if named else "It called no model of its own."
+        if not new:
+            return Finding(standing="level", said=said)
+        which = first_few(sorted(new.intersection(named)), 3) or "a model"
+        why = f"it calls {which}, which neither the seed nor `search_space` has"
+        return Finding(standing="worse", said=said, why=why, is_private=not new <= {*named})
+
+    def sees(self, path: str, fresh: Fresh) -> bool:
+        return path in self._observed(fresh.new if path in fresh.new.files else fresh.old).read
+
+    def why_blind(self, fresh: Fresh) -> str:
+        return "The application did not load or read it on any shown case."
+
+    def method(self, audience: Audience) -> str:
+        options = self.options
+        facts = (
+            f"Each case calls {code(options.function)} with its inputs by name."
+            if options.function
+            else f"Each case runs {code(options.program or '')} with its inputs as JSON on "
+            "standard input. What that prints is the reply.",
+            options.case_model and f"Whichever model it asks, {options.case_model} answers.",
+            "Where a case has an expected reply, the whole reply must equal it, apart from letter "
+            "case and outer space.",
+        )
+        return section("How the application is run:", "harness", "\n".join(filter(None, facts)))
+
+    def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
+        if whose not in (CANDIDATE, HEAD, DROPPED):
+            return ""
+        cases = self.instruments.cases
+        runner = cases.runner(self.run)
+        results = runner.results(cases.version(candidate.files)).shown
+        ran = [(case, results[case.id]) for case in runner.shown if case.id in results]
+        crashed = [it for it in ran if it[1].non_answer == "missing"][:_CRASHES_TRACED]
+        wrong = [it for it in ran if it[1].status == "failed" and it[1].non_answer != "missing"]
+        passed = [it for it in ran if it[1].status == "passed"]
+        traced = [*crashed, *wrong][:_FAILURES_TRACED] + passed[:1]
+        traces = (
+            f"A case that {result.status}, with the input: {head_and_tail(case.input, 300)}\n"
+            f"{result.trace}\n{result.why}".strip()
+            for case, result in (crashed if whose == DROPPED else traced)
+        )
+        text = head_and_tail("\n\n".join(traces), audience.room // 4)
+        return section(f"What {whose} sent to its models and got, call by call:", "traces", text)
+
+    def cost(self, forecast: Forecast) -> Estimate:
+        """The cases count its calls."""
+        usual = self._application.usual_usage
+        calls = counted(usual.requests, "call")
+        return Estimate(facts=(f"A case took {calls} and ${usual.cost_usd:.5f}, on average.",))
+
+    @property
+    def _application(self) -> ApplicationUnderTest:
+        assert self.instruments.cases.application is not None
+        return self.instruments.cases.application
+
+    def _observed(self, candidate: Candidate) -> Observed:
+        """Also by earlier commands, whose results are not run again."""
+        record = candidate.evidence.get(Cases.KEY)
+        earlier = Observed({*record.models}, {*record.read}) if record else Observed()
+        return earlier | self._application.observed(candidate.files)
+
+
+def _stands_in(model: str, text: str) -> bool:
+    """With or without its endpoint's name, and not as a part of a longer name."""
+    names = "|".join(map(re.escape, {model, model.partition(":")[2] or model}))
+    return bool(re.search(rf"(?<![\w.-])(?:{names})(?![\w-]|\.\w)", text))

@@ -1,0 +1,178 @@
+"""Applications are tuned as they stand, through the real `simmer run`."""
+
+import json
+
+import pytest
+
+from bot.model.usage import Tokens
+from tests.gateway.conftest import (
+    BASE,
+    HELD_BACK,
+    SHOWN,
+    as_lines,
+    cost_of,
+    queue_of,
+    source,
+)
+from tests.support.project import outcomes, simmer
+
+FUNCTION, PROGRAM = "function: app/main.py:answer\n", "program: python3 -S app/main.py\n"
+# Each start imports an SDK, which takes seconds, so these runs need no more than two.
+FEW_STARTS = f"paths: [app/]\ncases: cases.jsonl\niterations: 1\npreflight: false\n{FUNCTION}"
+CASES = len(SHOWN) + len(HELD_BACK)
+
+
+def cost_of_the_roles(model):
+    def tokens(exchange):
+        bill = exchange.bill
+        return Tokens(bill.fresh, exchange.output_tokens, bill.read, bill.written)
+
+    return cost_of([(it.question.request["model"], tokens(it)) for it in model.exchanges])
+
+
+def refused(application, config, *arguments):
+    application.project.write({".github/simmer.yml": BASE + config})
+    result = simmer("run", "app", *arguments)
+    assert result.exit_code
+    return " ".join((result.stdout + result.stderr).split())
+
+
+def test_a_function_on_anthropic_s_sdk_is_tuned_and_billed(application, provider, model):
+    rows = [{"ticket": it, "priority": 1, "expected": queue_of(it)} for it in SHOWN]
+    application.project.write(
+        {"app/main.py": source("on_anthropic"), "cases.jsonl": as_lines(rows)}
+    )
+
+    run = application.project.run("app", base=FEW_STARTS)
+
+    assert outcomes(run) == ["seed", "kept"]
+    bill = cost_of(provider.bills) + cost_of_the_roles(model)
+    assert run["usage"]["cost_usd"] == pytest.approx(bill)
+    assert "(priority 2)" in provider.asked[0].text
+    for step in ('Got: [tool search] {"query": "refunds"}', "Sent as system: Name the queue."):
+        assert step in application.told_to_roles
+
+
+def test_an_async_function_on_openai_s_sdk_is_tuned_and_billed(
+    application, provider, model, monkeypatch
+):
+    prices = {"input_usd": 2, "output_usd": 10}
+    names = ("local:gpt-6-sol", "local:text-embedding-3-small")
+    monkeypatch.setenv("SIMMER_ENDPOINTS", json.dumps({"local": model.endpoint("openai")}))
+    monkeypatch.setenv("SIMMER_MODELS", json.dumps(dict.fromkeys(names, prices)))
+    monkeypatch.setenv("STAND_IN_KEY", model.key)
+    application.project.write({"app/main.py": source("on_openai")})
+
+    run = application.project.run("app", base=FEW_STARTS)
+
+    assert outcomes(run) == ["seed", "kept"]
+    bill = sum(2 * tokens.input + 10 * tokens.output for _, tokens in provider.bills) / 1e6
+    assert run["usage"]["cost_usd"] == pytest.approx(bill + cost_of_the_roles(model))
+    assert len(provider.bills) == CASES * (5 + 1)  # only the last step is paid for twice
+
+
+def test_a_program_may_change_with_its_prompt_and_an_unchanged_step_is_free(application, provider):
+    application.propose(("app/main.py", '"{ticket} {summary}"', '"{summary}: {ticket}"'))
+
+    run = application.run(PROGRAM, "--apply")
+
+    assert run["verdict"] == "confirmed"
+    assert "{summary}: {ticket}" in application.project.read("app/main.py")
+    assert sum("Summarise." in asked.text for asked in provider.asked) == CASES
+    assert len(provider.asked) == 3 * CASES
+
+
+@pytest.mark.parametrize(("is_loaded", "missing"), [(True, ""), (False, "sight")])
+def test_cases_see_only_the_code_that_is_loaded(application, is_loaded, missing):
+    application.project.write({"app/helper.py": "LIMIT = 1\n"})
+    application.answer_with(f"{'from . import helper' if is_loaded else ''}\nreturn usual(ticket)")
+    application.propose(("app/helper.py", "1", "2"))
+
+    run = application.run()
+
+    assert run["confirmation"]["missing"] == missing
+    assert ("did not load or read it" in run["confirmation"]["held_because"]) != is_loaded
+
+
+@pytest.mark.parametrize(
+    ("search_space", "held_because"),
+    [
+        ("{model: [claude-opus-5-6]}", ""),
+        (
+            "{model: [claude-opus-5-6-mini]}",
+            "it calls `claude-opus-5-6`, which neither the seed nor `search_space` has",
+        ),
+    ],
+)
+def test_a_winner_calls_only_known_models(application, search_space, held_because):
+    application.propose(("app/main.py", "claude-haiku-5-5", "claude-opus-5-6"))
+
+    run = application.run(f"{FUNCTION}search_space: {search_space}\n")
+
+    assert run["confirmation"]["held_because"] == held_because
+
+
+def test_case_model_answers_in_the_place_of_the_application_s_own(application, provider):
+    application.run(f"{FUNCTION}case_model: claude-haiku-4-5\n", "--iterations", "0")
+
+    assert {asked.request["model"] for asked in provider.asked} == {"claude-haiku-4-5"}
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("return 'billing'", "`function` made no call through the gateway on 4 cases"),
+        ("import missing_module", "No module named 'missing_module'"),
+        ("return post({'model': 'gpt-6-sol'}, '/v1/responses')", "Set `OPENAI_API_KEY`"),
+        ("return post({}, '/v1/files')", "passes on only Messages"),
+    ],
+)
+def test_the_preflight_names_what_is_wrong_before_any_call(
+    application, provider, model, body, said
+):
+    application.answer_with(body)
+
+    assert said.replace("`", "") in refused(application, FUNCTION).replace("`", "")
+    assert provider.asked == model.exchanges == []
+
+
+def test_a_target_that_the_application_does_not_read_stops_the_run(application, model):
+    application.project.write({"other/prompt.txt": "Unused.\n"})
+
+    run = application.project.run("other", config=FUNCTION, base=BASE)
+
+    assert "The application read none of the target" in run["ending"]
+    assert model.exchanges == []
+
+
+def test_a_plan_prices_the_application_from_a_few_shown_cases(application, provider):
+    application.project.write({".github/simmer.yml": BASE + FUNCTION})
+
+    result = simmer("run", "app", "--plan")
+
+    assert "A case took 2 calls and $0.0000" in " ".join((result.stdout + result.stderr).split())
+    assert len(provider.asked) == 2 * 3
+    assert not any(ticket in asked.text for ticket in HELD_BACK for asked in provider.asked)
+
+
+@pytest.mark.parametrize("has_gateway", [True, False])
+def test_other_scripts_get_the_gateway_if_the_config_says_so(application, provider, has_gateway):
+    config = 'evaluator: echo \'{"ticket":"ticket 1"}\' | python3 -S app/main.py\n'
+    config += f"gateway: {has_gateway}\niterations: 0\npreflight: false\n"
+
+    application.project.run("app/prompt.txt", config=config)
+
+    assert len(provider.asked) == 2 * has_gateway
+
+
+@pytest.mark.parametrize(
+    ("config", "said"),
+    [
+        ("function: main.answer\n", "must be a Python file and a function"),
+        ("function: ../main.py:answer\n", "must be a path inside the repository"),
+        (FUNCTION + PROGRAM, "Give only one"),
+        (f"{PROGRAM}case_settings: {{max_tokens: 5}}\n", "the application has its own settings"),
+    ],
+)
+def test_a_config_that_cannot_work_is_refused(application, config, said):
+    assert said in refused(application, config)
