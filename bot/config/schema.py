@@ -125,6 +125,7 @@ Listed = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 Patterns = Annotated[tuple[Text, ...], Listed, AfterValidator(_patterns)]
 Directory = Annotated[Text, AfterValidator(_inside_the_repository)]
 FilePath = Annotated[Text, AfterValidator(_inside_the_repository)]
+Models = Annotated[tuple[Text, ...], Field(max_length=8), Listed]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Score = Annotated[float, Field(ge=1, le=10)]
 Criteria = Annotated[
@@ -215,7 +216,7 @@ class Options(_Section):
     cases: FilePath | None = None
     columns: dict[Text, Text] = Field(default_factory=dict)
     score: Text | None = None
-    case_model: Text | None = None
+    case_model: Models | None = None
     case_settings: CaseSettings | None = None
     program: Text | None = None
     function: Annotated[Text, AfterValidator(_file_and_name)] | None = None
@@ -269,6 +270,11 @@ class Options(_Section):
     def has_checks(self) -> bool:
         """Scripts that a candidate passes or fails."""
         return bool(self.validator or self.evaluator)
+
+    @property
+    def case_models(self) -> tuple[str, ...]:
+        """The search uses the first."""
+        return tuple(dict.fromkeys(self.case_model or (self.model,)))
 
     @property
     def passed_env(self) -> tuple[str, ...]:

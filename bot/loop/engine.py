@@ -41,7 +41,7 @@ def play(run: Run, context: LoopContext) -> Run:
                 leader = run.iterations[-1].leader
                 log.info("iteration %d: %s", leader.n, leader.outcome)
                 context.listener(IterationEnded(context.with_costs(run)))
-        ending = reason_to_stop(run) or ""
+        run, ending = measuring.set_side_by_side(run, context), reason_to_stop(run) or ""
     except Stopped as error:
         status, ending = "stopped", str(error)
     except OutOfBudget as error:

@@ -74,3 +74,8 @@ def settled(candidate: Candidate, run: Run, context: LoopContext) -> tuple[Candi
 def survey(run: Run, context: LoopContext) -> Run:
     found = {measure.name: measure.survey() for measure in context.measures(run)}
     return replace(run, survey={name: finding for name, finding in found.items() if finding})
+
+
+def set_side_by_side(run: Run, context: LoopContext) -> Run:
+    found = (measure.side_by_side() for measure in context.measures(run))
+    return replace(run, side_by_side=next(filter(None, found), None))

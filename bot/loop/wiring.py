@@ -72,7 +72,7 @@ def wire(
         host.transport(), meter, halt, options.model, options.effort, settings.retry_seconds
     )
     reader = replace(writer, model=options.judge_model or options.model)
-    under_test = replace(writer, model=options.case_model or options.model, effort=None)
+    under_test = replace(writer, model=options.case_models[0], effort=None)
     score = None
     if options.score:
         own = runner or _open_runner(options, boundary, host, halt, directory / "score", meter)

@@ -4,6 +4,7 @@ import re
 
 from bot.evaluate.application.under_test import ApplicationUnderTest, Observed
 from bot.markup import code, counted, first_few, head_and_tail
+from bot.measures.case_views import how_it_is_graded
 from bot.measures.cases import Cases
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.measure import Comparison, Measure
@@ -64,9 +65,10 @@ class Application(Measure[None]):
             if options.function
             else f"Each case runs {code(options.program or '')} with its inputs as JSON on "
             "standard input. What that prints is the reply.",
-            options.case_model and f"Whichever model it asks, {options.case_model} answers.",
-            "Where a case has an expected reply, the whole reply must equal it, apart from letter "
-            "case and outer space.",
+            f"Whichever model it asks, {options.case_models[0]} answers."
+            if options.case_model
+            else "",
+            how_it_is_graded(options),
         )
         return section("How the application is run:", "harness", "\n".join(filter(None, facts)))
 

@@ -79,11 +79,14 @@ class CaseRuns:
         return bool(self._latest.options.cases) and all(case.assertions for case in self.from_file)
 
     def check_model(self) -> None:
-        settings = self._latest.options.case_settings
-        if self._latest.options.cases and not self.application:
-            self.under_test.check()
-            if settings and settings.temperature is not None:
-                self.under_test.check_temperature(settings.temperature)
+        options = self._latest.options
+        settings = options.case_settings
+        if options.cases and (options.case_model or not self.application):
+            for model in options.case_models:
+                caller = replace(self.under_test, model=model)
+                caller.check()
+                if settings and settings.temperature is not None:
+                    caller.check_temperature(settings.temperature)
 
     def version(self, files: Files) -> str:
         """What the runner knows these files by."""
@@ -136,6 +139,13 @@ class CaseRuns:
             place = f" at line {error.line}" if error.line else ""
             return f"The prompt is broken{place}: {error}"
         return ""
+
+    def on_model(self, run: Run, model: str) -> CaseRunner:
+        if self.application:
+            return self.runner(run).asking(partial(self._ask, other_model=model), model)
+        caller = replace(self.under_test, model=model)
+        other = ModelUnderTest(caller, run.options.case_settings or CaseSettings())
+        return self.runner(run).asking(other.ask, model)
 
     def overhear(self, request: Request) -> None:
         """Every request to a role passes here, apart from the grader's."""
@@ -190,9 +200,9 @@ class CaseRuns:
             setup=f"{self.under_test.model} {grader} {sending}",
         )
 
-    def _ask(self, version: str, case: Case) -> Answer:
+    def _ask(self, version: str, case: Case, other_model: str | None = None) -> Answer:
         if self.application:
-            return self.application.ask(version, case, case.id in self._held_back)
+            return self.application.ask(version, case, case.id in self._held_back, other_model)
         return self._model.ask(version, case)
 
     def _scored(self, cases: tuple[Case, ...]) -> tuple[Case, ...]:

@@ -24,17 +24,23 @@ _TEXT_CHARACTERS = 600
 def how_it_is_run(options: Options, prompt: Prompt | None, cases: Iterable[Case]) -> str:
     settings = options.case_settings
     facts = (
-        f"Model under test: {options.case_model or options.model}",
+        f"Model under test: {options.case_models[0]}",
         f"Its reply is cut off after {settings.max_tokens} tokens."
         if settings and settings.max_tokens
         else "",
         prompt.how_it_is_sent(any(case.message for case in cases)) if prompt else "",
-        f"A script scores each reply from 0 to 1, and the mean score counts: {options.score}"
-        if options.score
-        else "Where a case has an expected reply, the whole reply must equal it, apart from letter "
-        "case and outer space.",
+        how_it_is_graded(options),
     )
     return section("How the prompt is run:", "harness", "\n".join(filter(None, facts)))
+
+
+def how_it_is_graded(options: Options) -> str:
+    if options.score:
+        return f"A script scores each reply from 0 to 1, and the mean score counts: {options.score}"
+    return (
+        "Where a case has an expected reply, the whole reply must equal it, apart from letter "
+        "case and outer space."
+    )
 
 
 def show_failures(cases: CaseRunner, version: str, room: int) -> str:
@@ -99,6 +105,14 @@ def listings(cases: CaseRunner, old: str, new: str) -> list[Listing]:
         "Doubtful: check what these want": map(_failing, doubtful),
     }
     return [Listing(title, entries) for title, its in found.items() if (entries := tuple(its))]
+
+
+def dollars_per_thousand(usd: float) -> str:
+    return f"${1000 * usd:,.{2 if usd >= 1e-4 or not usd else 4}f}"
+
+
+def in_seconds(seconds: float) -> str:
+    return f"{seconds:,.2f} s"
 
 
 def _changed(example: Example) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """A prompt's results on cases. The search sees the shown ones, and the held-back ones confirm."""
 
+from dataclasses import replace
+
 from bot.config.schema import DRAFTED
 from bot.evaluate.cases.chance import sign_test
 from bot.evaluate.cases.confirmation import CaseConfirmation, level_after
@@ -12,13 +14,14 @@ from bot.measures import case_views
 from bot.measures.case_runs import CasesRecord, is_graded
 from bot.measures.forecast import PROMPT_TOKENS, Estimate, Forecast
 from bot.measures.measure import Comparison, Measure
+from bot.measures.side_by_side import side_by_side
 from bot.measures.trial import Fresh, Trial
 from bot.model.catalog import CHARACTERS_PER_TOKEN
 from bot.model.usage import Tokens, Usage
 from bot.roles.informant import CANDIDATE, DROPPED, HEAD, Audience
 from bot.roles.prompt_parts import paragraphs
 from bot.run.candidate import Candidate
-from bot.run.findings import Finding, Listing, Standing
+from bot.run.findings import Finding, Listing, SideBySide, Standing
 
 _DRAFTED_CASES = 16
 _REPLY_TOKENS = 200
@@ -173,6 +176,9 @@ class Cases(Measure[CasesRecord]):
     def listings(self) -> list[Listing]:
         return case_views.listings(self.runner, *self.compared())
 
+    def side_by_side(self) -> SideBySide | None:
+        return side_by_side(self.run, self.instruments.cases, *self.compared())
+
     def compared(self) -> tuple[str, str]:
         before = self.run.base_files if self.options.iterations == 0 else None
         return self.version(before or self.run.baseline.files), self.version(self.run.head.files)
@@ -189,15 +195,18 @@ class Cases(Measure[CasesRecord]):
             most = (1 + forecast.drafts) * min(shown, MOST_RUNS_PER_PROMPT) + 2 * (count - shown)
         if options.iterations == 0:
             fewest, most = count, 2 * count
-        each = self._price_of_one(forecast.file_tokens)
+        first, *others = options.case_models
+        each, *on_others = (self._price_of_one(it, forecast.file_tokens) for it in (first, *others))
+        on_others *= (options.iterations and count - shown) or count
         source = "cases that the model drafts" if options.cases == DRAFTED else f"`{options.cases}`"
-        fact = f"Runs the prompt on {source}, with `{options.case_model or options.model}`."
+        fact = f"Runs the prompt on {source}, with `{first}`."
         if options.application:
             fact = f"Runs {code(options.application)} on {source}."
+        fact += f" Runs the winner with {', '.join(map(code, others))} too." if others else ""
         fact += f" Scores each reply with {code(options.score)}." if options.score else ""
         facts = (fact, *filter(None, [self._too_few(share)]))
         return Estimate(
-            sum([each] * fewest, Usage()), sum([each] * (most - fewest), Usage()), facts
+            sum([each] * fewest + on_others, Usage()), sum([each] * (most - fewest), Usage()), facts
         )
 
     def _too_few(self, share: float) -> str:
@@ -218,13 +227,14 @@ class Cases(Measure[CasesRecord]):
             f"{counted(len(cases), 'case')} held back. {advice}"
         )
 
-    def _price_of_one(self, prompt_tokens: int) -> Usage:
+    def _price_of_one(self, model: str, prompt_tokens: int) -> Usage:
         """Of average length, with its grading if most cases take one."""
         cases, settings = self.instruments.cases.from_file, self.options.case_settings
         characters = sum(len(case.input) for case in cases) / max(len(cases), 1)
         given = round(characters / CHARACTERS_PER_TOKEN)
         reply = min(_REPLY_TOKENS, (settings and settings.max_tokens) or _REPLY_TOKENS)
-        usage = self.instruments.cases.under_test.price(Tokens(prompt_tokens + given, reply))
+        under_test = replace(self.instruments.cases.under_test, model=model)
+        usage = under_test.price(Tokens(prompt_tokens + given, reply))
         if application := self.instruments.cases.application:
             usage = application.usual_usage
         if 2 * sum(map(is_graded, cases)) >= len(cases):

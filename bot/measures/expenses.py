@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from bot.evaluate.cases.results import CaseResults, Figures, paired_figures
 from bot.markup import counted
+from bot.measures.case_views import dollars_per_thousand, in_seconds
 from bot.measures.cases import Cases
 from bot.measures.measure import Comparison, Measure, Record
 from bot.measures.trial import Fresh, Trial
@@ -14,14 +15,6 @@ from bot.run.candidate import Candidate
 from bot.run.findings import Finding
 
 Pairs = Sequence[tuple[Figures, Figures]]
-
-
-def dollars_per_thousand(usd: float) -> str:
-    return f"${1000 * usd:,.{2 if usd >= 1e-4 or not usd else 4}f}"
-
-
-def in_seconds(seconds: float) -> str:
-    return f"{seconds:,.2f} s"
 
 
 class Expense(Measure[Record]):

@@ -42,11 +42,12 @@ class _Goal(Expense[Saving]):
         baseline = self.cases.version(self.run.baseline.files)
         allowance = self._allowed_fall() * min(len(runner.shown), _SAMPLES[-1])
         for size in sorted({min(size, len(runner.shown)) for size in _SAMPLES}):
-            pairs = runner.compare_on_shown(self.cases.version(parent.files), new, size).figures
+            sample = runner.shown[:size]  # a random one, as they are in the order of their ids
+            pairs = runner.compare_on(self.cases.version(parent.files), new, sample).figures
             before, after = self.means(pairs) if pairs else (0, 0)
             if after >= before * (1 - self.LEAST):
                 break
-            if runner.compare_on_shown(baseline, new, size).rise < -allowance:
+            if runner.compare_on(baseline, new, sample).rise < -allowance:
                 return Saving(loses_too_much=True)
         either_way = (pairs, [pair[::-1] for pair in pairs])
         is_clear = any(self._saves(it, _SEARCH_LEVEL) for it in either_way)
@@ -109,7 +110,7 @@ class _Goal(Expense[Saving]):
             return f"They rule out a fall in score of {tolerance:g} or more."
         said = f"The {counts.noun} went {counts.rates}, and may have fallen by {tolerance:g}."
         if len(counts.by_input) < (needed := cases_to_rule_out(tolerance, found.level)):
-            said += f" That takes {needed:,} held-back cases, even if none changes."
+            said += f" Ruling that out takes {needed:,} held-back cases, even if none changes."
         return said
 
     def survey(self) -> Finding | None:

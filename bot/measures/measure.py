@@ -12,7 +12,7 @@ from bot.measures.instruments import Instruments
 from bot.measures.trial import Fresh, Trial, part_key
 from bot.roles.informant import Audience
 from bot.run.candidate import Candidate
-from bot.run.findings import Finding, Listing
+from bot.run.findings import Finding, Listing, SideBySide
 from bot.run.state import Run
 from bot.target.selection import matching
 
@@ -181,6 +181,10 @@ class Measure(ABC, Generic[Record]):
 
     def listings(self) -> list[Listing]:
         return []
+
+    def side_by_side(self) -> SideBySide | None:
+        """Once the verdict is in, and at the cost of further calls."""
+        return None
 
     def cost(self, forecast: Forecast) -> Estimate:
         return Estimate()

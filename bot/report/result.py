@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bot.markup import code, head_and_tail, one_line
 from bot.report import summary, table, wording
 from bot.report.blocks import Block, Difference, Fold, Item, Listed, Paragraph, Verbatim
+from bot.report.side_by_side import side_by_side
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 
@@ -43,6 +44,8 @@ def result(run: Run, host: HostWords) -> Iterator[Block]:
         printed = Verbatim(head_and_tail(run.ending_output, 4_000))
         yield Fold("What the script printed", [printed], is_extra=False)
     yield from host.landing
+    if run.side_by_side and run.status == "done":
+        yield from side_by_side(run.side_by_side)
     caveats = wording.caveats(run)
     if run.iterations:
         questions = list(map(Item, summary.questions(run)))

@@ -53,7 +53,7 @@ def continued(
 
 def changed_measure(now: Options, recorded: Options) -> str | None:
     """A key that has changed, so that what was measured before no longer compares."""
-    if now.cases and (now.case_model or now.model) != (recorded.case_model or recorded.model):
+    if now.cases and now.case_models[0] != recorded.case_models[0]:
         return "case_model" if now.case_model or recorded.case_model else "model"
     fixed = (name for name in Options.model_fields if name not in _FREE)
     changed = (name for name in fixed if getattr(now, name) != getattr(recorded, name))

@@ -38,3 +38,20 @@ class Listing:
 
     title: str
     entries: tuple[dict[str, str], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point:
+    """One version on one model."""
+
+    name: str
+    said: str
+    score: float = 0
+    usd: float | None = None  # for a case; None if it is not known
+    key: str = ""  # a hash of what was run
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    which_cases: str
+    points: tuple[Point, ...]

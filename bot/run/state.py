@@ -9,7 +9,7 @@ from bot.git.files import Files
 from bot.model.usage import Usage
 from bot.run.brief import Brief
 from bot.run.candidate import Candidate, CandidateId, Iteration, digest
-from bot.run.findings import Confirmation, Finding, Listing
+from bot.run.findings import Confirmation, Finding, Listing, SideBySide
 
 Status = Literal["running", "done", "stopped", "out_of_budget", "failed"]
 Verdict = Literal["confirmed", "unconfirmed", "no_improvement"]
@@ -53,6 +53,7 @@ class Run:
     held_back_misses: tuple[str, ...] = ()  # the digests of winners that they did not confirm
     survey: dict[str, Finding] | None = None  # with `iterations=0`, by measure
     listings: tuple[Listing, ...] = ()
+    side_by_side: SideBySide | None = None  # as of the last command that finished
     ending: str = ""
     ending_output: str = ""  # of the script that ended the run
     notices: tuple[str, ...] = ()

@@ -48,7 +48,7 @@ def models_in_use(settings: Settings, cwd: Path) -> list[ModelUse]:
         models = (options.model, options.judge_model, *(lens.model for lens in options.panel))
         uses += [ModelUse(model, options.effort) for model in models if model]
         if options.case_model:
-            uses.append(ModelUse(options.case_model, needs_tools=False))
+            uses += [ModelUse(model, needs_tools=False) for model in options.case_models]
     return list(dict.fromkeys(uses))
 
 

@@ -34,7 +34,7 @@ def test_simmer_gets_a_valid_config_and_neither_the_test_cases_nor_a_key(race, m
     )
     (path := Path("simmer.yml")).write_text(seen["config"])
     options = options_for(read_config(path), "race", parse_keys({}))
-    assert (options.model, options.case_model) == ("optimiser:big", "tested:small")
+    assert (options.model, *options.case_models) == ("optimiser:big", "tested:small")
     assert (options.iterations, options.case_settings.max_tokens) == (2, 6)
 
 

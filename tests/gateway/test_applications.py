@@ -118,6 +118,17 @@ def test_case_model_answers_in_the_place_of_the_application_s_own(application, p
     assert {asked.request["model"] for asked in provider.asked} == {"claude-haiku-4-5"}
 
 
+def test_the_application_runs_on_each_of_several_models(application, provider):
+    models = "case_model: [claude-sonnet-5-6, claude-haiku-4-5]\n"
+
+    run = application.run(FUNCTION + models, "--iterations", "0")
+
+    asked = [it.request["model"] for it in provider.asked]
+    assert asked.count("claude-sonnet-5-6") == asked.count("claude-haiku-4-5") == 2 * CASES
+    first, second = run["side_by_side"]["points"]
+    assert first["usd"] > second["usd"] > 0
+
+
 @pytest.mark.parametrize(
     ("body", "said"),
     [

@@ -51,6 +51,8 @@ def test_a_cheaper_prompt_is_confirmed_and_the_result_has_all_three_figures():
     assert " s → " in latency
     assert table.headings(stored)[1:3] == ["Cost", "Shown cases"]
     assert table.rows(stored) == table.rows(run)
+    before, after = stored.side_by_side.points
+    assert (before.score, after.usd / before.usd) == (after.score, pytest.approx(0.5, abs=0.1))
 
 
 @pytest.mark.parametrize(
@@ -101,7 +103,7 @@ def test_too_few_held_back_cases_confirm_no_saving_and_the_result_says_how_many_
     run = played(Cheaper(0), Options(goal="cost"))
 
     assert run.verdict == "unconfirmed"
-    assert "That takes 63 held-back cases" in summary.checked(run)[0]
+    assert "Ruling that out takes 63 held-back cases" in summary.checked(run)[0]
 
 
 def test_with_no_case_held_back_no_saving_is_confirmed():

@@ -28,7 +28,9 @@ from bot.pulls.render.result import offers, result_comment
 from bot.pulls.render.trajectory import final_status, trajectory_comment
 from bot.pulls.suggestions import Proposal, Suggestion
 from bot.report import wording
-from bot.run.findings import Listing
+from bot.report.markdown import as_markdown
+from bot.report.side_by_side import side_by_side
+from bot.run.findings import Listing, Point, SideBySide
 from bot.settings import Settings
 from bot.stored.format import parse_run, with_evidence
 from bot.terminal.local_records import LocalRecords
@@ -279,6 +281,17 @@ def test_cases_that_are_measured_beside_the_base_branch(installed, model, commen
     shown, _, _cost = page.ask("/simmer iterations=0").rpartition("<sub>")
 
     assert shown == comment
+
+
+def test_models_side_by_side(comment):
+    points = (
+        Point(name="The original on `big`", said="score 0.81.", score=0.81, usd=0.0042),
+        Point(name="Iteration 2 on `big`", said="score 1.00.", score=1, usd=0.0021),
+        Point(name="Iteration 2 on `small`", said="score 0.74.", score=0.74, usd=0.0003),
+        Point(name="Iteration 2 on `gone`", said="not measured. <It> is not known."),
+    )
+
+    assert as_markdown(*side_by_side(SideBySide("on all cases", points))) + "\n" == comment
 
 
 def test_drafted_cases(project, model, prompt, comment):

@@ -45,6 +45,7 @@ class _Showing(NamedTuple):
     version: str
     is_held_back: bool = False
     only_looks: bool = False
+    other_model: str | None = None  # in the place of the first in `case_model`
 
 
 def version_of(files: Files) -> str:
@@ -69,8 +70,10 @@ class ApplicationUnderTest:
         """In this process."""
         return self._observed[digest(version_of(files))]
 
-    def ask(self, version: str, case: Case, is_held_back: bool) -> Answer:
-        attempt = self._attempt(_Showing(version, is_held_back), case)
+    def ask(
+        self, version: str, case: Case, is_held_back: bool, other_model: str | None = None
+    ) -> Answer:
+        attempt = self._attempt(_Showing(version, is_held_back, other_model=other_model), case)
         session = attempt.session
         self._count_outages(case, bool(session.outage))
         if session.outage:
@@ -145,13 +148,14 @@ class ApplicationUnderTest:
     @contextmanager
     def _opened(self, showing: _Showing) -> Iterator[Callable[[Case], Attempt]]:
         options, files = self._options, json.loads(showing.version)
-        observed = self.observed(files)
+        observed = Observed() if showing.other_model else self.observed(files)
+        model = showing.other_model or next(iter(options.case_model or ()), None)
 
         def new_session(name: str) -> Session:
             return Session(
                 self._upstream,
                 name,
-                model=options.case_model,
+                model=model,
                 only_looks=showing.only_looks,
                 on_answer=observed.models.add,
             )

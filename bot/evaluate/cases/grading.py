@@ -84,7 +84,8 @@ def _by_fields(assertion: Assertion, reply: str) -> Mark | None:
 def _fields(text: str) -> _Fields:
     """The fields of an object within an object count one by one, and a list counts as one."""
     fields: _Fields = {}
-    waiting: deque[tuple[tuple[str, ...], Any]] = deque([((), _json_value(text))])
+    whole = _json_value(unicodedata.normalize("NFC", text))
+    waiting: deque[tuple[tuple[str, ...], Any]] = deque([((), whole)])
     while waiting:
         path, value = waiting.popleft()
         if isinstance(value, dict) and value:

@@ -3,6 +3,8 @@
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from copy import copy
+from dataclasses import replace
 from itertools import count
 from math import isqrt
 
@@ -113,7 +115,7 @@ class CaseRunner:
     ) -> CaseConfirmation:
         """Both prompts meet every held-back case, so that the two rates are of the same cases."""
         cases = self.held_back or self.shown
-        every = self._compare(old, new, cases)
+        every = self.compare_on(old, new, cases)
         seen = {case.likeness for case in cases if case.id in exposed}
         unseen = [case for case in cases if case.likeness not in seen]
         counts = paired_counts(unseen, self.results(old), self.results(new))
@@ -131,21 +133,25 @@ class CaseRunner:
             counts = paired_counts(met, before, after)
             if len(cases) < _CASES_OF_AN_ANSWER or (met and 2 * counts.fall <= counts.before):
                 continue
-            counts = self._compare(old, new, list({it.id: it for it in met + cases[:20]}.values()))
+            counts = self.compare_on(
+                old, new, list({it.id: it for it in met + cases[:20]}.values())
+            )
             if 2 * counts.before > counts.cases and 2 * counts.after < counts.before:
                 name = f"“{one_line(answer, 80)}”" if cases[0].id in self._store.shown else "it"
                 return f"one answer is mostly lost: cases that want {name} went {counts.rates}"
         return ""
 
+    def asking(self, ask: Ask, name: str) -> "CaseRunner":
+        """The same cases and the same grading, with another model under test."""
+        other = copy(self)
+        other._calls, other._setup = replace(self._calls, ask=ask), (*self._setup, name)
+        return other
+
     def compare_on_all(self, old: str, new: str) -> PairedCounts:
         """To measure one prompt, give it twice."""
-        return self._compare(old, new, self.shown + self.held_back)
+        return self.compare_on(old, new, self.shown + self.held_back)
 
-    def compare_on_shown(self, old: str, new: str, count: int) -> PairedCounts:
-        """They are in the order of their ids, so the first are a random sample."""
-        return self._compare(old, new, self.shown[:count])
-
-    def _compare(self, old: str, new: str, cases: Sequence[Case]) -> PairedCounts:
+    def compare_on(self, old: str, new: str, cases: Sequence[Case]) -> PairedCounts:
         with self._turn:
             first = [case for case in cases[:_BATCH] if case.id in self._store.shown]
             # They take turns, so that an outage or a drift of the model falls on both.
