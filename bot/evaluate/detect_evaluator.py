@@ -25,6 +25,7 @@ _NEEDS_TESTS = re.compile(
     r"|(?:ci|checks|build)(?= *(?:$|[.,;!\n]|and |but |please\b|failures?\b|errors?\b))))\b",
     re.IGNORECASE,
 )
+_COURTESIES = {"please", "can", "could", "you", "again", "thanks", "failures", "errors"}
 _BEFORE_A_RULE = re.compile(
     r"(?:[,.;]\s(?:and\s|but\s)?|\s(?:and|but)\s)(?=(?:never|always|do not|don['’]t|keep|leave)\b)",
     re.IGNORECASE,
@@ -44,6 +45,12 @@ def found_scripts(tree: Tree, directories: list[str]) -> dict[str, str]:
 
 def needs_tests(guidance: str) -> bool:
     return bool(_NEEDS_TESTS.search(guidance))
+
+
+def asks_only_for_tests(guidance: str) -> bool:
+    rest = re.findall(r"\w+", _NEEDS_TESTS.sub("", guidance).lower())
+    is_joined = any(" and " in found.lower() for found in _NEEDS_TESTS.findall(guidance))
+    return needs_tests(guidance) and set(rest) <= _COURTESIES and not is_joined
 
 
 def split_test_request(text: str) -> tuple[str, str]:

@@ -14,8 +14,8 @@ from bot.loop import judging, measuring, preparation
 from bot.loop.confirmation import confirm
 from bot.loop.context import LoopContext
 from bot.loop.events import IterationEnded
-from bot.loop.iteration import iterate, judge_seed, offer_variants
-from bot.loop.stop_rules import reason_to_stop
+from bot.loop.iteration import iterate, judge_seed, keep_seed, offer_variants
+from bot.loop.stop_rules import has_nothing_to_mend, reason_to_stop
 from bot.measures.seed_probe import probe_seed
 from bot.model.conversation import BadReply
 from bot.model.meter import OutOfBudget
@@ -74,7 +74,7 @@ def plan(run: Run, context: LoopContext) -> Run:
     _check_models(run, context)
     run = preflight(run, context)
     context = context.following(run)
-    if _needs_criteria(run, context):
+    if _needs_criteria(run, context) and not has_nothing_to_mend(run):
         run = preparation.propose_criteria(run, context)
     with closing(context.cases):
         context.cases.take_a_sample(run)
@@ -82,6 +82,8 @@ def plan(run: Run, context: LoopContext) -> Run:
 
 
 def _next_step(run: Run, context: LoopContext) -> Step | None:
+    if run.sight and has_nothing_to_mend(run):
+        return None if run.iterations else keep_seed
     return _preflight_step(run) or _preparing_step(run, context) or _refining_step(run, context)
 
 

@@ -42,6 +42,13 @@ def judge_seed(run: Run, context: LoopContext) -> Run:
     )
 
 
+def keep_seed(run: Run, context: LoopContext) -> Run:
+    """Iteration 0 with only what the preflight found."""
+    assert run.unjudged_seed is not None
+    seed = replace(run.unjudged_seed, outcome="seed")
+    return _with_iteration(replace(run, unjudged_seed=None), [seed])
+
+
 def iterate(run: Run, context: LoopContext) -> Run:
     context.announce(run, "generating")
     drafter = Drafter(run, context, run.options.candidates)

@@ -1,6 +1,6 @@
 """When a run ends, and what may happen then without anyone asking."""
 
-from bot.evaluate.detect_evaluator import needs_tests
+from bot.evaluate.detect_evaluator import asks_only_for_tests, needs_tests
 from bot.measures.catalog import failure, measures_of
 from bot.measures.ranking import is_below_baseline
 from bot.run.candidate import Candidate
@@ -15,6 +15,10 @@ def reason_to_stop(run: Run) -> str | None:
     if run.options.variants or run.options.iterations == 0:
         has_made_them = len(run.iterations) > run.resumed_at or run.options.iterations == 0
         return "" if has_made_them else None
+    if has_nothing_to_mend(run):
+        return (
+            "No model was called. If they fail elsewhere, compare `evaluator` with what runs there."
+        )
     if wrong_test := _wrong_test(run):
         return f"The generator holds that a test is wrong: {wrong_test}"
     judged = run.head.latest
@@ -38,6 +42,17 @@ def reason_to_stop(run: Run) -> str | None:
     return "" if is_spent else None
 
 
+def has_nothing_to_mend(run: Run) -> bool:
+    """All that was asked is that the checks pass, and on the seed they do."""
+    options, seed = run.options, run.seed if run.iterations else run.unjudged_seed
+    is_plain = options.iterations and not options.variants and options.until in (None, "pass")
+    is_all = not any(one.given_at for one in run.brief.instructions)
+    if not (seed and is_plain and is_all and asks_only_for_tests(run.brief.guidance)):
+        return False
+    checks = (it for it in measures_of(run) if it.IS_REPEATABLE)
+    return not (seed.latest or run.iterations[1:] or any(it.failure(seed) for it in checks))
+
+
 def _wrong_test(run: Run) -> str:
     """A rival that was kept without touching the test has shown otherwise."""
     for last in run.iterations[run.resumed_at :][-1:]:
@@ -48,6 +63,8 @@ def _wrong_test(run: Run) -> str:
 
 def meets_until(run: Run) -> bool:
     until = run.options.until
+    if until and has_nothing_to_mend(run):
+        return True
     if until is None or not run.iterations or failure(run, run.head) or not run.head.latest:
         return False
     return until == "pass" or run.head.latest.composite >= until

@@ -9,6 +9,7 @@ from bot.measures.application import Application
 from bot.measures.cases import Cases, OtherCases
 from bot.measures.checks import Evaluator, Validate
 from bot.measures.expenses import Cost, Latency
+from bot.measures.flaky import steadied
 from bot.measures.form import Schema, Syntax
 from bot.measures.goal import CostGoal, LatencyGoal
 from bot.measures.holdout import Holdout
@@ -68,8 +69,9 @@ def taken(
     """With the evidence of these measures, and no other."""
     candidate = replace(candidate, evidence={})
     for (profile, options), group in groupby(measures, lambda it: (it.profile, it.options)):
-        trial = Trial(candidate, options, runners.get(profile), purpose)
-        for measure in group:
+        sharing = list(group)
+        trial = steadied(Trial(candidate, options, runners.get(profile), purpose), sharing)
+        for measure in sharing:
             if (record := measure.take(trial)) is not None:
                 candidate = measure.recording(candidate, record)
             if purpose != "probe" and measure.needs_repair(candidate):

@@ -1,15 +1,18 @@
 """A script that passes or fails, with the results of its tests: `validate`, and the evaluator."""
 
 from abc import abstractmethod
+from collections import Counter
+from dataclasses import replace
 from typing import Self
 
 from bot.evaluate.damage import fails_only_when_run
+from bot.evaluate.detect_evaluator import needs_tests
 from bot.evaluate.paired_test import SEARCH_SAMPLES
 from bot.evaluate.script_faults import why_not_started, why_unseen
-from bot.evaluate.suite import Suite
+from bot.evaluate.suite import Suite, newly_failing, steady_name
 from bot.git.files import Files, changed_paths
 from bot.languages.catalog import is_code_that_runs
-from bot.markup import code, counted, quoted
+from bot.markup import code, counted, first_few, quoted
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.instruments import Instruments
 from bot.measures.measure import Comparison, Measure
@@ -26,6 +29,7 @@ from bot.target.protection import exempt_tests, protection_for
 
 _PAIRS_AT_LANDING = 5
 _PAIRS_THAT_CONFIRM = 2  # with one, a test that fails half the time would often seem mended
+_PAIRS_AFTER_A_FLAKE = 3
 _UNLOADED = "No test loads it. Leave it as it was, or add a test that does."
 
 
@@ -74,7 +78,20 @@ class Check(Measure[ScriptRun]):
 
     def take(self, trial: Trial) -> ScriptRun:
         has_report = self.KEY == "evaluator" and trial.has_report(self.part)
-        return read_run(trial.scripts[self.key], self.options.report if has_report else None)
+        ran = read_run(trial.scripts[self.key], self.options.report if has_report else None)
+        return replace(ran, flaky=tuple(trial.flaky.get(self.key, ())))
+
+    def surprises(self, trial: Trial) -> list[str]:
+        """The tests that fail in it, and did not when it or the head was last measured."""
+        run, finished = self.run, trial.scripts.get(self.key)
+        if not (finished and finished.status and (suite := self.take(trial).suite)):
+            return []
+        if run.iterations:
+            before = self.suite(run.find(trial.candidate.id) or run.head)
+        else:  # the seed's failures are no surprise to someone who asks for a mend
+            is_mend = run.options.until == "pass" or needs_tests(run.brief.guidance)
+            before = None if is_mend else Suite()
+        return list(map(steady_name, newly_failing(suite, before))) if before else []
 
     def check_seed(self, seed: Candidate) -> None:
         if (ran := self.of(seed)) is None:
@@ -96,7 +113,7 @@ class Check(Measure[ScriptRun]):
         if (ran := self.of(candidate)) is None or self.passes(candidate):
             return ""
         how = f"exited with status {ran.status}" if ran.status else "reported failing tests"
-        return f"{self._name} {how}:\n{ran.output}"
+        return f"{self._name} {how}:\n{ran.excerpt}"
 
     @property
     def _name(self) -> str:
@@ -126,9 +143,31 @@ class Check(Measure[ScriptRun]):
         return Comparison(found.lead, loss or found.loss, is_final)
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
-        while decides and len(pairs := fresh.pairs(self.profile)) < _PAIRS_THAT_CONFIRM:
+        while len(pairs := fresh.pairs(self.profile)) < max(
+            _PAIRS_THAT_CONFIRM * decides, _PAIRS_AFTER_A_FLAKE * bool(self._flakes(fresh)[1])
+        ):
             fresh.pair(self.profile, new_first=len(pairs) % 2 == 1)
-        return super().confirm(fresh, decides)
+        return self._with_flakes(super().confirm(fresh, decides), fresh)
+
+    def _flakes(self, fresh: Fresh) -> list[Counter[str]]:
+        """How often each test has failed and then passed: on the old version, and on the new."""
+        sides = zip((fresh.old, fresh.new), *fresh.pairs(self.profile), strict=True)
+        runs = (filter(None, map(self.of, side)) for side in sides)
+        return [Counter(test for ran in side for test in ran.flaky) for side in runs]
+
+    def _with_flakes(self, found: Finding, fresh: Fresh) -> Finding:
+        """A change may be what makes a test flaky, or may mend one only some of the time."""
+        before, after = self._flakes(fresh)
+        if not (flaky := sorted(before | after)):
+            return found
+        said = f"{found.said} Flaky, and passed when run again: {first_few(flaky, 5)}."
+        results = suite.results if (suite := self.suite(fresh.old)) else {}
+        to_mend = {steady_name(test) for test, it in results.items() if it == "failed"}
+        unsteady = [it for it in after if after[it] > 1 + 2 * before[it] or it in to_mend]
+        if unsteady and found.standing != "worse":
+            why = f"{first_few(unsteady, 3)} fails now and then on the winner"
+            return Finding(standing="worse", said=said, why=why)
+        return replace(found, said=said)
 
     def doubt(self, new: Candidate, old: Candidate) -> str:
         ran, suite, before = self.of(new), self.suite(new), self.suite(old)
@@ -196,7 +235,7 @@ class Check(Measure[ScriptRun]):
             return ""
         name = self.subject.replace("`", "")
         return (
-            f"On {whose}, {name} exited with status {ran.status}:\n{quoted('output', ran.output)}"
+            f"On {whose}, {name} exited with status {ran.status}:\n{quoted('output', ran.excerpt)}"
         )
 
     @property
@@ -248,9 +287,9 @@ class Check(Measure[ScriptRun]):
         landing = 2 * (_PAIRS_AT_LANDING if metric else 1)
         confirming = 2 * pairs * options.confirm * max(options.iterations, 1)
         most = 1 + probes + forecast.drafts * (samples + 1) + confirming + landing
-        name = self.label or self.KEY
+        name, times = self.label or self.KEY, counted(most, "time")
         return Estimate(
-            facts=(f"Runs `{self.script}` (`{name}`) at most {counted(most, 'time')}.",)
+            facts=(f"Runs `{self.script}` (`{name}`) at most {times}, unless a test seems flaky.",)
         )
 
 

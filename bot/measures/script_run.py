@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from bot.evaluate.diagnostics import Diagnostics, new_diagnostics, read_diagnostics
+from bot.evaluate.excerpt import failures_in
 from bot.evaluate.suite import BadReport, Suite, progress, read_suite, regression
 from bot.markup import head_and_tail
 from bot.run.candidate import BULKY
@@ -23,6 +24,16 @@ class ScriptRun:
     # Only of a script that fails with no failing test: a test's own messages look like these.
     diagnostics: Diagnostics | None = field(default=None, metadata=BULKY)
     unreached: int = 0  # commands after the `&&` at which it stopped
+    flaky: tuple[str, ...] = ()  # tests that failed in an earlier try, and passed in those after it
+
+    @property
+    def excerpt(self) -> str:
+        """As long as `output`, but with the failures first if that leaves something out."""
+        share = OUTPUT_CHARACTERS // 4
+        failures = failures_in(self.log, 3 * share) if self.suite and self.suite.failed else ""
+        return (
+            f"{failures}\n[… and at its end …]\n{self.output[-share:]}" if failures else self.output
+        )
 
 
 def read_run(finished: Finished, report: str | None) -> ScriptRun:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from bot.evaluate.damage import damaged, is_data, is_source
 from bot.evaluate.detect_evaluator import needs_tests
 from bot.evaluate.script_faults import why_unseen
+from bot.evaluate.suite import Suite, steady_name
 from bot.git.files import Files, changed_paths
 from bot.markup import code
 from bot.measures.catalog import failure, taken_again
@@ -107,11 +108,16 @@ def _checks(run: Run) -> list[Check]:
 def _signs(run: Run, one: Candidate) -> tuple[object, ...]:
     """All that damage would change, and that two runs on the same files have in common."""
     return (
-        [(ran.status, ran.suite) for check in _checks(run) if (ran := check.of(one))],
+        [(ran.status, _results(ran.suite)) for check in _checks(run) if (ran := check.of(one))],
         Metric(run).value(one) is None,
         bool(Schema(run).fault(one)),
         set(filter(_ERROR.search, _lines(run, one, with_numbers=False))),
     )
+
+
+def _results(suite: Suite | None) -> object:
+    named = sorted((steady_name(name), it) for name, it in suite.results.items()) if suite else []
+    return suite and (replace(suite, results={}), named)
 
 
 def _lines(run: Run, one: Candidate, with_numbers: bool) -> set[str]:

@@ -31,6 +31,7 @@ class Trial:
     options: Options
     runner: Runner | None
     purpose: Purpose
+    flaky: dict[str, list[str]] = field(default_factory=dict)  # by check: failed, and then passed
 
     @cached_property
     def scripts(self) -> dict[str, Finished]:

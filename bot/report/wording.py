@@ -1,7 +1,7 @@
 """What is said about a run, in plain text. Backticks mark code."""
 
 from bot.loop.events import Phase
-from bot.loop.stop_rules import meets_until, missed_until
+from bot.loop.stop_rules import has_nothing_to_mend, meets_until, missed_until
 from bot.markup import counted, one_line
 from bot.measures.catalog import failure, measures_of
 from bot.run.candidate import Candidate
@@ -24,6 +24,8 @@ def headline(run: Run) -> str:
         return f"{counted(offered, 'variant')} to choose from"
     if run.options.iterations == 0:
         return f"Measured only: {_figures(run, run.head)}"
+    if has_nothing_to_mend(run):
+        return "Nothing to do: the checks already pass"
     if meets_until(run) and len(run.iterations) == 1:
         return f"Nothing to do: {baseline_name(run)} already meets the bar"
     bar = f"The bar (`until: {_until(run)}`) was not met. " if missed_until(run) else ""

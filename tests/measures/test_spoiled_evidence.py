@@ -27,6 +27,7 @@ SCRIPT_FAULTS = {
     "it prints nothing": Finished(0, "", ""),
     "it is garbled": GARBLED,
 }
+NOW_AND_THEN = "a test fails in every third run"
 # For a named check that fails on the seed too, with the diagnostics `a`, `b` and `c`.
 DIAGNOSTIC_FAULTS = {
     "one more": objecting("abcd"),
@@ -40,7 +41,7 @@ NAMED = {"more tests", "types"}
 METRIC_FAULTS = {"worse": "m=200 ms", "missing": "", "unclear": "m=nan ms", "unit": "m=0.5 s"}
 FAULTS = {
     "validate": list(SCRIPT_FAULTS),
-    "evaluator": list(SCRIPT_FAULTS),
+    "evaluator": [*SCRIPT_FAULTS, NOW_AND_THEN],
     "holdout": list(SCRIPT_FAULTS),
     "more tests": list(SCRIPT_FAULTS),
     "types": list(DIAGNOSTIC_FAULTS),
@@ -112,7 +113,9 @@ class Evidence(World):
             found = objecting("ab" if version and self.setup.gain == command else "abc")
             return DIAGNOSTIC_FAULTS[self.fault] if shows and self.spoiled == command else found
         ran = tap("ABC" if is_mended else "ABc")
-        if version and command == self.spoiled and (shows or command == "holdout"):
+        if version and (command, self.fault) == (self.spoiled, NOW_AND_THEN):
+            ran = tap("aBC") if self._runs[command, version] % 3 == 1 + self.is_late else ran
+        elif version and command == self.spoiled and (shows or command == "holdout"):
             ran = SCRIPT_FAULTS[self.fault]
         number = "m=50 ms" if version and self.setup.gain == "metric" else "m=100 ms"
         if shows and self.spoiled == "metric":

@@ -232,7 +232,9 @@ def test_a_script_that_cannot_start(project, function, comment):
 def test_a_plan(project, function, comment):
     project.run("paging.py", "--plan", "--guidance", "Keep the signature", base=function)
     run = replace(parse_run(project.last.stdout.encode()).run, notices=())
-    runs = "Runs `python3 -m unittest -q` (`evaluator`) at most 14 times."
+    runs = (
+        "Runs `python3 -m unittest -q` (`evaluator`) at most 14 times, unless a test seems flaky."
+    )
     estimate = Estimate(USAGE, USAGE, (runs,))
 
     assert plan_comment(run, None, "paging.py", "Keep the signature", estimate) + "\n" == comment

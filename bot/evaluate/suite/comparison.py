@@ -1,6 +1,9 @@
 """Whether one run of the tests is worse than another, or better."""
 
+import re
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import PurePosixPath
 
@@ -8,6 +11,13 @@ from bot.evaluate.suite.results import Suite
 from bot.markup import code, counted
 
 NAMES_SHOWN = 3
+
+# A date, a time, a uuid, or another long number.
+_VARIES = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32}|\d{8,}(?:\.\d+)?"
+    r"|\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d(?:[.,]\d+)?",
+    re.IGNORECASE,
+)
 
 
 def regression(new: Suite | None, old: Suite | None, exempt_paths: Collection[str] = ()) -> str:
@@ -17,7 +27,9 @@ def regression(new: Suite | None, old: Suite | None, exempt_paths: Collection[st
     if new is None:
         return f"no test ran, where {old.total:,} did before" if old.total else ""
     prefixes = tuple(prefix for path in exempt_paths for prefix in _name_prefixes(path))
-    worse = [it for it in _worse_tests(new, old) if not f"{it[0]} ".startswith(prefixes)]
+    worse = [
+        it for it in _worse_tests(new, _renamed(old, new)) if not f"{it[0]} ".startswith(prefixes)
+    ]
     if worse:
         reasons = [f"{code(name)} {change}" for name, change in worse[:NAMES_SHOWN]]
         if rest := worse[NAMES_SHOWN:]:
@@ -35,6 +47,34 @@ def progress(new: Suite | None, old: Suite | None) -> int:
     if new.incomplete or old.incomplete:  # one error may stand for any number of failures
         return new.passed - old.passed or len(old.errors) - len(new.errors)
     return old.failed - new.failed
+
+
+def newly_failing(new: Suite, old: Suite) -> list[str]:
+    """The tests that fail in `new`, and that are known not to in `old`."""
+    old = _renamed(old, new)
+    unnamed = "passed" if old.names_every("failed") and not old.incomplete else "failed"
+    failing = (name for name, now in new.results.items() if now == "failed")
+    return [
+        it for it in failing if old.results.get(it, unnamed) == "passed" and it not in new.errors
+    ]
+
+
+def steady_name(name: str) -> str:
+    return _VARIES.sub("…", name)
+
+
+def _renamed(old: Suite, new: Suite) -> Suite:
+    """A test whose name differs from run to run gets the one that it has in `new`, by its order."""
+    unmatched: dict[str, deque[str]] = defaultdict(deque)
+    for name in new.results:
+        if name not in old.results:
+            unmatched[steady_name(name)].append(name)
+
+    def now(name: str) -> str:
+        alike = None if name in new.results else unmatched.get(steady_name(name))
+        return alike.popleft() if alike else name
+
+    return replace(old, results={now(name): status for name, status in old.results.items()})
 
 
 def _worse_tests(new: Suite, old: Suite) -> Iterator[tuple[str, str]]:
