@@ -7,12 +7,14 @@ import pytest
 from bot.model.usage import Tokens
 from tests.gateway.conftest import (
     BASE,
+    GOOD_PROMPT,
     HELD_BACK,
     SHOWN,
     as_lines,
     cost_of,
     queue_of,
     source,
+    tickets,
 )
 from tests.support.project import outcomes, simmer
 
@@ -116,6 +118,21 @@ def test_case_model_answers_in_the_place_of_the_application_s_own(application, p
     application.run(f"{FUNCTION}case_model: claude-haiku-4-5\n", "--iterations", "0")
 
     assert {asked.request["model"] for asked in provider.asked} == {"claude-haiku-4-5"}
+
+
+def test_with_cost_as_the_goal_a_smaller_model_wins(application):
+    dear = source("plain").replace("claude-haiku-5-5", "claude-sonnet-5-6")
+    rows = [{"ticket": it, "expected": queue_of(it)} for it in (*tickets(6, False), *HELD_BACK)]
+    application.project.write(
+        {"app/main.py": dear, "app/prompt.txt": GOOD_PROMPT, "cases.jsonl": as_lines(rows)}
+    )
+    application.propose(("app/main.py", "claude-sonnet-5-6", "claude-haiku-5-5"))
+    space = "search_space: {model: [claude-sonnet-5-6, claude-haiku-5-5]}\n"
+
+    run = application.run(f"{FUNCTION}{space}goal: cost\ntolerance: 0.5\n")
+
+    assert (run["verdict"], run["confirmation"]["decided_by"]) == ("confirmed", "cost")
+    assert "The goal of this run is a lower cost." in application.told_to_roles
 
 
 def test_the_application_runs_on_each_of_several_models(application, provider):
