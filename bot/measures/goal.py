@@ -31,6 +31,7 @@ class Saving:
 class _Goal(Expense[Saving]):
     RECORD, PROMPTS = Saving, (*Cases.PROMPTS, "goal")
     LEAST: ClassVar[float]  # a smaller share is no saving
+    DRIFTS: ClassVar[bool]  # so a figure from another time proves nothing
 
     def applies(self) -> bool:
         return self.cases.applies() and self.options.goal == self.KEY
@@ -41,9 +42,10 @@ class _Goal(Expense[Saving]):
         runner, new = self.cases.runner, self.cases.version(trial.candidate.files)
         baseline = self.cases.version(self.run.baseline.files)
         allowance = self._allowed_fall() * min(len(runner.shown), _SAMPLES[-1])
+        measuring = runner.afresh() if self.DRIFTS and self.run.resumed_at > 1 else runner
         for size in sorted({min(size, len(runner.shown)) for size in _SAMPLES}):
             sample = runner.shown[:size]  # a random one, as they are in the order of their ids
-            pairs = runner.compare_on(self.cases.version(parent.files), new, sample).figures
+            pairs = measuring.compare_on(self.cases.version(parent.files), new, sample).figures
             before, after = self.means(pairs) if pairs else (0, 0)
             if after >= before * (1 - self.LEAST):
                 break
@@ -85,8 +87,14 @@ class _Goal(Expense[Saving]):
         """The score's test is made here, so that a failure uses up the held-back cases' chances."""
         if not decides:
             return super().confirm(fresh, decides)
-        found, tolerance = self.cases.on_held_back(fresh), self.options.tolerance
-        counts, amounts = found.counts, self.amounts(found.counts.figures) or "not known"
+        runner, tolerance = self.cases.runner, self.options.tolerance
+        old, new = (self.cases.version(one.files) for one in (fresh.old, fresh.new))
+        is_stale = self.DRIFTS and any(runner.results(it).held_back for it in (old, new))
+        found = self.cases.on_held_back(fresh)
+        counts = (
+            runner.afresh().compare_on(old, new, runner.held_back) if is_stale else found.counts
+        )
+        amounts = self.amounts(counts.figures) or "not known"
         said = f"On the {'held-back' if found.on_held_back else 'shown'} cases: {amounts}."
         why = ""
         if not self._saves(counts.figures, level_after(0)):
@@ -160,9 +168,9 @@ class _Goal(Expense[Saving]):
 
 class CostGoal(_Goal):
     KEY, TITLE, COLUMN, UNIT = Cost.KEY, Cost.TITLE, Cost.TITLE, Cost.UNIT
-    LEAST = 0.01
+    LEAST, DRIFTS = 0.01, False
 
 
 class LatencyGoal(_Goal):
     KEY, TITLE, COLUMN, UNIT = Latency.KEY, Latency.TITLE, Latency.TITLE, Latency.UNIT
-    LEAST = 0.05  # a provider's speed drifts
+    LEAST, DRIFTS = 0.05, True

@@ -12,7 +12,7 @@ from bot.evaluate.cases.under_test import ModelUnderTest
 from bot.model.transport import ModelUnavailable
 from bot.report import summary, table, wording
 from bot.stored.format import evidence_json, parse_run, run_json, with_evidence
-from tests.support.project import simmer
+from tests.support.project import outcomes, simmer
 
 WIDE = Options(goal="cost", tolerance=0.2)  # which 15 held-back cases can show
 
@@ -126,6 +126,28 @@ def test_with_latency_as_the_goal_the_quicker_prompt_wins(monkeypatch, slow):
     run = played(Cheaper(0, price=2), Options(goal="latency", tolerance=0.2))
 
     assert run.verdict == ("no_improvement" if slow else "confirmed")
+
+
+@pytest.mark.parametrize("is_quicker", [False, True])
+def test_a_provider_that_has_become_quicker_is_no_saving(project, script, monkeypatch, is_quicker):
+    ask, speed = ModelUnderTest.ask, [1]
+
+    def with_a_simulated_time(model, prompt, case):
+        saves = ("change 1" in prompt) + (is_quicker and "change 2" in prompt)
+        return replace(ask(model, prompt, case), seconds=0.5**saves / speed[0])
+
+    monkeypatch.setattr(ModelUnderTest, "ask", with_a_simulated_time)
+    script.model.answers[""] = lambda _: "right"
+    script.instead("submit_verdict", {"asi": "Go on."})
+    project.write({"cases.csv": "input,expected\n" + "".join(f"{n},right\n" for n in range(16))})
+    config = "cases: cases.csv\nheld_back: 0.5\ngoal: latency\ntolerance: 0.6\niterations: 1\n"
+    assert project.run("pitch.md", "--apply", base=config)["verdict"] == "confirmed"
+    speed[0] = 2
+
+    run = project.run("--more", "1", base=config)
+
+    assert outcomes(run)[2] == ("kept" if is_quicker else "tied")
+    assert ("latency 0.25 s → 0.12 s" in project.said) == is_quicker
 
 
 @pytest.mark.parametrize(("count", "is_warned"), [(90, True), (300, False)])

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from copy import copy
 
 from bot.evaluate.cases.case import Case
 from bot.evaluate.cases.results import CaseResult, CaseResults
@@ -37,6 +38,11 @@ class ResultStore:
             own.held_back_non_answers.update(each.held_back_non_answers)
             own.held_back_figures.update(each.held_back_figures)
         self._abandoned = {each.key: each.abandoned for each in earlier}
+
+    def emptied(self) -> "ResultStore":
+        other = copy(self)
+        other._results, other._abandoned = {}, {}
+        return other
 
     def keep(self, key: str, case: Case, result: CaseResult) -> None:
         with self._lock:

@@ -141,9 +141,15 @@ class CaseRunner:
                 return f"one answer is mostly lost: cases that want {name} went {counts.rates}"
         return ""
 
+    def afresh(self) -> "CaseRunner":
+        """The same cases with no result known. What it finds is not in this one's history."""
+        other = copy(self)
+        other._store = self._store.emptied()
+        return other
+
     def asking(self, ask: Ask, name: str) -> "CaseRunner":
         """The same cases and the same grading, with another model under test."""
-        other = copy(self)
+        other = self.afresh()
         other._calls, other._setup = replace(self._calls, ask=ask), (*self._setup, name)
         return other
 
