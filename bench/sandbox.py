@@ -30,9 +30,14 @@ def script_start() -> Iterator[Row]:
 
         bare = _milliseconds(lambda: subprocess.run(["sh", "-c", "true"], check=True))
         yield Row("The sandbox adds to a script", _milliseconds(confined) - bare, 50, "ms")
-        if sandbox.machine.isolation == "namespaces":
-            sandbox.machine = replace(sandbox.machine, isolation="landlock")
-            yield Row("The same, without namespaces", _milliseconds(confined) - bare, 50, "ms")
+        if sandbox.machine.isolation == "namespaces" and sandbox.machine.landlock_abi:
+            oldest = replace(sandbox.machine, landlock_abi=1)
+            for what, machine in (
+                ("The same, as on Linux 5.13", oldest),
+                ("The same, without namespaces", replace(sandbox.machine, isolation="landlock")),
+            ):
+                sandbox.machine = machine
+                yield Row(what, _milliseconds(confined) - bare, 50, "ms")
 
 
 def _milliseconds(work: Callable[[], object]) -> float:

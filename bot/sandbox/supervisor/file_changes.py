@@ -6,10 +6,10 @@ checked, so the script gains nothing by swapping a link or a path in between.
 
 import errno
 import os
-from typing import NamedTuple
 
 from bot.sandbox.supervisor import kernel
 from bot.sandbox.supervisor.order import is_within
+from bot.sandbox.supervisor.quick_typing import NamedTuple
 from bot.sandbox.supervisor.request import Request
 
 _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH = 0x100, 0x1000

@@ -9,13 +9,14 @@ import select
 import signal
 import sys
 import time
-from typing import TYPE_CHECKING, NoReturn
 
 from bot.sandbox.supervisor import kernel
 from bot.sandbox.supervisor.order import ASKED_FOR_A_SOCKET, CANNOT_START, KILLED, Order
+from bot.sandbox.supervisor.quick_typing import NoReturn
 from bot.sandbox.supervisor.start import exit_status, report, start
 from bot.sandbox.supervisor.vetting import Vetting
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     import psutil
 

@@ -17,6 +17,7 @@ _LINKS = {
     "/dev/stdout": "fd/1",
     "/dev/stderr": "fd/2",
 }
+_BROUGHT_IN_PIECES = ("/etc", "/usr")  # to leave out the secrets in them
 _OLD_ROOT, _EMPTY = "/.old", "/var/empty"
 _NEW_MOUNTS, _NEW_IPC, _NEW_USER = 0x20000, 0x8000000, 0x10000000
 _NEW_PROCESSES, _NEW_NETWORK = 0x20000000, 0x40000000
@@ -63,9 +64,9 @@ def change_root(order: Order, devices: list[str], sockets: list[str]) -> None:
     os.mkdir("/tmp")
     os.makedirs(_EMPTY)
     read = [path for path in order.read if not is_within(path, order.write)]
+    safe = _safe_from_sockets(order)
     for path in sorted({*read, *order.write, *devices}):
-        needs_overlay = order.landlock_abi < landlock.SOCKETS_SINCE and path not in order.write
-        _bring(path, needs_overlay)
+        _bring(path, needs_overlay=not is_within(path, safe))
     for path in filter(os.path.exists, sockets):
         if stat.S_ISSOCK(os.stat(path).st_mode) and not is_within(path, order.write):
             kernel.call("mount", "/dev/null", path, None, _MS_BIND, None)
@@ -82,6 +83,18 @@ def _mount_new(kind: str, path: str, options: str, flags: int = 0) -> None:
     kernel.call("mount", kind, path, kind, _MS_NOSUID | flags, options or None)
 
 
+def _safe_from_sockets(order: Order) -> list[str]:
+    """Where a directory needs no overlay of its own, since a hundred of them would be slow."""
+    if order.landlock_abi >= landlock.SOCKETS_SINCE:
+        return ["/"]
+    safe = list(order.write)
+    for top in _BROUGHT_IN_PIECES:
+        is_read_only = not any(is_within(path, [top]) for path in order.write)
+        if is_read_only and _overlay(_OLD_ROOT + top, _OLD_ROOT + top):
+            safe.append(top)
+    return safe
+
+
 def _bring(path: str, needs_overlay: bool) -> None:
     """From the old root to the same place in the new one."""
     source = _OLD_ROOT + path
@@ -89,7 +102,8 @@ def _bring(path: str, needs_overlay: bool) -> None:
         return
     mode = os.lstat(source).st_mode
     if not os.path.lexists(path):
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        if not os.access(parent := os.path.dirname(path), os.F_OK):
+            os.makedirs(parent)
         if stat.S_ISLNK(mode):
             os.symlink(os.readlink(source), path)
         elif stat.S_ISDIR(mode):

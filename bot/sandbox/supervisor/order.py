@@ -1,6 +1,6 @@
 """What Simmer tells a supervisor, and what it hears back."""
 
-from typing import Literal, NamedTuple
+from bot.sandbox.supervisor.quick_typing import Literal, NamedTuple
 
 CANNOT_START = 126
 KILLED = 137

@@ -4,9 +4,9 @@ import ctypes
 import errno
 import os
 import struct
-from typing import NamedTuple
 
 from bot.sandbox.supervisor import kernel
+from bot.sandbox.supervisor.quick_typing import NamedTuple
 
 ALLOW, ASK_SUPERVISOR = 0x7FFF0000, 0x7FC00000
 _ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}

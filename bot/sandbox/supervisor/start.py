@@ -7,10 +7,10 @@ import socket
 import struct
 import sys
 from collections.abc import Callable
-from typing import NoReturn
 
 from bot.sandbox.supervisor import call_rules, kernel, landlock, namespaces, seccomp
 from bot.sandbox.supervisor.order import CANNOT_START, PORT, Order
+from bot.sandbox.supervisor.quick_typing import NoReturn
 
 _DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty"]
 
