@@ -17,6 +17,7 @@ from bot.evaluate.cases.split import canonical_input
 from bot.markup import code
 
 TOO_LONG = "the assertions are too long, once their placeholders are filled."
+_ROW_NUMBERS = ("id", "index", "uuid", "case_id", "test_id")
 
 
 class CaseBuilder:
@@ -59,6 +60,8 @@ class CaseBuilder:
         variables = {name: as_text(value).strip() for name, value in values.items()}
         variables |= {it: _nested(it, values) for it in among(names, values) - values.keys()}
         sent = {name: variables[name] for name in names if name in variables}
+        if not self._prompt:  # or one input, under two numbers, could be both shown and held back
+            sent = {name: it for name, it in sent.items() if name not in _ROW_NUMBERS} or sent
         message = self._message(values) if self._prompt else ()
         if message and not among(names, ["input"]):
             sent["input"] = transcript(message)
@@ -72,7 +75,8 @@ class CaseBuilder:
         withheld = row.columns.keys() - {*values, *GRADING}
         others = {name: as_text(row.columns[name]).strip() for name in sorted(withheld)}
         case = Case(text, variables, assertions, row.line, inputs, message, others)
-        if self._prompt and (self._prompt.chat or not self._prompt.syntax or len(message) > 1):
+        is_conversation = is_chat(values.get("input"))
+        if self._prompt and (self._prompt.chat or not self._prompt.syntax or is_conversation):
             self._prompt.turns(case)
         return case
 
@@ -124,7 +128,7 @@ class CaseBuilder:
         columns = {name: as_text(value).strip() for name, value in row.columns.items()}
         columns |= {name: columns.get(it, "") for name, it in self._columns.inputs.items()}
         cells = {k: as_text(v).strip() for k, v in row.fields.items() if k.startswith("__expected")}
-        placeholders = as_text([row.fields.get("assert"), cells]).count("{{")
+        placeholders = "".join([as_text(row.fields.get("assert")), *cells.values()]).count("{{")
         if placeholders * max(map(len, columns.values()), default=0) > limits.CASE_FILE_BYTES:
             raise BadCase(TOO_LONG)
         found = promptfoo.assertions_in_list(row.fields.get("assert") or [], columns)

@@ -82,7 +82,7 @@ def choose_columns(
     is_graded = is_graded or bool(sources.keys() & GRADING)
     if not is_graded:
         _refuse_misspelt(free)
-        sources |= _only("expected", list(filter(_is_usual_answer, free)))
+        sources |= _only("expected", sorted(filter(_is_usual_answer, free), key=_may_be_a_reply))
         is_graded = "expected" in sources
     answers = {*GRADING, *(sources[name] for name in GRADING if name in sources)}
     for name in sorted(used or sources.keys() - GRADING):
@@ -127,6 +127,11 @@ def _names_expected(name: str) -> bool:
 
 def _is_usual_answer(name: str) -> bool:
     return loosely(name) in _USUAL_ANSWERS or _names_expected(name)
+
+
+def _may_be_a_reply(name: str) -> bool:
+    """Beside a `ground_truth`, an `answer` is what some model once gave."""
+    return "truth" not in name and not _names_expected(name)
 
 
 def _only(name: str, fitting: list[str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from bot import limits
 from bot.errors import Refusal
 from bot.evaluate.cases.case import Assertion, BadCase, Case
 from bot.evaluate.cases.case_builder import TOO_LONG, CaseBuilder
+from bot.evaluate.cases.chat import USE_THE_APPLICATION
 from bot.evaluate.cases.columns import fillable
 from bot.evaluate.cases.grading import RUBRIC
 from bot.evaluate.cases.prompt import Prompt
@@ -47,6 +48,8 @@ def read_cases(
         raise Refusal(f"{code(path)} is not UTF-8 text. Save it as UTF-8.") from error
     except BadCase as error:
         raise Refusal(f"{code(path)}, line {error.line or line}: {error}") from error
+    if not any(case.input for case in cases.values()):
+        raise Refusal(f"In {code(path)}, the input of every case is empty.")
     return CaseFile(tuple(cases.values()), builder.note, seed)
 
 
@@ -55,7 +58,8 @@ def read_prompt(text: str, columns: Iterable[str]) -> Prompt:
         return Prompt(text, frozenset(columns))
     except BadCase as error:
         place = f", line {error.line}" if error.line else ""
-        raise Refusal(f"In the prompt{place}: {error}") from error
+        problem = str(error).removesuffix(USE_THE_APPLICATION).rstrip()
+        raise Refusal(f"In the prompt{place}: {problem} {USE_THE_APPLICATION}") from error
 
 
 def drafted_case(variables: Mapping[str, str], rubric: str) -> Case:

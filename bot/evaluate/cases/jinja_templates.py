@@ -1,7 +1,6 @@
 """Jinja templates, rendered in a process of their own, since a stranger may have written them."""
 
 import json
-import os
 import subprocess
 import sys
 import threading
@@ -36,7 +35,6 @@ class JinjaTemplates:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             start_new_session=True,  # Ctrl-C is for Simmer, which stops in good order
         )
         self._end = weakref.finalize(self, _end, self._process)

@@ -33,6 +33,8 @@ def as_data(value: Any) -> Any:
         return {str(key): as_data(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(as_data, value))
+    if isinstance(value, float):  # NaN, which is how pandas writes a gap
+        return None
     if isinstance(value, YamlBoolean):
         return value.lower() == "true"
     if isinstance(value, Unquoted):

@@ -11,8 +11,8 @@ _JINJA_EXPRESSION = re.compile(
     r"""\{\{(?:-\s|\s*+(?:\(\w|(?:[\w.]++|"[^"{\n]*+"|'[^'{\n]*+')\s*+"""
     r"(?:[|\[(~*+]|-\}\}|(?:if|or)\s)))"
 )
-# Of Handlebars, Mustache, Go, Semantic Kernel and ERB, and Python's formats and conversions.
-_FOREIGN = re.compile(r"\{\{[-~]? *+(?:[#/^$.&]|> *+)[^\W\d]\w*+|<%=")
+# Of Handlebars, Mustache, Dotprompt, Go, Semantic Kernel and ERB, and Python's formats.
+_FOREIGN = re.compile(r"\{\{[-~]? *+(?:[#/^$.&]|> *+)[^\W\d]\w*+|\{\{role |<%=")
 _FORMATTED = re.compile(r"(?<!\{)\{(\w++)(?:![rsa]|:[.,<>^\d]|\[\w)[^{}\n]{0,20}\}")
 
 

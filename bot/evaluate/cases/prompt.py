@@ -17,6 +17,7 @@ _JSON_CHAT = re.compile(r'\s*+\[\s*+\{\s*+"(?:role|content)"')
 _YAML_CHAT = re.compile(r"(?:\s*+(?:#.*+|---))*+\s*+-\s++(?:role|content):")
 _OF_A_TOOL = re.compile(r"\.(?:prompty|prompt|prompt\.ya?ml|prompt\.md|baml|poml)$")
 _FRONT_MATTER = re.compile(r"---\n(?:(?!---).*\n)*?(?:model|inputs?|sample|config):")
+_ROLE_HEADING = re.compile(r"(?i)(?:\s*+\{#.*+)*+\s*+#? *+system: *+\n")
 _ASKS_FOR_A_LIST = re.compile(r"(?i)\b(?:json|array|list (?:all|each|every|the)|as a list)\b")
 
 
@@ -123,7 +124,7 @@ def refuse_unsendable(path: str, text: str) -> None:
     name = PurePosixPath(path).name.lower()
     if is_code_that_runs(path, text):
         what = "is source code"
-    elif _OF_A_TOOL.search(name) or _FRONT_MATTER.match(text):
+    elif _OF_A_TOOL.search(name) or _FRONT_MATTER.match(text) or _ROLE_HEADING.match(text):
         what = "is in a prompt tool's own format"
     elif language_of(path) and not (_JSON_CHAT.match(text) or _YAML_CHAT.match(text)):
         what = "holds data other than a list of chat messages"

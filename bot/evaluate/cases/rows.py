@@ -44,6 +44,8 @@ def read_rows(path: str, data: bytes) -> list[Row]:
         raise Refusal(f"{code(path)} must end in one of: {', '.join(FORMATS)}.")
     if len(data) > limits.CASE_FILE_BYTES:
         raise Refusal(f"{code(path)} is larger than the limit of {limits.CASE_FILE_BYTES:,} bytes.")
+    if data.startswith(b"version https://git-lfs."):
+        raise Refusal(f"{code(path)} is kept in Git LFS. Commit the cases as a plain file.")
     text = data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
     rows: list[Row] = []
     for line, written in written_rows(text):

@@ -64,6 +64,7 @@ def test_a_column_that_may_hold_the_answers_is_named():
     ("header", "columns", "said"),
     [
         ("input,answer,label", {}, "as in `columns: {expected: answer}`"),
+        ("input,answer,ground_truth", {}, "as in `columns: {expected: ground_truth}`"),
         ("question,text,expected", {}, "`question`, `text` could be `input`"),
         ("input,queue,id", {"expected": "queu"}, "no case has. Did you mean `queue`?"),
         ("input,queue,id", {"answer": "queue"}, "sets `answer`, which is none of `input`"),
@@ -99,3 +100,16 @@ def test_a_column_that_looks_like_the_message_and_is_not_sent_is_named():
 
     assert "not sent `question`" in read(text, None, prompt).note
     assert read(text, {"input": "question"}, prompt).cases[0].message[0].text == "b"
+
+
+def test_an_application_gets_nothing_that_json_cannot_hold():
+    (case,) = read('{"gap": NaN, "huge": 1e999}', None, None, "a.jsonl").cases
+
+    assert case.inputs == {"gap": None, "huge": "1e999"}
+
+
+def test_a_row_s_number_does_not_make_an_application_s_input_a_new_one():
+    first, second = read("id,ticket,expected\n1,Late!,a\n2,late,a", None, None).cases
+
+    assert first.likeness == second.likeness
+    assert first.inputs == {"id": "1", "ticket": "Late!"}

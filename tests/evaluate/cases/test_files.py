@@ -58,6 +58,9 @@ def entry(text):
 
 BOMB = "- input: &a0 [x, x]\n" + "".join(f"  k{n}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 REFUSED = [
+    ("a.jsonl", "version https://git-lfs.github.com/spec/v1\n", "is kept in Git LFS"),
+    ("a.csv", "input,expected\n,a\n,b", "the input of every case is empty"),
+    ("a.yaml", "- input: [{role: assistant, content: a}]", "a message of the user's"),
     ("a.txt", "", "must end in one of"),
     ("a.csv", "input,expected\n", "has no cases"),
     ("a.csv", "input\ncafé".encode("cp1252"), "Save it as UTF-8"),
@@ -215,6 +218,6 @@ def test_a_damaged_file_is_read_or_refused():
         try:
             outcomes.add(bool(read(name, data)))
         except Refusal as refusal:
-            outcomes.add(str(refusal).startswith(f"`{name}`"))
+            outcomes.add(str(refusal).startswith((f"`{name}`", f"In `{name}`")))
 
     assert outcomes == {True}

@@ -134,7 +134,7 @@ def test_a_case_s_own_system_message_follows_the_prompt():
         ("Sort {{ .Input }}", "cannot fill `{{ .Input`"),
         ("Sort {{$input}}", "cannot fill `{{$input`"),
         ("Sort {input!r}", "cannot fill `{input!r}`"),
-        ("{% include 'rules.md' %}", "takes in another template"),
+        ("{% include 'rules.md' %}", "takes in another template. Name the code"),
         ("{% if input %}", "In the prompt: Jinja cannot render the prompt: line 1"),
         ("{{ input.__class__.__mro__ | list }}", "unsafe"),
         ("{{ (input * 10**9) | length }}", "MemoryError"),
@@ -204,6 +204,7 @@ def test_an_edit_must_be_filled_as_the_seed_is(seed, good, bad, said):
         ("sort.prompt", "Sort {{input}}"),
         ("sort.prompt.yml", "messages: []\ntestData: []"),
         ("sort.md", "---\nname: Sort\nmodel: small\n---\nSort it."),
+        ("chat.jinja2", "{# Sorts. #}\n# system:\nSort it.\n\n# user:\n{{input}}"),
         ("prompts.yaml", "sort: Sort it.\nsum: Sum it."),
     ],
 )
