@@ -5,14 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from bot.git.files import Tree
 from bot.languages.comments import lexed
-from bot.languages.language import Language
+from bot.languages.language import Language, Toolchain, text_of
 from bot.languages.source_index import SourceIndex
 from bot.languages.tally import STATUSES, Status, Tally
+from bot.languages.workflows import ci_scripts
 
 _SUFFIXES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".m", ".mm", ".cu")
 _BARE_TOTAL = re.compile(r"(?aim)^(?:tests? )?(passed|failed|skipped) *+[:=] *+(\d{1,9}) *+$")
 _INCLUDE = re.compile(r'^[ \t]*+#[ \t]*+include[ \t]*+["<]([^">\n]++)', re.MULTILINE)
+_BUILD = "simmer-build"
 _TRAP = """
 #ifndef SIMMER_TRAP
 #define SIMMER_TRAP
@@ -27,6 +30,38 @@ def _imports(index: SourceIndex, directory: str, text: str) -> Iterator[str]:
             yield header
             stem = posixpath.splitext(posixpath.basename(header))[0]
             yield from (path for suffix in _SUFFIXES for path in index.ending_in(stem + suffix))
+
+
+def _toolchain(tree: Tree) -> Toolchain | None:
+    lists = (path for path in tree.kinds if re.fullmatch(r"(?:[^/]+/)?CMakeLists\.txt", path))
+    rules = "\n".join(text_of(tree, path) for path in lists)
+    has_tests = re.search(r"(?i)enable_testing *\(|include *\( *CTest", rules)
+    if "CMakeLists.txt" not in tree.kinds or not has_tests:
+        return None
+    build, report = f"cmake --build {_BUILD} --parallel 4", "report.xml"
+    configure = " ".join([f"cmake -S . -B {_BUILD}", *_switches(tree, rules)])
+    test = f"ctest --test-dir {_BUILD} --output-on-failure --no-tests=error"
+    scripts = {
+        "setup": f"{configure} && ({build} || true)",
+        "validate": build,
+        "evaluator": f"{test} --output-junit {report}",
+        "report": f"{_BUILD}/{report}",
+    }
+    return Toolchain("cmake", scripts)
+
+
+def _switches(tree: Tree, rules: str) -> list[str]:
+    """The project's own options that build its tests, or that its CI turns on in every build."""
+    lines = (
+        line for script in ci_scripts(tree) for line in script.replace("\\\n", " ").split("\n")
+    )
+    builds = [line for line in lines if re.search(r"-D\w+=", line)]
+    return [
+        f"-D{name}=ON"
+        for name in dict.fromkeys(re.findall(r"(?i)\boption *\(\s*(\w+)", rules))
+        if re.search(r"(?:BUILD|ENABLE|WITH)_(?:UNIT_)?TEST(?:S|ING)?$", name)
+        or (builds and all(f"-D{name}=ON" in line for line in builds))
+    ]
 
 
 def _read_bare_totals(lines: list[str]) -> Iterator[Tally]:
@@ -51,5 +86,6 @@ C = Language(
     essence=lexed("cpp", unless=r"#\s*if\s+0"),  # which Pygments takes for a comment
     trap=lambda text: text + _TRAP,
     imports=_imports,
+    toolchain=_toolchain,
     runners={r"(?i)passed *+[:=]": _read_bare_totals},
 )

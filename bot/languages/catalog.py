@@ -6,9 +6,8 @@ from dataclasses import replace
 from pathspec import GitIgnoreSpec
 
 from bot.git.files import Tree, plain
-from bot.languages import c, data, go, javascript, jvm, python, rust, tap
+from bot.languages import c, data, go, javascript, jvm, python, rust, shell, tap
 from bot.languages.advice import NO_MANIFEST
-from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, text_of
 from bot.languages.templates import code_in_template
 
@@ -40,14 +39,7 @@ LANGUAGES = (
         set_up="composer.json phpunit.xml*",
         silencers=r"@phpstan-ignore | @psalm-suppress | phpcs:(?:ignore|disable) | markTestSkipped",
     ),
-    Language(
-        "shell",
-        (".sh", ".bash", ".zsh"),
-        set_up=".shellcheckrc",
-        silencers=r"shellcheck\ disable=[\w,]*+",
-        trap=lambda text: re.sub(r"\A(?:#.*\n)*", r'\g<0>[ "$$" = 0 ] || exit 97\n', text),
-        essence=lexed("bash", "<<"),
-    ),
+    shell.SHELL,
     Language("other", tuple(_KNOWN_BY_NAME_ONLY.split())),
 )
 SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)

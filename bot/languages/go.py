@@ -9,6 +9,7 @@ from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain
 from bot.languages.source_index import SourceIndex
 from bot.languages.tally import STATUSES, Status, Tally
+from bot.languages.workflows import ci_commands, named_checks
 
 _IMPORT = re.compile(r'^(?:import)?[ \t]++(?:[\w.]++ )?"([\w./-]{1,200})"$', re.MULTILINE)
 
@@ -30,7 +31,8 @@ def _toolchain(tree: Tree) -> Toolchain | None:
     if "go.mod" not in tree.kinds:
         return None
     scripts = {"setup": "go test -run NONE ./... || true", "evaluator": "go test -v -count=1 ./..."}
-    return Toolchain("go", scripts, ("go mod download",), {"go-version": "stable"})
+    checks = named_checks(ci_commands(tree), {r"go vet\b": "vet"})
+    return Toolchain("go", scripts, ("go mod download",), {"go-version": "stable"}, checks=checks)
 
 
 def _read_go(lines: list[str]) -> Iterator[Tally]:

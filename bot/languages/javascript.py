@@ -12,6 +12,7 @@ from bot.languages.language import Language, Toolchain, manifest
 from bot.languages.source_index import SourceIndex
 from bot.languages.tally import STATUSES, Status, Tally, totals_in
 from bot.languages.tap import DEEPEST, Point, tally_of
+from bot.languages.workflows import ci_commands, named_checks
 
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 _IMPORT = re.compile(r"""\b(?:from|import|require)[ (]{0,3}["']([^"'\n]{1,200})["']""")
@@ -19,6 +20,12 @@ _FLAGS = {
     "vitest": "--run --reporter=verbose",
     "jest": "--verbose",
     "mocha": "--reporter spec",
+}
+_PACKAGE_SCRIPT = re.compile(r"^(?:yarn|pnpm)(?: run)? ")
+_CHECKERS = {
+    r"npm run lint$|npx eslint\b": "lint",
+    r"npm run (?:type-?check|check[-:]types)$|npx tsc\b.* --noEmit": "types",
+    r"npm run (?:format|prettier)[-:]check$|npx prettier\b.* --check": "format",
 }
 _INSTALLS = {
     "package-lock.json": "npm ci",
@@ -163,7 +170,9 @@ def _toolchain(tree: Tree) -> Toolchain | None:
     pinned = next((name for name in (".nvmrc", ".node-version") if name in tree.kinds), None)
     versions = {"node-version-file": pinned} if pinned else {"node-version": "lts/*"}
     install = next(locked, "npm install --no-package-lock")
-    return Toolchain("node", {"evaluator": evaluator}, (install,), versions)
+    commands = [_PACKAGE_SCRIPT.sub("npm run ", line) for line in ci_commands(tree)]
+    checks = named_checks(commands, _CHECKERS)
+    return Toolchain("node", {"evaluator": evaluator}, (install,), versions, checks=checks)
 
 
 def _inner_tests(text: str) -> Iterator[str]:

@@ -17,6 +17,8 @@ class Toolchain:
     install: tuple[str, ...] = ()  # shell lines that fetch the dependencies into a checkout
     versions: Mapping[str, str] = field(default_factory=dict)  # its set-up action's inputs
     suffixes: tuple[str, ...] = ()  # of its source files
+    directories: tuple[str, ...] = ()  # patterns for source files that have no suffix
+    checks: Mapping[str, str] = field(default_factory=dict)  # by name, what else its CI runs
 
 
 @dataclass(frozen=True)

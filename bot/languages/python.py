@@ -10,6 +10,7 @@ import tomllib
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 from bot.git.files import Tree
@@ -18,6 +19,7 @@ from bot.languages.comments import is_directive
 from bot.languages.language import Language, Toolchain, manifest, text_of
 from bot.languages.source_index import SourceIndex
 from bot.languages.tally import STATUSES, Status, Tally, totals_in
+from bot.languages.workflows import ci_commands, named_checks
 
 _FILE_NAME = "<candidate>"
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
@@ -28,6 +30,20 @@ _REQUIREMENTS = re.compile(
     r"(requirements[-_/]?(dev|tests?|base)?|(dev|tests?)[-_.]requirements)\.txt"
 )
 _FOR_TESTS = ("test", "tests", "testing", "dev")
+_LAUNCHER = re.compile(
+    r"^(?:(?:uv|poetry|pdm|pipenv) run (?:--(?:frozen|locked|no-sync) )*)?"
+    r"(?:(?:python3? -m )?coverage run (?:-\S+ )*?-m |python3? -m )?"
+)
+_CHECKERS = {
+    r"(?:mypy|pyright)\b": "types",
+    r"(?:ruff check|flake8|pycodestyle|pylint)\b": "lint",
+    r"(?:ruff format|black|isort)\b.* --check": "format",
+}
+_MOST_TEST_RUNS = 3
+_SHELL_WORD = re.compile(r"""(?:'[^']*+'|"[^"]*+"|\S)++""")
+_CHOOSE_BY_VALUE = ("-m", "-k", "-c", "--ignore", "--deselect", "--doctest-glob")
+_CHOOSES = re.compile(rf"--doctest-modules|(?:{'|'.join(_CHOOSE_BY_VALUE)})(?:=.+)?")
+_TAKES_A_VALUE = re.compile(r"--(?!doctest-modules|verbose)[\w-]+")
 _IMPORT = re.compile(
     r"^[ \t]*+(?:from +([\w.]++) +import *(\([^()]*+\)|.*)|import +(.*))", re.MULTILINE
 )
@@ -163,7 +179,11 @@ def _toolchain(tree: Tree) -> Toolchain | None:
     is_unittest = not any("pytest" in text_of(tree, path) for path in manifests) and all(
         "unittest" in (text := text_of(tree, path)) and "pytest" not in text for path in tests[:20]
     )
-    if is_unittest:
+    commands = [_LAUNCHER.sub("", line) for line in ci_commands(tree)]
+    checks = named_checks(commands, _CHECKERS)
+    runner = list(dict.fromkeys(line.split()[0] for line in checks.values()))
+    choices = [_chosen_tests(line, tree) for line in commands if re.match(r"pytest(?: |$)", line)]
+    if is_unittest and not choices:
         top = tests[0].partition("/")[0]
         is_found = top == tests[0] or f"{top}/__init__.py" in tree.kinds
         start = "" if is_found else f" -s {shlex.quote(top)}"
@@ -171,13 +191,18 @@ def _toolchain(tree: Tree) -> Toolchain | None:
     else:
         # Without the flag, one module that fails to import would keep every test from running.
         flags = f"-q --continue-on-collection-errors --junitxml={_REPORT}"
-        scripts = {"evaluator": f"python3 -m pytest {flags}", "report": _REPORT}
-    runner = [] if is_unittest else ["pytest"]
+        first, *others = list(dict.fromkeys(choices))[:_MOST_TEST_RUNS] or [""]
+        scripts = {"evaluator": f"python3 -m pytest {flags} {first}".strip(), "report": _REPORT}
+        more = (f"python3 -m pytest -v {choice}".strip() for choice in others)
+        checks = {f"tests {n}": line for n, line in enumerate(more, 2)} | checks
+        runner.insert(0, "pytest")
     extras = _for_tests(project.get("project", {}).get("optional-dependencies", {}))
     groups = [f"--group {name}" for name in _for_tests(project.get("dependency-groups", {}))]
     if "uv.lock" in tree.kinds:
         sync = " ".join(["uv sync --frozen", *(f"--extra {name}" for name in extras), *groups])
-        return Toolchain("uv", scripts, (sync, *(f"uv pip install {r}" for r in runner)))
+        return Toolchain(
+            "uv", scripts, (sync, *(f"uv pip install {r}" for r in runner)), checks=checks
+        )
     wanted = [*(f"-r {path}" for path in requirements), *groups, *runner]
     if "setup.py" in tree.kinds or project.keys() & {"project", "build-system"}:
         wanted.insert(0, f"-e '.[{','.join(extras)}]'" if extras else "-e .")
@@ -189,7 +214,20 @@ def _toolchain(tree: Tree) -> Toolchain | None:
         versions = {"python-version-file": ".python-version"}
     elif "requires-python" in project.get("project", {}):
         versions = {"python-version-file": "pyproject.toml"}
-    return Toolchain("python", scripts, tuple(install), versions)
+    return Toolchain("python", scripts, tuple(install), versions, checks=checks)
+
+
+def _chosen_tests(line: str, tree: Tree) -> str:
+    """The words that say which tests run. The rest may need a plugin, or change the output."""
+    words = _SHELL_WORD.findall(line)
+    kept = []
+    for before, word in pairwise(words):
+        path = word.removeprefix("./").rstrip("/")
+        is_path = any(it == path or it.startswith(f"{path}/") for it in tree.kinds)
+        is_a_value = _TAKES_A_VALUE.fullmatch(before)
+        if _CHOOSES.fullmatch(word) or before in _CHOOSE_BY_VALUE or (is_path and not is_a_value):
+            kept.append(word)
+    return " ".join(kept)
 
 
 def _for_tests(declared: Mapping[str, Any]) -> list[str]:

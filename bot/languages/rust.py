@@ -11,6 +11,7 @@ from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, manifest
 from bot.languages.source_index import SourceIndex
 from bot.languages.tally import STATUSES, Status, Tally, totals_in
+from bot.languages.workflows import ci_commands, named_checks
 
 _CARGO_BINARY = re.compile(r" ++(?:Running (unittests )?(\S++) \((.+)\)$|Doc-tests )")
 _CARGO_START = re.compile(r"running \d+ tests?$")
@@ -70,7 +71,8 @@ def _toolchain(tree: Tree) -> Toolchain | None:
     scripts = {"setup": f"{test} --no-run || true", "evaluator": f"{test} --no-fail-fast"}
     is_pinned = {"rust-toolchain", "rust-toolchain.toml"} & tree.kinds.keys()
     install = ("rustup toolchain install", "cargo fetch") if is_pinned else ("cargo fetch",)
-    return Toolchain("rust", scripts, install)
+    checkers = {r"cargo clippy\b": "lint", r"cargo fmt\b.* --check": "format"}
+    return Toolchain("rust", scripts, install, checks=named_checks(ci_commands(tree), checkers))
 
 
 def _read_cargo(lines: list[str]) -> Iterator[Tally]:

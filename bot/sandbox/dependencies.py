@@ -19,6 +19,8 @@ _ACTIVATE = """export VIRTUAL_ENV={}
 export PATH="$VIRTUAL_ENV/bin:$PATH"
 deactivate() {{ unset VIRTUAL_ENV; }}
 """
+# Scripts lack the user's settings, and Maven would refuse what came from a mirror that those name.
+_FROM_ANY_MIRROR = "-Daether.enhancedLocalRepository.trackingFilename=none"
 _CARGO_DOWNLOADS = ("registry/cache", "registry/index", "git/db")
 
 
@@ -59,16 +61,21 @@ def lend_user_packages(access: ToolchainAccess, home: Path) -> None:
 
 
 def lend_downloads(access: ToolchainAccess, home: Path) -> tuple[list[Path], dict[str, str]]:
-    """Cargo's and Go's caches, for scripts with no network: what to read, and the variables."""
+    """Toolchains' caches, for scripts with no network: what to read, and the variables."""
     readable = []
     for name in _CARGO_DOWNLOADS:
         if (cache := access.cargo_home / name).is_dir():
             make_parents(link := home / ".cargo" / name)
             link.symlink_to(cache)
             readable.append(cache)
-    if not access.go_modules.is_dir():
-        return readable, {}
-    return [*readable, access.go_modules], {"GOMODCACHE": str(access.go_modules)}
+    variables = {}
+    if access.go_modules.is_dir():
+        readable.append(access.go_modules)
+        variables["GOMODCACHE"] = str(access.go_modules)
+    if access.maven_repository.is_dir():
+        readable.append(access.maven_repository)
+        variables["MAVEN_OPTS"] = f"-Dmaven.repo.local={access.maven_repository} {_FROM_ANY_MIRROR}"
+    return readable, variables
 
 
 def _link_virtualenv(virtualenv: Path, place: Path) -> None:

@@ -34,6 +34,7 @@ class ToolchainAccess:
         self.cargo_home = Path(environ.get("CARGO_HOME") or self.home / ".cargo")
         go_path = environ.get("GOPATH", "").partition(os.pathsep)[0] or self.home / "go"
         self.go_modules = Path(environ.get("GOMODCACHE") or Path(go_path, "pkg/mod"))
+        self.maven_repository = self.home / ".m2/repository"
         self.user_sites = [site for pattern in _USER_SITES for site in self.home.glob(pattern)]
         self._programs = self._program_directories()
         # The root's `lib` is the system's, and a home's or a checkout's is not a toolchain's.

@@ -1,8 +1,10 @@
 """`simmer init`: a commented config and a workflow, fitted to the repository."""
 
 import json
+import os
 import re
-from collections.abc import Collection, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Sequence
 from importlib.metadata import distribution
 from pathlib import Path, PurePosixPath
 
@@ -13,6 +15,7 @@ from bot.evaluate.detect_evaluator import as_config, found_scripts
 from bot.git.local_tree import LocalTree, git_root
 from bot.languages.catalog import SOURCE_SUFFIXES, toolchains_of
 from bot.languages.language import Toolchain
+from bot.sandbox.dependencies import virtualenvs_in
 from bot.target.sections import is_prose
 from bot.terminal.check import find_config, read_config
 from bot.terminal.init_workflow import workflow_for
@@ -23,6 +26,11 @@ _IF_PRIVATE = (
     "If Simmer's repository, which the workflow uses, is private, open it to its owner's "
     "repositories there, under Settings > Actions > General > Access. Only private ones can then "
     "use it: a public one, or another owner's, needs a copy of Simmer that it can reach."
+)
+
+_NO_CHECKS = (
+    "Found no tests that Simmer knows how to run. Until the config has an `evaluator` that runs "
+    "them, a change to code waits for `/simmer apply`."
 )
 
 _HEAD = """\
@@ -72,10 +80,17 @@ def initialise(cwd: Path) -> bool:
     tree = LocalTree(root, ["."])
     toolchains = toolchains_of(tree)
     path = find_config(root) or root / CONFIG_PATHS[0]
+    is_new = not path.exists()
     _create(path, root, config_for(tree, toolchains))
     _create(root / WORKFLOW_PATH, root, workflow_for(_own_action(), toolchains))
     config = read_config(path)
-    return any(options_for(config, name).scripts for name in (None, *config.profiles))
+    has_scripts = any(options_for(config, name).scripts for name in (None, *config.profiles))
+    if not has_scripts and not toolchains:
+        print(_NO_CHECKS)
+    for line in (line for found in toolchains for line in found.checks.values()):
+        if is_new and not _is_installed(line, root):
+            print(f"Your CI runs `{line}`, which is not installed here. It is left as a comment.")
+    return has_scripts
 
 
 def print_next_steps(cwd: Path) -> None:
@@ -102,15 +117,33 @@ def config_for(tree: LocalTree, toolchains: Sequence[Toolchain]) -> str:
     profiles.append(_PROSE.format(paths=json.dumps(sorted(prose))))
     for toolchain in toolchains:
         lines = [_ABOUT_SCRIPTS, *([_ABOUT_SETUP] if "setup" in toolchain.scripts else [])]
-        lines += as_config(dict(toolchain.scripts)).splitlines()
+        lines += _script_lines(toolchain, tree.root)
         name = "code" if toolchain is toolchains[0] else toolchain.name
-        profiles.append(_code(name, _patterns(toolchain.suffixes, suffixes) or ["*"], lines))
+        patterns = [*_patterns(toolchain.suffixes, suffixes), *toolchain.directories]
+        profiles.append(_code(name, patterns or ["*"], lines))
     if not toolchains and (patterns := _patterns(SOURCE_SUFFIXES, suffixes)):
         guess = found_scripts(tree, []) or {"evaluator": "./your-test-command"}
         lines = [f"{_ABOUT_SCRIPTS} Remove the # to use these."]
         lines += [f"# {line}" for line in as_config(guess).splitlines()]
         profiles.append(_code("code", patterns, lines))
     return _HEAD + "".join(profiles)
+
+
+def _script_lines(toolchain: Toolchain, root: Path) -> Iterator[str]:
+    for key, script in toolchain.scripts.items():
+        if key != "evaluator" or not toolchain.checks:
+            yield as_config({key: script})
+            continue
+        yield "evaluator: # as your CI runs them; each guards the others"
+        for name, line in {"tests": script, **toolchain.checks}.items():
+            is_off = name != "tests" and not _is_installed(line, root)
+            yield f"  {'# ' * is_off}{as_config({name: line})}"
+
+
+def _is_installed(line: str, root: Path) -> bool:
+    """A check that cannot start would stop every run."""
+    places = [*(str(venv / "bin") for venv in virtualenvs_in([root])), *os.get_exec_path()]
+    return bool(shutil.which(line.split()[0], path=os.pathsep.join(places)))
 
 
 def _patterns(wanted: Sequence[str], present: Collection[str]) -> list[str]:

@@ -54,6 +54,16 @@ PROJECTS = {
         "go test -v -count=1 ./...",
         "go mod download",
     ),
+    "maven": (
+        {"pom.xml": "", "build.gradle": "", "src/test/java/ATest.java": ""},
+        "mvn --batch-mode --offline --fail-at-end test",
+        "mvn --batch-mode --fail-never test",
+    ),
+    "bats": (
+        {"test/a.bats": "", "test/bats/test/own.bats": "", "a.bash": ""},
+        "bats --tap test",
+        "apt-get install -y bats",
+    ),
     "make": ({"Makefile": "all check: a\n", "a.h": ""}, "make --keep-going check", ""),
 }
 
