@@ -14,6 +14,12 @@ _OF_BATS_ITSELF = re.compile(r"(?:^|/)bats[\w-]*/")
 _PROGRAM_DIRECTORIES = ("bin/", "libexec/")  # whose scripts have no suffix
 
 
+def is_for_bats(path: str) -> bool:
+    """One of its tests, or a program such as those tests run."""
+    is_program = path.startswith(_PROGRAM_DIRECTORIES) and "." not in posixpath.basename(path)
+    return is_program or path.endswith(".bats")
+
+
 def _toolchain(tree: Tree) -> Toolchain | None:
     tests = (it for it in tree.kinds if _OWN_TEST.fullmatch(it) and not _OF_BATS_ITSELF.search(it))
     if not (directories := sorted({posixpath.dirname(path) or "." for path in tests})):

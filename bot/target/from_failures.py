@@ -9,6 +9,7 @@ from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.files import Tree, plain
 from bot.languages.catalog import SOURCE_SUFFIXES, language_of
+from bot.languages.shell import is_for_bats
 from bot.languages.source_index import SourceIndex
 from bot.markup import head_and_tail
 from bot.target.definition import Target
@@ -40,7 +41,7 @@ def source_behind(
     output: str, tree: Tree, options: Options, changed: Sequence[str]
 ) -> Target | None:
     """The source that the failures in `output` lead to, likeliest first. None if there is none."""
-    index = SourceIndex(path for path in tree.kinds if path.endswith(SOURCE_SUFFIXES))
+    index = SourceIndex(it for it in tree.kinds if it.endswith(SOURCE_SUFFIXES) or is_for_bats(it))
     output = head_and_tail(output, OUTPUT_CHARACTERS)
     named = _named_in(output, index, options.workspace or ".")
     # Where the config says which files are the project's, a changed data file may be at fault too.
@@ -139,6 +140,12 @@ def _subject(path: str) -> str:
 
 
 def _namesakes(test: str, index: SourceIndex) -> list[str]:
+    if test.endswith(".bats"):  # `test/init.bats` tests `libexec/rbenv-init`
+        return [
+            it
+            for it in sorted(index.paths)
+            if it.endswith((f"/{_subject(test)}", f"-{_subject(test)}"))
+        ]
     return index.ending_in(_subject(test) + posixpath.splitext(test)[1])
 
 

@@ -43,6 +43,11 @@ PYTHON_SOURCE = ("src/shop/cart.py", "src/shop/__init__.py")
             ("lib/index.js", "lib/b.ts"),
         ),
         (
+            {"test/init.bats": "1", "libexec/tool-init": "1", "libexec/tool-help": "1"},
+            "not ok 1 starts\n# (in test file test/init.bats, line 9)",
+            ("libexec/tool-init",),
+        ),
+        (
             {"tests/t.rs": "use c::f;", "src/lib.rs": "mod b;", "src/b.rs": "1", "x/src/b.rs": "1"},
             "thread 't' panicked at tests/t.rs:4:5:",
             ("src/lib.rs", "src/b.rs"),
