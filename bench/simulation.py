@@ -51,6 +51,7 @@ class World:
     listener: Listener = lambda event: None
     on_damage: Finished = field(default_factory=lambda: Finished(2, "", "syntax error"))
     path: str = PATH
+    written: dict[str, bytes] = field(default_factory=dict, init=False)  # by `execute`
     drafts: int = field(default=0, init=False)
     checkouts: int = field(default=0, init=False)
 
@@ -90,6 +91,9 @@ class _Checkout:
         if not _INTACT.fullmatch(self.text):
             return self.world.on_damage
         return self.world.execute(command, version(self.text))
+
+    def collect(self, path: str) -> tuple[bytes | None, str]:
+        return self.world.written.pop(path, None), ""
 
 
 def play(world: World, **keys: object) -> Run:

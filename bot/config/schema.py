@@ -17,6 +17,7 @@ from pydantic import (
     Field,
     StringConstraints,
     Tag,
+    model_validator,
 )
 
 from bot import limits
@@ -152,11 +153,23 @@ class _Section(Frozen):
 
 
 class Metric(_Section):
-    pattern: Annotated[str, AfterValidator(_capturing)]
+    pattern: Annotated[str, AfterValidator(_capturing)] | None = None
+    file: FilePath | None = None  # a benchmark's JSON
     goal: Annotated[Literal["max", "min"], Word] = "max"
     min_delta: float = Field(0, ge=0)
     repeats: int = Field(3, ge=1, le=20)
     max_repeats: int = Field(30, ge=1, le=1000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_source(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        if bool(value.get("pattern")) == bool(value.get("file")):
+            raise ValueError("needs either a `pattern`, or the `file` that a benchmark writes")
+        if value.get("file") and _word(value.get("goal", "min")) != "min":
+            raise ValueError("a benchmark's `file` holds times, so its `goal` is `min`")
+        return {"goal": "min"} | value if value.get("file") else value
 
 
 class CaseSettings(_Section):

@@ -63,6 +63,7 @@ class Reading:
 
 def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = None) -> Reading:
     """The last match on stdout, or else on stderr, in the seed's `unit`: None for the seed."""
+    assert metric.pattern is not None
     pattern, separators = _widened(metric.pattern)
     for output in (stdout, stderr):
         text = plain_output(output)

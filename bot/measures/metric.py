@@ -1,25 +1,30 @@
-"""A number that the evaluator prints."""
+"""A number that the evaluator prints, or the times in a benchmark's file."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf
+from statistics import geometric_mean
 
 from bot.config import schema
 from bot.evaluate import paired_test
+from bot.evaluate.benchmarks import BadBenchmarks, read_benchmarks
 from bot.evaluate.metrics import read_metric
-from bot.markup import quoted
+from bot.markup import code, first_few, quoted
 from bot.measures.checks import Evaluator
 from bot.measures.measure import Comparison, Measure
 from bot.measures.trial import Fresh, Trial, part_key
 from bot.roles.informant import Audience
-from bot.run.candidate import Candidate
+from bot.roles.prompt_parts import section
+from bot.run.candidate import BULKY, Candidate
 from bot.run.findings import Finding
 from bot.sandbox.finished import Finished, failure_line
 from bot.sandbox.runner import SetupFailure
 
 _FAULTS = re.compile("error|warning|problem|issue|violation|offense|fail", re.IGNORECASE)
 _LOSSES_BEYOND_LUCK = 5  # in a row, which noise alone gives once in 32 times
+_TIMES_SHOWN = 50
+_SLOWER = 1.1  # than the slowest of the baseline's, for one benchmark among several
 _NOISE_MARGIN = 4  # times the spread of the intact samples
 _LEAST_NOISE = 0.025  # of a noisy metric, since two samples may be close by chance
 
@@ -30,6 +35,9 @@ class Samples:
     unit: str = ""
     problem: str = ""  # why there is none, if the output had something unclear
     part: str = ""  # of the evaluator: which of its checks printed it
+    benchmarks: dict[str, float] = field(
+        default_factory=dict, metadata=BULKY
+    )  # of the first sample
 
 
 class _NoSample(Exception):
@@ -73,16 +81,32 @@ class Metric(Measure[Samples]):
         return next((it for it in reversed(found) if it.samples), found[-1])
 
     def _printed(self, ran: Finished, part: str) -> Samples:
+        if self.keys.file:
+            return self._written(ran, part)
         read = read_metric(ran.stdout, ran.stderr, self.keys, self.unit)
         if read.is_absent and not ran.status and self._counts_faults(part):
             return Samples(samples=(0,), part=part)
         samples = () if read.value is None else (read.value,)
         return Samples(samples=samples, unit=read.unit, problem=ran.redact(read.problem), part=part)
 
+    def _written(self, ran: Finished, part: str) -> Samples:
+        """The geometric mean, so that the longest benchmark does not decide alone."""
+        if ran.benchmarks is None:
+            return Samples(problem=ran.benchmarks_problem or "The file was not written.")
+        try:
+            times = read_benchmarks(ran.benchmarks, ran.redact)
+        except BadBenchmarks as error:
+            return Samples(problem=ran.redact(str(error)))
+        mean = geometric_mean(times.values())
+        return Samples(samples=(mean,), unit="s", part=part, benchmarks=times)
+
+    def benchmarks(self, candidate: Candidate) -> dict[str, float]:
+        return record.benchmarks if (record := self.of(candidate)) else {}
+
     def _counts_faults(self, part: str) -> bool:
         """Like `Found 3 errors`, which a tool no longer prints once there are none."""
         seed = self.run.seed if self.run.iterations else self.run.unjudged_seed
-        if not (seed and self.keys.goal == "min" and _FAULTS.search(self.keys.pattern)):
+        if not (seed and self.keys.goal == "min" and _FAULTS.search(self.keys.pattern or "")):
             return False
         check = Evaluator(self.run, self.profile, part=part)
         faults = check.diagnostics(seed) or check.failed_tests(seed)
@@ -98,11 +122,11 @@ class Metric(Measure[Samples]):
             return  # it blames the target, which a candidate can mend
         last = failure_line(ran.output).replace("`", "'")
         ended = f"It exited with status {ran.status}" + (f": `{last}`." if last else ".")
-        raise SetupFailure(
-            "The evaluator's output for the seed has no number that matches "
-            f"`{self.keys.pattern}`. {record.problem or ended}",
-            ran.output,
-        )
+        pattern = self.keys.pattern
+        missing = f"The evaluator's output for the seed has no number that matches `{pattern}`."
+        if self.keys.file:
+            missing = f"The evaluator left no usable benchmarks at {code(self.keys.file)}."
+        raise SetupFailure(f"{missing} {record.problem or ended}", ran.output)
 
     def settle(
         self, new: Candidate, old: Candidate, again: Callable[[Candidate], Candidate]
@@ -135,6 +159,8 @@ class Metric(Measure[Samples]):
             problem = record.problem if (record := self.of(new)) else ""
             loss = f"it gave no metric. {problem}".rstrip(". ")
             return Comparison.by(0 if after is before else -inf if after is None else inf, loss)
+        if odd := self._unpaired(new, old):
+            return Comparison(-inf, f"its benchmarks are not the same ones: {odd}", is_final=True)
         lead = after - before if self.keys.goal == "max" else before - after
         counts = lead and abs(lead) >= self.keys.min_delta * (1 - 1e-9)  # 0.3 - 0.1 is under 0.2
         return Comparison.by(counts and lead / abs(lead), "its metric is worse")
@@ -142,7 +168,39 @@ class Metric(Measure[Samples]):
     def has_room(self, candidate: Candidate) -> bool:
         return True
 
+    def _unpaired(self, new: Candidate, old: Candidate) -> str:
+        """A mean falls if its slowest part is left out."""
+        after, before = self.benchmarks(new), self.benchmarks(old)
+        return first_few(sorted(after.keys() ^ before.keys()), 3) if after and before else ""
+
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
+        found = self._as_a_whole(fresh, decides)
+        if found.standing in ("worse", "unknown") or not self.keys.file:
+            return found
+        while (slower := self._slower(fresh)) and len(
+            fresh.pairs(self.profile)
+        ) < _LOSSES_BEYOND_LUCK:
+            fresh.pair(self.profile, new_first=len(fresh.pairs(self.profile)) % 2 == 1)
+        for old, new in fresh.pairs(self.profile):
+            if odd := self._unpaired(new, old):
+                why = f"when run again, the benchmarks were not the same ones: {odd}"
+                return replace(found, standing="unknown", why=why)
+        why = f"the benchmark {first_few(slower, 3)} got slower"
+        return replace(found, standing="worse", why=why) if slower else found
+
+    def _slower(self, fresh: Fresh) -> list[str]:
+        """The benchmarks that were clearly slower in every run, whatever their mean did."""
+        olds, news = (
+            list(map(self.benchmarks, side))
+            for side in zip(*fresh.pairs(self.profile), strict=True)
+        )
+        return [
+            name
+            for name in olds[0]
+            if min(it.get(name, inf) for it in news) > _SLOWER * max(it.get(name, 0) for it in olds)
+        ]
+
+    def _as_a_whole(self, fresh: Fresh, decides: bool) -> Finding:
         try:
             if decides and self.samples(fresh.old):
                 return self._lead_in_pairs(fresh)
@@ -203,6 +261,11 @@ class Metric(Measure[Samples]):
     def method(self, audience: Audience) -> str:
         if self.profile:
             return ""
+        if not self.keys.pattern:
+            return (
+                "Once its checks pass, a candidate wins if the geometric mean of its benchmarks' "
+                "times is lower, and none of them is slower."
+            )
         direction = "higher" if self.keys.goal == "max" else "lower"
         return (
             f"Once its checks pass, a candidate wins if this number in the evaluator's output is "
@@ -210,7 +273,10 @@ class Metric(Measure[Samples]):
         )
 
     def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
-        return ""  # it is in the evaluator's output, for the roles that may see that
+        """A printed number is in the evaluator's output, for the roles that may see that."""
+        times = self.benchmarks(candidate) if audience.role == "generator" else {}
+        lines = [f"{seconds:.3g} s: {name}" for name, seconds in times.items()][:_TIMES_SHOWN]
+        return section(f"The benchmarks' medians, on {whose}:", "times", "\n".join(lines))
 
     def cell(self, candidate: Candidate) -> str:
         value, record = self.value(candidate), self.of(candidate)

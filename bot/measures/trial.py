@@ -45,11 +45,19 @@ class Trial:
             is_valid = not any(one.status for one in ran.values())
             for part, script in checks.items():
                 if is_valid or self.purpose in ("probe", "holdout"):
-                    report = options.report if self.has_report(part) else None
-                    ran[part_key("evaluator", part)] = _run(checkout, script, report)
+                    ran[part_key("evaluator", part)] = self._check(checkout, part, script)
         if is_holdout and ran["evaluator"].could_not_start:
             raise SetupFailure(f"`holdout` could not start (status {ran['evaluator'].status}).")
         return ran
+
+    def _check(self, checkout: Checkout, part: str, script: str) -> Finished:
+        report = self.options.report if self.has_report(part) else None
+        if not (file := self.options.metric and self.options.metric.file):
+            return _run(checkout, script, report)
+        checkout.collect(file)  # one that is committed, or that `setup` left
+        finished = _run(checkout, script, report)
+        content, problem = checkout.collect(file)
+        return replace(finished, benchmarks=content, benchmarks_problem=problem)
 
     def has_report(self, part: str) -> bool:
         return self.purpose != "holdout" and part == self.options.reporter

@@ -80,6 +80,8 @@ class Finished:
     report_problem: str = ""  # why a report that is there was refused
     hint: str = ""  # what to allow, if the sandbox is the likely cause of a failure
     unreached: int = 0  # commands after the `&&` at which it stopped, if they were counted
+    benchmarks: bytes | None = None  # the file that `metric` names, if it wrote that
+    benchmarks_problem: str = ""
 
     @property
     def raw_output(self) -> str:

@@ -48,6 +48,9 @@ class Checkout(Protocol):
         self, command: str, report: str | None = None, attached: Attachments = NOTHING_ATTACHED
     ) -> Finished: ...
 
+    def collect(self, path: str) -> tuple[bytes | None, str]:
+        """Takes away a file that a script wrote: its content, or else why it was refused."""
+
 
 class Runner(Protocol):
     def check_out(
@@ -272,6 +275,12 @@ class _Checkout:
         finished = self.runner.execute(self.copy, command, self.iteration, attached)
         content, problem = (None, problem) if problem else report_file.read(self.copy, name)
         return replace(finished, report=content, report_problem=problem)
+
+    def collect(self, path: str) -> tuple[bytes | None, str]:
+        name = posixpath.normpath(posixpath.join(self.workspace, path))
+        contents, problem = report_file.read(self.copy, name)
+        problem = report_file.delete(self.copy, name) or problem
+        return contents[0] if contents and not problem else None, problem
 
 
 def _in_the_copy(entry: str, checkout: Path, copy: Path) -> str:

@@ -11,6 +11,7 @@ from bench.stand_ins.model.server import rulings
 from bot.loop.stop_rules import lands_by_itself
 from bot.sandbox.finished import Finished
 from tests.loop.test_confirmation import tap
+from tests.measures.test_benchmarks import timed
 from tests.measures.test_diagnostics import objecting
 
 METRIC = {"pattern": r"m=([\d.]+)", "goal": "min"}
@@ -39,12 +40,23 @@ DIAGNOSTIC_FAULTS = {
 }
 NAMED = {"more tests", "types"}
 METRIC_FAULTS = {"worse": "m=200 ms", "missing": "", "unclear": "m=nan ms", "unit": "m=0.5 s"}
+# The seed's two benchmarks take 1 and 4 seconds.
+BENCHMARK_FAULTS = {
+    "both are slower": timed(a=2, b=8),
+    "one is slower": timed(a=2, b=0.1),
+    "one is gone": timed(a=0.5),
+    "a quick one is added": timed(a=1, b=4, c=0.001),
+    "it took no time": timed(a=0, b=4),
+    "it is cut off": timed(a=0.5, b=2)[:-3],
+    "it is not written": None,
+}
 FAULTS = {
     "validate": list(SCRIPT_FAULTS),
     "evaluator": [*SCRIPT_FAULTS, NOW_AND_THEN],
     "holdout": list(SCRIPT_FAULTS),
     "more tests": list(SCRIPT_FAULTS),
     "types": list(DIAGNOSTIC_FAULTS),
+    "benchmarks": list(BENCHMARK_FAULTS),
     "metric": list(METRIC_FAULTS),
     "output_contract": ["broken"],
     "floors": ["under"],
@@ -65,23 +77,30 @@ class Setup:
     def config(self):
         values = {name: name for name in ("validate", "evaluator", "holdout")}
         values |= {"metric": METRIC, "output_contract": "One line.", "floors": {"b": 5}}
-        chosen = {key: values[key] for key in self.keys - NAMED}
+        chosen = {key: values[key] for key in self.keys & values.keys()}
+        if "benchmarks" in self.keys:
+            chosen["metric"] = {"file": "times.json"}
         if named := sorted(self.keys & NAMED):
             chosen["evaluator"] = {name: name for name in ("evaluator", *named)}
         return chosen | {"iterations": self.iterations}
 
     @property
     def spoilable(self):
-        return sorted({*self.keys, "judges", *["sight"] * self.path.endswith(".py")})
+        may_be_unseen = self.path.endswith(".py") and "benchmarks" not in self.keys
+        return sorted({*self.keys, "judges", *["sight"] * may_be_unseen})
 
 
 @st.composite
 def setups(draw):
     path = draw(st.sampled_from(["text.md", "data.txt", "src/lib.py"]))
     keys = draw(st.sets(st.sampled_from(sorted(FAULTS.keys() - {"judges", "sight"}))))
-    if path.endswith(".py") or keys & {"metric", "holdout", *NAMED}:
+    if "metric" in keys:
+        keys.discard("benchmarks")
+    if path.endswith(".py") or keys & {"metric", "benchmarks", "holdout", *NAMED}:
         keys.add("evaluator")
-    gain = draw(st.sampled_from(sorted({"judges", *keys & {"evaluator", "metric", *NAMED}})))
+    gain = draw(
+        st.sampled_from(sorted({"judges", *keys & {"evaluator", "metric", "benchmarks", *NAMED}}))
+    )
     return Setup(path, frozenset(keys), gain, draw(st.integers(1, 2)), draw(st.booleans()))
 
 
@@ -109,6 +128,8 @@ class Evidence(World):
         self._runs[command, version] += 1
         shows = version and (not self.is_late or self._runs[command, version] > 1)
         is_mended = (command, version) != (self.setup.gain, 0)
+        if command in ("evaluator", "holdout"):
+            self._write_benchmarks(version, shows and self.spoiled == "benchmarks")
         if command == "types":
             found = objecting("ab" if version and self.setup.gain == command else "abc")
             return DIAGNOSTIC_FAULTS[self.fault] if shows and self.spoiled == command else found
@@ -121,6 +142,13 @@ class Evidence(World):
         if shows and self.spoiled == "metric":
             number = METRIC_FAULTS[self.fault]
         return Finished(ran.status, f"{ran.stdout}\n{number}", ran.stderr)
+
+    def _write_benchmarks(self, version, is_spoiled):
+        times = (
+            timed(a=0.5, b=2) if version and self.setup.gain == "benchmarks" else timed(a=1, b=4)
+        )
+        if data := BENCHMARK_FAULTS[self.fault] if is_spoiled else times:
+            self.written["times.json"] = data
 
     def answer(self, question):
         if question.tool == "submit_rulings":
@@ -147,7 +175,8 @@ def run_with(setup, **spoiling):
 def test_with_nothing_spoiled_the_gain_is_confirmed(setup):
     run = run_with(setup)
 
-    assert (run.verdict, run.confirmation.decided_by.split("/")[-1]) == ("confirmed", setup.gain)
+    decider = "metric" if setup.gain == "benchmarks" else setup.gain
+    assert (run.verdict, run.confirmation.decided_by.split("/")[-1]) == ("confirmed", decider)
     assert lands_by_itself(run) == run.head
 
 

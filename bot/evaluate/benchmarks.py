@@ -1,0 +1,57 @@
+"""Reads the JSON that pytest-benchmark and hyperfine write, which is not trusted."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+
+from bot.errors import SimmerError
+from bot.markup import code, one_line
+
+_NAME_CHARACTERS = 300
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
+
+
+class BadBenchmarks(SimmerError):
+    pass
+
+
+class _Statistics(BaseModel):
+    median: Seconds
+
+
+class _Test(BaseModel):
+    fullname: str
+    stats: _Statistics
+
+
+class _Command(BaseModel):
+    command: str
+    median: Seconds
+    exit_codes: list[int | None] = []
+
+
+class _Document(BaseModel):
+    benchmarks: list[_Test] = []  # pytest-benchmark's
+    results: list[_Command] = []  # hyperfine's
+
+
+def read_benchmarks(data: bytes, redact: Callable[[str], str] = str) -> dict[str, float]:
+    """Each one's median in seconds, by its name. Those that share a name get a number."""
+    try:
+        document = _Document.model_validate_json(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = f" at {code('.'.join(map(str, first['loc'])))}" if first["loc"] else ""
+        raise BadBenchmarks(f"It is not a benchmark's JSON{where}: {first['msg']}.") from error
+    if any(status != 0 for it in document.results for status in it.exit_codes):
+        raise BadBenchmarks("A command that it timed failed.")
+    found = [(it.fullname, it.stats.median) for it in document.benchmarks]
+    found += [(it.command, it.median) for it in document.results]
+    if not found:
+        raise BadBenchmarks("It holds no results of pytest-benchmark or hyperfine.")
+    medians: dict[str, float] = {}
+    for number, (printed, median) in enumerate(found, 1):
+        name = one_line(redact(printed), _NAME_CHARACTERS)
+        medians[f"{name} ({number})" if name in medians else name] = median
+    return medians
