@@ -175,7 +175,7 @@ def test_rivals_and_advice_that_was_tried(project, model, comment):
     shown = result(stored(project))
 
     assert "To try next" not in shown
-    assert without_times(shown) == comment
+    assert shown == comment
 
 
 def test_variants(project, model, comment):
@@ -282,7 +282,7 @@ def test_cases_that_are_measured_beside_the_base_branch(installed, model, commen
 
     shown, _, _cost = page.ask("/simmer iterations=0").rpartition("<sub>")
 
-    assert shown == comment
+    assert without_times(shown) == comment
 
 
 def test_models_side_by_side(comment):
