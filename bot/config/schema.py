@@ -160,6 +160,11 @@ class Metric(_Section):
     repeats: int = Field(3, ge=1, le=20)
     max_repeats: int = Field(30, ge=1, le=1000)
 
+    @property
+    def is_about_faults(self) -> bool:
+        words = "error|warning|problem|issue|violation|offense|fail"
+        return self.goal == "min" and bool(re.search(words, self.pattern or "", re.IGNORECASE))
+
     @model_validator(mode="before")
     @classmethod
     def _from_one_source(cls, value: Any) -> Any:

@@ -79,7 +79,14 @@ class Check(Measure[ScriptRun]):
     def take(self, trial: Trial) -> ScriptRun:
         has_report = self.KEY == "evaluator" and trial.has_report(self.part)
         ran = read_run(trial.scripts[self.key], self.options.report if has_report else None)
+        if self._is_scored and self.options.metric and not self.options.metric.is_about_faults:
+            ran = replace(ran, diagnostics=None)  # a scorer lists its misses in the same form
         return replace(ran, flaky=tuple(trial.flaky.get(self.key, ())))
+
+    @property
+    def _is_scored(self) -> bool:
+        """It may fail for anything under a full score, and the metric says by how much."""
+        return bool(self.options.metric) and self.KEY == "evaluator" and not self.label
 
     def surprises(self, trial: Trial) -> list[str]:
         """The tests that fail in it, and did not when it or the head was last measured."""
@@ -186,8 +193,7 @@ class Check(Measure[ScriptRun]):
             return unclear
         is_whole = (suite and suite.total and not suite.incomplete) or ran.diagnostics
         is_ahead = self.of(old) is None or self.compare(new, old).lead > 0
-        is_scored = self.options.metric and self.KEY == "evaluator" and not self.label
-        if is_whole or is_ahead or is_scored:
+        if is_whole or is_ahead or self._is_scored:
             return ""
         return "a check still fails, and nothing shows that it is no worse"
 

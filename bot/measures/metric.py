@@ -1,6 +1,5 @@
 """A number that the evaluator prints, or the times in a benchmark's file."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from math import inf
@@ -21,7 +20,6 @@ from bot.run.findings import Finding
 from bot.sandbox.finished import Finished, failure_line
 from bot.sandbox.runner import SetupFailure
 
-_FAULTS = re.compile("error|warning|problem|issue|violation|offense|fail", re.IGNORECASE)
 _LOSSES_BEYOND_LUCK = 5  # in a row, which noise alone gives once in 32 times
 _TIMES_SHOWN = 50
 _SLOWER = 1.1  # than the slowest of the baseline's, for one benchmark among several
@@ -106,7 +104,7 @@ class Metric(Measure[Samples]):
     def _counts_faults(self, part: str) -> bool:
         """Like `Found 3 errors`, which a tool no longer prints once there are none."""
         seed = self.run.seed if self.run.iterations else self.run.unjudged_seed
-        if not (seed and self.keys.goal == "min" and _FAULTS.search(self.keys.pattern or "")):
+        if not (seed and self.keys.is_about_faults):
             return False
         check = Evaluator(self.run, self.profile, part=part)
         faults = check.diagnostics(seed) or check.failed_tests(seed)

@@ -64,6 +64,12 @@ def test_only_a_count_of_errors_is_0_when_it_is_no_longer_printed(seed, pattern,
     assert after(seed, passes, metric=COUNT | {"pattern": pattern}).verdict == verdict
 
 
+def test_a_scorer_s_misses_are_no_diagnostics():
+    seed, better = objecting("abc", "score 70"), objecting("d", "score 90")
+
+    assert after(seed, better, metric={"pattern": r"score (\d+)"}).verdict == "confirmed"
+
+
 @pytest.mark.parametrize(("imports", "verdict"), [("re", "confirmed"), ("io", "no_improvement")])
 def test_ruff_goes_from_4_to_1(project, script, monkeypatch, imports, verdict):
     monkeypatch.setenv("PATH", str(Path(program("ruff")).parent), prepend=":")
