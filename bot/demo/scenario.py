@@ -10,20 +10,21 @@ from bot.git.files import as_text
 EXAMPLES = Path(__file__).with_name("examples")
 CONFIG = ".github/simmer.yml"
 
-# The file that each example's pull request adds. The rest is on its default branch.
+# What each example's pull request adds. The rest is on its default branch.
 _PROPOSED = {
     "email": "outreach.md",
     "prompt": "triage.md",
-    "pipeline": "pipeline/settings.ini",
+    "pipeline": "pipeline/",
     "function": "paging.py",
 }
+_COMMANDS = {"pipeline": ("/simmer accuracy", "/simmer savings")}
 
 
 @dataclass(frozen=True)
 class Scenario:
     main: dict[str, bytes]
     proposed: dict[str, bytes]
-    command: str = "/simmer"
+    commands: tuple[str, ...]
 
 
 def example(name: str) -> Scenario:
@@ -35,8 +36,8 @@ def example(name: str) -> Scenario:
     paths = (p for p in root.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
     files[CONFIG] = files.pop("simmer.yml")
-    proposed = {_PROPOSED[name]: files.pop(_PROPOSED[name])}
-    return Scenario(files, proposed)
+    proposed = {path: files.pop(path) for path in sorted(files) if path.startswith(_PROPOSED[name])}
+    return Scenario(files, proposed, _COMMANDS.get(name, ("/simmer",)))
 
 
 def around(file: Path) -> Scenario:
@@ -46,4 +47,4 @@ def around(file: Path) -> Scenario:
     except OSError as error:
         raise Refusal(f"`{file}` cannot be read: {error.strerror}.") from error
     as_text(str(file), content)
-    return Scenario({CONFIG: b"judge: single\n"}, {file.name: content}, f"/simmer `{file.name}`")
+    return Scenario({CONFIG: b"judge: single\n"}, {file.name: content}, (f"/simmer `{file.name}`",))

@@ -1,13 +1,16 @@
-"""`simmer demo`: one comment, through the real service, git and SDKs, all on loopback."""
+"""`simmer demo`: a comment or two, through the real service, git and SDKs, all on loopback."""
 
 import html
+import os
 import re
 import signal
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from rich.console import Console, Group
 from rich.markdown import Markdown
@@ -44,7 +47,7 @@ def show(
     if file and example:
         raise Refusal("Give either a file or `--example`, not both.")
     played = scenario.around(file) if file else scenario.example(example or "email")
-    command = played.command + (f" iterations={iterations}" if iterations else "")
+    keys = f" iterations={iterations}" if iterations else ""
     console = Console(highlight=False)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the service ends with us
     with ExitStack() as stack:
@@ -53,19 +56,26 @@ def show(
         stack.callback(github.server.close)
         stack.callback(model.close)
         env = without_accounts(environ) | github.settings
+        # An example's application needs Anthropic's SDK, which Simmer's own Python has.
+        env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env.get('PATH', os.defpath)}"
         offline = {"ANTHROPIC_API_KEY": "for-the-stand-in", "ANTHROPIC_BASE_URL": model.url}
         env |= _model_settings(live, environ) if live else offline
         console.print(text(_LIVE if live else _OFFLINE, "yellow"))
         service = Service(directory / "service", env)
         stack.callback(service.kill)
         webhook_url = f"{service.wait_for_url()}/webhook"
-        console.print(text(f"\nA maintainer comments: {command}", "bold"))
-        github.comment(command, webhook_url)
-        result = _follow(github, service, console)
-        _print_pull(github, console)
+        for command in played.commands:
+            console.print(text(f"\nA maintainer comments: {command}{keys}", "bold"))
+            github.comment(command + keys, webhook_url)
+            earlier = len(github.comments) - 1
+            result = _follow(github, service, console)
+            _print_replies(github.comments[earlier:], console)
+            if status := 2 if "🚫" in result[:100] else int("❌" in result[:100]):
+                break
+        _print_commits(github, console)
         for error in service.errors:
             console.print(text(f"\nThe service logged: {error}", "red"))
-    return 2 if "🚫" in result[:100] else int("❌" in result[:100])
+    return status
 
 
 def _model_settings(live: Settings, environ: Mapping[str, str]) -> dict[str, str]:
@@ -95,8 +105,8 @@ def _follow(github: GitHub, service: Service, console: Console) -> str:
     return str(github.comments[-1]["body"])
 
 
-def _print_pull(github: GitHub, console: Console) -> None:
-    for comment in github.comments[1:]:
+def _print_replies(comments: list[dict[str, Any]], console: Console) -> None:
+    for comment in comments[1:]:
         parts = _WORD_DIFF.split(_unfolded(comment["body"]))
         body = Group(
             *(
@@ -106,6 +116,9 @@ def _print_pull(github: GitHub, console: Console) -> None:
             )
         )
         console.print(Panel(body, title=text(comment["user"]["login"]), title_align="left"))
+
+
+def _print_commits(github: GitHub, console: Console) -> None:
     for ref in [*(ref for ref in github.git.refs() if "simmer" in ref), TOPIC]:
         whose = "the pull request's branch" if ref == TOPIC else "the run branch"
         console.print(text(f"\nCommits on {whose}, {ref.removeprefix('refs/heads/')}:", "bold"))
@@ -129,6 +142,7 @@ def _word_diff(quotation: str, console: Console) -> Text:
 def _unfolded(body: str) -> str:
     """A terminal has no folds, charts or links to click."""
     body = re.sub(r"(?s)<details><summary>Chart.*?</details>", "", body)
+    body = re.sub(r"(?sm)^```mermaid$.*?^```$", "", body)
     body = re.sub(r"(?sm)^<details><summary>(The patch|Full text)<.*?^</details>$", "", body)
     body = re.sub(r"(?m)^<details><summary>(.*)</summary>$", r"**\1**", body)
     body = re.sub(r"\[([^]]+)\]\(http://127\.0\.0\.1[^)]*\)", r"\1", body)

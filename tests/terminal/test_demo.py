@@ -13,7 +13,6 @@ def _wide(monkeypatch):
     [
         ("email", "composite 4.3 → 9.0 (iteration 3)"),
         ("prompt", "held-back pass rate"),
-        ("pipeline", "metric 0.62 → 1"),
         ("function", "the checks now pass"),
     ],
 )
@@ -24,6 +23,16 @@ def test_each_example_ends_in_a_confirmed_gain_that_lands(example, headline):
     assert "not a language model" in result.stdout
     assert f"Confirmed gain: {headline}" in result.stdout
     assert "simmer: iteration" in result.stdout.partition("on the pull request's branch")[2]
+
+
+def test_the_pipeline_is_made_more_accurate_and_then_cheaper():
+    result = simmer("demo", "--example", "pipeline")
+
+    accuracy, _, savings = result.stdout.partition("/simmer savings")
+    assert result.exit_code == 0
+    assert "Confirmed gain: held-back pass rate" in accuracy
+    assert "Confirmed gain: cost" in savings
+    assert "set model to claude-haiku-5-5" in savings.partition("on the pull request's branch")[2]
 
 
 def test_live_uses_the_configured_model_on_the_user_s_own_file(project, model):

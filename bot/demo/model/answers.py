@@ -71,8 +71,8 @@ def _candidate(question: Question) -> Json:
     if path := question.first("new-path"):
         draft = f"{question.first('guidance')}\n"
         return {"edits": [_edit(path, "", draft)], "key_change": "the description, as is"}
-    if failures := re.findall(r"(?m)^Input: (.*)\nWanted: (.*)", question.first("failures")):
-        path, text = next(iter(question.files("file").items()))
+    failures = re.findall(r"(?m)^Input: (.*)\nWanted: (.*)", question.first("failures"))
+    for path, text in question.files("file").items() if failures else ():
         if cued := with_cues(text, failures):
             return {"edits": [_edit(path, "", cued[0])], "key_change": cued[1]}
     if found := _prose_edits(question):

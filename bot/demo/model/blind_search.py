@@ -31,7 +31,7 @@ def _settings(files: Mapping[str, str], search_space: str) -> Iterator[Move]:
     """For each line `name: a, b, c`, sets `name` to each other value."""
     for name, listed in re.findall(r"(?m)^(\w+): \[?(.+?)\]?$", search_space):
         assignment = re.compile(rf"(?m)^({name}\s*[=:]\s*).+$")
-        for value in re.findall(r"[\w.]+", listed):
+        for value in re.findall(r"[\w.-]+", listed):
             for path, text in files.items():
                 if (changed := assignment.sub(rf"\g<1>{value}", text)) != text:
                     yield Move(path, changed, f"set {name} to {value}", f"{name}={value}")

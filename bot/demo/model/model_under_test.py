@@ -6,15 +6,21 @@ from collections.abc import Iterable
 from bot.demo.model.question import Question
 
 _LABEL = re.compile(r"(?m)^- (\w+): (.*?)\.?$")
+_SENTENCE = re.compile(r"[^.!?]+")
 _CUE = re.compile(r"\w{5,}")
 
 
 def reply(question: Question) -> str:
-    """The first label, in a list of `- label: cues`, that shares a long word with the message."""
+    """The first label, in a list of `- label: cues`, that shares a long word with the message.
+
+    If the prompt has no such list, it is the message's longest sentence.
+    """
     system = question.request.get("system", "")
     prompt = system if isinstance(system, str) else "\n".join(block["text"] for block in system)
     words = set(_CUE.findall(question.text.lower()))
     labels = _LABEL.findall(prompt)
+    if not labels:
+        return max(_SENTENCE.findall(question.text), key=len, default="other").strip()
     return next((label for label, cues in labels if words & {*_CUE.findall(cues.lower())}), "other")
 
 

@@ -1,4 +1,4 @@
-"""Streams the stand-in's answers as Anthropic's Messages API does."""
+"""Gives the stand-in's answers as Anthropic's Messages API does."""
 
 import json
 import secrets
@@ -12,21 +12,23 @@ from bot.model.messages import Json
 
 
 def respond(call: Call) -> Answer:
-    return Answer(200, _stream(Question(call.json)), {"Content-Type": "text/event-stream"})
-
-
-def _stream(question: Question) -> Iterator[bytes]:
+    question = Question(call.json)
     if tool := question.tool:
         block = tool_use(tool, question.completed(ANSWERS[tool](question)))
     else:
         block = {"type": "text", "text": model_under_test.reply(question)}
     usage = {"input_tokens": tokens_in(question.request), "output_tokens": tokens_in(block)}
-    message = {"role": "assistant", "model": question.request["model"], "content": []}
-    yield event("message_start", message=message | {"usage": usage})
-    yield from block_events(0, block)
+    message = {"role": "assistant", "model": question.request["model"], "usage": usage}
     ending = {"stop_reason": "tool_use" if tool else "end_turn"}
-    yield event("message_delta", delta=ending, usage=usage)
-    yield event("message_stop")
+    if not question.request.get("stream"):
+        return Answer(200, message | ending | {"content": [block]})
+    events = (
+        event("message_start", message=message | {"content": []}),
+        *block_events(0, block),
+        event("message_delta", delta=ending, usage=usage),
+        event("message_stop"),
+    )
+    return Answer(200, iter(events), {"Content-Type": "text/event-stream"})
 
 
 def tokens_in(value: object) -> int:

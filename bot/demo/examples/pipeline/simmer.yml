@@ -1,15 +1,10 @@
+paths: [pipeline/]
+cases: tickets.csv
+function: pipeline/triage.py:route
+iterations: 1
 profiles:
-  extraction:
-    workspace: pipeline/
-    criteria:
-      coverage: Finds every product that a note mentions.
-      noise: Finds nothing else.
-    validate: python3 validate.py
-    output_contract: {type: array, items: {type: string}}
-    evaluator: python3 evaluate.py
-    metric: {pattern: 'f1: ([\d.]+)', goal: max}
-    protect: [pipeline/notes.json]
+  accuracy: {}
+  savings:
+    goal: cost
     search_space:
-      min_length: [6, 3]
-      skip_first_word: ["no", "yes"]
-    iterations: 3
+      model: [claude-sonnet-5-6, claude-haiku-5-5]
