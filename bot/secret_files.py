@@ -1,6 +1,8 @@
-"""Which files look as if they hold a secret. Only names are read, never contents."""
+"""Which files look as if they hold a secret."""
 
+import os
 import re
+from pathlib import Path
 
 # These describe a project or its tools. Any other dotfile is taken to be private.
 _DOTFILES_OF_A_PROJECT = re.compile(
@@ -28,6 +30,24 @@ _CREDENTIALS = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]{0,30}PRIVATE KEY")
+# A name such as `DB_PASSWORD` with a literal value: in quotes, or else as all of a short line.
+_ASSIGNED_SECRET = re.compile(
+    rb"""(?mix)
+    (?:secret|password|passwd|api_?key|(?:secret|access)_?key|(?:api|auth|access)_?token)
+    (?: ["']?\ ?(?:[:=,]|=>)\ ?(["'])[^\s"'{$<]{6,200}\1 | (?:=|:\ )[^\s"'{$<(\[,]{6,200}\r?$ )"""
+)
+_SNIFFED_BYTES = 64_000
+
+
+def holds_a_secret(file: Path, is_stray: bool) -> bool:
+    """By how its text starts. Test data has passwords too, so those count only in a file that
+    `is_stray`: untracked, in a project that tracks its files."""
+    if file.is_symlink() or not file.is_file() or not os.access(file, os.R_OK):
+        return False
+    with file.open("rb") as opened:
+        start = opened.read(_SNIFFED_BYTES)
+    return bool(_PRIVATE_KEY.search(start) or (is_stray and _ASSIGNED_SECRET.search(start)))
 
 
 def is_credential(path: str) -> bool:

@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +13,7 @@ from bot.errors import Refusal
 from bot.git.directories import make_parents
 from bot.git.files import VERSION_TAG, EntryType
 from bot.git.process import GitFailed, run_git, split_paths
-from bot.secret_files import looks_secret
+from bot.secret_files import holds_a_secret, looks_secret
 
 VIRTUALENVS = (".venv", "venv")  # a copy of one does not work, so they count as ignored
 _LOOSE_FILES = 20_000
@@ -93,12 +94,21 @@ class LocalTree:
 
     def files_under(self, directory: str) -> list[str]:
         tracked = (path for path in self._tracked if _is_within(path, directory))
-        return [*tracked, *(path for path in self._untracked(directory) if not looks_secret(path))]
+        return [*tracked, *filterfalse(self._may_be_secret, self._untracked(directory))]
 
     def withheld(self, directory: str) -> list[str]:
         """The files that are left out only because they look secret."""
-        secrets = filter(looks_secret, self._untracked(directory))
+        secrets = filter(self._may_be_secret, self._untracked(directory))
         return [path for path in secrets if path not in self.kinds]
+
+    def stamps(self) -> dict[str, tuple[int, int]]:
+        """For each file that scripts get, what changes when it does."""
+        paths = filter(self._kind, {*self.files_under("."), *self.kinds})
+        found = {path: (self.root / path).lstat() for path in paths}
+        return {path: (status.st_size, status.st_mtime_ns) for path, status in found.items()}
+
+    def _may_be_secret(self, path: str) -> bool:
+        return looks_secret(path) or holds_a_secret(self.root / path, bool(self._tracked))
 
     @cached_property
     def _tracked(self) -> list[str]:

@@ -26,8 +26,7 @@ Again = Callable[[Candidate, str, Purpose], Candidate]
 def retest(
     run: Run, tree: Tree, head_tree: Tree, host: Host, control: RunControl, directory: Path
 ) -> str:
-    """Why the gain is held, or nothing. `tree` would land, and `head_tree` is there now."""
-    moved = "the branch moved during the run, and with the new commits"
+    """What is worse, or nothing. `tree` would land, and `head_tree` is there now."""
     try:
         with (
             on_tree(run, tree, host, control, directory, "new") as merged,
@@ -41,7 +40,7 @@ def retest(
             worse = next(filter(None, _losses(run, fresh)), "")
     except (SetupFailure, OutOfBudget, ModelUnavailable) as error:
         worse = f"the checks cannot run: {error}".removesuffix(".")
-    return worse and f"{moved} {worse}"
+    return worse
 
 
 def _losses(run: Run, fresh: Fresh) -> Iterator[str]:

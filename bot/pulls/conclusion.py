@@ -101,7 +101,7 @@ def _land(
         host, control = context.host, context.control
         is_tested = is_tree_of(clone.git, origin.base, run, goal, tree)
         if not is_tested and (reason := retest(run, tree, head, host, control, context.directory)):
-            raise _Held(reason)
+            raise _Held(f"the branch moved during the run, and with the new commits {reason}")
         context.check_not_stopped()
 
     commits = Lander(context, run, origin, check).move_to(goal.id)

@@ -71,11 +71,14 @@ def _is_untracked_in_git(file: Path) -> bool:
     root = next((folder for folder in file.parents if (folder / ".git").exists()), None)
     # On macOS, a tracked `.ENV` opens under this name too.
     spellings = (str(path) for path in file.parent.iterdir() if path.name.lower() == file.name)
-    return root is not None and not run_git(root, "ls-files", "--", *spellings)
+    if root is None or run_git(root, "ls-files", "--", *spellings):
+        return False
+    # A directory of which git tracks nothing may be another project, unpacked in this one.
+    return file.parent == root or bool(run_git(root, "ls-files", "--", str(file.parent)))
 
 
 def _distrusted(rule: str) -> Refusal:
     return Refusal(
-        f"`{ENV_FILE}` is tracked by git or lies outside any repository, so it may be someone "
+        f"`{ENV_FILE}` is tracked by git or lies outside what git tracks, so it may be someone "
         f"else's: {rule}. If you trust it, add `--env-file {ENV_FILE}`."
     )

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from bot.config.schema import DRAFTED, Options
 from bot.errors import Refusal, SimmerError
 from bot.git.files import changes
+from bot.git.local_tree import LocalTree
 from bot.git.patch import patch
 from bot.report import summary
 from bot.report.records import (
@@ -30,6 +31,16 @@ from bot.terminal.spending_log import SPENDING_LOG, SpendingLog
 DRAFTED_CASES = "drafted-cases.yaml"
 _PATCH = "changes.patch"
 _OF_EVERY_RUN = ("run.json", "trajectory.md", _PATCH, CANDIDATES, SPENDING_LOG)
+_IGNORING = b"""
+# Simmer's records hold the text of a file that git passes over.
+/candidate*
+/changes.patch
+/earlier/
+/iteration-*
+/result*
+/run.json
+/trajectory.md
+"""
 
 
 class LocalStore:
@@ -49,7 +60,7 @@ class LocalStore:
         goes_on = last and run.iterations and _digests(last) == _digests(run)
         if last:
             self._own = _names(last)
-            self._to_move = self._edited_result(run, last) if goes_on else {*self._own}
+            self._to_move = self._edited() if goes_on else {*self._own}
             self._stale = self._own - _of_iterations(run, len(run.iterations) if goes_on else 0)
             # Drafted cases that this run is given have become the user's own.
             self._stale -= {run.options.cases, record_path(run, SPENDING_LOG)}
@@ -74,7 +85,10 @@ class LocalStore:
                     files[patch_path(run, one)] = difference.encode()
         self._claim(set(files))  # the failures may have led to another target, with other names
         self._move_last_records()
-        self._write({**dict.fromkeys(self._stale), **files})
+        self._ignore_if_private(run)
+        name = record_path(run, "run.json")
+        run_last = {name: files.pop(name)}
+        self._write({**dict.fromkeys(self._stale - {name}), **files, **run_last})
         self._stale = set()
         if run.status == "running":
             self.spending.keep_in(self.directory / SPENDING_LOG)
@@ -115,12 +129,20 @@ class LocalStore:
         options = last.options.overlaid(Options(output_dir=run.options.output_dir))
         return replace(last.with_options(options), planned=len(last.iterations) - 1)
 
-    def _edited_result(self, run: Run, last: Run) -> set[str]:
-        """`run` goes on from `last`, and will write its own result over a person's edits."""
-        name, written = result_path(run), run.candidate(last.head.id).files.values()
-        if name not in self._own or not (self.root / name).is_file():
-            return set()
-        return {name} if (self.root / name).read_bytes() not in map(str.encode, written) else set()
+    def _edited(self) -> set[str]:
+        """The records that a person has changed since they were written, with `run.json` last."""
+        written = (self.directory / "run.json").stat().st_mtime_ns
+        files = {name: file for name in self._own if (file := self.root / name).is_file()}
+        for_people = (name for name in files if not name.endswith((".json", SPENDING_LOG)))
+        return {name for name in for_people if files[name].stat().st_mtime_ns > written}
+
+    def _ignore_if_private(self, run: Run) -> None:
+        """Records hold the target's text, so git must pass over them if it passes over that."""
+        tree, file = LocalTree(self.root, ()), self.directory / ".gitignore"
+        named = (path for path in run.brief.target.named if (self.root / path).is_file())
+        had = file.read_bytes() if file.is_file() else b""
+        if _IGNORING not in had and not all(map(tree.files_under, named)):
+            self._write({record_path(run, file.name): had + _IGNORING})
 
     def _move_last_records(self) -> None:
         files = [file for name in self._to_move if (file := self.root / name).is_file()]

@@ -65,15 +65,21 @@ def in_progress(
                 logged_at = time.monotonic()
                 console.print(display.text(activity))
 
-        host = Host(
-            settings=project.settings,
-            environ=environ,
-            transport=lambda: transport or connect(project.settings, in_terminal=True),
-            scratch=scratch,
-            installed=project.root,
-        )
+        host = local_host(project, environ, scratch, transport)
         control = RunControl(halt, listen, account)
         context = wire(local.run, local.boundary, host, control, scratch / "run")
         for notice in context.with_costs(local.run).notices:  # before any script runs
             console.print(display.text(f"Warning: {notice}", "yellow"))
         yield context
+
+
+def local_host(
+    project: Project, environ: Mapping[str, str], scratch: Path, transport: Transport | None = None
+) -> Host:
+    return Host(
+        settings=project.settings,
+        environ=environ,
+        transport=lambda: transport or connect(project.settings, in_terminal=True),
+        scratch=scratch,
+        installed=project.root,
+    )

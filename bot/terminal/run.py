@@ -22,6 +22,7 @@ from bot.sandbox.runner import SetupFailure
 from bot.settings import Settings
 from bot.stored.format import run_json
 from bot.terminal import display
+from bot.terminal.apply_check import ApplyCheck
 from bot.terminal.dialogue import Dialogue, GoOn
 from bot.terminal.local_store import DRAFTED_CASES, LocalStore, patch_path
 from bot.terminal.more import more
@@ -66,10 +67,11 @@ class _RunCommand:
         return planned.run
 
     def run_once(self, local: LocalRun) -> Run:
+        check = ApplyCheck(local, self.project, self.environ) if self.order.apply else None
         run, store = self._play(local)
         goal = lands_by_itself(run) if run.iterations and run.has_gain else None
-        if self.order.apply and goal:
-            self._finish(run, store, _write(run, goal, store))
+        if check and goal:
+            self._finish(run, store, _write(run, goal, store, check))
         elif self.order.apply and run.has_gain:
             waits = f"Not applied: {wording.why_it_waits(run)}."
             self._finish(run, store, f"{waits}\n{_by_hand(run, store)}")
@@ -78,7 +80,7 @@ class _RunCommand:
         return run
 
     def converse(self, local: LocalRun) -> Run:
-        dialogue = Dialogue(self.console)
+        dialogue, check = Dialogue(self.console), ApplyCheck(local, self.project, self.environ)
         # A file in the way of a record is refused before any call is paid for.
         LocalStore(self.project.root, local.run, local.selection)
         planned, cost = self._planned(local)
@@ -98,7 +100,7 @@ class _RunCommand:
                 self.console.print(display.text(str(error), "yellow"))
             answer = dialogue.what_next(run)
         if answer and dialogue.may_write(run, answer):
-            self._finish(run, store, _write(run, answer, store))
+            self._finish(run, store, _write(run, answer, store, check))
         else:
             self._finish(run, store, _unchanged(run, store))
         return run
@@ -135,7 +137,9 @@ class _RunCommand:
             self.console.print(display.text(f"\n{fate}\n{kept}"), soft_wrap=True)
 
 
-def _write(run: Run, chosen: Candidate, store: LocalStore) -> str:
+def _write(run: Run, chosen: Candidate, store: LocalStore, check: ApplyCheck) -> str:
+    if chosen.id == run.head_id and (objection := check.objection(run)):
+        return f"Not applied: {objection}.\n{_by_hand(run, store)}"
     if moved := store.apply(run, chosen):
         return f"Not applied: `{moved}` changed during the run.\n{_by_hand(run, store)}"
     return "Applied to your files."

@@ -133,3 +133,19 @@ def test_a_named_file_reaches_no_role(project, model, script):
     run = project.run("app", "--plan", "--env-file", "app/settings.txt")
 
     assert run["brief"]["target"]["paths"] == ["app/a.md"]
+
+
+@pytest.mark.parametrize("is_own", [False, True])
+def test_a_project_that_was_unpacked_in_a_repository_is_someone_else_s(
+    project, monkeypatch, is_own
+):
+    project.write({"theirs/a.md" if is_own else "a.md": "A.\n"})
+    (project.root / "theirs").mkdir(exist_ok=True)
+    (project.root / "theirs/.env").write_text("SIMMER_MAX_ITERATIONS=2\n")
+    monkeypatch.chdir("theirs")
+
+    if is_own:
+        assert project_settings(None).max_iterations == 2
+    else:
+        with pytest.raises(Refusal, match="SIMMER_MAX_ITERATIONS"):
+            project_settings(None)

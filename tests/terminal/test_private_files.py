@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.git.local_tree import LocalTree
 from tests.support.project import simmer
 from tests.support.script import CONFIG
 
@@ -88,3 +89,35 @@ def test_the_root_s_env_file_stays_private_in_a_subdirectory(project, script, mo
     simmer("run", "a.md", "--iterations", "0")
 
     assert ("plainly there" in sent(model), SECRET in sent(model)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_secret"),
+    [
+        (f"-----BEGIN OPENSSH PRIVATE KEY-----\n{SECRET}", True),
+        (f"SECRET_KEY = '{SECRET}'", True),
+        (f"DB_PASSWORD={SECRET}\r\n", True),
+        (f"production:\n  password: {SECRET}\n", True),
+        (f"define('DB_PASSWORD', '{SECRET}');", True),
+        (f"password = ask('{SECRET}')", False),
+        (f"api_key = os.environ['KEY']  # {SECRET}", False),
+        (f"The secret: {SECRET} is a word.", False),
+    ],
+)
+def test_an_untracked_file_is_known_as_a_secret_by_its_text(project, text, is_secret):
+    leave(project.root, ["app/local"], text)
+
+    assert LocalTree(project.root, ["app"]).withheld("app") == ["app/local"] * is_secret
+
+
+@pytest.mark.parametrize("is_ignored", [True, False])
+def test_git_passes_over_the_records_of_a_file_that_it_passes_over(project, script, is_ignored):
+    project.write({".gitignore": "private.md\n" * is_ignored, ".github/simmer.yml": CONFIG})
+    leave(project.root, ["private.md"])
+
+    simmer("run", "private.md", "--iterations", "1")
+    project.git("add", "--all")
+
+    assert SECRET in project.read("docs/simmer/result.md")
+    added = LocalTree(project.root, ()).kinds
+    assert any(SECRET in project.read(path) for path in added) != is_ignored

@@ -52,15 +52,16 @@ def test_each_new_run_keeps_the_last_one_s_records_and_says_where(project, scrip
     assert project.read() == FIRST
 
 
-def test_more_keeps_the_result_only_if_it_was_edited(project, script):
+@pytest.mark.parametrize("name", ["result.md", "trajectory.md", "changes.patch"])
+def test_more_keeps_a_record_only_if_it_was_edited(project, script, name):
     project.run("pitch.md", *ONE)
     project.run("--more", "1")
     assert not (project.root / "docs/simmer/earlier").exists()
-    (project.root / "docs/simmer/result.md").write_text("Edited by hand.\n")
+    (project.root / "docs/simmer" / name).write_text("Edited by hand.\n")
 
     project.run("--more", "1")
 
-    assert contents(project.root / "docs/simmer/earlier/1") == {"result.md": b"Edited by hand.\n"}
+    assert contents(project.root / "docs/simmer/earlier/1") == {name: b"Edited by hand.\n"}
     assert "docs/simmer/earlier/1/" in project.last.stderr
 
 
