@@ -96,7 +96,7 @@ def test_no_case_is_run_twice(project, model):
     project.write({name: (example / name).read_bytes() for name in ("triage.md", "cases.csv")})
     model.answers[""] = model_under_test.reply
     project.run("triage.md", "--cases", "cases.csv", "--iterations", "0", base="")
-    assert "Running cases: " in project.last.stderr
+    assert "The prompt ran on all" in project.said
 
     run = project.run("--more", "1", base="")
 
