@@ -66,7 +66,7 @@ def _objections(route: Route, body: Json, own_ids: Collection[str]) -> Iterator[
             yield f"the tool {_named(tool['type'])}, which the provider would run"
     if any(str(name) not in own_ids for name in references(body)):
         yield "state at the provider that this case did not make"
-    for part in parts_of(route, body):
+    for part in (*parts_of(route, body), *_objects(body.get("prompt_cache_options"))):
         yield from _in_part(part)
 
 
@@ -77,6 +77,8 @@ def _in_part(part: Json) -> Iterator[str]:
                 yield "media by URL: send it inline"
         elif name in ("file_id", "audio") and value:
             yield "state at the provider that this case did not make"
+        elif name == "ttl" and value != "30m":
+            yield "this `ttl` for OpenAI's cache, whose price it does not know"
         elif name != name.lower():  # some servers read names in any letter case
             yield f"the field {_named(name)}"
     if (part.get("type") or "text") not in _INLINE_PARTS:
@@ -84,9 +86,13 @@ def _in_part(part: Json) -> Iterator[str]:
 
 
 def references(body: Json) -> Iterator[object]:
-    """The ids by which a request to the Responses API takes up what the provider has stored."""
+    """The ids by which a request takes up what the provider has stored."""
     if earlier := body.get("previous_response_id"):
         yield earlier
+    for options in _objects(body.get("prompt_cache_options")):
+        yield from filter(None, [options.get("comparison_response_id")])
+    for options in _objects(body.get("diagnostics")):
+        yield from filter(None, [options.get("previous_message_id")])
     for item in _objects(body.get("input")):
         is_message = item.get("type") in (None, "message") and item.get("content")
         is_whole = is_message or str(item.get("type")).endswith(("_call", "_output"))

@@ -47,7 +47,7 @@ MESSAGES = Route(
     api="anthropic",
     fields=_names("""
         system messages max_tokens stream tools tool_choice thinking output_config output_format
-        temperature top_p top_k stop_sequences metadata cache_control service_tier speed
+        temperature top_p top_k stop_sequences metadata cache_control diagnostics service_tier speed
     """),
     content=("system", "messages"),
     limits=("max_tokens",),
@@ -61,7 +61,7 @@ CHAT = Route(
         parallel_tool_calls functions function_call response_format reasoning_effort verbosity
         temperature top_p stop seed frequency_penalty presence_penalty logit_bias logprobs
         top_logprobs metadata store user safety_identifier prompt_cache_key prompt_cache_retention
-        service_tier top_k min_p repetition_penalty chat_template_kwargs
+        prompt_cache_options service_tier top_k min_p repetition_penalty chat_template_kwargs
     """),
     content=("messages",),
     limits=("max_completion_tokens", "max_tokens"),
@@ -75,7 +75,7 @@ RESPONSES = Route(
         instructions input previous_response_id max_output_tokens stream stream_options tools
         tool_choice parallel_tool_calls text reasoning include truncation temperature top_p
         top_logprobs metadata store user safety_identifier prompt_cache_key prompt_cache_retention
-        service_tier
+        prompt_cache_options service_tier
     """),
     content=("instructions", "input"),
     limits=("max_output_tokens",),

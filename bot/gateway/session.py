@@ -16,11 +16,12 @@ from bot.gateway import restrictions
 from bot.gateway.listener import Call, Response
 from bot.gateway.reply import Recording, is_last
 from bot.gateway.routes import Route, route_at
-from bot.gateway.trace import Step, answered_step, failed_step
+from bot.gateway.trace import Step, answered_step, failed_step, shortened
 from bot.gateway.upstream import Outgoing, Upstream
 from bot.model.messages import Json, json_object
 from bot.model.transport import ModelUnavailable
 from bot.model.usage import Usage
+from bot.redaction import Redactor
 
 _OVER = "The gateway takes no call now, since no case is being run."
 
@@ -43,6 +44,7 @@ class Session:
         model: str | None = None,
         only_looks: bool = False,
         on_answer: Callable[[str], None] = lambda model: None,
+        redact: Redactor | None = None,
     ) -> None:
         self.steps: list[Step] = []
         self.usage = Usage()  # also of the replies that were given again
@@ -51,6 +53,7 @@ class Session:
         self._upstream = upstream
         self._case = case
         self._model = model
+        self._redact = redact or Redactor()
         self._only_looks = only_looks
         self._on_answer = on_answer
         self._fatal: BaseException | None = None
@@ -117,8 +120,8 @@ class Session:
 
     def _failed(self, why: str, is_in_excess: bool = False) -> str:
         if not (is_in_excess and why == self.rejection):
-            self.steps.append(failed_step(why))
-        return why
+            self.steps.append(shortened(failed_step(why), self._redact))
+        return self._redact(why)
 
     def _answer(self, call: Call, response: Response) -> None:
         began, route, body = time.monotonic(), route_at(call.path), _body_of(call)
@@ -145,11 +148,12 @@ class Session:
             if self._case is not None:
                 self._upstream.remember(key, recording)
         events = [event for _, event in json.loads(recording.events)]
+        step = shortened(answered_step(route, body, model, recording, events), self._redact)
         with self._changed:
-            self.steps.append(answered_step(route, body, model, recording, events))
+            self.steps.append(step)
             self.usage += recording.usage
             self._on_answer(model)
-            self._ids.update(_ids_in(events[-1]))
+            self._ids.update(_ids_in(events))
             self._waited += max(time.monotonic() - began - recording.seconds, 0)
             self._longest_call = max(self._longest_call, recording.seconds)
         if not body.get("stream"):
@@ -193,6 +197,6 @@ def _pass_on(response: Response, route: Route, body: Json, event: Json) -> None:
         response.event(route, event)
 
 
-def _ids_in(last_event: Json) -> list[str]:
-    reply = last_event.get("response") or last_event
+def _ids_in(events: list[Json]) -> list[str]:
+    reply = events[0].get("message") or events[-1].get("response") or events[-1]
     return [str(it["id"]) for it in (reply, *(reply.get("output") or ())) if it.get("id")]

@@ -9,6 +9,7 @@ from bot.gateway.reply import Recording
 from bot.gateway.routes import Route
 from bot.markup import head_and_tail
 from bot.model.messages import Json
+from bot.redaction import Redactor
 
 _TEXT_CHARACTERS = 600
 _SAYING = ("text", "content", "partial_json", "arguments", "output", "refusal")
@@ -33,12 +34,17 @@ def answered_step(
     )
     # The last event of a response repeats all of it.
     got = "".join(_words(events[-1:] if "response" in events[-1] else events)).strip()
-    got = head_and_tail(got, _TEXT_CHARACTERS) if route.limits else "[embeddings]"
-    return Step(heading, tuple(_sent(route, body)), got)
+    return Step(heading, tuple(_sent(route, body)), got if route.limits else "[embeddings]")
 
 
 def failed_step(why: str) -> Step:
     return Step("it failed", (), why)
+
+
+def shortened(step: Step, redact: Redactor) -> Step:
+    """It is redacted first, since half a secret would not be recognised."""
+    *sent, got = (head_and_tail(redact(it), _TEXT_CHARACTERS) for it in (*step.sent, step.got))
+    return Step(redact(step.heading), tuple(sent), got)
 
 
 def as_text(steps: Iterable[Step]) -> str:
@@ -58,7 +64,7 @@ def _sent(route: Route, body: Json) -> Iterator[str]:
         for turn in value if isinstance(value, list) and name != "system" else [value]:
             whose = turn.get("role") or turn.get("type") if isinstance(turn, dict) else name
             if text := "".join(_words(turn)).strip():
-                yield head_and_tail(f"{whose}: {text}", _TEXT_CHARACTERS)
+                yield f"{whose}: {text}"
 
 
 def _words(value: Any) -> Iterator[str]:

@@ -42,15 +42,18 @@ class Application(Measure[None]):
         called = self._observed(fresh.new).models
         known = self._observed(self.run.seed).models | self._observed(fresh.old).models
         new = {it for it in called - known if not _stands_in(it, self.options.search_space)}
-        # A held-back case could have made up a name that is not in the files.
-        written = "\n".join((*fresh.new.files.values(), self.options.search_space))
-        named = sorted(it for it in called if it in known or _stands_in(it, written))
-        said = f"It called {first_few(named, 5)}." if named else "It called no model of its own."
+        named = self._named_models(fresh.new)
+        said = _about(named)
         if not new:
             return Finding(standing="level", said=said)
         which = first_few(sorted(new.intersection(named)), 3) or "a model"
         why = f"it calls {which}, which neither the seed nor `search_space` has"
         return Finding(standing="worse", said=said, why=why, is_private=not new <= {*named})
+
+    def survey(self) -> Finding:
+        cases = Cases(self.run, "", self.given)
+        cases.runner.compare_on_all(*cases.compared())  # it is asked before the cases
+        return Finding(standing="level", said=_about(self._named_models(self.run.head)))
 
     def sees(self, path: str, fresh: Fresh) -> bool:
         return path in self._observed(fresh.new if path in fresh.new.files else fresh.old).read
@@ -102,11 +105,22 @@ class Application(Measure[None]):
         assert self.instruments.cases.application is not None
         return self.instruments.cases.application
 
+    def _named_models(self, candidate: Candidate) -> list[str]:
+        """Any other name could have been made of a held-back case."""
+        options, usual = self.options, self._observed(self.run.seed).models
+        written = "\n".join((*candidate.files.values(), options.search_space))
+        called = self._observed(candidate).models
+        return sorted(it for it in called if it in usual or _stands_in(it, written))
+
     def _observed(self, candidate: Candidate) -> Observed:
         """Also by earlier commands, whose results are not run again."""
         record = candidate.evidence.get(Cases.KEY)
         earlier = Observed({*record.models}, {*record.read}) if record else Observed()
         return earlier | self._application.observed(candidate.files)
+
+
+def _about(models: list[str]) -> str:
+    return f"It called {first_few(models, 5)}." if models else "It called no known model."
 
 
 def _stands_in(model: str, text: str) -> bool:

@@ -38,6 +38,7 @@ class Sandbox:
         self.secrets = {*paths.secret_paths(settings), *credentials}
         self._hidden = {*self.secrets, *private, *filter(None, [checkout])}
         self._passed = passed
+        self._passed_without_keys = {name: settings.redactor()(it) for name, it in passed.items()}
         search_path = os.pathsep.join(self.access.search_path)
         self._env = {"PATH": search_path, "LANG": "C.UTF-8", **self.access.variables}
         self.redact = settings.redactor(*passed.values())
@@ -67,12 +68,14 @@ class Sandbox:
         """`area` is the only directory that the script can write to."""
         if attached.outlet and self.machine.isolation == "landlock" and not network:
             raise Refusal(finished.NO_LOOPBACK_FOR_THE_GATEWAY)
-        to_the_outlet = attached.outlet.variables if attached.outlet else {}
+        passed = self._passed
+        if attached.outlet:
+            passed = {**self._passed_without_keys, **attached.outlet.variables}
         also = [*readable, *(paths.INSTALLER_SETTINGS if network else ())]
         order = Order(
             command=command,
             cwd=str(cwd),
-            env={**self._env, **env, **self._passed, **to_the_outlet},
+            env={**self._env, **env, **passed},
             isolation=self.machine.isolation,
             landlock_abi=self.machine.landlock_abi,
             read=[*self._read, *paths.readable(also, self._hidden)],

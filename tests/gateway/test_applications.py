@@ -16,6 +16,7 @@ from tests.gateway.conftest import (
     source,
     tickets,
 )
+from tests.support.people import Page
 from tests.support.project import outcomes, simmer
 
 FUNCTION, PROGRAM = "function: app/main.py:answer\n", "program: python3 -S app/main.py\n"
@@ -118,6 +119,7 @@ def test_case_model_answers_in_the_place_of_the_application_s_own(application, p
     application.run(f"{FUNCTION}case_model: claude-haiku-4-5\n", "--iterations", "0")
 
     assert {asked.request["model"] for asked in provider.asked} == {"claude-haiku-4-5"}
+    assert "Application: It called claude-haiku-4-5" in application.project.said.replace("`", "")
 
 
 def test_with_cost_as_the_goal_a_smaller_model_wins(application):
@@ -162,6 +164,36 @@ def test_the_preflight_names_what_is_wrong_before_any_call(
 
     assert said.replace("`", "") in refused(application, FUNCTION).replace("`", "")
     assert provider.asked == model.exchanges == []
+
+
+def test_a_case_that_crashes_is_listed_with_the_error(application):
+    application.answer_with("return usual(ticket) and {}['queue']")
+
+    application.run(FUNCTION, "--iterations", "0")
+
+    assert "The reply was missing. KeyError: 'queue'" in application.project.said
+
+
+def test_more_remembers_what_the_seed_called_and_what_the_head_read(application):
+    application.run(f"{FUNCTION}confirm: false\n")
+    application.project.write({".github/simmer.yml": BASE + FUNCTION})
+    application.propose(prompt="Name the queue in one word.\n")
+
+    run = json.loads(simmer("run", "--more", "1", "--json").stdout)
+
+    assert run["verdict"] == "confirmed"
+
+
+@pytest.mark.parametrize("is_reviewed", [True, False])
+def test_a_fork_s_application_runs_only_with_consent(installed, provider, is_reviewed):
+    files = {"app/main.py": source("plain"), "app/prompt.txt": "In one word.\n"}
+    cases = as_lines({"ticket": it, "expected": queue_of(it)} for it in SHOWN)
+    page = Page.open(installed, files, BASE + FUNCTION, {"cases.jsonl": cases}, is_fork=True)
+    consent = f" sha={page.pull.head}" if is_reviewed else ""
+
+    reply = page.ask(f"/simmer iterations=0{consent}")
+
+    assert ("from a fork" in reply, len(provider.asked)) == (not is_reviewed, 8 * is_reviewed)
 
 
 def test_a_target_that_the_application_does_not_read_stops_the_run(application, model):

@@ -33,6 +33,22 @@ def test_it_finds_no_key_and_no_answer(application, provider, model):
     assert not any(queue_of(ticket) in sent for ticket in (*SHOWN, *HELD_BACK))
 
 
+def test_it_gets_no_key_through_env_and_its_traces_hide_other_secrets(
+    application, provider, model, monkeypatch
+):
+    for name, value in (("OWN", model.key), ("OTHER", "a-secret-of-the-user")):
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("SIMMER_ALLOW_ENV", "OWN,OTHER")
+    application.answer_with("return usual(f\"{ticket} {os.environ['OWN']} {os.environ['OTHER']}\")")
+
+    application.run(f"{FUNCTION}env: [OWN, OTHER]\nconfirm: false\n")
+
+    assert "a-secret-of-the-user" in provider.asked[0].text
+    assert model.key not in provider.asked[0].text
+    assert "Sent as user: ticket" in application.told_to_roles
+    assert "a-secret-of-the-user" not in application.told_to_roles
+
+
 def test_it_reaches_no_other_address_even_if_scripts_may(application, provider, monkeypatch):
     monkeypatch.setenv("SIMMER_ALLOW_NETWORK", "true")
     with socket.create_server(("127.0.0.1", 0)) as outside:

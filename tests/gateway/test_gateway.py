@@ -82,6 +82,7 @@ WAYS_OUT = {
         MESSAGE | {"mcp_servers": [{"type": "url", "url": ELSEWHERE, "name": "out"}]},
         MESSAGE | {"container": "container_1"},
         MESSAGE | {"speed": "fast"},
+        MESSAGE | {"diagnostics": {"previous_message_id": "msg_of_another"}},
         MESSAGE | {"max_tokens": -100_000},
         MESSAGE | {"model": "local:small"},
         MESSAGE | {"model": ["claude-sonnet-5-6"]},
@@ -106,6 +107,8 @@ WAYS_OUT = {
         RESPONSE | {"conversation": "conv_1"},
         RESPONSE | {"prompt": {"id": "pmpt_1"}},
         RESPONSE | {"background": True},
+        RESPONSE | {"prompt_cache_options": {"ttl": "12h"}},
+        RESPONSE | {"prompt_cache_options": {"comparison_response_id": "resp_of_another"}},
         RESPONSE | {"input": [{"id": "msg_of_another"}]},
         RESPONSE | {"input": [{"type": "item_reference", "id": "msg_of_another", "call_id": "c"}]},
         with_content(RESPONSE, {"type": "input_file", "file_url": ELSEWHERE}, field="input"),
@@ -124,7 +127,7 @@ HARMLESS = {
     ],
     "/chat/completions": [with_content(CHAT, {"type": "image_url", "image_url": {"url": INLINE}})],
     "/responses": [
-        RESPONSE | {"background": False},
+        RESPONSE | {"background": False, "prompt_cache_options": {"ttl": "30m"}},
         RESPONSE | {"input": [{"id": "msg_1", "role": "assistant", "content": "Earlier"}]},
     ],
 }

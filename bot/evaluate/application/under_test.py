@@ -20,7 +20,7 @@ from bot.gateway import trace
 from bot.gateway.session import CallSeen, Session
 from bot.gateway.upstream import Upstream
 from bot.git.files import Files
-from bot.markup import counted
+from bot.markup import counted, one_line
 from bot.model.transport import ModelUnavailable
 from bot.model.usage import Usage
 from bot.sandbox.runner import SandboxedRunner, SetupFailure
@@ -86,6 +86,7 @@ class ApplicationUnderTest:
             "missing" if attempt.fault else None,
             usd=session.usage.cost_usd,
             seconds=session.own_seconds(attempt.seconds),
+            fault=one_line(attempt.fault.strip().rpartition("\n")[2], 300),
             trace="\n".join(filter(None, (trace.as_text(session.steps), ending))),
         )
 
@@ -158,6 +159,7 @@ class ApplicationUnderTest:
                 model=model,
                 only_looks=showing.only_looks,
                 on_answer=observed.models.add,
+                redact=self._runner.redact,
             )
 
         self._upstream.halt.check()

@@ -62,7 +62,7 @@ class CaseCalls:
             is_empty = not reply.strip() and _WANTS_NOTHING not in case.assertions
             lack = answer.lack or ("empty" if is_empty else None)
             if lack:
-                found = Mark(0, f"The reply was {lack}.")
+                found = Mark(0, f"The reply was {lack}. {answer.fault}".strip())
             else:
                 found = mark(case, reply, self.grade, self.criteria, self.script)
         except NotReached as error:

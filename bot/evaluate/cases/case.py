@@ -28,6 +28,7 @@ class Answer:
     lack: NonAnswer | None = None  # why it is no whole answer, which fails whatever the case asks
     usd: float = 0  # what its model calls cost, also those that were not paid for again
     seconds: float = 0  # how long it took, without waits for the budget or for another try
+    fault: str = ""  # a line on why an application gave no reply
     trace: str = ""  # what each of an application's calls sent and got
 
 
