@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from bench import (
     calls,
     case_simulation,
+    gateway,
     load,
     pages,
     sandbox,
@@ -53,6 +54,9 @@ PARTS = {
     "scaling": load.tenfold,
     "confirmation": simulation.confirmation_rates,
     "cases": _cases,
+    "gateway": gateway.added_to_a_call,
+    "function": gateway.through_a_function,
+    "applications": gateway.tenfold,
     "scores": lambda: score_simulation.confirmation(SCORE_RUNS),
 }
 
