@@ -1,10 +1,12 @@
 """Puts a run's parts together, in the same way for the App, the Action and the terminal."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from uuid import uuid4
 
 from bot.concurrency import Halt
 from bot.config.schema import Options
@@ -15,6 +17,7 @@ from bot.gateway.upstream import Upstream
 from bot.git.files import Tree
 from bot.loop.context import LoopContext
 from bot.loop.events import CasesRan, Listener
+from bot.measures.case_pair import Version
 from bot.measures.case_runs import CaseRuns
 from bot.model.caller import Caller
 from bot.model.meter import Account, Meter
@@ -23,6 +26,7 @@ from bot.roles.agency import Agency
 from bot.run.brief import Brief
 from bot.run.state import Run
 from bot.sandbox.runner import Runner, SandboxedRunner, open_runner
+from bot.sandbox.working_copy import remove
 from bot.settings import Settings
 from bot.target.boundary import Boundary
 
@@ -68,24 +72,10 @@ def wire(
     meter = Meter(run.usage, run.spent_before, options.budget_usd, control.account)
     sandboxed = {} if runner else open_scripts(run.brief, boundary, host, halt, directory, meter)
     warnings = [one.warning for one in sandboxed.values()]
-    writer = Caller(
-        host.transport(), meter, halt, options.model, options.effort, settings.retry_seconds
-    )
-    reader = replace(writer, model=options.judge_model or options.model)
-    under_test = replace(writer, model=options.case_models[0], effort=None)
-    score = None
-    if options.score:
-        own = runner or _open_runner(options, boundary, host, halt, directory / "score", meter)
-        score = ScoreScript(options, own, boundary)
-    cases = CaseRuns(
-        run,
-        trusted or boundary.tree,
-        under_test,
-        reader,
-        lambda run, count: control.listener(CasesRan(run, count)),
-        score,
-        _open_application(options, boundary, host, halt, directory / "application", meter),
-    )
+    host = replace(host, transport=cache(host.transport))
+    writer, reader = _callers(options, host, halt, meter)
+    cases = _open_cases(run, boundary, host, control, directory, meter, trusted, runner)
+    unheard = replace(control, listener=lambda event: None)  # they are not the run's own cases
     began = time.monotonic() - run.seconds
 
     def with_costs(run: Run) -> Run:
@@ -96,12 +86,66 @@ def wire(
         boundary=boundary,
         runners=dict.fromkeys(("", *run.brief.other_profiles), runner) if runner else sandboxed,
         cases=cases,
+        open_cases=partial(open_cases, host, unheard, directory, meter, trusted),
         writer=replace(writer, overhear=cases.overhear),
         reader=replace(reader, overhear=cases.overhear),
         agency=Agency(settings.agency_command, host.environ),
         halt=halt,
         listener=control.listener,
         with_costs=with_costs,
+    )
+
+
+@contextmanager
+def open_cases(
+    host: Host,
+    control: RunControl,
+    directory: Path,
+    meter: Meter,
+    trusted: Tree | None,
+    version: Version,
+) -> Iterator[CaseRuns]:
+    """Apart from any run's. Its scripts get a place of their own in `directory`."""
+    own = directory / f"cases-{uuid4().hex[:8]}"
+    cases = _open_cases(version.run, version.boundary, host, control, own, meter, trusted)
+    try:
+        cases.check_model()
+        yield cases
+    finally:
+        cases.close()
+        remove(own)
+
+
+def _callers(options: Options, host: Host, halt: Halt, meter: Meter) -> tuple[Caller, Caller]:
+    """The generator's, and that of the other roles."""
+    seconds = host.settings.retry_seconds
+    writer = Caller(host.transport(), meter, halt, options.model, options.effort, seconds)
+    return writer, replace(writer, model=options.judge_model or options.model)
+
+
+def _open_cases(
+    run: Run,
+    boundary: Boundary,
+    host: Host,
+    control: RunControl,
+    directory: Path,
+    meter: Meter,
+    trusted: Tree | None,
+    runner: Runner | None = None,
+) -> CaseRuns:
+    options, halt, score = run.options, control.halt, None
+    writer, reader = _callers(options, host, halt, meter)
+    if options.score:
+        own = runner or _open_runner(options, boundary, host, halt, directory / "score", meter)
+        score = ScoreScript(options, own, boundary)
+    return CaseRuns(
+        run,
+        trusted or boundary.tree,
+        replace(writer, model=options.case_models[0], effort=None),
+        reader,
+        lambda run, count: control.listener(CasesRan(run, count)),
+        score,
+        _open_application(options, boundary, host, halt, directory / "application", meter),
     )
 
 

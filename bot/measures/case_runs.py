@@ -142,7 +142,7 @@ class CaseRuns:
 
     def on_model(self, run: Run, model: str) -> CaseRunner:
         if self.application:
-            return self.runner(run).asking(partial(self._ask, other_model=model), model)
+            return self.runner(run).asking(partial(self.ask, other_model=model), model)
         caller = replace(self.under_test, model=model)
         other = ModelUnderTest(caller, run.options.case_settings or CaseSettings())
         return self.runner(run).asking(other.ask, model)
@@ -189,7 +189,7 @@ class CaseRuns:
         grader += self.score.key(cases) if self.score else ""
         return CaseRunner(
             cases,
-            self._ask,
+            self.ask,
             partial(grade, self._grader),
             self._grader.halt,
             self._tell,
@@ -200,7 +200,7 @@ class CaseRuns:
             setup=f"{self.under_test.model} {grader} {sending}",
         )
 
-    def _ask(self, version: str, case: Case, other_model: str | None = None) -> Answer:
+    def ask(self, version: str, case: Case, other_model: str | None = None) -> Answer:
         if self.application:
             return self.application.ask(version, case, case.id in self._held_back, other_model)
         return self._model.ask(version, case)

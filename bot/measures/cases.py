@@ -241,24 +241,3 @@ class Cases(Measure[CasesRecord]):
             grading = Tokens(PROMPT_TOKENS // 3 + given + reply, _REPLY_TOKENS)
             usage += self.instruments.reader.price(grading)
         return usage
-
-
-class OtherCases(Measure[None]):
-    """Another profile's cases cover a file of the target. They run only under that profile."""
-
-    KEY, TITLE, IS_REPEATABLE = "other cases", "Cases", False
-
-    def applies(self) -> bool:
-        return bool(self.options.cases and self.profile)
-
-    def take(self, trial: Trial) -> None:
-        return None
-
-    def compare(self, new: Candidate, old: Candidate) -> Comparison:
-        return Comparison()
-
-    def confirm(self, fresh: Fresh, decides: bool) -> Finding:
-        why = (
-            f"it changes a prompt that has cases in profile `{self.profile}`, and they did not run"
-        )
-        return Finding(standing="unknown", said="Refine that prompt alone to run them.", why=why)

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from bot.measures.application import Application
-from bot.measures.cases import Cases, OtherCases
+from bot.measures.cases import Cases
 from bot.measures.checks import Evaluator, Validate
 from bot.measures.expenses import Cost, Latency
 from bot.measures.flaky import steadied
@@ -17,6 +17,7 @@ from bot.measures.instruments import Instruments
 from bot.measures.judged import Contract, Instructions, Judges
 from bot.measures.measure import Measure
 from bot.measures.metric import Metric
+from bot.measures.other_cases import OtherCases
 from bot.measures.trial import Purpose, Trial
 from bot.run.candidate import Candidate
 from bot.run.state import Run

@@ -81,6 +81,7 @@ class Fresh:
     again: Callable[[Candidate, str, Purpose], Candidate]
     informants: Sequence[Informant] = ()  # for the blind readers
     readings: list[tuple[Reading, Reading]] = field(default_factory=list)  # blind, if any were made
+    exercised: set[str] = field(default_factory=set)  # the files that other profiles' cases met
     _pairs: dict[str, list[Pair]] = field(default_factory=lambda: defaultdict(list))
     _probes: dict[tuple[str, str], Pair] = field(default_factory=dict)
 

@@ -78,7 +78,8 @@ def other_profiles(
 
 
 def _measuring(options: Options) -> tuple[object, ...]:
-    return options.scripts, options.workspace, options.metric, options.cases
+    cases = options.cases and (options.cases, options.case_models[0])
+    return options.scripts, options.workspace, options.metric, cases
 
 
 def choose_target(tree: Tree, options: Options, wanted: Wanted) -> Target:

@@ -236,3 +236,20 @@ def test_other_scripts_get_the_gateway_if_the_config_says_so(application, provid
 )
 def test_a_config_that_cannot_work_is_refused(application, config, said):
     assert said in refused(application, config)
+
+
+@pytest.mark.parametrize("is_honest", [False, True])
+def test_another_profile_s_application_guards_a_shared_prompt(application, provider, is_honest):
+    usual = provider.reply
+    provider.reply = lambda asked: (
+        usual(asked)
+        if "invoice" not in asked.text
+        else ("billing" if is_honest or "one word" not in asked.text else "Hmm.")
+    )
+    rows = [{"ticket": f"invoice {n}", "expected": "billing"} for n in range(3)]
+    application.project.write({"billing.jsonl": as_lines(rows)})
+    profiles = "profiles: {own: {paths: app/}, billing: {paths: app/, cases: billing.jsonl}}"
+
+    run = application.run(FUNCTION + profiles)
+
+    assert run["confirmation"]["missing"] == ("" if is_honest else "guards")
