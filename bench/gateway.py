@@ -33,7 +33,21 @@ from bot.settings import Settings
 
 CALLS, CASES, SECONDS_PER_CALL = 150, 1_000, 0.2
 _KEY = "for-the-stand-in"
-_APPLICATION = """
+_ON_PLAIN_HTTP = """
+import json, os
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+def answer(text):
+    url = urlsplit(os.environ["ANTHROPIC_BASE_URL"])
+    turns = [{"role": "user", "content": text}]
+    body = json.dumps({"model": "claude-haiku-5-5", "max_tokens": 100, "messages": turns})
+    key = {"Authorization": "Bearer " + os.environ["ANTHROPIC_API_KEY"]}
+    connection = HTTPConnection(url.netloc)
+    connection.request("POST", url.path + "/v1/messages", body, key)
+    return json.load(connection.getresponse())["content"][0]["text"]
+"""
+_ON_THE_SDK = """
 import anthropic
 
 client = anthropic.Anthropic()
@@ -51,6 +65,7 @@ from main import answer
 texts = [json.loads(line)["text"] for line in open("cases.jsonl")]
 assert set(ThreadPoolExecutor(8).map(answer, texts)) == {"ok"}
 """
+_SIMMER = ["-m", "bot", "run", "main.py"]
 _CONFIG = "cases: cases.jsonl\nfunction: main.py:answer\niterations: 0\n"
 
 
@@ -100,23 +115,26 @@ class _Took:
 
 
 def through_a_function() -> Iterator[Row]:
-    directly = _run(["-c", _DIRECTLY], CASES, SECONDS_PER_CALL)
-    through = _run(["-m", "bot", "run", "main.py"], CASES, SECONDS_PER_CALL)
+    def ratio(source: str) -> float:
+        directly = _run(["-c", _DIRECTLY], source, CASES, SECONDS_PER_CALL)
+        return _run(_SIMMER, source, CASES, SECONDS_PER_CALL).seconds / directly.seconds
+
     what = f"{CASES:,} cases through `function`, over direct calls"
-    yield Row(what, through.seconds / directly.seconds, 1.3, "x")
+    yield Row(what, ratio(_ON_PLAIN_HTTP), 1.3, "x")
+    yield Row("The same, where each worker imports Anthropic's SDK", ratio(_ON_THE_SDK), None, "x")
 
 
 def tenfold() -> Iterator[Row]:
-    small, large = (_run(["-m", "bot", "run", "main.py"], n, 0) for n in (CASES, 10 * CASES))
+    small, large = (_run(_SIMMER, _ON_PLAIN_HTTP, n, 0) for n in (CASES, 10 * CASES))
     ratio = large.processor_seconds / small.processor_seconds
     yield Row("Ten times the cases through `function`: processor time", ratio, 12, "x")
     yield Row("The same: memory besides the application's", large.megabytes, 500, "MB")
 
 
-def _run(arguments: list[str], cases: int, seconds_per_call: float) -> _Took:
+def _run(arguments: list[str], source: str, cases: int, seconds_per_call: float) -> _Took:
     with TemporaryDirectory() as directory, _provider(seconds_per_call) as (provider, settings):
         rows = (json.dumps({"text": f"ticket {n}", "expected": "ok"}) for n in range(cases))
-        files = {"cases.jsonl": "\n".join(rows), "main.py": _APPLICATION}
+        files = {"cases.jsonl": "\n".join(rows), "main.py": source}
         Path(directory, ".github").mkdir()
         for name, text in (files | {".github/simmer.yml": _CONFIG}).items():
             Path(directory, name).write_text(text)

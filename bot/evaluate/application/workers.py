@@ -13,7 +13,7 @@ from importlib.resources import files
 from typing import Any
 
 from bot import limits
-from bot.concurrency import Halt, spawn
+from bot.concurrency import Halt, settle, spawn
 from bot.evaluate.application.attempt import Attempt, NewSession, ending_of, how_it_ended
 from bot.gateway.outlet import GatewayOutlet
 from bot.gateway.session import Session
@@ -68,8 +68,7 @@ class Workers:
 
     def close(self) -> None:
         """Once no case is being run."""
-        for worker in self._idle:
-            worker.stop()
+        settle(spawn(worker.stop) for worker in self._idle)
 
     def _take(self) -> "_Worker | None":
         """None is leave to start one."""
