@@ -21,7 +21,8 @@ _CRASHES_TRACED = 3
 class Application(Measure[None]):
     """The cases' record holds what it goes by, since that grows with every case that is run."""
 
-    KEY, TITLE, IS_REPEATABLE, PROMPTS = "application", "Application", False, ("application",)
+    KEY, TITLE, IS_REPEATABLE = "application", "Application", False
+    PROMPTS = (*Cases.PROMPTS, "application")
 
     def applies(self) -> bool:
         return bool(self.options.application) and not self.profile

@@ -27,13 +27,12 @@ def plan(run: Run, estimate: Estimate, *how_to_run: Block) -> list[Block]:
     calls = f"{low.requests:,}" + ("" if low == high else f" to {high.requests:,}")
     cost = f"${low.cost_usd:.2f}" + ("" if low == high else f" to ${high.cost_usd:.2f}")
     threads = run.brief.threads
+    copies = 3 + bool(options.score) + bool(options.application)
     lines = [
         f"{_rounds(run)} with `{options.model}`, judged by {wording.judges(run)}.",
         f"About {calls} model calls and {cost}, before caching and look-ups. "
         f"The budget is ${options.budget_usd:g}.",
-        f"Runs `{options.setup}` (`setup`) at most {3 + bool(options.score)} times."
-        if options.setup
-        else "",
+        f"Runs `{options.setup}` (`setup`) at most {copies} times." if options.setup else "",
         *estimate.facts,
         "The preflight found that the scripts see the target." if run.sight == "seen" else "",
         *(f"Instruction: {instruction.text}" for instruction in run.brief.instructions),

@@ -16,7 +16,7 @@ from bot.model.catalog import describe
 from bot.model.messages import Message, Request, Text
 from bot.model.progress import Progress
 from bot.model.providers import connect
-from bot.model.transport import ModelUnavailable
+from bot.model.transport import ModelUnavailable, RawRequest
 from bot.model.usage import Tokens
 from bot.settings import Settings
 
@@ -83,8 +83,11 @@ def test_a_cloud_provider_streams_through_its_own_client(
 
     assert "a stand-in" in reply.text
     assert progress.bill[1].output > 1
-    assert place in sent[0].url.path
-    assert proof in " ".join(sent[0].headers.values())
+    own = RawRequest("/messages", REQUEST["model"], REQUEST | {"stream": True}, {})
+    assert [event["type"] for event in client.relay(own, Progress())][-1] == "message_stop"
+    for request in sent:
+        assert place in request.url.path
+        assert proof in " ".join(request.headers.values())
 
 
 @pytest.mark.parametrize(
