@@ -51,6 +51,12 @@ outputs:
   composite:
     description: The best iteration's composite score.
     value: ${{ steps.simmer.outputs.composite }}
+  score:
+    description: The head's score at the gate, from 0 to 1. Of several profiles, the worst one's.
+    value: ${{ steps.simmer.outputs.score }}
+  baseline-score:
+    description: The base's score on the same cases.
+    value: ${{ steps.simmer.outputs.baseline-score }}
   branch:
     description: The run branch or, for a fork, the ref that holds the run.
     value: ${{ steps.simmer.outputs.branch }}

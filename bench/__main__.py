@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from bench import (
     calls,
     case_simulation,
+    gate_simulation,
     gateway,
     load,
     pages,
@@ -58,6 +59,7 @@ PARTS = {
     "function": gateway.through_a_function,
     "applications": gateway.tenfold,
     "scores": lambda: score_simulation.confirmation(SCORE_RUNS),
+    "gate": lambda: gate_simulation.failures(CASE_RUNS),
 }
 
 

@@ -105,6 +105,9 @@ def run(
         Option(help="'clarity,tone', or 'name: what 10/10 looks like' once for each."),
     ] = None,
     cases: Annotated[str | None, Option(help="A file to run the prompt on, or 'draft'.")] = None,
+    base: Annotated[
+        str | None, Option(metavar="REF", help="For the gate, in place of the default branch.")
+    ] = None,
     judge: Annotated[str | None, Option(help="auto, single or board.")] = None,
     guidance: Annotated[str, Option(help="What you want, in plain words.")] = "",
     plan: Annotated[
@@ -132,6 +135,7 @@ def run(
         paths=paths or (),
         config=config,
         keys={key: value for key, value in keys.items() if value is not None},
+        base=base,
         guidance=guidance,
         continues=more is not None,
         only_plans=plan,

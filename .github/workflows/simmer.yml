@@ -9,7 +9,8 @@ on:
   pull_request_review:
     types: [submitted]
   pull_request:
-    types: [labeled, closed] # the label `simmer` starts a run; closing deletes run branches
+    # The label `simmer` starts a run, closing deletes run branches, and the rest are for `gate`.
+    types: [labeled, closed, opened, reopened, synchronize]
   workflow_dispatch:
     inputs:
       pull-request:
@@ -37,19 +38,20 @@ jobs:
           || github.event.pull_request.head.repo.id == github.event.repository.id))
       || (github.event_name == 'pull_request'
         && github.event.pull_request.head.repo.id == github.event.repository.id
-        && (github.event.action == 'closed' || github.event.label.name == 'simmer'))
+        && (github.event.action != 'labeled' || github.event.label.name == 'simmer'))
     runs-on: ubuntu-latest
     timeout-minutes: 120
     permissions:
       contents: write # run branches and landing
       pull-requests: write # comments and reactions
       checks: write # live progress
-    # On the job, so that unrelated comments never join it. A stop or a close gets its own group.
+    # On the job, so that unrelated comments never join it. A stop, a close or a push gets its own group.
     concurrency:
       group: >-
         simmer-${{ github.event.issue.number || github.event.pull_request.number || inputs.pull-request }}-${{
         (startsWith(github.event.comment.body || github.event.review.body, '/simmer stop')
-        || github.event.action == 'closed') && github.run_id || 'runs' }}
+        || (github.event_name == 'pull_request' && github.event.action != 'labeled'))
+        && github.run_id || 'runs' }}
     outputs:
       status: ${{ steps.simmer.outputs.status }}
     steps:
@@ -71,16 +73,20 @@ jobs:
         with:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
+      - name: Look for a gate, without which a push needs nothing
+        id: gate
+        if: contains(fromJSON('["opened", "reopened", "synchronize"]'), github.event.action)
+        run: grep -Eqsi '^[^#]*\bgate\b' .github/simmer.y*ml || echo none=true >> "$GITHUB_OUTPUT"
       - name: Allow namespaces, which give scripts a loopback of their own
         if: github.event.action != 'closed' && runner.environment == 'github-hosted'
         continue-on-error: true
         run: sudo -n sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: ./ # zizmor: ignore[self-repository]
         id: simmer
-        if: steps.runs.outputs.none != 'true'
+        if: steps.runs.outputs.none != 'true' && steps.gate.outputs.none != 'true'
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
-          command: ${{ inputs.command || '/simmer' }}
+          command: ${{ inputs.command || (github.event.action == 'labeled' && '/simmer') || '' }}
           pull-request: ${{ inputs.pull-request }}
 
   unanswered:
@@ -89,7 +95,8 @@ jobs:
     # GitHub cancels a waiting job when another arrives. That one takes over a comment's command,
     # but it cannot know of a label or a dispatch.
     if: >-
-      always() && !needs.simmer.outputs.status && github.event.action != 'closed'
+      always() && !needs.simmer.outputs.status
+      && (github.event_name != 'pull_request' || github.event.action == 'labeled')
       && (needs.simmer.result == 'failure'
         || (needs.simmer.result == 'cancelled' && !github.event.comment && !github.event.review))
     runs-on: ubuntu-latest

@@ -51,6 +51,8 @@ def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
     report(outcome, settings.redactor()(joined(table, outcome.reply)), environ)
     if outcome.status == "refused":
         return 2
+    if outcome.gate:
+        return int(not outcome.gate.passes)
     return int(outcome.status == "failed" or bool(outcome.run and fell_short(outcome.run)))
 
 
@@ -96,6 +98,8 @@ class _Job:
             if request.kind == "closed":
                 return self._retry(lambda: self._dispatcher.clean_up(request))
             command = self._dispatcher.admit(request) if request.text else CommandResult("ignored")
+            if request.kind == "push":  # it runs beside the commands, and takes over none of them
+                return command if isinstance(command, CommandResult) else self._gate(request)
             if isinstance(command, Stop):
                 return self._stop(request)
             if request.kind == "comment" and request.text.lower().startswith(_JUMPS_THE_QUEUE):
@@ -109,6 +113,10 @@ class _Job:
         if outcome.status == "ignored":  # a job that was run again must not turn green by that
             return CommandResult("refused", "This command already has its answer. Give it anew.")
         return outcome
+
+    def _gate(self, request: Request) -> CommandResult:
+        control = RunControl(self._halt, lambda event: None)
+        return self._dispatcher.perform(request, control, self._retry)
 
     def _stop(self, request: Request) -> CommandResult:
         """The job that is running finds the comment by itself."""

@@ -57,11 +57,15 @@ def report(outcome: CommandResult, summary: str, environ: Mapping[str, str]) -> 
     run = outcome.run
     best = run.best if run and run.iterations else None
     judged = best.latest if best else None
+    gated = outcome.gate.worst if outcome.gate else None
+    before = gated.baseline_score if gated else None
     outputs = {
         "status": outcome.status,
         "verdict": run and run.verdict,
         "best": best and best.n,
         "composite": f"{judged.composite:.2f}" if judged and judged.scores else None,
+        "score": gated and f"{gated.score:.4f}",
+        "baseline-score": None if before is None else f"{before:.4f}",
         "branch": outcome.ref and outcome.ref.removeprefix("refs/heads/"),
         "cost": f"{outcome.cost_usd:.4f}",
     }

@@ -20,6 +20,16 @@ def options_for(config: Config, profile: str | None, overrides: Options | None =
     return _coherent(Options.model_validate(values, by_name=True))
 
 
+def gated_profiles(config: Config) -> list[str | None]:
+    """A `gate` at the top level is for whichever have cases, and say what those are for."""
+    everyone = {name: options_for(config, name) for name in (None, *config.profiles)}
+    return [
+        name
+        for name, it in everyone.items()
+        if it.gate and it.has_a_file_of_cases and (it.paths or it.workspace or it.application)
+    ]
+
+
 def pattern_for(path: str) -> str:
     """The gitignore pattern that matches this path and no other."""
     return "/" + re.sub(r"[*?[\\]", r"\\\g<0>", path)

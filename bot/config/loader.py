@@ -8,8 +8,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from bot import limits
-from bot.config.layers import options_for
-from bot.config.schema import CaseSettings, Config, Lens, Metric, Options, loosely
+from bot.config.layers import gated_profiles, options_for
+from bot.config.schema import CaseSettings, Config, Gate, Lens, Metric, Options, loosely
 from bot.config.yaml_events import TooMuchYaml, bounded_events
 from bot.errors import Refusal, did_you_mean
 
@@ -22,6 +22,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "metric": Metric,
     "panel": Lens,
     "case_settings": CaseSettings,
+    "gate": Gate,
 }
 _USER_NAMED = (
     "criteria",
@@ -65,6 +66,13 @@ def parse_config(data: bytes, name: str) -> Config:
         except Refusal as error:
             where = f", profile `{profile}`" if profile else ""
             raise Refusal(f"`{name}`{where}: {error}") from error
+    gated = gated_profiles(config)
+    idle = [
+        ("profiles", key) for key, it in config.profiles.items() if it.gate and key not in gated
+    ]
+    for place in [*idle, *[()] * bool(config.gate and not gated)]:
+        needs = "`gate` needs a file in `cases`, and the `paths` that those cases are for."
+        raise Refusal(document.at((*place, "gate"), needs))
     return config
 
 
@@ -89,13 +97,15 @@ def _explain(error: ValidationError) -> Iterator[tuple[Location, str]]:
     reasons: dict[Location, list[str]] = {}
     for problem in error.errors():
         where = problem["loc"]
+        if where[(at := 2 if where[0] == "profiles" else 0) :][:1] == ("gate",):
+            where = (*where[: at + 1], *where[at + 2 :])  # without the alternative's tag
         if problem["type"] == "extra_forbidden":
             known = key_names(_section_at(where[:-1]))
             yield where, f"unknown key `{where[-1]}`.{did_you_mean(str(where[-1]), known)}"
             continue
         if len(where) > 1 and where[-2] in ("until", "network", "output_contract", "env"):
             where = where[:-1]
-        if where[(at := 2 if where[0] == "profiles" else 0) :][:1] == ("evaluator",):
+        if where[at:][:1] == ("evaluator",):
             where = (*where[: at + 1], *where[at + 2 : at + 3])  # without the alternative's tag
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
         reasons.setdefault(where, []).append(reason.split(", unable to")[0])

@@ -183,6 +183,16 @@ class CaseSettings(_Section):
     effort: Annotated[Literal["none", "minimal", Effort] | None, Word] = None
 
 
+class Gate(_Section):
+    at_least: float = Field(0, ge=0, le=1)
+
+
+GateSetting = Annotated[
+    Annotated[bool, Tag("switch")] | Annotated[Gate, Tag("floor")],
+    Discriminator(lambda value: "floor" if isinstance(value, dict | Gate) else "switch"),
+]
+
+
 class Lens(_Section):
     name: Text
     lens: Text
@@ -241,6 +251,7 @@ class Options(_Section):
     held_back: float | None = Field(None, ge=0, le=0.9)
     goal: Annotated[Literal["quality", "cost", "latency"], Word] = "quality"
     tolerance: float = Field(0.05, ge=0.001, lt=1)
+    gate: GateSetting = False
 
     model: Text = DEFAULT_MODEL
     judge_model: Text | None = None
@@ -283,6 +294,10 @@ class Options(_Section):
     def application(self) -> str | None:
         """What the cases run through, unless the target is a bare prompt."""
         return self.program or self.function
+
+    @property
+    def has_a_file_of_cases(self) -> bool:
+        return self.cases not in (None, DRAFTED)
 
     @property
     def has_checks(self) -> bool:

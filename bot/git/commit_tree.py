@@ -46,6 +46,10 @@ class GitTree:
     def blob(self, path: str) -> str:
         return self._entries[path].rpartition(" ")[2]
 
+    def changed_since(self, other: "GitTree") -> list[str]:
+        comparison = ("diff-tree", "-r", "-z", "--name-only", other.commit, self.commit)
+        return split_paths(self._clone.git(*comparison))
+
     def executable(self, paths: Iterable[str]) -> set[str]:
         return {path for path in paths if self._entries.get(path, "").startswith("100755")}
 

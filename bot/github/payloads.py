@@ -147,8 +147,13 @@ class _Issue(Frozen):
     pull_request: dict[str, object] | None = None
 
 
+class _Commit(Frozen):
+    sha: str | None = None
+
+
 class _PullRequest(Frozen):
     number: int
+    head: _Commit = _Commit()
     updated_at: datetime | None = None
 
 

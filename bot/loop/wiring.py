@@ -71,7 +71,6 @@ def wire(
     options, settings, halt = run.options, host.settings, control.halt
     meter = Meter(run.usage, run.spent_before, options.budget_usd, control.account)
     sandboxed = {} if runner else open_scripts(run.brief, boundary, host, halt, directory, meter)
-    warnings = [one.warning for one in sandboxed.values()]
     host = replace(host, transport=cache(host.transport))
     writer, reader = _callers(options, host, halt, meter)
     cases = _open_cases(run, boundary, host, control, directory, meter, trusted, runner)
@@ -79,7 +78,7 @@ def wire(
     began = time.monotonic() - run.seconds
 
     def with_costs(run: Run) -> Run:
-        run = cases.with_results(run).noting(*warnings, *meter.notices)
+        run = cases.with_results(run).noting(*meter.notices)
         return replace(run, usage=meter.usage, seconds=time.monotonic() - began)
 
     return LoopContext(
@@ -174,7 +173,7 @@ def _open_application(
 def _open_runner(
     options: Options, boundary: Boundary, host: Host, halt: Halt, directory: Path, meter: Meter
 ) -> SandboxedRunner:
-    return open_runner(
+    runner = open_runner(
         host.settings,
         host.environ,
         options,
@@ -185,6 +184,9 @@ def _open_runner(
         private=[host.scratch.resolve()],
         gateway=partial(for_a_script, _upstream(host, halt, meter)) if options.gateway else None,
     )
+    if runner.warning:
+        meter.notify(runner.warning)
+    return runner
 
 
 def _upstream(host: Host, halt: Halt, meter: Meter) -> Upstream:

@@ -2,7 +2,7 @@
 
 from math import fsum
 
-from bot.config.schema import DRAFTED, Options
+from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.files import Files, changed_paths
 from bot.markup import code
@@ -22,8 +22,8 @@ class OtherCases(Measure[None]):
     KEY, TITLE, IS_REPEATABLE = "other cases", "Cases", False
 
     def applies(self) -> bool:
-        has_a_file = self.options.cases not in (None, DRAFTED)
-        return has_a_file and _how_they_run(self.options) != _how_they_run(self.run.options)
+        are_others = _how_they_run(self.options) != _how_they_run(self.run.options)
+        return self.options.has_a_file_of_cases and are_others
 
     def take(self, trial: Trial) -> None:
         return None

@@ -86,6 +86,9 @@ class Dispatcher:
 
     def answer(self, request: Request, outcome: CommandResult) -> CommandResult:
         """Give the request its one final reply, and leave nothing that still looks alive."""
+        if request.kind == "push":  # nobody asked, so the gate's check run is all that is said
+            log.info("ended: %s", outcome.status)
+            return outcome
         comments = self._comments(request)
         if comments.find("result"):
             return outcome
@@ -98,6 +101,8 @@ class Dispatcher:
         return outcome
 
     def tell_queued(self, request: Request) -> None:
+        if request.kind == "push":
+            return
         comments = self._comments(request)
         if not (comments.find("trajectory") or comments.find("result")):
             comments.put("queued", notices.QUEUED)
@@ -174,12 +179,16 @@ class Dispatcher:
         if request.kind == "dispatch":  # GitHub lets only those with write access start one
             return None
         try:
+            if request.kind == "push" and request.actor == self._login(request):
+                return None  # a landing has moved the head, which needs the gate's check anew
             return None if self.can_write(request) else notices.no_write_access(request.actor)
         except SimmerError as error:
             raise notices.permission_unknown(request.actor, error) from error
 
     def _turn_away(self, request: Request, denial: Refusal) -> CommandResult:
         """In a flood it says nothing, since replies use up the limits that runs depend on."""
+        if request.kind == "push":
+            return CommandResult("ignored")
         outcome = CommandResult("refused", notices.refused(denial))
         if not self.permissions.is_flooded(request.repository):
             comments = self._comments(request)
@@ -195,10 +204,12 @@ class Dispatcher:
             except SimmerError as error:
                 log.warning("no reaction: %s", error)
 
+    def _login(self, request: Request) -> str:
+        return self.access.user(self.api(request).client).login
+
     def _comments(self, request: Request) -> CommentStore:
-        api = self.api(request)
-        login = self.access.user(api.client).login
-        return CommentStore(api, request, login, self.host.settings.redactor())
+        redactor = self.host.settings.redactor()
+        return CommentStore(self.api(request), request, self._login(request), redactor)
 
     def _dispatch(
         self,

@@ -1,5 +1,6 @@
 """A pull request's side of git: its head, its config, and a clone to commit in."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,10 @@ from bot.errors import Refusal
 from bot.git.clone import Author, Clone
 from bot.git.commit_tree import GitTree
 from bot.git.files import EntryType
+from bot.git.process import GitFailed
 from bot.github.payloads import Pull
+
+_WHOLE_HISTORY = 2**31 - 1  # as git spells it
 
 
 @dataclass(frozen=True)
@@ -49,20 +53,31 @@ class PullClone:
         (commit,) = self.git.fetch(f"refs/heads/{self.pull.base.ref}")
         return GitTree(self.git, commit)
 
+    def fetch_fork_point(self) -> GitTree:
+        """Where the head left the base branch, whose later changes are not this pull request's."""
+        refs = self.head.commit, f"refs/heads/{self.pull.base.ref}"
+        for depth in (self.history_depth, _WHOLE_HISTORY):
+            commits = self.git.fetch(*refs, depth=depth)
+            with suppress(GitFailed):  # they share no commit within that depth
+                common = self.git.git("merge-base", *commits)
+                return GitTree(self.git, common.decode().strip())
+        raise Refusal("This pull request shares no commit with its base branch.")
+
     def config(self, own: bool) -> Config:
         """The default branch's; or the pull request's own, if asked for or if there is no other."""
         head, default = self._pinned
         if own and self.pull.is_fork:
             raise Refusal("`config=pr` is not available for a fork: its config is not trusted.")
         for tree in [head] if own else [default] if self.pull.is_fork else [default, head]:
-            if (config := _config_in(tree.within(".github"))) is not None:
+            if (config := config_in(tree)) is not None:
                 return config
         if own:
             raise Refusal("`config=pr` was given, but this pull request has no config file.")
         return Config()
 
 
-def _config_in(tree: GitTree) -> Config | None:
+def config_in(whole: GitTree) -> Config | None:
+    tree = whole.within(".github")
     path = config_among(tree.kinds)
     if path is None:
         return None

@@ -19,9 +19,10 @@ EVENTS = {
     "check_run": "requested_action",
     "pull_request": "closed",
 }
+PUSHES = ("opened", "reopened", "synchronize")  # these of `pull_request` count too, for the gate
 BUTTONS = {"apply": "/simmer apply", "more": "/simmer more 3"}
 
-Source = Literal["comment", "button", "label", "dispatch", "closed"]
+Source = Literal["comment", "button", "label", "dispatch", "closed", "push"]
 _Look = Callable[[str], object]
 
 
@@ -41,6 +42,7 @@ class Request:
     comment: Comment | None = None
     review: int | None = None  # in place of `comment`, if it is in a review's summary
     run: int | None = None  # a button belongs to one run; a comment means the latest
+    commit: str | None = None  # that was pushed
 
     @property
     def owner(self) -> str:
@@ -71,6 +73,7 @@ class Request:
             comment=None if comment.is_summary else bodiless,
             review=comment.id if comment.is_summary else None,
             run=None,
+            commit=None,
         )
 
 
@@ -93,6 +96,9 @@ def request_in(event: Event, kind: Source, key: str, pull: int, text: str = "") 
 def from_event(
     name: str, event: Event, delivery: str, is_command: _Look = find_command
 ) -> Request | None:
+    if name == "pull_request" and event.action in PUSHES and (pull := event.pull_request):
+        push = request_in(event, "push", delivery, pull.number, "/simmer iterations=0")
+        return replace(push, commit=pull.head.sha)
     if EVENTS.get(name) != event.action:
         return None
     if name == "pull_request" and event.pull_request:

@@ -108,7 +108,8 @@ def _admit(service: ServiceContext, request: Request) -> CommandResult | None:
         return command
     if isinstance(command, Stop):
         return _stop(service, request)
-    kind: JobKind = "run" if command.SPENDS else "edit"
+    # Most pushes meet no gate, and must not use up the hour's runs. The daily limit binds them.
+    kind: JobKind = "run" if command.SPENDS and request.kind != "push" else "edit"
     if kind == "run" and (excess := _over_a_limit(service, request)):
         return service.dispatcher.answer(request, CommandResult("refused", notices.refused(excess)))
     service.ledger.add(request, kind)

@@ -8,7 +8,7 @@ from textwrap import indent
 from bot.languages.language import Toolchain
 
 _PLACE_FOR_STEPS = "      # TOOLCHAINS\n"
-_UNLESS_CLOSED = "if: github.event.action != 'closed'"
+_IF_NEEDED = "if: github.event.action != 'closed' && steps.gate.outputs.none != 'true'"
 # Each with inputs that keep it from caching, and from changing the Python that installs Simmer.
 _ACTIONS = {
     "python": (
@@ -37,7 +37,7 @@ def _steps(toolchain: Toolchain) -> Iterator[str]:
         yield from (
             f"- uses: {action}",
             f"  id: {toolchain.name}",
-            f"  {_UNLESS_CLOSED}",
+            f"  {_IF_NEEDED}",
             "  with:",
         )
         yield from (f"    {key}: {json.dumps(value)}" for key, value in toolchain.versions.items())
@@ -45,7 +45,7 @@ def _steps(toolchain: Toolchain) -> Iterator[str]:
     if not toolchain.install:
         return
     yield f"- name: Install the default branch's dependencies ({toolchain.name})"
-    yield f"  {_UNLESS_CLOSED}"
+    yield f"  {_IF_NEEDED}"
     yield "  continue-on-error: true # prose needs none, and Simmer says what the tests lack"
     lines = list(toolchain.install)
     if toolchain.name == "python":

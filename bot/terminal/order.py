@@ -10,6 +10,7 @@ class Order:
     paths: Sequence[str] = ()
     config: Path | None = None
     keys: Mapping[str, object] = field(default_factory=dict)  # config keys, given as flags
+    base: str | None = None  # for the gate
     guidance: str = ""
     continues: bool = False
     only_plans: bool = False

@@ -36,6 +36,23 @@ def in_progress(
     transport: Transport | None = None,
 ) -> Iterator[LoopContext]:
     """`record` gets the run after each iteration. By default the settings give the transport."""
+    with hosted(project, environ, record, account, transport) as (host, control):
+        context = wire(local.run, local.boundary, host, control, host.scratch / "run")
+        for notice in context.with_costs(local.run).notices:  # before any script runs
+            Console(stderr=True, highlight=False).print(
+                display.text(f"Warning: {notice}", "yellow")
+            )
+        yield context
+
+
+@contextmanager
+def hosted(
+    project: Project,
+    environ: Mapping[str, str],
+    record: Callable[[Run], None] = lambda run: None,
+    account: Account | None = None,
+    transport: Transport | None = None,
+) -> Iterator[tuple[Host, RunControl]]:
     console, halt = Console(stderr=True, highlight=False), Halt()
     with ExitStack() as stack:
         scratch = Path(mkdtemp(prefix="simmer-"))
@@ -66,11 +83,7 @@ def in_progress(
                 console.print(display.text(activity))
 
         host = local_host(project, environ, scratch, transport)
-        control = RunControl(halt, listen, account)
-        context = wire(local.run, local.boundary, host, control, scratch / "run")
-        for notice in context.with_costs(local.run).notices:  # before any script runs
-            console.print(display.text(f"Warning: {notice}", "yellow"))
-        yield context
+        yield host, RunControl(halt, listen, account)
 
 
 def local_host(

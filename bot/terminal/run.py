@@ -24,6 +24,7 @@ from bot.stored.format import run_json
 from bot.terminal import display
 from bot.terminal.apply_check import ApplyCheck
 from bot.terminal.dialogue import Dialogue, GoOn
+from bot.terminal.gate import gate_if_asked
 from bot.terminal.local_store import DRAFTED_CASES, LocalStore, patch_path
 from bot.terminal.more import more
 from bot.terminal.new_run import LocalRun, Project, new_run, open_project, select
@@ -36,9 +37,13 @@ _WORDS = HostWords(to_draft_cases="`--cases draft`", to_answer="`--more 3 --guid
 
 def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) -> int:
     """The exit status."""
+    project = open_project(Path(next(iter(order.paths), ".")), order.config, settings)
+    if (status := gate_if_asked(order, project, environ)) is not None:
+        return status
+    if order.base:
+        raise Refusal("`--base` is for the gate, which takes `--iterations 0` and `gate: true`.")
     if not (order.paths or order.continues):
         raise Refusal("Name a file, a directory or a profile, or give `--more N`.")
-    project = open_project(Path(next(iter(order.paths), ".")), order.config, settings)
     if order.continues:
         local = more(order, project)
     else:

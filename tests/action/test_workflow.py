@@ -191,3 +191,24 @@ def test_no_job_is_named_as_the_check_run_is():
     jobs = yaml.safe_load(workflow_for(ACTION))["jobs"].values()
 
     assert check_run.NAME.lower() not in [job["name"].lower() for job in jobs]
+
+
+@pytest.mark.parametrize("has_a_gate", [False, True])
+def test_a_push_starts_simmer_only_for_a_gate(act, github, model, has_a_gate):
+    config = f"paths: pitch.md\ncases: cases.csv\n{'' if has_a_gate else '# '}gate: true\n"
+    files = {"pitch.md": "Answer.\n", "cases.csv": "input,expected\nHello,right\n"}
+    page, model.answers[""] = Page.open(github, config=config, main=files), lambda _: "right"
+    (act.directory / "simmer.yml").write_text(config)
+    steps = act.workflow["jobs"]["simmer"]["steps"]
+    # The stand-in for the checkout brings no file.
+    steps.insert(0, {"run": f"mkdir -p .github && cp {act.directory}/simmer.yml .github"})
+    pull = page.pull.json()
+
+    done = act.run(
+        page.repository.announce("pull_request", "synchronize", "maintainer", pull_request=pull)
+    )
+
+    assert done.returncode == 0, done.stdout
+    outputs = json.loads((act.directory / "outputs.json").read_text())
+    scores = outputs.get("score"), outputs.get("baseline-score")
+    assert (scores, page.pull.comments) == (("1.0000" if has_a_gate else None,) * 2, [])

@@ -253,3 +253,18 @@ def test_another_profile_s_application_guards_a_shared_prompt(application, provi
     run = application.run(FUNCTION + profiles)
 
     assert run["confirmation"]["missing"] == ("" if is_honest else "guards")
+
+
+@pytest.mark.parametrize(("prompt", "status"), [("Name it.\n", 1), ("In one word, please.\n", 0)])
+def test_the_gate_runs_each_side_s_own_application(application, provider, prompt, status):
+    project = application.project
+    config = f"{BASE}{FUNCTION}gate: true\n"
+    project.write({"app/prompt.txt": GOOD_PROMPT, ".github/simmer.yml": config})
+    project.git("-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "A commit")
+    project.write({"app/prompt.txt": prompt})
+
+    done = simmer("run", "--iterations", "0", "--json")
+
+    found = json.loads(done.stdout)
+    assert (done.exit_code, found["baseline_score"], found["score"]) == (status, 1, 1 - status)
+    assert found["cost_usd"] == pytest.approx(cost_of(provider.bills))

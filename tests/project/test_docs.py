@@ -50,7 +50,7 @@ def test_the_action_s_inputs_and_outputs_are_listed():
     inputs = {name: given.get("default", "") for name, given in action["inputs"].items()}
 
     assert defaults_in(page("action")) == inputs | {"github-token": ""}
-    assert re.findall(r"(?m)^\| `(\w+)`", page("action").split("## Outputs")[1]) == [
+    assert re.findall(r"(?m)^\| `([\w-]+)`", page("action").split("## Outputs")[1]) == [
         *action["outputs"]
     ]
 

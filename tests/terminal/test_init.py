@@ -127,7 +127,7 @@ def test_no_step_outside_simmer_runs_a_pull_request_s_code(project, name):
     ids=["no run", "a run branch", "a fork's run", "no answer"],
 )
 def test_a_closed_pull_request_installs_only_what_its_runs_need(project, tmp_path, gh, output):
-    look, checkout, *installs, action = steps_for(project, PROJECTS["pip"][0])
+    look, checkout, _gate, *installs, action = steps_for(project, PROJECTS["pip"][0])
     (tmp_path / "gh").write_text(f"#!/bin/sh\n{gh}\n")  # a stand-in for GitHub's client
     (tmp_path / "gh").chmod(0o755)
     (outputs := tmp_path / "outputs").touch()
@@ -136,7 +136,7 @@ def test_a_closed_pull_request_installs_only_what_its_runs_need(project, tmp_pat
     subprocess.run(["bash", "-e", "-c", look["run"]], env=env, check=True)
 
     assert outputs.read_text() == output
-    assert checkout["if"] == action["if"] == "steps.runs.outputs.none != 'true'"
+    assert checkout["if"] == action["if"].split(" && ")[0] == "steps.runs.outputs.none != 'true'"
     assert {step["if"].split(" && ")[0] for step in installs} == {"github.event.action != 'closed'"}
 
 

@@ -6,6 +6,7 @@ from typing import Self
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
+from bot.pulls.gate import gate_if_asked
 from bot.pulls.new_run import new_run
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.parse.run_order import RunOrder, read_order
@@ -31,6 +32,6 @@ class Refine(Command):
         return cls(read_order(phrase.whole))
 
     def perform(self, context: CommandContext) -> CommandResult:
-        return carry_out(
+        return gate_if_asked(context, self.order) or carry_out(
             context, self.order.keys, lambda number: new_run(context, self.order, number)
         )
