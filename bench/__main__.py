@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from bench import (
     calls,
@@ -43,7 +43,7 @@ def _cases() -> Iterator[Row]:
     yield from case_simulation.confirmation(CASE_RUNS)
 
 
-PARTS = {
+PARTS: dict[str, Callable[[], Iterable[Row]]] = {
     "calls": _calls,
     "pages": _pages,
     "waiting": _waiting,

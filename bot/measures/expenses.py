@@ -50,7 +50,7 @@ class Expense(Measure[Record]):
         return self._reported(*self.cases.compared())
 
     def _reported(self, old: str, new: str) -> Finding:
-        pairs = paired_figures(*map(self.cases.runner.results, (old, new)))
+        pairs = paired_figures(self.cases.runner.results(old), self.cases.runner.results(new))
         said = f"{self.amounts(pairs)}, over {counted(len(pairs), 'case')}."
         return Finding(standing="level", said=said if pairs else "Not known.")
 
@@ -68,7 +68,8 @@ class Expense(Measure[Record]):
 
     def pairs(self, new: Candidate, old: Candidate) -> Pairs:
         records = (self.cases.of(one) for one in (old, new))
-        return paired_figures(*((it and it.results) or CaseResults("") for it in records))
+        before, after = ((it and it.results) or CaseResults("") for it in records)
+        return paired_figures(before, after)
 
     def means(self, pairs: Pairs) -> tuple[float, float]:
         before, after = (fmean(map(self.amount, side)) for side in zip(*pairs, strict=True))

@@ -62,8 +62,8 @@ def gate_if_asked(context: CommandContext, order: RunOrder) -> CommandResult | N
     output = {"title": one_line(gate.headline(result).replace("`", ""), 250), "summary": reply}
     conclusion = "success" if result.passes else "failure"
     _put_check(context, {"status": "completed", "conclusion": conclusion, "output": output})
-    ending = next((it for kind, it in _ENDINGS.items() if isinstance(result.error, kind)), "done")
-    return CommandResult(ending, reply, cost_usd=result.cost_usd, gate=result)
+    endings = (it for kind, it in _ENDINGS.items() if isinstance(result.error, kind))
+    return CommandResult(next(endings, "done"), reply, cost_usd=result.cost_usd, gate=result)
 
 
 def _change(context: CommandContext) -> Change:

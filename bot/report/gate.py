@@ -31,7 +31,8 @@ def figures(result: GateResult) -> dict[str, object]:
     """For programs."""
 
     def scores(one: Gated | None) -> dict[str, float | None]:
-        return {"score": one and one.score, "baseline_score": one and one.baseline_score}
+        score, baseline = (one.score, one.baseline_score) if one else (None, None)
+        return {"score": score, "baseline_score": baseline}
 
     return {
         "passes": result.passes,

@@ -113,7 +113,8 @@ class ApplicationUnderTest:
     def check_for_a_call(self, files: Files, shown: Sequence[Case]) -> None:
         """Raises unless it makes one that the gateway would pass on. None is passed on here."""
         key = "`function`" if self._options.function else "`program`"
-        faults, cases = [], shown[:_CASES_TO_LOOK_AT]
+        faults: list[str] = []
+        cases = shown[:_CASES_TO_LOOK_AT]
         for case in cases:
             try:
                 attempt = self._attempt(_Showing(version_of(files), only_looks=True), case)

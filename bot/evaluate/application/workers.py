@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import wait
 from contextlib import suppress
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -38,7 +39,7 @@ class Workers:
         timeout: float,
         redact: Redactor,
     ) -> None:
-        self._new_worker = lambda session: _Worker(function, checkout, session, timeout, redact)
+        self._new_worker = partial(_Worker, function, checkout, timeout=timeout, redact=redact)
         self._new_session = new_session
         self._idle: list[_Worker] = []
         self._count = 0
