@@ -33,6 +33,8 @@ def test_a_run_then_more_undo_and_apply_each_in_a_process_of_its_own(runner, pag
         "verdict": "confirmed",
         "best": "1",
         "composite": "5.33",
+        "score": "",
+        "baseline-score": "",
         "branch": "simmer-pr1-run1",
     }
     assert "| Iter |" in first.summary

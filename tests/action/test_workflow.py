@@ -139,6 +139,8 @@ def test_a_comment_lands_a_gain_and_gives_the_outputs(act, github, script):
         "verdict": "confirmed",
         "best": "1",
         "composite": "5.33",
+        "score": "",
+        "baseline-score": "",
         "branch": "simmer-pr1-run1",
         "cost": f"{page.record()['usage']['cost_usd']:.4f}",
     }

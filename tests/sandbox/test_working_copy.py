@@ -20,7 +20,7 @@ VENV = "python3 -m venv --without-pip env && mv installed.py env/lib/*/site-pack
 
 
 def outputs(run):
-    return [iteration["evidence"]["evaluation"]["output"] for iteration in leaders(run)]
+    return [iteration["evidence"]["evaluator"]["output"] for iteration in leaders(run)]
 
 
 @pytest.mark.parametrize(
