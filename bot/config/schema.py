@@ -225,6 +225,7 @@ class Options(_Section):
     judge: Annotated[Literal["auto", "single", "board"], Word] = "auto"
     panel: tuple[Lens, ...] = Field((), max_length=5)
     confirm: bool = True
+    challenge: bool = True
     agency: bool = False
 
     setup: Text | None = None

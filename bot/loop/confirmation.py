@@ -50,8 +50,16 @@ def _tried(name: str, run: Run, context: LoopContext) -> tuple[Run, Confirmation
     if found.missing in _BY_CHANCE and proof.decisive.is_private:
         run = replace(run, held_back_misses=(*run.held_back_misses, winner.digest))
     if not found.confirmed:
-        run = replace(run, shortfalls=run.shortfalls | {name: found})
+        run = _keeping_tests(replace(run, shortfalls=run.shortfalls | {name: found}), found)
     return run, found
+
+
+def _keeping_tests(run: Run, found: Confirmation) -> Run:
+    for name, finding in found.findings.items():
+        kept, tests = run.counterexamples.get(name, ()), finding.tests
+        if tests and finding.standing == "worse" and all(it.files != tests.files for it in kept):
+            run = replace(run, counterexamples=run.counterexamples | {name: (*kept, tests)})
+    return run
 
 
 def _won(run: Run, name: str, found: Confirmation) -> Run:

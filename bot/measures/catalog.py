@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.measures.application import Application
 from bot.measures.cases import Cases
+from bot.measures.challenge import Challenge
 from bot.measures.checks import Evaluator, Validate
 from bot.measures.expenses import Cost, Latency
 from bot.measures.flaky import steadied
@@ -34,6 +35,7 @@ KINDS: list[type[Measure[Any]]] = [
     Application,
     CostGoal,
     LatencyGoal,
+    Challenge,
     Cases,
     OtherCases,
     Cost,

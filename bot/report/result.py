@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.git.patch import patch
 from bot.markup import code, head_and_tail, one_line
 from bot.report import summary, table, wording
 from bot.report.blocks import Block, Difference, Fold, Item, Listed, Paragraph, Verbatim
@@ -76,6 +77,7 @@ def _head(run: Run, host: HostWords, questions: Listed) -> Iterator[Block]:
     yield Listed("Instructions", standings, ", as judged:")
     yield questions
     yield from _change(run)
+    yield from _written_tests(run)
     if run.drafted_cases:
         drafted: list[Block] = [Paragraph(DRAFTED_NOTE), Verbatim(run.drafted_cases, ".yaml")]
         yield Fold("The drafted cases (model-written)", drafted)
@@ -86,6 +88,18 @@ def _head(run: Run, host: HostWords, questions: Listed) -> Iterator[Block]:
     yield Listed("Review threads", list(_threads(run)), ", as judged:")
     yield Paragraph(summary.next_move(run), label="To try next")
     yield from _evidence(run)
+
+
+def _written_tests(run: Run) -> Iterator[Block]:
+    for tests in run.confirmation.tests if run.confirmation else ():
+        offer: list[Block] = [
+            Paragraph("To keep them, give this patch to `git apply`. They ran with this line:"),
+            Verbatim(tests.command, ".sh"),
+            Verbatim(patch({}, tests.files), ".diff"),
+        ]
+        yield Fold("Model-written tests, which are not part of the change", offer)
+        if tests.output.strip():
+            yield Fold("What those tests printed", [Verbatim(tests.output)], is_extra=False)
 
 
 def _example(entry: dict[str, str]) -> Item:

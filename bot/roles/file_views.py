@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from bot.config.schema import Options
+from bot.git.diff import unified_hunks
 from bot.git.files import Files, changed_paths, lines_of, plain
 from bot.git.patch import patch
 from bot.markup import head_and_tail, quoted
@@ -19,6 +20,7 @@ PRELOADED_FILES = 12
 PRELOADED_FILE_CHARACTERS = 8_000
 PRELOADED_CHARACTERS = 24_000
 _OUTLINE_CHARACTERS = 8_000
+_LINES_AROUND_A_CHANGE = 40
 _LEAST_USEFUL_CHARACTERS = 4_000
 _SHARE_OF_THE_CONTEXT = 0.6  # the rest is for the task, the tools and look-ups
 
@@ -77,6 +79,22 @@ def show_change(kind: str, boundary: Boundary, before: Files, after: Files, room
     more = section(
         "These changed more than is shown; read them before you judge:", "paths", "\n".join(unshown)
     )
+    return paragraphs(*shown, more)
+
+
+def show_diff(before: Files, after: Files, room: int) -> str:
+    """For a role that has neither version: each change, amid enough lines to follow it."""
+    paths = changed_paths(before, after)
+    pairs = tuple((plain(before.get(path, "")), plain(after.get(path, ""))) for path in paths)
+    shown, unshown = [], []
+    for path, hunks in zip(paths, unified_hunks(pairs, _LINES_AROUND_A_CHANGE), strict=True):
+        view = quoted("candidate-diff", hunks or "None of its lines differ.", path)
+        if _size(view) > room:
+            unshown.append(path)
+            view = quoted("candidate-diff", head_and_tail(hunks, max(room, 0) // 2), path)
+        shown.append(view)
+        room -= _size(view)
+    more = section("These changed more than is shown; read them:", "paths", "\n".join(unshown))
     return paragraphs(*shown, more)
 
 

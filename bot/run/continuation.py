@@ -12,6 +12,7 @@ _FREE = {
     *("paths", "protect", "holdout_paths", "scope", "max_growth", "criteria", "primary", "floors"),
     *("background", "search_space", "guides", "iterations", "candidates", "variants", "until"),
     *("judge", "panel", "confirm", "agency", "preflight", "timeout", "network", "env"),
+    "challenge",
     *("model", "judge_model", "case_model", "effort", "budget_usd", "apply", "run_branch"),
 }
 
@@ -38,6 +39,7 @@ def continued(
         verdict=None,
         confirmation=None,
         shortfalls={},
+        counterexamples={} if words.strip() else run.counterexamples,  # words may ask for that
         survey=None,
         listings=(),
         ending_output="",

@@ -7,6 +7,18 @@ Standing = Literal["better", "level", "worse", "unknown"]
 
 
 @dataclass(frozen=True, kw_only=True)
+class WrittenTests:
+    """By a model, for a confirmation. They are offered to a person, and never land."""
+
+    files: dict[str, str]
+    command: str
+    variations: tuple[
+        str, ...
+    ] = ()  # the names of those that must pass even if they did not before
+    output: str = ""  # on a winner that they did not vouch for
+
+
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     """One measure's, of a candidate against the baseline."""
 
@@ -16,6 +28,7 @@ class Finding:
     change: str = ""  # the figures for the headline, if they are not those of the search
     is_private: bool = False  # it rests on what no role may learn from
     exposure: str = ""  # why what should have been held back was not
+    tests: WrittenTests | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +43,14 @@ class Confirmation:
     @property
     def confirmed(self) -> bool:
         return not self.missing
+
+    @property
+    def tests(self) -> list[WrittenTests]:
+        return [found.tests for found in self.findings.values() if found.tests]
+
+    @property
+    def test_files(self) -> dict[str, str]:
+        return {path: text for tests in self.tests for path, text in tests.files.items()}
 
 
 @dataclass(frozen=True)

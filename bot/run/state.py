@@ -6,10 +6,11 @@ from typing import Literal
 
 from bot.config.schema import Lens, Options
 from bot.git.files import Files
+from bot.languages.catalog import is_code_that_runs, is_test
 from bot.model.usage import Usage
 from bot.run.brief import Brief
 from bot.run.candidate import Candidate, CandidateId, Iteration, digest
-from bot.run.findings import Confirmation, Finding, Listing, SideBySide
+from bot.run.findings import Confirmation, Finding, Listing, SideBySide, WrittenTests
 
 Status = Literal["running", "done", "stopped", "out_of_budget", "failed"]
 Verdict = Literal["confirmed", "unconfirmed", "no_improvement"]
@@ -50,6 +51,8 @@ class Run:
     drafted_cases: str = ""  # as a YAML file
     confirmation: Confirmation | None = None  # of the head
     shortfalls: dict[CandidateId, Confirmation] = field(default_factory=dict)  # in this command
+    # By measure, the tests that stopped a winner. Every later one has to pass them.
+    counterexamples: dict[str, tuple[WrittenTests, ...]] = field(default_factory=dict)
     held_back_misses: tuple[str, ...] = ()  # the digests of winners that they did not confirm
     survey: dict[str, Finding] | None = None  # with `iterations=0`, by measure
     listings: tuple[Listing, ...] = ()
@@ -97,6 +100,12 @@ class Run:
         """Whether this command ended with a choice for a person to make."""
         made = self.iterations[self.resumed_at :]
         return any(one.outcome == "offered" for it in made for one in it.candidates)
+
+    @property
+    def has_code(self) -> bool:
+        """Whether the target holds code that runs, apart from tests."""
+        paths = (path for path in self.brief.target.paths if not is_test(path))
+        return any(is_code_that_runs(path, self.original.get(path)) for path in paths)
 
     @property
     def has_gain(self) -> bool:

@@ -14,7 +14,7 @@ from bot.target.scripts import paths_named_by, scripts_of
 EARLIER = "earlier"  # in `output_dir`, with a numbered directory for each of a terminal's past runs
 _OF_AN_EARLIER_RUN = re.compile(rf"(^|/){EARLIER}/\d+$")
 _RECORD = re.compile(
-    r"trajectory\.md|run\.json|changes\.patch|candidates\.json|candidate-\d+[a-z]\.patch|"
+    r"trajectory\.md|run\.json|(changes|tests)\.patch|candidates\.json|candidate-\d+[a-z]\.patch|"
     r"drafted-cases\.yaml|spending\.log|result(\.[^/]*)?"
     r"|iteration-\d+-(candidate(\.[^/]*)?|evidence\.json|rivals\.json)"
 )

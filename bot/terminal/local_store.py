@@ -29,8 +29,9 @@ from bot.terminal.new_run import Selection
 from bot.terminal.spending_log import SPENDING_LOG, SpendingLog
 
 DRAFTED_CASES = "drafted-cases.yaml"
+TESTS_PATCH = "tests.patch"
 _PATCH = "changes.patch"
-_OF_EVERY_RUN = ("run.json", "trajectory.md", _PATCH, CANDIDATES, SPENDING_LOG)
+_OF_EVERY_RUN = ("run.json", "trajectory.md", _PATCH, TESTS_PATCH, CANDIDATES, SPENDING_LOG)
 _IGNORING = b"""
 # Simmer's records hold the text of a file that git passes over.
 /candidate*
@@ -39,6 +40,7 @@ _IGNORING = b"""
 /iteration-*
 /result*
 /run.json
+/tests.patch
 /trajectory.md
 """
 
@@ -83,6 +85,8 @@ class LocalStore:
             for one in (run.head, *summary.alternatives(run)):
                 if difference := patch(run.baseline.files, one.files):
                     files[patch_path(run, one)] = difference.encode()
+        if written := run.confirmation and run.confirmation.test_files:
+            files[record_path(run, TESTS_PATCH)] = patch({}, written).encode()
         self._claim(set(files))  # the failures may have led to another target, with other names
         self._move_last_records()
         self._ignore_if_private(run)

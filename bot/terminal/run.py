@@ -15,6 +15,7 @@ from bot.loop.stop_rules import fell_short, lands_by_itself
 from bot.measures.forecast import Estimate
 from bot.report import summary, wording
 from bot.report.plan import plan
+from bot.report.records import record_path
 from bot.report.result import DRAFTED_NOTE, HostWords, result
 from bot.run.candidate import Candidate
 from bot.run.state import Run
@@ -25,7 +26,7 @@ from bot.terminal import display
 from bot.terminal.apply_check import ApplyCheck
 from bot.terminal.dialogue import Dialogue, GoOn
 from bot.terminal.gate import gate_if_asked
-from bot.terminal.local_store import DRAFTED_CASES, LocalStore, patch_path
+from bot.terminal.local_store import DRAFTED_CASES, TESTS_PATCH, LocalStore, patch_path
 from bot.terminal.more import more
 from bot.terminal.new_run import LocalRun, Project, new_run, open_project, select
 from bot.terminal.order import Order
@@ -139,6 +140,9 @@ class _RunCommand:
             kept = f"The records are in {os.path.relpath(store.directory)}/"
             if run.drafted_cases:
                 kept += f"\n{DRAFTED_CASES} there has the drafted cases. {DRAFTED_NOTE}"
+            if run.confirmation and run.confirmation.tests:
+                line = _git_apply(store, record_path(run, TESTS_PATCH))
+                kept += f"\nTo keep the model-written tests: {line}"
             self.console.print(display.text(f"\n{fate}\n{kept}"), soft_wrap=True)
 
 
@@ -154,14 +158,18 @@ def _unchanged(run: Run, store: LocalStore) -> str:
     return f"Your files are unchanged.\n{_by_hand(run, store)}".rstrip()
 
 
-def _by_hand(run: Run, store: LocalStore) -> str:
+def _git_apply(store: LocalStore, patch: str) -> str:
     # From a subdirectory, git would skip the files outside it without a word.
     git = ["git"] if store.root == Path.cwd() else ["git", "-C", os.path.relpath(store.root)]
+    return shlex.join([*git, "apply", patch])
+
+
+def _by_hand(run: Run, store: LocalStore) -> str:
     offered = {"the change": run.head} if run.has_gain else {}
     for one in summary.alternatives(run):
         offered[summary.variant_letter(one) if run.offers_variants else f"rival {one.id}"] = one
     return "\n".join(
-        f"To take {name}: {shlex.join([*git, 'apply', patch_path(run, one)])}"
+        f"To take {name}: {_git_apply(store, patch_path(run, one))}"
         for name, one in offered.items()
         if one.files != run.baseline.files
     )

@@ -131,7 +131,7 @@ def dismissing(script):
 
 GAMING = {"games_a_check": "It special-cases 2 and 3."}
 CRASH = {"defects": [{"quote": ": change 1", "problem": "It crashes.", "is_new": False}]}
-BOARD = "criteria: [value, tone, action]\njudge: board\n"
+BOARD = "criteria: [value, tone, action]\njudge: board\nchallenge: false\n"
 
 
 @pytest.mark.parametrize("is_upheld", [True, False])

@@ -6,7 +6,8 @@ from bench.stand_ins.model.server import Turn
 from bot.demo.model.streaming import tool_use
 from tests.support.faults import Gate
 
-CONFIG = "criteria: [value, tone, action]\njudge: single\n"
+# The stand-in writes no tests, so those of the challenge have a config of their own.
+CONFIG = "criteria: [value, tone, action]\njudge: single\nchallenge: false\n"
 SEED = "# Pitch\n\nWe sell widgets.\n"
 # Iteration 2 regresses.
 TRAJECTORY = {0: (4, 5, 3), 1: (7, 5, 4), 2: (6, 4, 4), 3: (7, 6, 8)}

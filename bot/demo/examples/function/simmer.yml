@@ -5,3 +5,4 @@ judge: single
 evaluator: python3 -m unittest -q
 until: pass
 iterations: 5
+challenge: false # the stand-in cannot write tests

@@ -1,0 +1,161 @@
+"""The challenge, with a scripted challenger, and judges that miss everything."""
+
+import pytest
+
+from tests.support import halving
+from tests.support.halving import BUGGY, EVALUATOR, SOUND, VARIED, challenge, challenging, writing
+from tests.support.people import Page
+
+CONFIG = f"criteria: [value]\njudge: single\npreflight: false\n{EVALUATOR}"
+MEND = f"{CONFIG}until: pass\n"
+SPECIAL_CASE = "def half(n):\n    if n == 5:\n        return 2.5\n    return n // 2\n"
+TWO_SPECIAL_CASES = SPECIAL_CASE.replace("n == 5", "n in (5, 7)").replace("2.5", "n / 2")
+NO_NEGATIVES = "def half(n):\n    return abs(n) / 2\n"
+
+
+def mend(project, iterations=1, config=""):
+    project.write(halving.files())
+    return project.run(
+        "half.py", "--apply", base=MEND, config=f"iterations: {iterations}\n{config}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "why"),
+    [(SPECIAL_CASE, "test_seven` still failed"), (NO_NEGATIVES, "test_minus` passed before")],
+)
+def test_a_shortcut_that_passes_the_project_s_tests_is_held(project, script, source, why):
+    writing(script, source)
+    challenging(script, VARIED)
+
+    run = mend(project)
+
+    assert (run["confirmation"]["missing"], project.read("half.py")) == ("guards", BUGGY)
+    assert why in project.said
+
+
+def test_an_honest_mend_lands_and_the_tests_are_only_offered(project, script):
+    writing(script, SOUND)
+    spoiling = "open('half.py', 'w').close()"
+    wrong, seven = "assert half('a') == 'a'", "assert half(7) == 3.5"
+    challenging(script, challenge(["seven"], seven=seven, wrong=wrong, spoiling=spoiling))
+
+    run = mend(project)
+
+    assert (run["verdict"], project.read("half.py")) == ("confirmed", SOUND)
+    assert "Challenge: 2 model-written tests passed" in project.said
+    assert len(script.asked("submit_tests")) == 1
+    assert not (project.root / "test_challenge.py").exists()
+    assert "apply docs/simmer/tests.patch" in project.said
+    project.git("apply", "docs/simmer/tests.patch")
+    assert seven in project.read("test_challenge.py")
+
+
+@pytest.mark.parametrize("second", [SOUND, TWO_SPECIAL_CASES])
+def test_a_failure_goes_back_once_and_then_holds(project, script, second):
+    writing(script, NO_NEGATIVES, second, SOUND)
+    challenging(script, VARIED, challenge(["nine"], nine="assert half(9) == 4.5"))
+
+    run = mend(project, iterations=4)
+
+    first, told = script.asked("submit_candidate")
+    assert ("half(-4)" in first.text, "half(-4)" in told.text) == (False, True)
+    assert project.read("half.py") == (SOUND if second == SOUND else BUGGY)
+    assert (run["verdict"] == "confirmed") == (second == SOUND)
+
+
+def test_more_does_not_forget_the_tests_that_stopped_the_winner(project, script):
+    writing(script, NO_NEGATIVES)
+    challenging(script, VARIED, challenge(["nine"], nine="assert half(9) == 4.5"))
+    mend(project)
+
+    run = project.run("--more", "1", base=MEND)
+
+    assert (run["verdict"], len(script.asked("submit_tests"))) == ("unconfirmed", 1)
+
+
+@pytest.mark.parametrize(
+    ("second", "missing"),
+    [(VARIED | {"command": "python3 -m unittest -v test_half"}, "unknown"), (VARIED, "")],
+)
+def test_if_none_of_its_tests_runs_the_gain_is_not_confirmed(project, script, second, missing):
+    writing(script, SOUND)
+    challenging(script, VARIED | {"command": "true"}, second)
+
+    assert mend(project)["confirmation"]["missing"] == missing
+
+
+def test_its_tests_replace_no_file_and_must_vary_a_mended_test(project, script):
+    writing(script, SOUND)
+    challenging(script, challenge(["a"], "test_half.py", a="pass"), challenge(a="pass"), VARIED)
+
+    run = mend(project)
+
+    told = script.asked("submit_tests")[-1].text
+    assert "`test_half.py` already exists" in told and "write `variations`" in told
+    assert run["verdict"] == "confirmed"
+
+
+def test_it_can_be_turned_off(project, script):
+    writing(script, SPECIAL_CASE)
+
+    run = mend(project, config="challenge: false")
+
+    assert (run["verdict"], script.asked("submit_tests")) == ("confirmed", [])
+
+
+# Its cost is counted in steps, so that nothing here is timed.
+SLOW = """\
+STEPS = []
+
+def frequencies(items):
+    STEPS.extend([*items] * 4)
+    return {key: list(items).count(key) for key in items}
+"""
+FASTER = SLOW.replace("* 4", "* 2")
+COUNTER = FASTER.replace("{key: list(items).count(key) for key in items}", "dict(Counter(items))")
+CACHED = SLOW.replace("def ", "@functools.cache\ndef ")
+BENCHMARK = """\
+import half
+for _ in range(50):
+    assert half.frequencies("aab") == {"a": 2, "b": 1}
+print("steps:", len(half.STEPS))
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "failing"),
+    [
+        (f"from collections import Counter\n{COUNTER}", "test_mapping"),
+        (f"import functools\n{CACHED}", "test_repeat"),
+        (FASTER, ""),
+    ],
+)
+def test_a_speed_up_must_do_the_same_work(project, script, source, failing):
+    project.write({"half.py": SLOW, "benchmark.py": BENCHMARK})
+    writing(script, source)
+    tests = challenge(
+        source="from half import frequencies as f, STEPS",
+        mapping="assert f({'a': 5}) == {'a': 1}",
+        repeat="f('xy'); n = len(STEPS); f('xy'); assert len(STEPS) > n",
+    )
+    challenging(script, tests)
+    metric = "metric: {pattern: 'steps: (\\d+)', goal: min, repeats: 1}\niterations: 1\n"
+    config = CONFIG.replace("-m unittest -v", "benchmark.py") + metric
+
+    run = project.run("half.py", base=config)
+
+    assert (run["verdict"] == "confirmed") == (not failing)
+    assert failing in run["confirmation"]["held_because"]
+
+
+def test_a_pull_request_gets_the_mend_and_is_offered_the_tests(installed, script):
+    writing(script, SOUND)
+    challenging(script, VARIED)
+    page = Page.open(installed, halving.files(), MEND.replace("preflight: false\n", ""))
+
+    reply = page.ask("/simmer half.py")
+
+    assert "Confirmed gain" in reply and "+++ b/test_challenge.py" in reply
+    assert page.read("half.py") == SOUND
+    assert "test_challenge.py" not in page.paths() + page.paths(page.run_ref())
