@@ -7,6 +7,7 @@ from bench import (
     gate_simulation,
     gateway,
     load,
+    mend,
     pages,
     sandbox,
     score_simulation,
@@ -23,6 +24,11 @@ SCORE_RUNS = 200
 def _calls() -> Iterator[Row]:
     with fresh_rig(1) as rig:
         yield from calls.calls(rig)
+
+
+def _mend() -> Iterator[Row]:
+    with fresh_rig(0) as rig:
+        yield from mend.mends(rig)
 
 
 def _waiting() -> Iterator[Row]:
@@ -45,6 +51,7 @@ def _cases() -> Iterator[Row]:
 
 PARTS: dict[str, Callable[[], Iterable[Row]]] = {
     "calls": _calls,
+    "mend": _mend,
     "pages": _pages,
     "waiting": _waiting,
     "sandbox": sandbox.script_start,

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from bot.concurrency import Stopped
 from bot.errors import SimmerError
-from bot.loop import judging, measuring, preparation
+from bot.loop import judging, measuring, preparation, short_path
 from bot.loop.confirmation import confirm
 from bot.loop.context import LoopContext
 from bot.loop.events import IterationEnded
@@ -90,9 +90,11 @@ def _next_step(run: Run, context: LoopContext) -> Step | None:
 def _preflight_step(run: Run) -> Step | None:
     if run.iterations or not run.original:
         return None
-    return (
-        measuring.measure_seed if run.unjudged_seed is None else None if run.sight else probe_seed
-    )
+    if run.unjudged_seed is None:
+        return measuring.measure_seed
+    if not run.sight:
+        return probe_seed
+    return short_path.take if short_path.is_open_to(run) else None
 
 
 def _preparing_step(run: Run, context: LoopContext) -> Step | None:
@@ -126,7 +128,7 @@ def _refining_step(run: Run, context: LoopContext) -> Step | None:
 
 
 def _needs_criteria(run: Run, context: LoopContext) -> bool:
-    return not run.options.criteria and not context.cases.grade_themselves
+    return not (run.options.criteria or run.brief.scripts_decide or context.cases.grade_themselves)
 
 
 def _check_models(run: Run, context: LoopContext) -> None:

@@ -219,11 +219,13 @@ class Judges(_Judged):
 
     def cell(self, candidate: Candidate) -> str:
         judged = candidate.latest
-        if judged is None:
+        if judged is None or judged.is_unread:
             return ""
         return f"composite {judged.composite:.1f}" if judged.scores else "read for defects"
 
     def from_to(self, new: Candidate, old: Candidate) -> str:
+        if old.latest and old.latest.is_unread:
+            return self.cell(new)
         return super().from_to(new, old).replace("→ composite", "→")
 
     def change(self, new: Candidate, old: Candidate) -> str:
@@ -243,12 +245,15 @@ class Judges(_Judged):
         def calls(count: int, copies: float = 1.5) -> Usage:
             return forecast.calls(self.instruments.reader, count, copies)
 
+        if self.run.is_reviewed:
+            return Estimate(calls(forecast.drafts, 0.5))
         verdicts = (1 + forecast.drafts) * ((len(options.panel) or 3) if is_board else 1)
         total = Estimate(calls(verdicts))
         if is_board:
             seating = calls(not options.panel, 1) + calls(1 + options.iterations, 0)
             total += Estimate(seating, calls(verdicts))
-        if options.confirm and forecast.drafts and not (options.variants or options.cases):
+        is_opinion = not (options.variants or options.cases or self.run.brief.scripts_decide)
+        if options.confirm and forecast.drafts and is_opinion:
             further = (CALLS_PER_ORDER_ON_PRIMARY - CALLS_PER_ORDER) * bool(options.primary)
             total += Estimate(calls(2 * CALLS_PER_ORDER), calls(2 * further))
         return total

@@ -142,7 +142,7 @@ def subject(run: Run) -> str:
 
 def judges(run: Run) -> str:
     if run.judging != "board":
-        return "a single judge"
+        return "the scripts and one reviewer" if run.brief.scripts_decide else "a single judge"
     return f"a board ({', '.join(lens.name for lens in run.panel)})" if run.panel else "a board"
 
 

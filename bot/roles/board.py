@@ -19,6 +19,8 @@ def judge(caller: Caller, entry: Entry) -> Judgement:
     run = entry.run
     if run.judging == "board":
         return _convene(caller, entry)
+    if run.is_reviewed and entry.candidate.n == 0:
+        return Judgement.unread(run.judged_by)
     opinion = Judge(caller, entry, run.panel[0] if run.panel else None).score()
     return Judgement(by=run.judged_by, opinions=(opinion,), asi=next_move(opinion))
 

@@ -14,6 +14,8 @@ from bot.target.boundary import Boundary
 
 REMEMBERED_ITERATIONS = 12
 _DIFF_CHARACTERS = 4_000
+_LIKELIEST_FILES = 3
+_ROOM_FOR_A_MEND = 40_000  # characters, unless those files take more
 _OWN_MOVE = (
     "The judge's advice on this version was tried and gained nothing. Choose the next move "
     "yourself, from the evidence, and make it differ in kind from those that were dropped."
@@ -33,14 +35,16 @@ def assignment(run: Run, boundary: Boundary, audience: Audience) -> str:
         return paragraphs(opening, section(ask, "new-path", run.brief.target.paths[0]))
     head, limit = run.head, run.size_limit(boundary.size)
     recent = run.iterations[1:][-REMEMBERED_ITERATIONS:]
+    measured, is_mend = audience.told_of(head, HEAD), run.brief.scripts_decide
     return paragraphs(
         opening,
+        measured if is_mend else "",
         "The best version so far, which your edits apply to:",
-        show_files("file", boundary, head.files, audience.room),
+        _files(run, boundary, audience.room),
         section("You may add files under:", "paths", "\n".join(boundary.directories)),
         f"The editable text has {boundary.size(head.files):,} characters. "
         f"A candidate with more than {limit:,} is discarded unread.",
-        audience.told_of(head, HEAD),
+        "" if is_mend else measured,
         section(
             "Changes so far. Keep what worked; do not retry the rest:",
             "history",
@@ -49,6 +53,17 @@ def assignment(run: Run, boundary: Boundary, audience: Audience) -> str:
         _last_attempt(run, audience),
         _shortfall(run) or _advice(run, audience),
     )
+
+
+def _files(run: Run, boundary: Boundary, room: int) -> str:
+    """Failures list the target's files with the likeliest first, and the last are seldom needed."""
+    files, brief = run.head.files, run.brief
+    if brief.scripts_decide and brief.follows_failures and not run.options.metric:
+        files = {path: files[path] for path in (*brief.target.paths, *files) if path in files}
+        likeliest = dict(list(files.items())[:_LIKELIEST_FILES])
+        needed = len(show_files("file", boundary, likeliest, room).encode())
+        room = min(room, max(needed, _ROOM_FOR_A_MEND))
+    return show_files("file", boundary, files, room)
 
 
 def variant_request(head: Candidate, earlier: Sequence[Candidate], attempt: int, count: int) -> str:

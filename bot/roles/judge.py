@@ -51,7 +51,8 @@ class Judge:
         if options.mode != "judge":
             lookups.append(output_tool(lambda: entry.audience.output(candidate) or ""))
         unasked = _unasked_fields(entry)
-        system = ["judge", *entry.audience.prompts, *["scale"] * bool(options.criteria)]
+        role = "reviewer" if entry.run.is_reviewed else "judge"
+        system = [role, *entry.audience.prompts, *["scale"] * bool(options.criteria)]
         self._conversation = Conversation(
             replace(caller, model=lens.model) if lens and lens.model else caller,
             _without_items(prompt(*system, "material"), unasked),

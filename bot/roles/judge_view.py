@@ -5,7 +5,7 @@ from functools import cached_property
 
 from bot.git.patch import patch
 from bot.markup import head_and_tail
-from bot.roles.file_views import show_change, show_files
+from bot.roles.file_views import show_change, show_diff, show_files
 from bot.roles.informant import CANDIDATE, Audience
 from bot.roles.prompt_parts import paragraphs, provenance, section, task
 from bot.roles.score_removal import scrub
@@ -44,6 +44,8 @@ class Entry:
     def standing_part(self) -> str:
         """The same in every iteration, so that it is read from the cache."""
         options, seed = self.run.options, self._seed.files
+        if self.run.is_reviewed:
+            return paragraphs(task(self.run.brief), provenance(self.run), self.methods)
         shown = section("The artifact's files:", "paths", "\n".join(seed))
         if options.mode != "runnable":
             files = show_files("seed", self.boundary, seed, int(self.audience.room * _SEED_SHARE))
@@ -53,7 +55,7 @@ class Entry:
         return paragraphs(
             task(self.run.brief),
             provenance(self.run),
-            _MODES[options.mode],
+            "" if run.brief.scripts_decide else _MODES[options.mode],
             self.methods,
             f"The editable text may grow to {limit:,} characters, and no further.",
             shown,
@@ -65,6 +67,9 @@ class Entry:
         measured = self.audience.told_of(candidate, CANDIDATE)
         if not run.iterations or candidate.id == seed.id:
             return paragraphs("The candidate to judge is the seed itself.", measured)
+        if run.is_reviewed:
+            diff = show_diff(seed.files, candidate.files, self.audience.room)
+            return paragraphs(self._to_beat(), self._history(), "The change:", diff, measured)
         room = int(self.audience.room * (1 - _SEED_SHARE))
         shown = show_change("candidate", self.boundary, seed.files, candidate.files, room)
         return paragraphs(

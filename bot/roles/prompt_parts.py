@@ -31,7 +31,7 @@ def task(brief: Brief) -> str:
     criteria = "\n".join(
         f"- {name}{' (primary: it outranks the others)' if name == options.primary else ''}"
         + (f": {ideal}" if ideal else "")
-        for name, ideal in options.criteria.items()
+        for name, ideal in (options.criteria or brief.unscored_criteria).items()
     )
     instructions = "\n".join(f"{n}. {one.text}" for n, one in enumerate(brief.instructions, 1))
     whose = " (a model's proposal, and no request of the owner's)" * (

@@ -60,7 +60,7 @@ def choose_judging(brief: Brief, boundary: Boundary) -> Literal["single", "board
     options, target = brief.options, brief.target
     if options.judge != "auto":
         return options.judge
-    if options.cases and not options.panel:
+    if (options.cases or brief.scripts_decide) and not options.panel:
         return "single"
     is_text = target.kind != "workspace" and is_prose(target.paths[0]) and not options.evaluator
     is_short = boundary.size(boundary.original) <= SHORT_TEXT_CHARACTERS

@@ -22,6 +22,8 @@ class Brief:
     options: Options
     other_profiles: dict[str, Options] = field(default_factory=dict)  # that cover the target too
     criteria_from: Literal["config", "comment", "inferred"]
+    scripts_decide: bool = False  # so nobody scores, and `options` has no criteria
+    unscored_criteria: dict[str, str] = field(default_factory=dict)  # the config's, in that case
     instructions: tuple[Instruction, ...] = ()  # oldest first; a later one wins
     guidance: str = ""  # binds every role, but is no requirement that can be checked
     declined: tuple[str, ...] = ()  # changes that people turned down in earlier runs

@@ -44,6 +44,15 @@ class Judgement:
     absent: tuple[str, ...] = ()
     are_charges_dismissed: bool = False
 
+    @classmethod
+    def unread(cls, by: str) -> "Judgement":
+        """For a seed where only changes are reviewed. It has no defect that a change could mend."""
+        return cls(by=by, opinions=(Opinion(judge="", scores={}, evidence={}, asi=""),), asi="")
+
+    @property
+    def is_unread(self) -> bool:
+        return not self.opinions[0].judge
+
     @property
     def contract_failure(self) -> str:
         failures = [o.contract_failure for o in self.opinions if o.contract_failure]

@@ -108,6 +108,12 @@ class Run:
         return any(is_code_that_runs(path, self.original.get(path)) for path in paths)
 
     @property
+    def is_reviewed(self) -> bool:
+        """Whether the judging is one reading of each diff. Instructions take the whole text."""
+        brief = self.brief
+        return brief.scripts_decide and self.judging == "single" and not brief.instructions
+
+    @property
     def has_gain(self) -> bool:
         return self.head_id != self.baseline_id
 
