@@ -40,6 +40,13 @@ SCENARIOS = {
         ],
     ),
 }
+# No release had a challenge, and a stored config cannot turn it off.
+_VARIED = '. src/calc.sh; echo 1..1; [ "$(add 7 8)" = 15 ] || printf "not "; echo ok - adds_others'
+_CHALLENGE = {
+    "files": [{"path": "tests/challenge.sh", "text": _VARIED}],
+    "command": "sh tests/challenge.sh",
+    "variations": ["adds_others"],
+}
 
 
 def _candidate(question):
@@ -58,4 +65,5 @@ def _under_test(question):
 def answer_as_then(script):
     script.instead("submit_candidate", _candidate)
     script.instead("submit_verdict", {"asi": "Go on."}, lambda asked: "scores" not in asked.fields)
+    script.model.answers["submit_tests"] = lambda _: _CHALLENGE
     script.model.answers[""] = _under_test

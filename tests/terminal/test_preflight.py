@@ -74,7 +74,7 @@ def test_init_ends_with_the_preflight_and_then_the_next_steps(code, no_key):
 
 def test_making_the_tests_pass_takes_the_profile_and_the_source_that_they_lead_to(code):
     config = (
-        "criteria: [correctness]\njudge: single\nprofiles:\n"
+        "criteria: [correctness]\njudge: single\nchallenge: false\nprofiles:\n"
         "  prose: {paths: ['*.md']}\n"
         f"  code: {{paths: ['*.py'], evaluator: {TESTS}, until: pass}}\n"
     )
