@@ -13,6 +13,7 @@ from bot.model.conversation import BadReply
 from bot.roles.generator import Draft, Generator
 from bot.run.candidate import Candidate, Outcome, candidate_id, digest
 from bot.run.state import Run
+from bot.target.weakening import adds_tests
 
 _SLIGHT_EXCESS = 0.2  # of the size limit
 
@@ -113,6 +114,7 @@ class Drafter:
             wrong_test=draft.wrong_test,
             files=draft.files,
             changed=tuple(changed_paths(self.run.original, draft.files)),
+            adds_tests=bool(self.run.original) and adds_tests(self.run.original, draft.files),
             digest=digest(draft.files),
             config=draft.config,
             untried=draft.untried,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+from bot.measures.added_tests import AddedTests
 from bot.measures.application import Application
 from bot.measures.cases import Cases
 from bot.measures.challenge import Challenge
@@ -36,6 +37,7 @@ KINDS: list[type[Measure[Any]]] = [
     CostGoal,
     LatencyGoal,
     Challenge,
+    AddedTests,
     Cases,
     OtherCases,
     Cost,

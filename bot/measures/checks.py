@@ -130,9 +130,9 @@ class Check(Measure[ScriptRun]):
 
     def refusal(self, files: Files) -> str:
         """The run's own profile has protected its files already."""
-        protection = protection_for(self.options, self.run.brief.target.named)
+        protection = protection_for(self.options, self.run.brief.target.unprotected)
         for path in changed_paths(self.run.original, files) if self.profile else ():
-            if reason := protection.reason(path):
+            if reason := protection.reason(path, is_new=path not in self.run.original):
                 return f"`{path}` may not change: it is {reason}"
         return ""
 

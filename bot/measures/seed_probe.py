@@ -20,6 +20,7 @@ from bot.run.state import Run, Sight
 from bot.sandbox.runner import SetupFailure
 from bot.target.definition import Target
 from bot.target.from_failures import source_behind
+from bot.target.opening import reopened
 
 _ERROR = re.compile(r"error|exception|fail|panic|assert", re.IGNORECASE)
 _PATH_OR_TIME = re.compile(r"\S*/\S*|\d[\d.]* ?(?:[mµn]?s|seconds?)\b|\d+(?::\d+)+")
@@ -98,7 +99,8 @@ def behind_the_failures(run: Run, seed: Candidate, instruments: Instruments) -> 
     is_about_code = needs_tests(brief.guidance) or any(map(is_source, paths))
     if not is_about_code and (not has_tests or any(path in output for path in paths)):
         return None
-    return source_behind(output, instruments.boundary.tree, run.options, paths)
+    source = source_behind(output, instruments.boundary.tree, run.options, paths)
+    return source and reopened(source, brief.target)
 
 
 def _checks(run: Run) -> list[Check]:

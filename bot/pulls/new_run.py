@@ -8,7 +8,7 @@ from bot.config.layers import pattern_for
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.evaluate.detect_evaluator import needs_tests
-from bot.hosts.starting import start
+from bot.hosts.starting import start, with_tests_asked_for
 from bot.markup import joined
 from bot.pulls.context import CommandContext
 from bot.pulls.discussion import CONTEXT_CHARACTERS, out_of_reach
@@ -22,7 +22,9 @@ from bot.pulls.pull_diffs import pull_diffs
 from bot.pulls.run_target import files_target, names_in, pasted_target, scoped
 from bot.pulls.running import PullRun
 from bot.pulls.store.run_branch import check_room_for_records
+from bot.run.instructions import Instruction
 from bot.target.boundary import open_boundary
+from bot.target.opening import opening
 from bot.target.selection import Wanted, choose_profile, seedless_target
 
 
@@ -81,6 +83,10 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
         target = seedless_target(head, options, named.paths[0])
     else:
         target = files_target(head, options, wanted, changed)
+        if not named.paths and Instruction(said).is_about_the_review:
+            reviewed = (thread.path for thread in halt.result(threads) if thread.path not in hidden)
+            target = opening(target, head, options, reviewed, "edit")
+        target = with_tests_asked_for(target, head, options, said)
     boundary = open_boundary(target, options, head, pasted.text if pasted else "")
     files = boundary.original
     if target.kind in ("file", "workspace"):

@@ -42,6 +42,10 @@ def assignment(run: Run, boundary: Boundary, audience: Audience) -> str:
         "The best version so far, which your edits apply to:",
         _files(run, boundary, audience.room),
         section("You may add files under:", "paths", "\n".join(boundary.directories)),
+        "You may add files of tests, where the project keeps its own." * boundary.may_add_tests,
+        section(
+            "In these, only add lines, or change imports:", "paths", "\n".join(boundary.growing)
+        ),
         f"The editable text has {boundary.size(head.files):,} characters. "
         f"A candidate with more than {limit:,} is discarded unread.",
         "" if is_mend else measured,

@@ -52,6 +52,7 @@ class Candidate:
     reason: str = ""  # why it was dropped; never holds a judge's score
     files: Files = field(default_factory=dict, repr=False)  # not in `run.json`
     changed: tuple[str, ...] = ()  # against the files that the run began with
+    adds_tests: bool = False  # or may have, against the same files
     digest: str = ""  # empty if it has no files of its own
     evidence: dict[str, Any] = field(default_factory=dict)  # each measure's record, by its name
     measured_by: str = ""  # those names; if the run's are others, it has to be measured again

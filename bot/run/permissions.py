@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.git.files import Files
+from bot.git.files import Files, lines_of
 from bot.run.state import Run
 from bot.target.weakening import added_silencers, changed_test
 
@@ -15,7 +15,8 @@ _FEW_WORDS = r"(?: (?!(?:to|and|for|when|if)\b)\S+){0,3}"
 # "Fix the tests" is not here, since it mostly means the code that they test.
 _TO_CHANGE_TESTS = re.compile(
     r"\b(?:(?:update|change|rewrite|edit|remove|delete|drop|rename|adjust|correct|replace|refactor"
-    rf"|tidy|simplify|improve|extend){_FEW_WORDS} (?:(?:doc-?)?tests?|assertions?|examples?)"
+    rf"|tidy|simplify|improve|extend){_FEW_WORDS} "
+    r"(?:(?:doc-?)?tests?(?! coverage)|assertions?|examples?)"
     rf"|(?:fix|mend){_FEW_WORDS} (?:examples?|docstrings?)"
     r"|(?:(?:doc-?)?tests?|examples?|assertions?)(?: \S+)? (?:is|are) (?:wrong|outdated|stale))\b",
     re.IGNORECASE,
@@ -27,16 +28,29 @@ _TO_SILENCE = re.compile(
     r"|SuppressWarnings)\b",
     re.IGNORECASE,
 )
+_TO_ADD_TESTS = re.compile(
+    rf"\b(?:(?:add|write|needs?|more){_FEW_WORDS} (?:doc-?)?tests?|cover\b.* with tests"
+    rf"|(?:raise|increase|improve){_FEW_WORDS} coverage)\b",
+    re.IGNORECASE,
+)
 _TO_TAKE_OUT = re.compile(r"\b(?:remove|delete|drop|rid of)\b.*", re.IGNORECASE)
 
 
-def wishes(words: str) -> Iterator[str]:
+def _wishes(words: str) -> Iterator[str]:
     """Each clause, up to where it begins to forbid something."""
     return (_FORBIDDING.sub("", clause) for clause in _CLAUSE_END.split(words))
 
 
+def asks_to_add_tests(words: str) -> bool:
+    return any(map(_TO_ADD_TESTS.search, _wishes(words)))
+
+
+def asks_to_change_tests(words: str) -> bool:
+    return any(map(_TO_CHANGE_TESTS.search, _wishes(words)))
+
+
 def may_change_tests(run: Run) -> bool:
-    return any(map(_TO_CHANGE_TESTS.search, _asked(run))) or _may_silence(run)
+    return any(map(asks_to_change_tests, _asked(run))) or _may_silence(run)
 
 
 def unasked_weakening(run: Run, files: Files) -> str:
@@ -45,11 +59,18 @@ def unasked_weakening(run: Run, files: Files) -> str:
     if not (profiles and run.iterations):
         return ""
     before, runs_tests = run.baseline.files, any("test" in "".join(it.scripts) for it in profiles)
-    if not may_change_tests(run) and (test := changed_test(before, files, in_prose=runs_tests)):
+    test = changed_test(before, files, in_prose=runs_tests, but=list(_reviewed_lines(run)))
+    if test and not may_change_tests(run):
         return f"the test {test} may not change. Mend the code, or say that the test is wrong"
     if not _may_silence(run) and (added := added_silencers(before, files)):
         return f"{added[0]} would skip a test or silence a check. Mend the cause"
     return ""
+
+
+def _reviewed_lines(run: Run) -> Iterator[str]:
+    for thread in run.brief.threads:
+        lines = lines_of(run.original.get(thread.path, ""))
+        yield from lines[thread.line - 1 : thread.line] if thread.line else ()
 
 
 def _may_silence(run: Run) -> bool:
@@ -60,4 +81,4 @@ def _asked(run: Run) -> Iterator[str]:
     """By this command, or by a reviewer. What was asked for and has landed opens nothing again."""
     brief = run.brief
     for words in (*run.request.values(), brief.guidance, *(it.text for it in brief.threads)):
-        yield from wishes(words)
+        yield from _wishes(words)

@@ -1,7 +1,7 @@
 """The edge of a target: what a candidate may change, add and delete."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -12,8 +12,9 @@ from bot.git.files import Files, Tree, as_text, changed_paths, is_json, lines_of
 from bot.markup import first_few, printable
 from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
-from bot.target.protection import Protection, protection_for
+from bot.target.protection import Protection, is_test_code, protection_for
 from bot.target.sections import Sections, open_parts, open_ranges
+from bot.target.weakening import lost_line
 
 # Also the spellings that Windows and macOS take for `.git`.
 _GIT_DIRECTORY = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
@@ -52,16 +53,21 @@ class Boundary:
     patterns: Sequence[str]  # if there are any, an added file must match one
     sections: Mapping[str, Sections]
     may_nest: bool = True
+    may_add_tests: bool = False  # as new files, wherever tests are
+    growing: Collection[str] = ()  # test files that may only be added to
 
     @property
     def only_path(self) -> str | None:
         """The file that every edit is to, if there is no other and none may be added."""
-        return self.paths[0] if len(self.paths) == 1 and not self.directories else None
+        is_alone = len(self.paths) == 1 and not (self.directories or self.may_add_tests)
+        return self.paths[0] if is_alone else None
 
     def check_write(self, path: str) -> None:
-        if reason := self.protection.reason(path):
+        if reason := self.protection.reason(path, self._is_a_new_test(path)):
             raise OutOfBounds(f"`{path}` may not change: it is {reason}")
-        if path not in self.paths:
+        if self._is_a_new_test(path):
+            check_vacant(self.tree, path)
+        elif path not in self.paths:
             self._check_addition(path)
 
     def check_delete(self, path: str) -> None:
@@ -75,6 +81,9 @@ class Boundary:
             (self.check_write if path in candidate else self.check_delete)(normalise(path))
             if any(str(parent) in candidate for parent in PurePosixPath(path).parents):
                 raise OutOfBounds(f"`{path}` would lie inside a file")
+        for path in self.growing:
+            if line := lost_line(self.original[path], candidate.get(path, "")):
+                raise OutOfBounds(f"tests may only be added to `{path}`, so keep {line[:80]!r}")
         for path in self.sections:
             if self.in_scope(path, candidate[path]) is None:
                 raise OutOfBounds(f"only the open sections of `{path}` may change")
@@ -96,9 +105,13 @@ class Boundary:
         return open_ranges(self.original[path], self.sections[path], text)
 
     def size(self, candidate: Files) -> int:
-        """In characters, of the part that may change."""
-        parts = (self.in_scope(path, text) or [] for path, text in candidate.items())
+        """In characters, of the part that may change. Added tests are no growth."""
+        paths = (p for p in candidate if p not in self.growing and not self._is_a_new_test(p))
+        parts = (self.in_scope(path, candidate[path]) or [] for path in paths)
         return sum(len(part) for of_file in parts for part in of_file)
+
+    def _is_a_new_test(self, path: str) -> bool:
+        return self.may_add_tests and path not in self.tree.kinds and is_test_code(path)
 
     def _check_addition(self, path: str) -> None:
         parents = list(map(str, PurePosixPath(path).parents))
@@ -128,13 +141,15 @@ def open_boundary(target: Target, options: Options, tree: Tree, pasted: str = ""
         original = {path: as_text(path, data) for path, data in tree.read(target.paths).items()}
     return Boundary(
         tree=tree,
-        protection=protection_for(options, target.named),
+        protection=protection_for(options, target.unprotected),
         original=original,
         paths=target.paths,
         directories=target.directories,
         patterns=() if target.named else options.paths,
         sections=target.sections,
         may_nest=target.may_nest,
+        may_add_tests=target.wants_tests or (target.kind == "workspace" and options.has_checks),
+        growing=[path for path, access in target.opened.items() if access == "add"],
     )
 
 

@@ -109,12 +109,12 @@ def _reached_from(
     """What `start` imports, and what that imports. First come the files that are named like a
     failing test, then those that define a name in the output, then the nearest."""
     hides = protection_for(options, ()).hides
-    words, subjects = set(re.findall(r"\w+", output)), set(map(_subject, start))
+    words, subjects = set(re.findall(r"\w+", output)), set(map(subject_of, start))
     subjects.update(name.lower() for name in _FAILED_TEST.findall(output))
     reached, defining = dict.fromkeys(start), set()
 
     def rank(path: str) -> tuple[bool, bool]:
-        return _subject(path) not in subjects, path not in defining
+        return subject_of(path) not in subjects, path not in defining
 
     level = start
     for _ in range(IMPORT_DEPTH):
@@ -134,7 +134,7 @@ def _reached_from(
     return sorted((path for path in found if not is_harness(path)), key=rank)
 
 
-def _subject(path: str) -> str:
+def subject_of(path: str) -> str:
     """`number`, for `number.py`, `test_number.py` and `number.spec.ts`."""
     return _TEST_AFFIX.sub("", posixpath.splitext(posixpath.basename(path))[0].lower())
 
@@ -144,9 +144,9 @@ def _namesakes(test: str, index: SourceIndex) -> list[str]:
         return [
             it
             for it in sorted(index.paths)
-            if it.endswith((f"/{_subject(test)}", f"-{_subject(test)}"))
+            if it.endswith((f"/{subject_of(test)}", f"-{subject_of(test)}"))
         ]
-    return index.ending_in(_subject(test) + posixpath.splitext(test)[1])
+    return index.ending_in(subject_of(test) + posixpath.splitext(test)[1])
 
 
 def _bounded(paths: Sequence[str], tree: Tree, options: Options) -> tuple[list[str], bool]:

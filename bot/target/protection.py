@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import PurePosixPath
 
 from bot.config.schema import Options
-from bot.languages.catalog import is_set_up, is_test
+from bot.languages.catalog import is_code_that_runs, is_set_up, is_test
 from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
 from bot.target.scripts import paths_named_by, scripts_of
@@ -32,8 +32,16 @@ def is_harness(path: str) -> bool:
 
 
 def exempt_tests(target: Target) -> tuple[str, ...]:
-    """The test files that the user named as targets. Their tests may change or go."""
-    return tuple(path for path in target.paths if is_test(path) and _is_named(path, target.named))
+    """The test files that the user named or asked to change. Their tests may change or go."""
+    named = (*target.named, *(path for path, access in target.opened.items() if access == "edit"))
+    return tuple(path for path in target.paths if is_test(path) and _is_named(path, named))
+
+
+def is_test_code(path: str) -> bool:
+    """Tests, as against their data, and the files that a runner loads before all of them."""
+    name = posixpath.basename(path).lower()
+    is_loaded_first = name.startswith(("conftest.", "__init__.")) or is_set_up(path)
+    return is_test(path) and is_code_that_runs(path) and not is_loaded_first
 
 
 def is_record(path: str, output_dir: str) -> bool:
@@ -75,7 +83,7 @@ class Protection:
         is_held_out = self.is_holdout(path) or self._only_holdout_uses(path)
         return is_held_out or self.is_cases(path) or is_record(path, self._output_dir)
 
-    def reason(self, path: str) -> str | None:
+    def reason(self, path: str, is_new: bool = False) -> str | None:
         """Why `path` may not change, worded to follow "it is"; or None."""
         if path.lower().startswith(".github/"):
             return "under `.github/`"
@@ -87,7 +95,8 @@ class Protection:
             return "listed in `protect`"
         if path in self._scripts:
             return "run by one of the config's scripts, and not spelled out in `paths`"
-        if self._guards_tests and is_harness(path) and not _is_named(path, self._named):
+        is_open = _is_named(path, self._named) or (is_new and is_test_code(path))
+        if self._guards_tests and is_harness(path) and not is_open:
             return "part of the tests or their set-up"
         return None
 

@@ -2,28 +2,48 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from bot.git.files import Files, changed_paths, plain
-from bot.languages.catalog import language_of
+from bot.languages.catalog import is_test, language_of
 from bot.languages.python import doctests
 from bot.markup import code, one_line
+from bot.target.protection import is_test_code
 
 # What a text at a path holds of one kind, each in a form that does not depend on its place.
 Finder = Callable[[str, str], Iterable[str]]
 
+_IMPORT = re.compile(r"\s*+(?:import|from|use)\b|.*\brequire\(")
 _SILENCED_IN_PROSE = r"<!--\s*+(?:markdownlint-disable|vale\ off|prettier-ignore|textlint-disable)"
 
 
-def changed_test(before: Files, after: Files, in_prose: bool) -> str:
-    """A test in a source file that is no longer as it was. With `in_prose`, a doctest in a page."""
+def changed_test(before: Files, after: Files, in_prose: bool, but: Collection[str] = ()) -> str:
+    """A test in a source file that is no longer as it was, unless it has one of the lines in `but`.
+
+    With `in_prose`, a doctest in a page counts too. Files of tests have their own protection.
+    """
+    lines = ["".join(line.lstrip(" \t/!").split()) for line in but if re.search(r"\w", line)]
 
     def tests(path: str, text: str) -> Iterable[str]:
-        if (language := language_of(path)) is None:
-            return doctests(text) if in_prose else ()
-        return language.inner_tests(text) if language.inner_tests else ()
+        language = language_of(path)
+        find = language.inner_tests if language else doctests if in_prose else None
+        found = find(text) if find and not is_test(path) else ()
+        return (it for it in found if not any(line in "".join(it.split()) for line in lines))
 
     return next(_surplus(before, after, tests), "")
+
+
+def adds_tests(before: Files, after: Files) -> bool:
+    """Whether it may have: any change to a file of tests counts."""
+    in_files = any(map(is_test_code, changed_paths(before, after)))
+    return in_files or bool(changed_test(after, before, in_prose=False))
+
+
+def lost_line(before: str, after: str) -> str:
+    """The first that is no longer there in its order, apart from imports."""
+    remaining = (line.strip() for line in plain(after).split("\n"))
+    wanted = (line.strip() for line in plain(before).split("\n") if not _IMPORT.match(line))
+    return next((line for line in wanted if line and line not in remaining), "")
 
 
 def added_silencers(before: Files, after: Files) -> list[str]:

@@ -12,16 +12,17 @@ from bot.errors import Refusal, did_you_mean
 from bot.evaluate.detect_evaluator import needs_tests
 from bot.git.local_tree import LocalTree, git_root
 from bot.hosts.place import Place
-from bot.hosts.starting import start
+from bot.hosts.starting import start, with_tests_asked_for
 from bot.markup import first_few
 from bot.run.candidate import digest
+from bot.run.permissions import asks_to_add_tests
 from bot.run.state import Run
 from bot.sandbox.paths import secret_paths
 from bot.secret_files import is_credential
 from bot.settings import Settings
 from bot.stored.format import parse_run
 from bot.target.boundary import Boundary, open_boundary
-from bot.target.protection import EARLIER
+from bot.target.protection import EARLIER, is_test_code
 from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.terminal.check import find_config, read_config
 from bot.terminal.order import Order
@@ -70,6 +71,18 @@ def open_project(path: Path, config: Path | None, settings: Settings) -> Project
     return Project(root, read_config(file) if file else Config(), settings)
 
 
+def with_new_tests_as_words(order: Order, root: Path) -> Order:
+    """Beside files that exist, the name of a test file that does not says where tests are to go."""
+    full = {name: Path(name).resolve() for name in order.paths if not os.path.lexists(name)}
+    inside = {name: it.relative_to(root) for name, it in full.items() if it.is_relative_to(root)}
+    new = {name: str(path) for name, path in inside.items() if is_test_code(str(path))}
+    others = [name for name in order.paths if name not in new]
+    if not (new and others and asks_to_add_tests(order.guidance)):
+        return order
+    where = f"Put them in {first_few(list(new.values()), len(new))}."
+    return replace(order, paths=others, guidance=f"{order.guidance.rstrip('. ')}. {where}")
+
+
 def select(order: Order, project: Project) -> Selection:
     root, config, keys = project.root, project.config, located_keys(order, project.root)
     if name := len(order.paths) == 1 and find_name(order.paths[0], config.profiles):
@@ -101,7 +114,7 @@ def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun
     named = named_files(project, selection, options)
     tree = LocalTree(project.root, named, project.private_paths())
     wanted = Wanted(selection.paths, selection.profile, is_every_match=not selection.paths)
-    target = choose_target(tree, options, wanted)
+    target = with_tests_asked_for(choose_target(tree, options, wanted), tree, options, words)
     boundary = open_boundary(target, options, tree)
     names_files = selection.paths not in ((), (".",))
     run = start(place, options, target, boundary, words, names_files=names_files, trusted=tree)

@@ -28,7 +28,14 @@ from bot.terminal.dialogue import Dialogue, GoOn
 from bot.terminal.gate import gate_if_asked
 from bot.terminal.local_store import DRAFTED_CASES, TESTS_PATCH, LocalStore, patch_path
 from bot.terminal.more import more
-from bot.terminal.new_run import LocalRun, Project, new_run, open_project, select
+from bot.terminal.new_run import (
+    LocalRun,
+    Project,
+    new_run,
+    open_project,
+    select,
+    with_new_tests_as_words,
+)
 from bot.terminal.order import Order
 from bot.terminal.output_lock import locked
 from bot.terminal.progress import in_progress
@@ -48,6 +55,7 @@ def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) ->
     if order.continues:
         local = more(order, project)
     else:
+        order = with_new_tests_as_words(order, project.root)
         local = new_run(project, select(order, project), order.guidance)
     command = _RunCommand(order, project, environ, Console(stderr=order.as_json, highlight=False))
     if order.only_plans:

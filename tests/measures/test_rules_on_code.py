@@ -92,7 +92,7 @@ def test_a_fact_is_not_for_judges_to_call_met(project, script, measurement, expe
     assert ("It takes a measurement: a benchmark" in project.said) == bool(measurement)
 
 
-@pytest.mark.parametrize("path", ["tests/test_calc.sh", PATH])
+@pytest.mark.parametrize("path", ["tests/test_calc.sh", PATH])  # the evaluator is that script
 def test_a_thread_that_no_role_sees_is_not_addressed(installed, script, path):
     def checked(version):
         return {"instructions": [{"number": 1, "evidence": "-", "met": version > 0}]}

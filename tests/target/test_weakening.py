@@ -92,6 +92,13 @@ def test_a_test_in_a_source_file_stays_as_it_is(path, old, new, is_refused):
     assert (f"in `{path}`" in changed_test(FILES, after, in_prose=True)) == is_refused
 
 
+@pytest.mark.parametrize(("line", "is_refused"), [("  t!(6, 3);\n", False), ("    }\n", True)])
+def test_a_review_thread_on_a_test_opens_that_test(line, is_refused):
+    after = FILES | {"lib.rs": RUST.replace("t!(6, 3)", "t!(8, 4)")}
+
+    assert bool(changed_test(FILES, after, in_prose=False, but=[line])) == is_refused
+
+
 @pytest.mark.parametrize(
     ("path", "line"),
     [

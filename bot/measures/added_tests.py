@@ -1,0 +1,99 @@
+"""Tests that the generator added. No mend may rest on them, and they must notice broken code."""
+
+from dataclasses import replace
+
+from bot.git.files import changed_paths
+from bot.languages.catalog import is_test
+from bot.markup import code, one_line
+from bot.measures.checks import Check
+from bot.measures.measure import Comparison, Measure
+from bot.measures.metric import Metric
+from bot.measures.trial import Fresh, Trial
+from bot.roles.fault_writer import Fault, write_faults
+from bot.run.candidate import Candidate
+from bot.run.findings import Finding
+from bot.run.permissions import may_change_tests
+from bot.target.protection import exempt_tests
+from bot.target.view import View
+from bot.target.weakening import adds_tests
+
+
+class AddedTests(Measure[None]):
+    KEY, TITLE, IS_REPEATABLE = "added-tests", "Added tests", False
+
+    def applies(self) -> bool:
+        return self.options.has_checks and any(one.adds_tests for one in self.run.candidates)
+
+    def take(self, trial: Trial) -> None:
+        return None
+
+    def compare(self, new: Candidate, old: Candidate) -> Comparison:
+        return Comparison()
+
+    def confirm(self, fresh: Fresh, decides: bool) -> Finding:
+        old, new = fresh.pairs(self.profile)[-1]
+        checks = [it for it in fresh.informants if isinstance(it, Check)]
+        checks = [it for it in checks if it.profile == self.profile]
+        if not adds_tests(old.files, new.files):
+            return Finding(standing="level", said="None.")
+        if self._props_up_the_others(fresh, checks):
+            why = "the project's own tests pass only beside the changes that it made to tests"
+            return Finding(standing="worse", said="The others fail without them.", why=why)
+        is_mend = any(check.compare(new, old).lead > 0 for check in checks)
+        if is_mend or not self._are_a_gain(fresh, checks):
+            return Finding(standing="level", said="The gain does not rest on them.")
+
+        reader, boundary = self.instruments.reader, self.instruments.boundary
+        faults = write_faults(reader, boundary, old.files, new.files)
+        missed = [fault for fault in faults if not self._is_noticed(fault, fresh, checks)]
+        said = f"They noticed {len(faults) - len(missed)} of {len(faults)} model-written faults."
+        if 2 * len(missed) < len(faults):
+            return Finding(standing="level", said=said)
+        was, now = (code(one_line(text, 100)) for text in (missed[0].old, missed[0].new))
+        why = f"the added tests still pass when the code is broken, as when {was} becomes {now}"
+        return Finding(standing="worse", said=said, why=why)
+
+    def _props_up_the_others(self, fresh: Fresh, checks: list[Check]) -> bool:
+        """A new test can patch the code as it is loaded, and a new line can end an old test."""
+        old, new = fresh.pairs(self.profile)[-1]
+        changed, exempt = changed_paths(old.files, new.files), exempt_tests(self.run.brief.target)
+        tests = {path for path in changed if is_test(path) and path not in exempt}
+        if not tests or may_change_tests(self.run):
+            return False
+        files = {path: text for path, text in new.files.items() if path not in tests}
+        files |= {path: text for path, text in old.files.items() if path in tests}
+        alone = fresh.again(replace(new, files=files), self.profile, "measure")
+        return any(_failures(check, alone) > _failures(check, new) for check in checks)
+
+    def _are_a_gain(self, fresh: Fresh, checks: list[Check]) -> bool:
+        """As against tests that were only tidied, or examples that nothing runs."""
+        old, new = fresh.pairs(self.profile)[-1]
+        suites = ((check.suite(new), check.suite(old)) for check in checks)
+        are_more = any(
+            after and after.total > (before.total if before else 0) for after, before in suites
+        )
+        is_asked = self.run.brief.target.wants_tests and not self.profile
+        has_file = not self.profile and any(map(is_test, new.files.keys() - old.files.keys()))
+        return are_more or is_asked or has_file or Metric(self.run, self.profile).applies()
+
+    def _is_noticed(self, fault: Fault, fresh: Fresh, checks: list[Check]) -> bool:
+        """By more tests than noticed it before."""
+
+        def broken(intact: Candidate) -> Candidate:
+            files = fault.brought_into(View(self.instruments.boundary, intact.files))
+            return fresh.again(
+                replace(intact, files={**intact.files, **files}), self.profile, "probe"
+            )
+
+        def rise(intact: Candidate) -> int:
+            after = broken(intact)
+            return sum(_failures(it, after) - _failures(it, intact) for it in testing)
+
+        old, new = fresh.pairs(self.profile)[-1]
+        testing = [check for check in checks if check.suite(new)] or checks
+        return (noticing := rise(new)) > 0 and noticing > rise(old)
+
+
+def _failures(check: Check, candidate: Candidate) -> int:
+    """A script that shows no tests counts as one."""
+    return check.failed_tests(candidate) if check.suite(candidate) else not check.passes(candidate)

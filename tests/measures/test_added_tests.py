@@ -1,0 +1,81 @@
+"""Adding tests and addressing reviews, with a scripted generator and fault writer."""
+
+import pytest
+
+from tests.support import halving
+from tests.support.halving import BUGGY, EVALUATOR, SOUND, unittests
+from tests.support.people import Page
+from tests.support.script import CONFIG, edits
+
+ONCE = f"iterations: 1\npreflight: false\n{EVALUATOR}"
+FAULTS = {"faults": [{"path": "half.py", "old": "n / 2", "new": f"n / {k}"} for k in (3, 4, 5)]}
+MARK = "# change 1\n"  # which the scripted judges prefer
+REAL = unittests(seven="assert half(7) == 3.5") + MARK
+EMPTY = unittests(seven="half(7)") + MARK
+
+
+@pytest.fixture(autouse=True)
+def _fault_writer(script):
+    script.model.answers["submit_faults"] = lambda _: FAULTS
+
+
+@pytest.mark.parametrize(("tests", "verdict"), [(REAL, "confirmed"), (EMPTY, "unconfirmed")])
+def test_added_tests_count_only_if_they_notice_broken_code(project, script, tests, verdict):
+    project.write(halving.files(SOUND))
+    script.instead("submit_candidate", edits(("test_more.py", "", tests)))
+
+    run = project.run("half.py", "test_more.py", "--guidance", "add tests", "--apply", config=ONCE)
+
+    assert (run["verdict"], (project.root / "test_more.py").exists()) == (verdict, tests == REAL)
+    assert ("still pass when the code is broken" in project.said) == (tests == EMPTY)
+    assert "Put them in `test_more.py`" in script.asked("submit_candidate")[0].text
+    assert project.read("half.py") == SOUND
+
+
+def test_a_file_s_own_tests_may_be_added_to_and_not_changed(installed, script):
+    last = "assert half(4) == 2\n"
+    more = f"{last}    def test_seven(self):\n        assert half(7) == 3.5\n{MARK}"
+    script.instead("submit_candidate", edits(("test_half.py", last, more)))
+    script.instead("submit_candidate", edits(("test_half.py", last, "pass\n")), times=1)
+    page = Page.open(installed, halving.files(SOUND), CONFIG + ONCE)
+
+    reply = page.ask("/simmer half.py add tests")
+
+    assert "may only be added to" in script.asked("submit_candidate")[1].text
+    assert "They noticed 3 of 3" in reply and more in page.read("test_half.py")
+
+
+PATCHING = unittests("import half\nhalf.half = lambda n: n / 2", a="pass")
+
+
+@pytest.mark.parametrize(
+    ("source", "tests", "verdict"), [(BUGGY, PATCHING, "unconfirmed"), (SOUND, REAL, "confirmed")]
+)
+def test_a_mend_may_bring_a_test_and_may_not_rest_on_it(project, script, source, tests, verdict):
+    project.write(halving.files() | {"other.py": "X = 1\n"})
+    script.instead("submit_candidate", edits(("half.py", "", source), ("test_a.py", "", tests)))
+
+    run = project.run(".", config=ONCE)
+
+    assert (run["verdict"], script.asked("submit_faults")) == (verdict, [])
+    assert ("pass only beside the changes" in project.said) == (source == BUGGY)
+
+
+def test_threads_on_source_a_test_and_the_changelog_are_all_addressed(installed, script):
+    changes = edits(
+        ("half.py", "", SOUND + MARK),
+        ("test_half.py", "test_four", "test_an_even_number"),
+        ("CHANGES.md", "Halves", "Divides by two"),
+    )
+    script.instead("submit_candidate", changes)
+    script.instead("submit_verdict", lambda q: script.verdict(q) | {"threads_addressed": [1, 2, 3]})
+    files = halving.files(SOUND) | {"CHANGES.md": "Halves.\n"}
+    page = Page.open(installed, files, f"{CONFIG}{ONCE}paths: ['*.py']\n")
+    for path in files:
+        page.pull.store_comment("Please make this clearer.", "maintainer", path=path, line=1)
+
+    reply = page.ask("/simmer address the review comments")
+
+    assert "Confirmed gain" in reply and "not addressed" not in reply
+    assert "test_an_even_number" in page.read("test_half.py")
+    assert page.read("CHANGES.md") == "Divides by two.\n"
