@@ -39,8 +39,7 @@ class AddedTests(Measure[None]):
         if self._props_up_the_others(fresh, checks):
             why = "the project's own tests pass only beside the changes that it made to tests"
             return Finding(standing="worse", said="The others fail without them.", why=why)
-        is_mend = any(check.compare(new, old).lead > 0 for check in checks)
-        if is_mend or not self._are_a_gain(fresh, checks):
+        if self._is_a_mend(fresh, checks) or not self._are_a_gain(fresh, checks):
             return Finding(standing="level", said="The gain does not rest on them.")
 
         reader, boundary = self.instruments.reader, self.instruments.boundary
@@ -60,18 +59,30 @@ class AddedTests(Measure[None]):
         tests = {path for path in changed if is_test(path) and path not in exempt}
         if not tests or may_change_tests(self.run):
             return False
-        files = {path: text for path, text in new.files.items() if path not in tests}
-        files |= {path: text for path, text in old.files.items() if path in tests}
-        alone = fresh.again(replace(new, files=files), self.profile, "measure")
+        alone = self._as_they_were(tests, fresh)
         return any(_failures(check, alone) > _failures(check, new) for check in checks)
+
+    def _is_a_mend(self, fresh: Fresh, checks: list[Check]) -> bool:
+        """As against a check that passes because there are more tests, like a floor on coverage."""
+        old, new = fresh.pairs(self.profile)[-1]
+        ahead = [check for check in checks if check.compare(new, old).lead > 0]
+        if any(check.failed_tests(new) < check.failed_tests(old) for check in ahead):
+            return True
+        if not (ahead and _has_more_tests(checks, new, old)):
+            return bool(ahead)
+        alone = self._as_they_were(set(filter(is_test, changed_paths(old.files, new.files))), fresh)
+        return any(check.compare(alone, old).lead > 0 for check in ahead)
+
+    def _as_they_were(self, tests: set[str], fresh: Fresh) -> Candidate:
+        """The winner, measured without its changes to those files."""
+        files = {path: text for path, text in fresh.new.files.items() if path not in tests}
+        files |= {path: text for path, text in fresh.old.files.items() if path in tests}
+        return fresh.again(replace(fresh.new, files=files), self.profile, "measure")
 
     def _are_a_gain(self, fresh: Fresh, checks: list[Check]) -> bool:
         """As against tests that were only tidied, or examples that nothing runs."""
         old, new = fresh.pairs(self.profile)[-1]
-        suites = ((check.suite(new), check.suite(old)) for check in checks)
-        are_more = any(
-            after and after.total > (before.total if before else 0) for after, before in suites
-        )
+        are_more = _has_more_tests(checks, new, old)
         is_asked = self.run.brief.target.wants_tests and not self.profile
         has_file = not self.profile and any(map(is_test, new.files.keys() - old.files.keys()))
         return are_more or is_asked or has_file or Metric(self.run, self.profile).applies()
@@ -92,6 +103,11 @@ class AddedTests(Measure[None]):
         old, new = fresh.pairs(self.profile)[-1]
         testing = [check for check in checks if check.suite(new)] or checks
         return (noticing := rise(new)) > 0 and noticing > rise(old)
+
+
+def _has_more_tests(checks: list[Check], new: Candidate, old: Candidate) -> bool:
+    suites = ((check.suite(new), check.suite(old)) for check in checks)
+    return any(after and after.total > (before.total if before else 0) for after, before in suites)
 
 
 def _failures(check: Check, candidate: Candidate) -> int:

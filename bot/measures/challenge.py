@@ -124,6 +124,10 @@ class Challenge(Measure[None]):
         before, _ = self._run(tests, fresh.old)
         after, output = self._run(tests, fresh.new)
         results = _Results(replace(tests, output=output), before, after)
+        if results.passed and not results.broken:
+            # The checks may not name their tests, and the command may run some of those.
+            without_them, _ = self._run(replace(tests, files={}), fresh.new)
+            own = own | {name for name, status in without_them.items() if status == "passed"}
         results = results.without(own - {*results.broken})
         if not (results.broken or results.unmended):
             return results

@@ -12,9 +12,7 @@ class WrittenTests:
 
     files: dict[str, str]
     command: str
-    variations: tuple[
-        str, ...
-    ] = ()  # the names of those that must pass even if they did not before
+    variations: tuple[str, ...] = ()  # by name, those that must pass even if they did not before
     output: str = ""  # on a winner that they did not vouch for
 
 

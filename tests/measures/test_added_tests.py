@@ -79,3 +79,26 @@ def test_threads_on_source_a_test_and_the_changelog_are_all_addressed(installed,
     assert "Confirmed gain" in reply and "not addressed" not in reply
     assert "test_an_even_number" in page.read("test_half.py")
     assert page.read("CHANGES.md") == "Divides by two.\n"
+
+
+COVERAGE = """\
+import sys, trace, unittest
+tracer = trace.Trace(trace=False)
+result = tracer.runfunc(unittest.main, module=None, argv=["", "discover"], exit=False).result
+lines = sum(path.endswith("/half.py") for path, _ in tracer.results().counts)
+print("lines covered:", lines)
+sys.exit(not result.wasSuccessful() or lines < int(sys.argv[1]))
+"""
+METRIC = "0\nmetric: {pattern: 'lines covered: (\\d+)', goal: max, repeats: 1}"
+
+
+@pytest.mark.parametrize("goal", [METRIC, "2"], ids=["as a metric", "as a floor"])
+@pytest.mark.parametrize(("tests", "verdict"), [(REAL, "confirmed"), (EMPTY, "unconfirmed")])
+def test_coverage_counts_only_from_tests_that_assert(project, script, goal, tests, verdict):
+    project.write({"half.py": SOUND, "test_half.py": unittests(a="pass"), "covered.py": COVERAGE})
+    script.instead("submit_candidate", edits(("test_more.py", "", tests)))
+    config = f"iterations: 1\npreflight: false\nevaluator: python3 covered.py {goal}\n"
+
+    run = project.run("half.py", "--guidance", "raise the coverage", config=config)
+
+    assert (run["verdict"], len(script.asked("submit_faults"))) == (verdict, 1)

@@ -159,3 +159,52 @@ def test_a_pull_request_gets_the_mend_and_is_offered_the_tests(installed, script
     assert "Confirmed gain" in reply and "+++ b/test_challenge.py" in reply
     assert page.read("half.py") == SOUND
     assert "test_challenge.py" not in page.paths() + page.paths(page.run_ref())
+
+
+@pytest.mark.parametrize(("module", "missing"), [("test_half", "unknown"), ("test_challenge", "")])
+def test_the_project_s_tests_do_not_pass_for_the_challenge_s(project, script, module, missing):
+    """The evaluator names no test here, so only a run without the new files tells them apart."""
+    project.write(halving.files(SOUND))
+    writing(script, f"{SOUND}# change 1\nHALF = 0.5\n")
+    command = f"python3 -m unittest -v {module}"
+    challenging(script, challenge(command=command, nine="assert half(9) == 4.5"))
+
+    run = project.run("half.py", base=CONFIG.replace(" -v", ""), config="iterations: 1")
+
+    assert run["confirmation"]["missing"] == missing
+
+
+def test_its_tests_run_in_the_sandbox(project, script, tmp_path, monkeypatch):
+    outside = tmp_path / "outside.txt"
+    outside.write_text("mine")
+    monkeypatch.setenv("NOT_FOR_SCRIPTS", "1")
+    writing(script, SOUND)
+    tests = challenge(
+        ["seven"],
+        source="import os\nfrom half import half",
+        seven="assert half(7) == 3.5",
+        file=f"self.assertRaises(OSError, open, {str(outside)!r}, 'w')",
+        variable="assert 'NOT_FOR_SCRIPTS' not in os.environ",
+    )
+    challenging(script, tests)
+
+    mend(project)
+
+    assert "Challenge: 3 model-written tests passed" in project.said
+    assert outside.read_text() == "mine"
+
+
+def test_what_its_tests_leave_behind_reaches_no_other_script(project, script):
+    """The first winner is stopped, so that the evaluator runs again after the challenge."""
+    places = "left $HOME/left $TMPDIR/left"
+    spoiling = f"{VARIED['command']}; touch {places}; rm test_half.py"
+    writing(script, NO_NEGATIVES, SOUND)
+    challenging(script, VARIED | {"command": spoiling})
+    is_clean = f"ls test_challenge.py {places} 2>/dev/null | grep . && exit 1"
+    project.write(halving.files() | {"check.sh": f"{is_clean}\npython3 -m unittest -v\n"})
+    config = MEND.replace(EVALUATOR, "evaluator: sh check.sh\niterations: 2\n")
+
+    run = project.run("half.py", "--apply", base=config)
+
+    assert (run["verdict"], list(run["shortfalls"])) == ("confirmed", ["1"])
+    assert project.read("test_half.py") == halving.files()["test_half.py"]
