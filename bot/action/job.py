@@ -115,8 +115,7 @@ class _Job:
         return outcome
 
     def _gate(self, request: Request) -> CommandResult:
-        control = RunControl(self._halt, lambda event: None)
-        return self._dispatcher.perform(request, control, self._retry)
+        return self._dispatcher.perform(request, RunControl(self._halt), self._retry)
 
     def _stop(self, request: Request) -> CommandResult:
         """The job that is running finds the comment by itself."""

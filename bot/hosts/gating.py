@@ -11,12 +11,10 @@ from bot.config.schema import Config, Gate, Options
 from bot.errors import Refusal, SimmerError
 from bot.git.files import EntryType, Tree, as_text
 from bot.hosts.place import Place
-from bot.loop.wiring import Host, RunControl, open_cases
+from bot.loop.wiring import Host, Parts, RunControl
 from bot.markup import code
 from bot.measures.case_pair import Version, paired
 from bot.measures.gate import Gated, GateResult, measured
-from bot.model.meter import Meter
-from bot.model.usage import Usage
 from bot.target.scripts import paths_named_by
 from bot.target.selection import fit_files, matching
 
@@ -70,9 +68,8 @@ def run_gate(
         for one in _comparisons(place, profile, change, is_named and profile == place.profile)
     ]
     budget = max((one.new.options.budget_usd for one in comparisons), default=0)
-    meter = Meter(Usage(), 0, budget, control.account)
-    host = replace(host, transport=cache(host.transport))
-    opener = partial(open_cases, host, control, directory, meter, change.trusted)
+    parts = Parts.within(budget, replace(host, transport=cache(host.transport)), control)
+    opener = partial(replace(parts, trusted=change.trusted).cases_apart, directory)
     gated: list[Gated] = []
     failure = None
     try:
@@ -83,8 +80,8 @@ def run_gate(
                 gated.append(measured(one.name, pair, at_least, one.why_alone))
     except SimmerError as error:
         failure = error
-    cost = meter.usage.cost_usd
-    return GateResult(gated=tuple(gated), error=failure, cost_usd=cost, notices=meter.notices)
+    cost, notices = parts.meter.usage.cost_usd, parts.meter.notices
+    return GateResult(gated=tuple(gated), error=failure, cost_usd=cost, notices=notices)
 
 
 def _comparisons(

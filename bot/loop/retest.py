@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.git.files import Tree
-from bot.loop.wiring import Host, RunControl, open_scripts
+from bot.loop.wiring import Host, Parts, RunControl
 from bot.markup import code, one_line
 from bot.measures.catalog import measures_of, taken_again
 from bot.measures.trial import Fresh, Purpose
-from bot.model.meter import Meter, OutOfBudget
+from bot.model.meter import OutOfBudget
 from bot.model.transport import ModelUnavailable
-from bot.model.usage import Usage
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.sandbox.finished import failure_line
@@ -74,8 +73,8 @@ def on_tree(
     paths = tuple(sorted(known & tree.kinds.keys())) or target.paths
     boundary = open_boundary(replace(target, paths=paths, sections={}), run.options, tree)
     place = directory.with_name(f"{directory.name}-retest-{name}")
-    meter = Meter(Usage(), 0, run.options.budget_usd, control.account)  # for `gateway`
-    runners = open_scripts(run.brief, boundary, host, control.halt, place, meter)
+    parts = Parts.within(run.options.budget_usd, host, control)  # for `gateway`
+    runners = parts.scripts(run.brief, boundary, place)
     try:
         yield lambda one, profile, purpose: taken_again(
             run, runners, replace(one, files=boundary.original), profile, purpose

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Self
 from uuid import uuid4
 
 from bot.concurrency import Halt
@@ -22,10 +23,11 @@ from bot.measures.case_runs import CaseRuns
 from bot.model.caller import Caller
 from bot.model.meter import Account, Meter
 from bot.model.transport import Transport
+from bot.model.usage import Usage
 from bot.roles.agency import Agency
 from bot.run.brief import Brief
 from bot.run.state import Run
-from bot.sandbox.runner import Runner, SandboxedRunner, open_runner
+from bot.sandbox.runner import Runner, SandboxedRunner, sandbox_for
 from bot.sandbox.working_copy import remove
 from bot.settings import Settings
 from bot.target.boundary import Boundary
@@ -47,8 +49,8 @@ class Host:
 class RunControl:
     """How a host stops one run, follows it and pays for it."""
 
-    halt: Halt
-    listener: Listener
+    halt: Halt = field(default_factory=Halt)
+    listener: Listener = lambda event: None
     account: Account | None = None
     # Raises Stopped for a stop that the host has received, even if `halt` has not heard of it yet.
     confirm_not_stopped: Callable[[], None] = lambda: None
@@ -68,13 +70,12 @@ def wire(
 
     The cases come from `trusted`, where the run's own tree is a stranger's.
     """
-    options, settings, halt = run.options, host.settings, control.halt
-    meter = Meter(run.usage, run.spent_before, options.budget_usd, control.account)
-    sandboxed = {} if runner else open_scripts(run.brief, boundary, host, halt, directory, meter)
-    host = replace(host, transport=cache(host.transport))
-    writer, reader = _callers(options, host, halt, meter)
-    cases = _open_cases(run, boundary, host, control, directory, meter, trusted, runner)
-    unheard = replace(control, listener=lambda event: None)  # they are not the run's own cases
+    meter = Meter(run.usage, run.spent_before, run.options.budget_usd, control.account)
+    parts = Parts(replace(host, transport=cache(host.transport)), control, meter, trusted, runner)
+    runners = parts.scripts(run.brief, boundary, directory)
+    writer, reader = parts.callers(run.options)
+    cases = parts.cases(run, boundary, directory)
+    unheard = replace(parts, control=RunControl(control.halt))  # they are not the run's own cases
     began = time.monotonic() - run.seconds
 
     def with_costs(run: Run) -> Run:
@@ -83,111 +84,95 @@ def wire(
 
     return LoopContext(
         boundary=boundary,
-        runners=dict.fromkeys(("", *run.brief.other_profiles), runner) if runner else sandboxed,
+        runners=runners,
         cases=cases,
-        open_cases=partial(open_cases, host, unheard, directory, meter, trusted),
+        open_cases=partial(unheard.cases_apart, directory),
         writer=replace(writer, overhear=cases.overhear),
         reader=replace(reader, overhear=cases.overhear),
-        agency=Agency(settings.agency_command, host.environ),
-        halt=halt,
+        agency=Agency(host.settings.agency_command, host.environ),
+        halt=control.halt,
         listener=control.listener,
         with_costs=with_costs,
     )
 
 
-@contextmanager
-def open_cases(
-    host: Host,
-    control: RunControl,
-    directory: Path,
-    meter: Meter,
-    trusted: Tree | None,
-    version: Version,
-) -> Iterator[CaseRuns]:
-    """Apart from any run's. Its scripts get a place of their own in `directory`."""
-    own = directory / f"cases-{uuid4().hex[:8]}"
-    cases = _open_cases(version.run, version.boundary, host, control, own, meter, trusted)
-    try:
-        cases.check_model()
-        yield cases
-    finally:
-        cases.close()
-        remove(own)
+@dataclass(frozen=True)
+class Parts:
+    """Makes the callers, runners and cases of one command, which share its budget and its stop."""
 
+    host: Host
+    control: RunControl
+    meter: Meter
+    trusted: Tree | None = None
+    simulated: Runner | None = None
 
-def _callers(options: Options, host: Host, halt: Halt, meter: Meter) -> tuple[Caller, Caller]:
-    """The generator's, and that of the other roles."""
-    seconds = host.settings.retry_seconds
-    writer = Caller(host.transport(), meter, halt, options.model, options.effort, seconds)
-    return writer, replace(writer, model=options.judge_model or options.model)
+    @classmethod
+    def within(cls, budget_usd: float, host: Host, control: RunControl) -> Self:
+        return cls(host, control, Meter(Usage(), 0, budget_usd, control.account))
 
+    def callers(self, options: Options) -> tuple[Caller, Caller]:
+        """The generator's, and that of the other roles."""
+        transport, halt = self.host.transport(), self.control.halt
+        seconds = self.host.settings.retry_seconds
+        writer = Caller(transport, self.meter, halt, options.model, options.effort, seconds)
+        return writer, replace(writer, model=options.judge_model or options.model)
 
-def _open_cases(
-    run: Run,
-    boundary: Boundary,
-    host: Host,
-    control: RunControl,
-    directory: Path,
-    meter: Meter,
-    trusted: Tree | None,
-    runner: Runner | None = None,
-) -> CaseRuns:
-    options, halt, score = run.options, control.halt, None
-    writer, reader = _callers(options, host, halt, meter)
-    if options.score:
-        own = runner or _open_runner(options, boundary, host, halt, directory / "score", meter)
-        score = ScoreScript(options, own, boundary)
-    return CaseRuns(
-        run,
-        trusted or boundary.tree,
-        replace(writer, model=options.case_models[0], effort=None),
-        reader,
-        lambda run, count: control.listener(CasesRan(run, count)),
-        score,
-        _open_application(options, boundary, host, halt, directory / "application", meter),
-    )
+    def scripts(self, brief: Brief, boundary: Boundary, directory: Path) -> dict[str, Runner]:
+        """One for each profile that has scripts, since each has its own `setup`."""
+        profiles = {"": brief.options, **brief.other_profiles}
+        return {
+            profile: self.simulated or self._runner(options, boundary, directory / str(place))
+            for place, (profile, options) in enumerate(profiles.items())
+            if options.scripts or self.simulated
+        }
 
+    def cases(self, run: Run, boundary: Boundary, directory: Path) -> CaseRuns:
+        options, score = run.options, None
+        writer, reader = self.callers(options)
+        if options.score:
+            own = self.simulated or self._runner(options, boundary, directory / "score")
+            score = ScoreScript(options, own, boundary)
+        return CaseRuns(
+            run,
+            self.trusted or boundary.tree,
+            replace(writer, model=options.case_models[0], effort=None),
+            reader,
+            lambda run, count: self.control.listener(CasesRan(run, count)),
+            score,
+            self._application(options, boundary, directory / "application"),
+        )
 
-def open_scripts(
-    brief: Brief, boundary: Boundary, host: Host, halt: Halt, directory: Path, meter: Meter
-) -> dict[str, SandboxedRunner]:
-    """One for each profile that has scripts, since each has its own `setup`."""
-    profiles = {"": brief.options, **brief.other_profiles}
-    return {
-        profile: _open_runner(options, boundary, host, halt, directory / str(place), meter)
-        for place, (profile, options) in enumerate(profiles.items())
-        if options.scripts
-    }
+    @contextmanager
+    def cases_apart(self, directory: Path, version: Version) -> Iterator[CaseRuns]:
+        """From any run's. Its scripts get a place of their own in `directory`."""
+        own = directory / f"cases-{uuid4().hex[:8]}"
+        cases = self.cases(version.run, version.boundary, own)
+        try:
+            cases.check_model()
+            yield cases
+        finally:
+            cases.close()
+            remove(own)
 
+    def _application(
+        self, options: Options, boundary: Boundary, directory: Path
+    ) -> ApplicationUnderTest | None:
+        if not options.application:
+            return None
+        closed = Options(network="setup" if options.network else False, gateway=False)
+        runner = self._runner(options.overlaid(closed), boundary, directory)
+        return ApplicationUnderTest(options, runner, self._upstream())
 
-def _open_application(
-    options: Options, boundary: Boundary, host: Host, halt: Halt, directory: Path, meter: Meter
-) -> ApplicationUnderTest | None:
-    if not options.application:
-        return None
-    closed = options.overlaid(Options(network="setup" if options.network else False, gateway=False))
-    runner = _open_runner(closed, boundary, host, halt, directory, meter)
-    return ApplicationUnderTest(options, runner, _upstream(host, halt, meter))
+    def _runner(self, options: Options, boundary: Boundary, directory: Path) -> SandboxedRunner:
+        host = self.host
+        sandbox = sandbox_for(host.settings, host.environ, options, host.installed, host.scratch)
+        if sandbox.warning:
+            self.meter.notify(sandbox.warning)
+        gateway = partial(for_a_script, self._upstream()) if options.gateway else None
+        return SandboxedRunner(sandbox, directory, boundary, options, self.control.halt, gateway)
 
-
-def _open_runner(
-    options: Options, boundary: Boundary, host: Host, halt: Halt, directory: Path, meter: Meter
-) -> SandboxedRunner:
-    runner = open_runner(
-        host.settings,
-        host.environ,
-        options,
-        boundary,
-        directory,
-        halt,
-        installed=host.installed,
-        private=[host.scratch.resolve()],
-        gateway=partial(for_a_script, _upstream(host, halt, meter)) if options.gateway else None,
-    )
-    if runner.warning:
-        meter.notify(runner.warning)
-    return runner
-
-
-def _upstream(host: Host, halt: Halt, meter: Meter) -> Upstream:
-    return Upstream(host.transport(), meter, halt, host.settings.retry_seconds)
+    def _upstream(self) -> Upstream:
+        host = self.host
+        return Upstream(
+            host.transport(), self.meter, self.control.halt, host.settings.retry_seconds
+        )

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -61,27 +61,22 @@ class Runner(Protocol):
         """From now on, candidates are of this target. `setup` does not run again."""
 
 
-def open_runner(
+def sandbox_for(
     settings: Settings,
     environ: Mapping[str, str],
     options: Options,
-    boundary: Boundary,
-    directory: Path,
-    halt: Halt,
-    *,
     installed: Path | None,
-    private: Collection[Path] = (),
-    gateway: Gateway | None = None,
-) -> "SandboxedRunner":
-    """`installed` is the user's own checkout. Nothing is copied or run until the first use."""
+    *private: Path,
+) -> Sandbox:
+    """`installed` is the user's own checkout."""
     checkout = installed.resolve() if installed else None
     if checkout and not options.setup:
         places = (checkout / (options.workspace or "."), checkout)
         activated = [str(venv / "bin") for venv in dependencies.virtualenvs_in(places)]
         search_path = os.pathsep.join([*activated, environ.get("PATH", os.defpath)])
         environ = {**environ, "PATH": search_path}
-    sandbox = Sandbox(settings, environ, options.passed_env, private, checkout)
-    return SandboxedRunner(sandbox, directory, boundary, options, halt, gateway)
+    hidden = [path.resolve() for path in private]
+    return Sandbox(settings, environ, options.passed_env, hidden, checkout)
 
 
 class SandboxedRunner:
@@ -96,8 +91,8 @@ class SandboxedRunner:
         halt: Halt,
         gateway: Gateway | None = None,
     ) -> None:
+        """Nothing is copied or run until the first use."""
         self.redact = sandbox.redact
-        self.warning = sandbox.warning
         self._sandbox = sandbox
         self._directory = directory
         self._boundary = boundary

@@ -14,7 +14,7 @@ from bot.config.schema import Options
 from bot.git.local_tree import LocalTree
 from bot.sandbox.confinement import Sandbox
 from bot.sandbox.machine import this_machine
-from bot.sandbox.runner import open_runner
+from bot.sandbox.runner import SandboxedRunner, sandbox_for
 from bot.sandbox.supervised import SUPERVISOR
 from bot.settings import Settings
 from bot.target.boundary import Boundary
@@ -120,15 +120,9 @@ class Repository(Project):
         options, tree = Options.model_validate(config), tree or LocalTree(self.root, [])
         original = {target: tree.read([target])[target].decode()}
         boundary = Boundary(tree, protection_for(options, ()), original, [target], [], [], {})
-        self.runner = open_runner(
-            settings or Settings(),
-            os.environ | dict(environ),
-            options,
-            boundary,
-            self.root.with_name("scratch"),
-            Halt(),
-            installed=self.root if installed else None,
-        )
+        checkout, scratch = self.root if installed else None, self.root.with_name("scratch")
+        sandbox = sandbox_for(settings or Settings(), os.environ | dict(environ), options, checkout)
+        self.runner = SandboxedRunner(sandbox, scratch, boundary, options, Halt())
         self.target = target
 
     @contextmanager

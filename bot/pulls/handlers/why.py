@@ -6,10 +6,8 @@ from typing import Self
 
 from bot.config.ceilings import within_ceilings, without_scripts
 from bot.config.schema import Options
+from bot.loop.wiring import Parts
 from bot.markup import joined
-from bot.model.caller import Caller
-from bot.model.meter import Meter
-from bot.model.usage import Usage
 from bot.pulls.branch_records import BranchRecords
 from bot.pulls.command import Command
 from bot.pulls.command_result import CommandResult
@@ -41,21 +39,12 @@ class Why(Command):
         return cls(phrase) if is_question else None
 
     def perform(self, context: CommandContext) -> CommandResult:
-        clone, settings, control = context.clone, context.host.settings, context.control
+        clone, settings = context.clone, context.host.settings
         stored = find_run(clone, None)
         run, comment = BranchRecords(context, stored).loaded, context.request.comment
         HiddenFiles(clone.config(stored.origin.own_config), stored.run.options).check_place(comment)
         options, _ = within_ceilings(without_scripts(run.options), Options(), settings)
-        meter = Meter(Usage(), 0, options.budget_usd, control.account)
-        model = options.judge_model or options.model
-        caller = Caller(
-            context.host.transport(),
-            meter,
-            control.halt,
-            model,
-            options.effort,
-            settings.retry_seconds,
-        )
+        _, caller = Parts.within(options.budget_usd, context.host, context.control).callers(options)
         whole, lines = self.phrase.whole, ""
         if comment and comment.path and comment.path in run.head.files:
             data = clone.head.read([comment.path]).get(comment.path, b"")
@@ -69,5 +58,5 @@ class Why(Command):
             question[-CONTEXT_CHARACTERS:],
             lines[:CONTEXT_CHARACTERS],
         )
-        reply = answer_comment(answer, stored.origin.number, meter.usage)
-        return CommandResult("done", reply, ref=stored.ref, cost_usd=meter.usage.cost_usd)
+        reply = answer_comment(answer, stored.origin.number, caller.meter.usage)
+        return CommandResult("done", reply, ref=stored.ref, cost_usd=caller.meter.usage.cost_usd)
