@@ -149,7 +149,7 @@ class Clone:
         entries = listing.decode(errors="replace").split("\0")[:-1]
         return [(sha, message) for sha, _, message in (e.partition("\n") for e in entries)]
 
-    def commit(self, parent: str, change: Change, author: Author) -> str:
+    def commit(self, parent: str | None, change: Change, author: Author) -> str:
         """With no index and no work tree, the cost does not grow with the repository."""
 
         def data(content: bytes) -> bytes:
@@ -157,7 +157,7 @@ class Clone:
 
         committer = f"committer {author.name} <{author.email}> {int(time.time())} +0000"
         stream = [f"commit refs/made\nmark :1\n{committer}\n".encode()]
-        stream += [data(change.message.encode()), f"from {parent}\n".encode()]
+        stream += [data(change.message.encode()), f"from {parent}\n".encode() if parent else b""]
         for path, content in change.files.items():
             if content is None:
                 stream.append(f"D {quote_path(path)}\n".encode())

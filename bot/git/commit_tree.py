@@ -46,8 +46,8 @@ class GitTree:
     def blob(self, path: str) -> str:
         return self._entries[path].rpartition(" ")[2]
 
-    def changed_since(self, other: "GitTree") -> list[str]:
-        comparison = ("diff-tree", "-r", "-z", "--name-only", other.commit, self.commit)
+    def changed_since(self, commit: str) -> list[str]:
+        comparison = ("diff-tree", "-r", "-z", "--name-only", commit, self.commit)
         return split_paths(self._clone.git(*comparison))
 
     def executable(self, paths: Iterable[str]) -> set[str]:

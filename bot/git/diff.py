@@ -65,6 +65,11 @@ def gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Gap]:
         return "".join(f"{numbers.setdefault(item, len(numbers))}\n" for item in items)
 
     (hunks,) = unified_hunks(((as_lines(old), as_lines(new)),), 0)
+    return spans_of(hunks)
+
+
+def spans_of(hunks: str) -> list[Gap]:
+    """The lines that each hunk of a unified diff covers."""
     headers = _HUNK_HEADER.finditer(hunks)
     return [Gap(_span(*one.group(2, 3)), _span(*one.group(4, 5))) for one in headers]
 

@@ -3,7 +3,6 @@
 Nothing here raises when GitHub fails, because another attempt could pay for the run again.
 """
 
-import logging
 from dataclasses import replace
 from functools import partial
 
@@ -13,24 +12,21 @@ from bot.loop.retest import retest
 from bot.loop.stop_rules import awaits_first_landing, lands_by_itself
 from bot.markup import inline, joined
 from bot.pulls.branch_state import BranchState
-from bot.pulls.check_run import CheckRun
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.landing import Lander
 from bot.pulls.landing_checks import is_tree_of
+from bot.pulls.publisher import Publisher
 from bot.pulls.render import notices, review
 from bot.pulls.render.landing import fork_instructions, landed, waiting_workflows
 from bot.pulls.render.links import RunLinks
 from bot.pulls.render.result import offers, result_comment
-from bot.pulls.render.trajectory import final_status, trajectory_comment
+from bot.pulls.render.trajectory import final_status
 from bot.pulls.reviewing import answer_threads, suggest
-from bot.pulls.store.run_branch import RunBranch
 from bot.report import wording
 from bot.run.candidate import Candidate
 from bot.run.findings import Confirmation
 from bot.run.state import Run
-
-log = logging.getLogger(__name__)
 
 _HELD = "**Not landed:** the gain is held for a person to look at."
 
@@ -39,11 +35,9 @@ class _Held(SimmerError):
     """What would land is not what was tested, or undoes what a person did meanwhile."""
 
 
-def conclude(
-    context: CommandContext, run: Run, branch: RunBranch, check_run: CheckRun
-) -> CommandResult:
+def conclude(context: CommandContext, run: Run, publisher: Publisher) -> CommandResult:
     until_stopped = replace(context.retry, sleep=context.control.halt.sleep)
-    links = RunLinks(context.api.web_url, branch.ref, branch.origin, branch.pushed)
+    branch, links = publisher.branch, publisher.branch.links
     try:
         landing, new_head = until_stopped(partial(_deliver, context, run, links))
     except _Held as error:
@@ -57,12 +51,8 @@ def conclude(
     if branch.problem:  # every further command starts from the run branch
         run = run.noting(notices.unsaved(branch.problem))
         can_apply, offered = False, []
-    trajectory = trajectory_comment(run, final_status(run), links)
-    try:
-        context.retry(lambda: context.comments.put("trajectory", trajectory))
-    except SimmerError as error:
-        log.warning("the trajectory comment is behind: %s", error)
-    check_run.complete(run, links, new_head, can_apply and run.has_gain)
+    publisher.show_status(run, final_status(run), context.retry)
+    publisher.check_run.complete(run, links, new_head, can_apply and run.has_gain)
     reply, cost = result_comment(run, landing, offered), run.usage.cost_usd - run.spent_before
     return CommandResult(run.status, reply, run, links.ref if links.commits else None, cost)
 
@@ -99,7 +89,7 @@ def _land(
 
     def check(tree: GitTree, head: GitTree) -> None:
         host, control = context.host, context.control
-        is_tested = is_tree_of(clone.git, origin.base, run, goal, tree)
+        is_tested = is_tree_of(origin.base, run, goal, tree)
         if not is_tested and (reason := retest(run, tree, head, host, control, context.directory)):
             raise _Held(f"the branch moved during the run, and with the new commits {reason}")
         context.check_not_stopped()

@@ -72,10 +72,8 @@ class Discussion:
         threads = []
         try:
             for thread in self._api.open_threads(self._pull):
-                said = tuple(filter(self._counts, thread.comments))
-                threads += (
-                    [Thread.model_validate(dict(thread) | {"comments": said})] if said else []
-                )
+                if said := tuple(filter(self._counts, thread.comments)):
+                    threads.append(thread.model_copy(update={"comments": said}))
         except Denied as error:
             log.warning("review threads cannot be read: %s", error)
         return threads

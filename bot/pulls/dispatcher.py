@@ -230,7 +230,7 @@ class Dispatcher:
             context = CommandContext(
                 request=request,
                 api=api,
-                clone=PullClone(git, pull, request.repository.default_branch, author),
+                clone=PullClone(git, pull, request.repository.default_branch, author, api.web_url),
                 comments=comments,
                 host=self.host,
                 control=control,

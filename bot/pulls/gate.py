@@ -76,7 +76,9 @@ def _change(context: CommandContext) -> Change:
     except Refusal as error:
         log.info("the base's config is not used: %s", error)
         before = Side(base, None)
-    return Change(base=before, head=after, paths=head.changed_since(base), trusted=clone.trusted)
+    return Change(
+        base=before, head=after, paths=head.changed_since(base.commit), trusted=clone.trusted
+    )
 
 
 def _put_check(context: CommandContext, fields: dict[str, object]) -> None:

@@ -6,10 +6,8 @@ from dataclasses import replace
 from bot.config.ceilings import within_ceilings
 from bot.config.schema import Options
 from bot.errors import Refusal
-from bot.git.clone import Clone
 from bot.git.commit_tree import GitTree
 from bot.git.files import changes
-from bot.git.process import split_paths
 from bot.loop.retest import broken_check, on_tree
 from bot.measures.catalog import measured_by, measures_of
 from bot.pulls.branch_records import BranchRecords
@@ -25,11 +23,10 @@ from bot.stored.format import with_evidence
 Refuse = Callable[[str], Refusal]
 
 
-def is_tree_of(git: Clone, base: str, run: Run, candidate: Candidate, tree: GitTree) -> bool:
+def is_tree_of(base: str, run: Run, candidate: Candidate, tree: GitTree) -> bool:
     """Simmer's own earlier landings move the head too, and call for no second test."""
     tested = changes(run.original, candidate.files)
-    comparison = ("diff-tree", "-r", "-z", "--name-only", base, tree.commit)
-    if {*split_paths(git.git(*comparison))} != tested.keys():
+    if {*tree.changed_since(base)} != tested.keys():
         return False
     found = tree.within(*tested).read(tested)
     return all(found.get(path) == data for path, data in tested.items())
@@ -52,7 +49,7 @@ def _why_not(
     context: CommandContext, records: BranchRecords, chosen: Candidate, tree: GitTree, head: GitTree
 ) -> str:
     """A check that passes on `head` and would fail on `tree`, by today's config; or nothing."""
-    clone, host, run = context.clone, context.host, records.loaded
+    host, run = context.host, records.loaded
     options, _ = within_ceilings(run.options, Options(), host.settings)
     run = PullPlace.of(context, records.origin).guarded(run.with_options(options))
     run = with_evidence(run, records.evidence())
@@ -62,7 +59,7 @@ def _why_not(
 
     def measured(files_of: GitTree) -> Candidate:
         for one in tested:
-            if is_tree_of(clone.git, records.origin.base, run, one, files_of):
+            if is_tree_of(records.origin.base, run, one, files_of):
                 return one
         with on_tree(run, files_of, host, context.control, context.directory, "new") as again:
             profiles = ("", *run.brief.other_profiles)

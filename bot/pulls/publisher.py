@@ -12,37 +12,31 @@ from bot.loop.events import CasesRan, Event, IterationEnded
 from bot.loop.stop_rules import reason_to_stop
 from bot.markup import counted
 from bot.pulls.check_run import CheckRun
-from bot.pulls.render.links import RunLinks
+from bot.pulls.context import CommandContext
 from bot.pulls.render.trajectory import running_status, trajectory_comment
-from bot.pulls.store.comment_store import CommentStore
 from bot.pulls.store.run_branch import RunBranch
 from bot.report import wording
+from bot.retry import Retry
 from bot.run.state import Run
 
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_COUNTS = 30
+_ONCE = Retry(first_pause=0, attempts=1)
 
 
 class Publisher:
     """One comment edit per iteration, since GitHub limits how much an App may write in an hour."""
 
-    def __init__(
-        self, comments: CommentStore, branch: RunBranch, check_run: CheckRun, web_url: str
-    ) -> None:
-        self._comments = comments
-        self._web_url = web_url
-        self._branch = branch
-        self._check_run = check_run
+    def __init__(self, context: CommandContext, branch: RunBranch) -> None:
+        self._comments = context.comments
+        self.branch = branch
+        self.check_run = CheckRun(context.api, branch.origin, context.has_buttons)
         # Apart, so that a rate-limited comment cannot hold up the push that saves the run.
         self._pusher, self._writer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._saving: Future[None] | None = None
         self._latest: Run | None = None
         self._shown_at = time.monotonic()
-
-    @property
-    def _links(self) -> RunLinks:
-        return RunLinks(self._web_url, self._branch.ref, self._branch.origin, self._branch.pushed)
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, IterationEnded):
@@ -65,8 +59,15 @@ class Publisher:
         self._pusher.shutdown()
         self._writer.shutdown()
 
+    def show_status(self, run: Run, status: str, retry: Retry = _ONCE) -> None:
+        text = trajectory_comment(run, status, self.branch.links)
+        try:
+            retry(lambda: self._comments.put("trajectory", text))
+        except SimmerError as error:
+            log.warning("the trajectory comment is behind: %s", error)
+
     def _save(self, event: IterationEnded) -> None:
-        self._branch.add_iteration(event.run)
+        self.branch.add_iteration(event.run)
         self._show_soon(event.run, None)
 
     def _show_soon(self, run: Run, activity: str | None) -> None:
@@ -76,12 +77,8 @@ class Publisher:
     def _show(self, run: Run, activity: str) -> None:
         if run is not self._latest and self._comments.find("trajectory"):
             return  # a newer state is waiting behind this one
-        links, status = self._links, running_status(activity)
-        try:
-            self._comments.put("trajectory", trajectory_comment(run, status, links))
-        except SimmerError as error:
-            log.warning("the trajectory comment is behind: %s", error)
-        self._check_run.progress(run, activity, links)
+        self.show_status(run, running_status(activity))
+        self.check_run.progress(run, activity, self.branch.links)
 
 
 def _next_step(run: Run) -> str:

@@ -22,6 +22,7 @@ class PullClone:
     pull: Pull
     default_branch: str
     author: Author
+    web_url: str
 
     @property
     def head_ref(self) -> str:

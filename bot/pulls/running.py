@@ -9,7 +9,6 @@ from bot.hosts.reopening import reopen
 from bot.loop.engine import play
 from bot.loop.events import Event
 from bot.pulls.branch_records import BranchRecords
-from bot.pulls.check_run import CheckRun
 from bot.pulls.command_result import CommandResult
 from bot.pulls.conclusion import conclude
 from bot.pulls.context import CommandContext
@@ -46,8 +45,7 @@ def carry_out(
         copies = base.read(run.brief.target.paths).items()
         run = replace(run, base_files={path: it.decode(errors="replace") for path, it in copies})
     branch = RunBranch(clone, run, opened.origin, opened.stored)
-    check_run = CheckRun(context.api, opened.origin, context.has_buttons)
-    publisher = Publisher(context.comments, branch, check_run, context.api.web_url)
+    publisher = Publisher(context, branch)
 
     def listen(event: Event) -> None:
         publisher(event)
@@ -62,7 +60,7 @@ def carry_out(
                 branch.close(run)
         finally:
             publisher.close()
-    return conclude(context, run, branch, check_run)
+    return conclude(context, run, publisher)
 
 
 def _interrupted(context: CommandContext, refs: dict[int, str], keys: Keys) -> PullRun | None:

@@ -1,10 +1,10 @@
 """Turns a gain into GitHub suggestions, as far as GitHub's rules allow. No I/O."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 
+from bot.git.diff import spans_of
 from bot.git.files import Files, changed_paths, lines_of, plain
 from bot.markup import printable
 from bot.pulls.hunks import Hunk, hunks
@@ -12,7 +12,6 @@ from bot.run.state import Run
 
 MOST_SUGGESTIONS = 50
 SUGGESTION_CHARACTERS = 20_000
-_HUNK_HEADER = re.compile(r"(?m)^@@ -[\d,]+ \+(\d+)(?:,(\d+))? @@")
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,7 @@ class Suggestion:
 
 def proposals(run: Run, before: Files, after: Files) -> list[Proposal]:
     """Each with the reasons of the iterations that wrote or removed its lines."""
-    had = {one.id for one in run.lineage(run.baseline)}
-    steps = [one for one in run.lineage(run.head) if one.id not in had]
+    steps = run.steps_to(run.head)
     found = []
     for path in changed_paths(before, after):
         touched = [
@@ -64,7 +62,7 @@ def placed(
     for one in proposed:
         is_after_another = suggestions and suggestions[-1].proposal.path == one.path
         first_free = suggestions[-1].lines.stop if is_after_another else 0
-        spans = _spans(patches.get(one.path, ""))
+        spans = [span.new for span in spans_of(patches.get(one.path, ""))]
         for way in _ways(one, lines.get(one.path, [])):
             first, last = way.lines[0], way.lines[-1]
             if first >= first_free and any(first in s and last in s for s in spans) and _fits(way):
@@ -102,11 +100,6 @@ def _fits(suggestion: Suggestion) -> bool:
     """Whether a comment can hold it exactly. Blank lines alone would read as a deletion."""
     text = suggestion.text
     return len(text) <= SUGGESTION_CHARACTERS and printable(text) == text and not text.isspace()
-
-
-def _spans(patch: str) -> list[range]:
-    headers = ((int(first) - 1, int(count or 1)) for first, count in _HUNK_HEADER.findall(patch))
-    return [range(first, first + count) for first, count in headers]
 
 
 def _lines(files: Files, path: str) -> set[str]:

@@ -10,6 +10,7 @@ from bot.git.commit_tree import GitTree
 from bot.git.files import EntryType, changes
 from bot.pulls.origin import STORED_ORIGIN, Origin
 from bot.pulls.pull_clone import PullClone
+from bot.pulls.render.links import RunLinks
 from bot.pulls.store.commit_messages import choice_message, closing_message, iteration_message
 from bot.pulls.store.run_reader import StoredRun
 from bot.report.records import record_path, records, shown_candidate
@@ -58,7 +59,11 @@ class RunBranch:
         self._stale = [] if stored else _records_in(clone.head, run.options.output_dir)
         self._files = run.candidate(shown_candidate(stored.run).id).files if stored else None
         self._records: dict[str, bytes] = {}
-        self.pushed = dict(self._commits)
+        self._pushed = dict(self._commits)
+
+    @property
+    def links(self) -> RunLinks:
+        return RunLinks(self._clone.web_url, self.ref, self.origin, self._pushed)
 
     def add_iteration(self, run: Run) -> None:
         self._commit(run, iteration_message(run))
@@ -99,7 +104,7 @@ class RunBranch:
                 self.ref = self._hidden_ref  # rules for branches do not reach it
                 self._push()
         else:
-            self.problem, self.pushed = None, dict(self._commits)
+            self.problem, self._pushed = None, dict(self._commits)
 
     def _push_with_history(self) -> None:
         git = self._clone.git

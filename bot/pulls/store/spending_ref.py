@@ -5,6 +5,7 @@ import re
 
 from bot.errors import SimmerError
 from bot.git.clone import Author, Clone, RefMoved
+from bot.hosts.gating import Change
 from bot.model.tally import Tally
 from bot.pulls.request import Request
 
@@ -46,15 +47,10 @@ class SpendingRef(Tally):
     def _write(self, added: float) -> None:
         if added > 0 and not self._total <= self._pushed <= self._total * _MARGIN**2:
             self._pushed = self._total * _MARGIN
-            self._tip = self._commit(f"{self._pushed:.6f}")
+            self._tip = self._clone.commit(
+                self._tip, Change(f"{self._pushed:.6f}\n", {}), self._author
+            )
             self._push(self._tip)
-
-    def _commit(self, message: str) -> str:
-        git, author = self._clone.git, self._author
-        empty = git("mktree").decode().strip()
-        identity = ("-c", f"user.name={author.name}", "-c", f"user.email={author.email}")
-        parent = ("-p", self._tip) if self._tip else ()
-        return git(*identity, "commit-tree", *parent, "-m", message, empty).decode().strip()
 
     def _push(self, commit: str) -> None:
         """A run does not end for this: the ref matters only if the job is killed as well."""
