@@ -2,13 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperGroup
 
 from bot import __version__
 from bot.errors import Refusal, SimmerError
@@ -17,14 +16,27 @@ from bot.markup import printable
 if TYPE_CHECKING:
     from bot.settings import Settings
 
+
+class _Explaining(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Exit status 2 for bad usage or config, and 1 for a failure."""
+        try:
+            return super().invoke(ctx)
+        except SimmerError as error:
+            snippet = error.snippet if isinstance(error, Refusal) else ""
+            print(printable(f"simmer: {error}\n{snippet}").rstrip(), file=sys.stderr)
+            raise typer.Exit(2 if isinstance(error, Refusal) else 1) from error
+
+
 app = typer.Typer(
+    cls=_Explaining,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 
-Host = Annotated[str, Option(help="The address to listen on.")]
+Address = Annotated[str, Option(help="The address to listen on.")]
 Iterations = Annotated[int | None, Option(min=1, help="How many candidates to try, in turn.")]
 AllowNetwork = Annotated[
     bool, Option("--allow-network", help="Let scripts have the network that the config asks for.")
@@ -35,19 +47,6 @@ AllowEnv = Annotated[
 EnvFile = Annotated[
     Path | None, Option(metavar="FILE", help="Trust this file of settings, in place of .env.")
 ]
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    """Exit status 2 for bad usage or config, and 1 for a failure."""
-    try:
-        yield
-    except Refusal as error:
-        print(printable(f"simmer: {error}\n{error.snippet}").rstrip(), file=sys.stderr)
-        raise typer.Exit(2) from error
-    except SimmerError as error:
-        print(printable(f"simmer: {error}"), file=sys.stderr)
-        raise typer.Exit(1) from error
 
 
 def _settings(
@@ -143,11 +142,10 @@ def run(
         apply=apply,
         as_json=as_json,
     )
-    with _explained():
-        if more is not None and iterations is not None:
-            raise Refusal("`--more` says how many iterations to run, so leave out `--iterations`.")
-        settings = _settings(env_file, allow_network, allow_env)
-        raise typer.Exit(run_locally(order, settings, os.environ))
+    if more is not None and iterations is not None:
+        raise Refusal("`--more` says how many iterations to run, so leave out `--iterations`.")
+    settings = _settings(env_file, allow_network, allow_env)
+    raise typer.Exit(run_locally(order, settings, os.environ))
 
 
 @app.command()
@@ -161,9 +159,8 @@ def demo(
     """See the whole flow on loopback, with no account or key."""
     from bot.demo.show import show
 
-    with _explained():
-        model = _settings(env_file) if live else None
-        raise typer.Exit(show(file, example, iterations, model, os.environ))
+    model = _settings(env_file) if live else None
+    raise typer.Exit(show(file, example, iterations, model, os.environ))
 
 
 @app.command()
@@ -172,13 +169,12 @@ def init(env_file: EnvFile = None) -> None:
     from bot.terminal.init import initialise, print_next_steps
     from bot.terminal.preflight import try_scripts
 
-    with _explained():
-        settings = _settings(env_file)
-        if initialise(Path.cwd()):
-            print("\nTrying the scripts in a sandbox:", flush=True)
-            if not try_scripts(None, settings, os.environ):
-                print("Once that is mended, `simmer check --run` tries them again.")
-        print_next_steps(Path.cwd())
+    settings = _settings(env_file)
+    if initialise(Path.cwd()):
+        print("\nTrying the scripts in a sandbox:", flush=True)
+        if not try_scripts(None, settings, os.environ):
+            print("Once that is mended, `simmer check --run` tries them again.")
+    print_next_steps(Path.cwd())
 
 
 @app.command()
@@ -195,13 +191,12 @@ def check(
     """Validate a config."""
     from bot.terminal.check import describe_config, json_schema
 
-    with _explained():
-        print(json_schema() if schema else describe_config(file, Path.cwd()), flush=True)
-        if runs_scripts:
-            from bot.terminal.preflight import try_scripts
+    print(json_schema() if schema else describe_config(file, Path.cwd()), flush=True)
+    if runs_scripts:
+        from bot.terminal.preflight import try_scripts
 
-            settings = _settings(env_file, allow_network, allow_env)
-            raise typer.Exit(0 if try_scripts(file, settings, os.environ) else 1)
+        settings = _settings(env_file, allow_network, allow_env)
+        raise typer.Exit(0 if try_scripts(file, settings, os.environ) else 1)
 
 
 @app.command()
@@ -209,8 +204,7 @@ def doctor(env_file: EnvFile = None) -> None:
     """Test an installation, and say how to mend it."""
     from bot.terminal.doctor import examine
 
-    with _explained():
-        raise typer.Exit(0 if examine(_service_settings(env_file), os.environ) else 1)
+    raise typer.Exit(0 if examine(_service_settings(env_file), os.environ) else 1)
 
 
 @app.command("create-app")
@@ -223,34 +217,31 @@ def create_app(
     from bot.settings import ENV_FILE
     from bot.terminal.create_app import register
 
-    with _explained():
-        register(url, org, _service_settings(env_file), env_file or ENV_FILE)
+    register(url, org, _service_settings(env_file), env_file or ENV_FILE)
 
 
 @app.command()
 def serve(
-    host: Host = "127.0.0.1",
+    host: Address = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     env_file: EnvFile = None,
 ) -> None:
     """Run the GitHub App: its webhook and a worker."""
     from bot.service.process import run_app
 
-    with _explained():
-        run_app(_service_settings(env_file), os.environ, host, port)
+    run_app(_service_settings(env_file), os.environ, host, port)
 
 
 @app.command()
 def worker(
-    host: Host = "127.0.0.1",
+    host: Address = "127.0.0.1",
     port: Annotated[int | None, Option(min=0, max=65535, help="For /healthz and /metrics.")] = None,
     env_file: EnvFile = None,
 ) -> None:
     """Run a further worker on the same database."""
     from bot.service.process import run_worker
 
-    with _explained():
-        run_worker(_service_settings(env_file), os.environ, host, port)
+    run_worker(_service_settings(env_file), os.environ, host, port)
 
 
 @app.command()
@@ -259,6 +250,5 @@ def action() -> None:
     from bot.action.job import run_job
     from bot.settings import load_settings
 
-    with _explained():
-        # A `.env` in a runner's working directory may be a pull request's.
-        raise typer.Exit(run_job(load_settings(env_file=None), os.environ))
+    # A `.env` in a runner's working directory may be a pull request's.
+    raise typer.Exit(run_job(load_settings(env_file=None), os.environ))

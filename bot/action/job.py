@@ -11,7 +11,7 @@ from bot.action.comment_poller import CommentPoller, is_edited
 from bot.action.runner import commands_suspended, read_request, report
 from bot.concurrency import Halt
 from bot.errors import Refusal, SimmerError
-from bot.github.access import Access, Urls
+from bot.github.access import Access
 from bot.logs import log_as_json, tagged
 from bot.loop.stop_rules import fell_short
 from bot.loop.wiring import Host, RunControl
@@ -57,25 +57,17 @@ def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
 
 
 def _dispatcher(settings: Settings, environ: Mapping[str, str], scratch: Path) -> Dispatcher:
-    def url(name: str, setting: str) -> str:
-        return (
-            setting if name in settings.model_fields_set else environ.get(name.upper()) or setting
-        )
-
-    urls = Urls(
-        api=url("github_api_url", settings.github_api_url),
-        server=url("github_server_url", settings.github_server_url),
-    )
+    unset = {"github_api_url", "github_server_url"} - settings.model_fields_set
+    urls = {name: url for name in unset if (url := environ.get(name.upper()))}
     workspace = environ.get("GITHUB_WORKSPACE")
     host = Host(
         settings=settings,
         environ=environ,
         transport=lambda: connect(settings),
         scratch=scratch,
-        may_run_fork_code=False,
         installed=Path(workspace) if workspace else None,
     )
-    return Dispatcher(host, Access(settings, urls, is_conditional=True))
+    return Dispatcher(host, Access(settings.model_copy(update=urls), is_conditional=True))
 
 
 class _Job:

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -23,16 +22,10 @@ from bot.settings import Settings
 _RENEW_EARLY = timedelta(minutes=5)
 
 
-@dataclass(frozen=True)
-class Urls:
-    api: str
-    server: str
-
-
 class App:
     """The calls that an App makes as itself."""
 
-    def __init__(self, settings: Settings, api_url: str) -> None:
+    def __init__(self, settings: Settings) -> None:
         try:
             key = load_pem_private_key(settings.app_key().encode(), password=None)
         except (ValueError, TypeError) as error:
@@ -41,7 +34,7 @@ class App:
             raise Refusal("The App's private key is not an RSA key, as GitHub's are.")
         self._key = key
         self._id = settings.app_id
-        self._client = Client(api_url, self._jwt, settings.retry_seconds)
+        self._client = Client(settings.github_api_url, self._jwt, settings.retry_seconds)
 
     @cached_property
     def profile(self) -> Any:
@@ -78,9 +71,7 @@ class _InstallationToken:
 
 
 class Access:
-    def __init__(
-        self, settings: Settings, urls: Urls | None = None, is_conditional: bool = False
-    ) -> None:
+    def __init__(self, settings: Settings, is_conditional: bool = False) -> None:
         """Only a process that ends soon should be conditional: see `Client`."""
         if settings.app_id and settings.github_token:
             raise Refusal("Set either `SIMMER_APP_ID` or `SIMMER_GITHUB_TOKEN`, not both.")
@@ -89,8 +80,7 @@ class Access:
                 "Set `SIMMER_APP_ID` and its key (`simmer create-app` does), "
                 "or `SIMMER_GITHUB_TOKEN`."
             )
-        self._urls = urls or Urls(settings.github_api_url, settings.github_server_url)
-        self.app = App(settings, self._urls.api) if settings.app_id else None
+        self.app = App(settings) if settings.app_id else None
         self._settings = settings
         self._is_conditional = is_conditional
         self._user: User | None = None
@@ -103,7 +93,7 @@ class Access:
         client = self.client(installation, repository.id)
         if halt:
             client = client.pausing_with(halt.sleep_if_short)
-        return Api(client, self._urls.server, repository.full_name)
+        return Api(client, self._settings.github_server_url, repository.full_name)
 
     def allows(self, owner: str) -> bool:
         """A plain token is bounded by its own reach, but anyone may install a public App."""
@@ -120,7 +110,7 @@ class Access:
         return self._user
 
     def email(self, user: User) -> str:
-        host = urlsplit(self._urls.server).hostname
+        host = urlsplit(self._settings.github_server_url).hostname
         return f"{user.id}+{user.login}@users.noreply.{host}"
 
     def _look_up_user(self, client: Client) -> User:
@@ -137,8 +127,13 @@ class Access:
         return User.model_validate(client.json("GET", f"/users/{quote(login)}"))
 
     def _new_client(self, installation: int | None, repository_id: int) -> Client:
-        token, seconds = self._token(installation, repository_id), self._settings.retry_seconds
-        return Client(self._urls.api, token, seconds, is_conditional=self._is_conditional)
+        token, settings = self._token(installation, repository_id), self._settings
+        return Client(
+            settings.github_api_url,
+            token,
+            settings.retry_seconds,
+            is_conditional=self._is_conditional,
+        )
 
     def _token(self, installation: int | None, repository_id: int) -> Callable[[bool], str]:
         if plain := self._settings.github_token:
