@@ -11,8 +11,7 @@ from bot.model.usage import (
     Usage,
     claude_name,
     list_price,
-    listing_at,
-    usage_at,
+    listed,
 )
 from bot.settings import Api, Endpoint, ModelSettings
 
@@ -36,7 +35,15 @@ class ModelSpec:
     may_cut_input: bool = True  # where a known provider would refuse the request
 
     def price(self, tokens: Tokens) -> Usage:
-        return usage_at(self.rate, tokens, self.surcharge)
+        return Usage(
+            requests=1,
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cache_read,
+            cache_write_tokens=tokens.cache_write + tokens.hour_cache_write,
+            cost_usd=(self.rate or UNKNOWN_RATE).cost(tokens) * self.surcharge,
+            price_known=self.rate is not None,
+        )
 
 
 def describe(
@@ -83,7 +90,9 @@ def _at_address(spec: ModelSpec, url: str, name: str) -> ModelSpec:
     if openai := _OPENAI_URL.fullmatch(url):
         spec = _as_openai(spec, name, list_price("openai", name))
         return replace(spec, surcharge=_REGIONAL_SURCHARGE) if openai["region"] else spec
-    listing = listing_at(url, name.removeprefix("models/"))  # as Gemini lists its names
+    listing = listed(
+        name.removeprefix("models/"), provider_api_url=url
+    )  # as Gemini lists its names
     if listing is None:
         return replace(spec, rate=_above_the_unknown_rate(name))
     if listing.provider == "azure":

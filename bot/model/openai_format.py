@@ -23,6 +23,7 @@ from bot.model.messages import (
     well_formed,
 )
 from bot.model.progress import Progress, billing_of
+from bot.model.tools import strict_object
 from bot.model.usage import Tokens
 
 TOOLS_LEAD_IN = (
@@ -84,7 +85,7 @@ def _closed(schema: Json) -> Json:
     closed = {keyword: value for keyword, value in schema.items() if keyword != "default"}
     if schema.get("type") == "object":
         fields = {name: _closed(child) for name, child in schema.get("properties", {}).items()}
-        closed |= {"properties": fields, "required": list(fields), "additionalProperties": False}
+        closed |= strict_object(fields)
     if "items" in schema:
         closed["items"] = _closed(schema["items"])
     if "anyOf" in schema:

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
 from bot.errors import SimmerError
 from bot.markup import first_few
+from bot.model.messages import Json
 
 T = TypeVar("T")
 Input = TypeVar("Input", bound=BaseModel)
-Schema = dict[str, Any]
 
 # Strict tools reject most other keywords. The model still enforces what is left out here.
 _KEYWORDS = ("type", "enum", "description")
@@ -24,8 +24,8 @@ class Tool(Generic[T]):
 
     name: str
     description: str
-    schema: Schema
-    call: Callable[[dict[str, Any]], T]
+    schema: Json
+    call: Callable[[Json], T]
     could_be_split: bool = False  # over several calls, so that the first is not the whole answer
 
 
@@ -41,7 +41,7 @@ def answer_tool(
     """Every field must be given but those `without`, such as `a.scores`, which take defaults."""
     schema = _without(_schema_of(model), without)
 
-    def call(given: dict[str, Any]) -> T:
+    def call(given: Json) -> T:
         if missing := list(_missing(schema, given)):
             raise SimmerError(f"these fields are missing: {first_few(missing, 10)}")
         return accept(model.model_validate(given))
@@ -58,22 +58,22 @@ def lookup_tool(
 
 
 @lru_cache(maxsize=256)
-def _schema_of(model: type[BaseModel]) -> Schema:
+def _schema_of(model: type[BaseModel]) -> Json:
     generated = model.model_json_schema()
 
-    def simplified(node: Schema) -> Schema:
+    def simplified(node: Json) -> Json:
         node = generated.get("$defs", {}).get(node.get("$ref", "").rpartition("/")[2], {}) | node
         kept = {keyword: node[keyword] for keyword in _KEYWORDS if keyword in node}
         if "items" in node:
             return kept | {"items": simplified(node["items"])}
         if "properties" in node:
-            return kept | _object({k: simplified(v) for k, v in node["properties"].items()})
+            return kept | strict_object({k: simplified(v) for k, v in node["properties"].items()})
         return kept
 
     return simplified(generated)
 
 
-def _missing(schema: Schema, given: object, prefix: str = "") -> Iterator[str]:
+def _missing(schema: Json, given: object, prefix: str = "") -> Iterator[str]:
     if isinstance(given, list) and "items" in schema:
         for n, item in enumerate(given):
             yield from _missing(schema["items"], item, f"{prefix}{n}.")
@@ -83,12 +83,12 @@ def _missing(schema: Schema, given: object, prefix: str = "") -> Iterator[str]:
             yield from _missing(child, given[name], f"{path}.") if name in given else [path]
 
 
-def _without(schema: Schema, paths: Collection[str]) -> Schema:
+def _without(schema: Json, paths: Collection[str]) -> Json:
     if not paths:
         return schema
     if "items" in schema:
         return schema | {"items": _without(schema["items"], paths)}
-    return _object(
+    return strict_object(
         {
             name: _without(
                 child, [p.removeprefix(f"{name}.") for p in paths if p.startswith(f"{name}.")]
@@ -99,7 +99,7 @@ def _without(schema: Schema, paths: Collection[str]) -> Schema:
     )
 
 
-def _object(properties: dict[str, Schema]) -> Schema:
+def strict_object(properties: dict[str, Json]) -> Json:
     return {
         "type": "object",
         "properties": properties,

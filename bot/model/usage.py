@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import genai_prices
 
@@ -36,15 +37,8 @@ class Usage:
         return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.requests + other.requests,
-            self.input_tokens + other.input_tokens,
-            self.output_tokens + other.output_tokens,
-            self.cache_read_tokens + other.cache_read_tokens,
-            self.cache_write_tokens + other.cache_write_tokens,
-            self.cost_usd + other.cost_usd,
-            self.price_known and other.price_known,
-        )
+        sums = {name: amount + getattr(other, name) for name, amount in vars(self).items()}
+        return Usage(**sums | {"price_known": self.price_known and other.price_known})
 
 
 @dataclass(frozen=True)
@@ -70,11 +64,10 @@ class Listing:
     context_tokens: int | None
 
     def cost(self, tokens: Tokens) -> float:
-        written = tokens.cache_write + tokens.hour_cache_write
         usage = genai_prices.Usage(
-            input_tokens=tokens.input + tokens.cache_read + written,
+            input_tokens=tokens.all_input,
             cache_read_tokens=tokens.cache_read,
-            cache_write_tokens=written,
+            cache_write_tokens=tokens.cache_write + tokens.hour_cache_write,
             cache_write_1h_tokens=tokens.hour_cache_write,
             output_tokens=tokens.output,
         )
@@ -95,31 +88,13 @@ def claude_name(model: str) -> str | None:
 
 
 def list_price(provider: str, name: str) -> Rate | Listing | None:
-    if name in _RATES:
-        return _RATES[name]
-    try:
-        found = genai_prices.calc_price(genai_prices.Usage(), name, provider_id=provider)
-    except LookupError:
-        return None
-    return Listing(provider, name, found.model.context_window)
+    return _RATES.get(name) or listed(name, provider_id=provider)
 
 
-def listing_at(url: str, name: str) -> Listing | None:
-    """Where genai-prices knows the provider by its address, as for OpenRouter, Azure or Gemini."""
+def listed(name: str, **provider: Any) -> Listing | None:
+    """genai-prices also knows a provider by its address, as for OpenRouter, Azure or Gemini."""
     try:
-        found = genai_prices.calc_price(genai_prices.Usage(), name, provider_api_url=url)
+        found = genai_prices.calc_price(genai_prices.Usage(), name, **provider)
     except LookupError:
         return None
     return Listing(found.provider.id, name, found.model.context_window)
-
-
-def usage_at(price: Rate | Listing | None, tokens: Tokens, surcharge: float = 1) -> Usage:
-    return Usage(
-        requests=1,
-        input_tokens=tokens.input,
-        output_tokens=tokens.output,
-        cache_read_tokens=tokens.cache_read,
-        cache_write_tokens=tokens.cache_write + tokens.hour_cache_write,
-        cost_usd=(price or UNKNOWN_RATE).cost(tokens) * surcharge,
-        price_known=price is not None,
-    )

@@ -8,27 +8,29 @@ from bot.config.schema import Config, Options
 from bot.errors import SimmerError
 from bot.git.local_tree import git_root
 from bot.model.caller import Caller
-from bot.model.messages import Json, Message, Request, Text, ToolDefinition
+from bot.model.messages import Message, Request, Text, ToolDefinition
 from bot.model.meter import Meter
+from bot.model.tools import strict_object
 from bot.model.transport import Transport
 from bot.model.usage import Usage
 from bot.settings import Settings
 from bot.terminal.check import find_config, read_config
 
 _BUDGET_USD = 1
+_TEXT = {"type": "string"}
 
 
-def _object(**fields: Json) -> Json:
-    required = {"required": list(fields), "additionalProperties": False}
-    return {"type": "object", "properties": fields, **required}
-
-
-_ANSWERS = {"type": "array", "items": _object(ready={"type": "string", "enum": ["yes", "no"]})}
+_ANSWERS = {
+    "type": "array",
+    "items": strict_object({"ready": {"type": "string", "enum": ["yes", "no"]}}),
+}
 _TRIAL = Request(
     system="This is a test of the connection. Answer by calling submit_readiness once.",
     messages=(Message("user", (Text("Are you ready? Give one answer.", cached=True),)),),
-    lookups=(ToolDefinition("read_file", "Not needed here.", _object(path={"type": "string"})),),
-    submit=ToolDefinition("submit_readiness", "Submit the answer.", _object(answers=_ANSWERS)),
+    lookups=(ToolDefinition("read_file", "Not needed here.", strict_object({"path": _TEXT})),),
+    submit=ToolDefinition(
+        "submit_readiness", "Submit the answer.", strict_object({"answers": _ANSWERS})
+    ),
 )
 
 
