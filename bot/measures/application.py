@@ -7,8 +7,8 @@ from bot.markup import code, counted, first_few, head_and_tail
 from bot.measures.case_views import how_it_is_graded
 from bot.measures.cases import Cases
 from bot.measures.forecast import Estimate, Forecast
-from bot.measures.measure import Comparison, Measure
-from bot.measures.trial import Fresh, Trial
+from bot.measures.measure import Unranked
+from bot.measures.trial import Fresh
 from bot.roles.informant import CANDIDATE, DROPPED, HEAD, Audience
 from bot.roles.prompt_parts import section
 from bot.run.candidate import Candidate
@@ -18,26 +18,20 @@ _FAILURES_TRACED = 4
 _CRASHES_TRACED = 3
 
 
-class Application(Measure[None]):
+class Application(Unranked[None]):
     """The cases' record holds what it goes by, since that grows with every case that is run."""
 
-    KEY, TITLE, IS_REPEATABLE = "application", "Application", False
+    KEY, TITLE = "application", "Application"
     PROMPTS = (*Cases.PROMPTS, "application")
 
     def applies(self) -> bool:
         return bool(self.options.application) and not self.profile
-
-    def take(self, trial: Trial) -> None:
-        return None
 
     def check_seed(self, seed: Candidate) -> None:
         if self.options.preflight:
             self._application.check_for_a_call(
                 seed.files, self.instruments.cases.shown_from_the_start(self.run)
             )
-
-    def compare(self, new: Candidate, old: Candidate) -> Comparison:
-        return Comparison()
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
         called = self._observed(fresh.new).models

@@ -8,8 +8,8 @@ from bot.evaluate.cases.results import CaseResults, Figures, paired_figures
 from bot.markup import counted
 from bot.measures.case_views import dollars_per_thousand, in_seconds
 from bot.measures.cases import Cases
-from bot.measures.measure import Comparison, Measure, Record
-from bot.measures.trial import Fresh, Trial
+from bot.measures.measure import Record, Unranked
+from bot.measures.trial import Fresh
 from bot.roles.informant import Audience
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding
@@ -17,10 +17,9 @@ from bot.run.findings import Finding
 Pairs = Sequence[tuple[Figures, Figures]]
 
 
-class Expense(Measure[Record]):
+class Expense(Unranked[Record]):
     """A number that the cases' runs give anyway. `goal.py` has those that rank."""
 
-    IS_REPEATABLE = False
     UNIT: ClassVar[str]
 
     def amount(self, figures: Figures) -> float:
@@ -35,12 +34,6 @@ class Expense(Measure[Record]):
 
     def applies(self) -> bool:
         return self.cases.applies() and self.options.goal != self.KEY
-
-    def take(self, trial: Trial) -> Record | None:
-        return None
-
-    def compare(self, new: Candidate, old: Candidate) -> Comparison:
-        return Comparison()
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
         version = self.cases.version

@@ -3,24 +3,18 @@
 from bot.markup import code
 from bot.measures.checks import Evaluator
 from bot.measures.forecast import Estimate, Forecast
-from bot.measures.measure import Comparison, Measure
+from bot.measures.measure import Unranked
 from bot.measures.metric import Metric
 from bot.measures.trial import Fresh, Trial
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding, Standing
 
 
-class Holdout(Measure[None]):
-    KEY, TITLE, IS_REPEATABLE = "holdout", "Holdout", False
+class Holdout(Unranked[None]):
+    KEY, TITLE = "holdout", "Holdout"
 
     def applies(self) -> bool:
         return bool(self.options.holdout)
-
-    def take(self, trial: Trial) -> None:
-        return None
-
-    def compare(self, new: Candidate, old: Candidate) -> Comparison:
-        return Comparison()
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
         check, metric = Evaluator(self.run, self.profile), Metric(self.run, self.profile)

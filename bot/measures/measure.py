@@ -188,3 +188,15 @@ class Measure(ABC, Generic[Record]):
 
     def cost(self, forecast: Forecast) -> Estimate:
         return Estimate()
+
+
+class Unranked(Measure[Record]):
+    """It has no say in the search, and speaks only when a gain is confirmed."""
+
+    IS_REPEATABLE = False
+
+    def take(self, trial: Trial) -> Record | None:
+        return None
+
+    def compare(self, new: Candidate, old: Candidate) -> Comparison:
+        return Comparison()

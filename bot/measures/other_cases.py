@@ -8,9 +8,8 @@ from bot.git.files import Files, changed_paths
 from bot.markup import code
 from bot.measures.case_pair import Version, paired
 from bot.measures.forecast import Estimate, Forecast
-from bot.measures.measure import Comparison, Measure
-from bot.measures.trial import Fresh, Trial
-from bot.run.candidate import Candidate
+from bot.measures.measure import Unranked
+from bot.measures.trial import Fresh
 from bot.run.findings import Finding, Standing
 from bot.sandbox.runner import SetupFailure
 from bot.target.selection import matching
@@ -18,18 +17,12 @@ from bot.target.selection import matching
 _WORST_FIRST: tuple[Standing, ...] = ("worse", "unknown", "level")
 
 
-class OtherCases(Measure[None]):
-    KEY, TITLE, IS_REPEATABLE = "other cases", "Cases", False
+class OtherCases(Unranked[None]):
+    KEY, TITLE = "other cases", "Cases"
 
     def applies(self) -> bool:
         are_others = _how_they_run(self.options) != _how_they_run(self.run.options)
         return self.options.has_a_file_of_cases and are_others
-
-    def take(self, trial: Trial) -> None:
-        return None
-
-    def compare(self, new: Candidate, old: Candidate) -> Comparison:
-        return Comparison()
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
         old, new = fresh.old.files, fresh.new.files
