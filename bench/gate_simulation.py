@@ -15,7 +15,7 @@ from bot.concurrency import Halt
 from bot.config.schema import Config, Options
 from bot.demo.model.question import Question
 from bot.git.local_tree import LocalTree
-from bot.hosts.gating import Change, Side, run_gate
+from bot.hosts.gating import GatedChange, Side, run_gate
 from bot.hosts.place import Place
 from bot.loop.wiring import Host, RunControl
 from bot.settings import Settings
@@ -54,7 +54,7 @@ def share_failed(name: str, runs: int) -> float:
     with TemporaryDirectory() as directory:
         root = Path(directory).resolve()
         base, head = (_side(root / side, paths, scenario.fields) for side in ("base", "head"))
-        change = Change(base=base, head=head, paths=paths, trusted=head.tree)
+        change = GatedChange(base=base, head=head, paths=paths, trusted=head.tree)
 
         def fails(seed: int) -> bool:
             model = InProcessModel(lambda question: scenario.reply(seed, question))

@@ -32,7 +32,7 @@ class Side:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change:
+class GatedChange:
     base: Side | None  # None where there is no history
     head: Side
     paths: Collection[str]  # in which they differ
@@ -59,7 +59,12 @@ def is_for_the_gate(place: Place, is_named: bool) -> bool:
 
 
 def run_gate(
-    place: Place, change: Change, is_named: bool, host: Host, control: RunControl, directory: Path
+    place: Place,
+    change: GatedChange,
+    is_named: bool,
+    host: Host,
+    control: RunControl,
+    directory: Path,
 ) -> GateResult:
     """A profile that was named is measured even if it is untouched."""
     comparisons = [
@@ -85,7 +90,7 @@ def run_gate(
 
 
 def _comparisons(
-    place: Place, profile: str | None, change: Change, is_named: bool
+    place: Place, profile: str | None, change: GatedChange, is_named: bool
 ) -> Iterator[_Comparison]:
     base, head, ruling = change.base, change.head, options_for(place.config, profile)
     after = _as_on(head, profile, ruling, (*_WHAT_RUNS, *_WHERE, *_HOW_GRADED))

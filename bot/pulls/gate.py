@@ -4,7 +4,7 @@ import logging
 
 from bot.concurrency import Stopped
 from bot.errors import Refusal, SimmerError, TransientError
-from bot.hosts.gating import Change, Side, is_for_the_gate, only_measures, run_gate
+from bot.hosts.gating import GatedChange, Side, is_for_the_gate, only_measures, run_gate
 from bot.markup import one_line
 from bot.measures.gate import GateResult
 from bot.model.meter import OutOfBudget
@@ -66,7 +66,7 @@ def gate_if_asked(context: CommandContext, order: RunOrder) -> CommandResult | N
     return CommandResult(next(endings, "done"), reply, cost_usd=result.cost_usd, gate=result)
 
 
-def _change(context: CommandContext) -> Change:
+def _change(context: CommandContext) -> GatedChange:
     clone = context.clone
     base, head = clone.fetch_fork_point(), clone.head
     is_fork = clone.pull.is_fork  # a stranger would choose the config of both
@@ -76,7 +76,7 @@ def _change(context: CommandContext) -> Change:
     except Refusal as error:
         log.info("the base's config is not used: %s", error)
         before = Side(base, None)
-    return Change(
+    return GatedChange(
         base=before, head=after, paths=head.changed_since(base.commit), trusted=clone.trusted
     )
 

@@ -10,7 +10,7 @@ from bot.config.layers import gated_profiles, options_for
 from bot.errors import Refusal
 from bot.git.local_history import changed_since, check_out, fork_point
 from bot.git.local_tree import LocalTree
-from bot.hosts.gating import Change, Side, is_for_the_gate, only_measures, run_gate
+from bot.hosts.gating import GatedChange, Side, is_for_the_gate, only_measures, run_gate
 from bot.report import gate
 from bot.report.blocks import Paragraph
 from bot.terminal import display
@@ -39,13 +39,13 @@ def gate_if_asked(order: Order, project: Project, environ: Mapping[str, str]) ->
     return 2 if isinstance(result.error, Refusal) else int(not result.passes)
 
 
-def _change(order: Order, project: Project, commit: str | None, directory: Path) -> Change:
+def _change(order: Order, project: Project, commit: str | None, directory: Path) -> GatedChange:
     root, config, whole = project.root, project.config, Selection(paths=(), profile=None, keys={})
     gated = (options_for(config, profile) for profile in gated_profiles(config))
     named = [path for options in gated for path in named_files(project, whole, options)]
     tree = LocalTree(root, named, project.private_paths())
     if commit is None:
-        return Change(base=None, head=Side(tree, config), paths=(), trusted=tree)
+        return GatedChange(base=None, head=Side(tree, config), paths=(), trusted=tree)
     check_out(root, commit, directory := directory.resolve())
     given = order.config.resolve() if order.config else find_config(root)
     file = directory / given.relative_to(root) if given and given.is_relative_to(root) else None
@@ -54,6 +54,6 @@ def _change(order: Order, project: Project, commit: str | None, directory: Path)
     except Refusal:  # it had none, or this change mends it
         base_config = None
     base = Side(LocalTree(directory, ()), base_config)
-    return Change(
+    return GatedChange(
         base=base, head=Side(tree, config), paths=changed_since(root, commit), trusted=tree
     )

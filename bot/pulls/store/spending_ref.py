@@ -4,8 +4,7 @@ import logging
 import re
 
 from bot.errors import SimmerError
-from bot.git.clone import Author, Clone, RefMoved
-from bot.hosts.gating import Change
+from bot.git.clone import Author, Change, Clone, RefMoved
 from bot.model.tally import Tally
 from bot.pulls.request import Request
 
