@@ -119,9 +119,17 @@ class Api:
         path = f"/commits/{commit}/check-runs?check_name={quote(name)}&filter=all&per_page=100"
         return {run["external_id"]: run["id"] for run in self._call("GET", path)["check_runs"]}
 
-    def create_check_run(self, fields: Mapping[str, object]) -> int:
-        path = f"{self._base}/check-runs"
-        return int(self.client.json("POST", path, fields, repeatable=False)["id"])
+    def put_check_run(
+        self, name: str, commit: str, external_id: str, fields: Mapping[str, object], known: int = 0
+    ) -> int:
+        """Updates the one with this external id, or else creates it. Gives the id, for `known`."""
+        if known := known or self.check_runs(commit, name).get(external_id, 0):
+            self.update_check_run(known, fields)
+            return known
+        body = {"name": name, "head_sha": commit, "external_id": external_id, **fields}
+        return int(
+            self.client.json("POST", f"{self._base}/check-runs", body, repeatable=False)["id"]
+        )
 
     def update_check_run(self, check_run_id: int, fields: Mapping[str, object]) -> None:
         self._call("PATCH", f"/check-runs/{check_run_id}", fields)

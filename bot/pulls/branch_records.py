@@ -12,7 +12,7 @@ from bot.hosts.reopening import with_files
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
 from bot.pulls.render.links import RunLinks
-from bot.pulls.review_store import ReviewStore
+from bot.pulls.reviewing import suggested_by
 from bot.pulls.store.run_reader import (
     START_ANEW,
     StoredRun,
@@ -69,7 +69,7 @@ class BranchRecords:
         """The suggestions of the run's last command whose lines are still as they were."""
         if self.run.options.apply != "suggest" or not self.run.has_gain:
             return []
-        posted = ReviewStore(self._context).suggested(self.origin.command)
+        posted = suggested_by(self._context, self.origin.command)
         run, before = self.loaded, self.loaded.baseline.files
         offered = [one for one in proposals(run, before, run.head.files) if one.digest in posted]
         return untouched(offered, before, self.branch.texts)

@@ -49,15 +49,13 @@ class CheckRun:
             self._put(commit, fields)
 
     def _put(self, commit: str, fields: dict[str, object]) -> None:
-        api = self._api
         if not self._is_available:
             return
         try:
-            known = self._ids.get(commit) or api.check_runs(commit, NAME).get(self._external_id)
-            if known:
-                api.update_check_run(known, fields)
-            identity = {"name": NAME, "head_sha": commit, "external_id": self._external_id}
-            self._ids[commit] = known or api.create_check_run(identity | fields)
+            known = self._ids.get(commit, 0)
+            self._ids[commit] = self._api.put_check_run(
+                NAME, commit, self._external_id, fields, known
+            )
         except SimmerError as error:
             self._is_available = not isinstance(error, Denied)
             log.info("no check run: %s", error)

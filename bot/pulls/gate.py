@@ -84,14 +84,7 @@ def _change(context: CommandContext) -> GatedChange:
 def _put_check(context: CommandContext, fields: dict[str, object]) -> None:
     """Also after a stop. Where the check is required, its absence blocks a merge too."""
     api, commit, key = context.api, context.clone.head.commit, context.request.key
-
-    def put() -> None:
-        if known := api.check_runs(commit, NAME).get(key):
-            api.update_check_run(known, fields)
-        else:
-            api.create_check_run({"name": NAME, "head_sha": commit, "external_id": key} | fields)
-
     try:
-        context.retry(put)
+        context.retry(lambda: api.put_check_run(NAME, commit, key, fields))
     except SimmerError as error:
         log.warning("the gate has no check run: %s", error)

@@ -1,4 +1,7 @@
-"""Simmer as a reviewer: it suggests a gain, and answers the threads that a landing addressed."""
+"""Simmer as a reviewer: it suggests a gain, and answers the threads that a landing addressed.
+
+It says each thing once, however often its command is retried.
+"""
 
 import logging
 
@@ -9,8 +12,8 @@ from bot.pulls.context import CommandContext
 from bot.pulls.origin import Origin
 from bot.pulls.render import review
 from bot.pulls.render.links import RunLinks
-from bot.pulls.review_store import ReviewStore
-from bot.pulls.suggestions import placed, proposals
+from bot.pulls.store.comment_store import CommentStore, marked
+from bot.pulls.suggestions import Suggestion, placed, proposals
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 
@@ -19,10 +22,10 @@ log = logging.getLogger(__name__)
 
 def suggest(context: CommandContext, run: Run, origin: Origin) -> tuple[int, int]:
     """How many changes are now suggestions, and how many are left for the patch."""
-    clone, store = context.clone, ReviewStore(context)
+    clone, redact = context.clone, context.host.settings.redactor()
     before = run.baseline.files if run.baseline.n else run.original
     total = len(proposals(run, before, run.head.files))
-    if posted := store.suggested(context.request.key):  # by an attempt that died afterwards
+    if posted := suggested_by(context, context.request.key):  # by an attempt that died afterwards
         return len(posted), total - len(posted)
     branch = BranchState(clone, run, origin)
     present = branch.texts
@@ -33,14 +36,24 @@ def suggest(context: CommandContext, run: Run, origin: Origin) -> tuple[int, int
         for file in context.api.changed_files(clone.pull.number)
         if file.patch and file.filename in present and file.sha == branch.target.blob(file.filename)
     }
-    suggestions = list(
-        filter(store.can_hold, placed(proposals(run, present, goal), present, patches))
-    )
+    fitting = placed(proposals(run, present, goal), present, patches)
+    # A secret may not be shown, and its placeholder must not be committed.
+    suggestions = [one for one in fitting if redact(one.text) == one.text]
     if suggestions:
         summary = review.review_summary(len(suggestions), bool(run.options.scripts))
         context.check_not_stopped()
-        store.suggest(branch.head.commit, summary, suggestions)
+        body = context.comments.marking("review", context.request.key, summary)
+        comments = [_comment(context.comments, context.request.key, one) for one in suggestions]
+        context.api.post_review(clone.pull.number, branch.head.commit, body, comments)
     return len(suggestions), total - len(suggestions)
+
+
+def suggested_by(context: CommandContext, key: str) -> set[str]:
+    """The digests of the proposals that the command with this key posted."""
+    clone = context.clone
+    ours = marked(context.api.comments(clone.pull.number, None, review=True), clone.author.name)
+    names = (name.rpartition("-") for kind, name in ours if kind == "suggestion")
+    return {digest for command, _, digest in names if command == key}
 
 
 def answer_threads(
@@ -55,9 +68,27 @@ def answer_threads(
     }
     try:
         if urls:
-            ReviewStore(context).reply(urls, links.origin.name, review.addressed(commit, links))
+            _reply(context, urls, links.origin.name, review.addressed(commit, links))
     except SimmerError as error:
         log.warning("a review thread got no reply: %s", error)
+
+
+def _reply(context: CommandContext, thread_urls: set[str], run_name: str, text: str) -> None:
+    """`thread_urls` are those of any one comment in each thread."""
+    api, pull = context.api, context.clone.pull.number
+    comments = api.comments(pull, None, review=True)
+    for first in sorted({c.in_reply_to_id or c.id for c in comments if c.html_url in thread_urls}):
+        replies = (comment for comment in comments if comment.in_reply_to_id == first)
+        if ("addressed", run_name) not in marked(replies, context.clone.author.name):
+            api.reply_to(pull, first, context.comments.marking("addressed", run_name, text))
+
+
+def _comment(comments: CommentStore, key: str, suggestion: Suggestion) -> dict[str, object]:
+    proposal, lines = suggestion.proposal, suggestion.lines
+    name, text = f"{key}-{proposal.digest}", review.suggestion_comment(suggestion)
+    start = {"start_line": lines.start + 1, "start_side": "RIGHT"} if len(lines) > 1 else {}
+    place = {"path": proposal.path, "line": lines.stop, "side": "RIGHT", **start}
+    return place | {"body": comments.marking("suggestion", name, text)}
 
 
 def _merged(context: CommandContext, before: Files, after: Files, present: Files) -> Files:

@@ -52,10 +52,13 @@ class CommentStore:
         comment = self.find(kind)
         return comment.body.partition("\n")[2] if comment else ""
 
+    def marking(self, kind: str, name: str, text: str) -> str:
+        """The body of any comment of ours, in a review too."""
+        return f"{MARKER_PREFIX}{kind}:{name} -->\n{self._redact(text)}"
+
     def put(self, kind: CommentKind, text: str) -> None:
         """Edit the comment of this kind, or post it if there is none or it was deleted."""
-        marker = f"{MARKER_PREFIX}{kind}:{self._request.key} -->"
-        body = f"{marker}\n{self._redact(text)}"[: limits.COMMENT_CHARACTERS - 1]
+        body = self.marking(kind, self._request.key, text)[: limits.COMMENT_CHARACTERS - 1]
         comment = self.find(kind)
         if comment and comment.body != body:
             comment = self._edit(kind, comment, body)
