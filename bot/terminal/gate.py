@@ -1,7 +1,6 @@
 """The gate in a terminal: the files as they are now, against where their branch began."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 
 from rich.console import Console
@@ -20,7 +19,7 @@ from bot.terminal.order import Order
 from bot.terminal.progress import hosted
 
 
-def gate_if_asked(order: Order, project: Project, environ: Mapping[str, str]) -> int | None:
+def gate_if_asked(order: Order, project: Project) -> int | None:
     """The exit status; or None if the order is for an ordinary run."""
     if order.continues or order.only_plans or not only_measures(order.keys):
         return None
@@ -29,7 +28,7 @@ def gate_if_asked(order: Order, project: Project, environ: Mapping[str, str]) ->
     if not is_for_the_gate(place, bool(order.paths)):
         return None
     commit = fork_point(project.root, order.base)
-    with hosted(project, environ) as (host, control):
+    with hosted(project) as (host, control):
         change = _change(order, project, commit, host.scratch / "base")
         result = run_gate(place, change, bool(order.paths), host, control, host.scratch / "run")
     base = Paragraph(f"The base is commit {commit[:7]}." if commit else "", "footer")
@@ -43,7 +42,7 @@ def _change(order: Order, project: Project, commit: str | None, directory: Path)
     root, config, whole = project.root, project.config, Selection(paths=(), profile=None, keys={})
     gated = (options_for(config, profile) for profile in gated_profiles(config))
     named = [path for options in gated for path in named_files(project, whole, options)]
-    tree = LocalTree(root, named, project.private_paths())
+    tree = project.tree(named)
     if commit is None:
         return GatedChange(base=None, head=Side(tree, config), paths=(), trusted=tree)
     check_out(root, commit, directory := directory.resolve())

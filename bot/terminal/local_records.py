@@ -8,7 +8,6 @@ from pydantic import ValidationError
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.files import Files, Tree
-from bot.git.local_tree import LocalTree
 from bot.hosts.place import Position
 from bot.report.records import evidence_path
 from bot.run.candidate import CandidateId, digest
@@ -55,7 +54,7 @@ class LocalRecords:
 
     def position(self) -> Position | None:
         paths = sorted(self._paths)
-        found = LocalTree(self._project.root, paths, self._project.private_paths()).read(paths)
+        found = self._project.tree(paths).read(paths)
         present = digest({path: it.decode(errors="surrogateescape") for path, it in found.items()})
         for one in (self.run.head, *self.run.candidates):
             if one.digest == present:  # if it is another, a person applied it or went back to it

@@ -13,7 +13,10 @@ from bot.evaluate.detect_evaluator import needs_tests
 from bot.git.local_tree import LocalTree, git_root
 from bot.hosts.place import Place
 from bot.hosts.starting import start, with_tests_asked_for
+from bot.loop.wiring import Host
 from bot.markup import first_few
+from bot.model.providers import connect
+from bot.model.transport import Transport
 from bot.run.candidate import digest
 from bot.run.permissions import asks_to_add_tests
 from bot.run.state import Run
@@ -33,6 +36,8 @@ class Project:
     root: Path
     config: Config
     settings: Settings
+    environ: Mapping[str, str]
+    transport: Transport | None = None  # by default the settings give it
 
     def output_dirs(self) -> list[str]:
         """The top level's, and then each profile's."""
@@ -43,6 +48,18 @@ class Project:
         records = product({*self.output_dirs()}, (EARLIER, "run.json", "iteration-*.json"))
         found = (path for folder, pattern in records for path in (self.root / folder).glob(pattern))
         return [*secret_paths(self.settings), *found]
+
+    def tree(self, named: Sequence[str]) -> LocalTree:
+        return LocalTree(self.root, named, self.private_paths())
+
+    def host(self, scratch: Path) -> Host:
+        return Host(
+            settings=self.settings,
+            environ=self.environ,
+            transport=lambda: self.transport or connect(self.settings, in_terminal=True),
+            scratch=scratch,
+            installed=self.root,
+        )
 
     def place(self, selection: "Selection") -> Place:
         profile, keys = selection.profile, selection.keys
@@ -65,10 +82,12 @@ class LocalRun:
     selection: Selection
 
 
-def open_project(path: Path, config: Path | None, settings: Settings) -> Project:
+def open_project(
+    path: Path, config: Path | None, settings: Settings, environ: Mapping[str, str]
+) -> Project:
     root = _root_of(path)
     file = config or find_config(root)
-    return Project(root, read_config(file) if file else Config(), settings)
+    return Project(root, read_config(file) if file else Config(), settings, environ)
 
 
 def with_new_tests_as_words(order: Order, root: Path) -> Order:
@@ -111,8 +130,7 @@ def named_files(project: Project, selection: Selection, options: Options) -> Seq
 def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun:
     place = project.place(selection)
     options, notices = place.options()
-    named = named_files(project, selection, options)
-    tree = LocalTree(project.root, named, project.private_paths())
+    tree = project.tree(named_files(project, selection, options))
     wanted = Wanted(selection.paths, selection.profile, is_every_match=not selection.paths)
     target = with_tests_asked_for(choose_target(tree, options, wanted), tree, options, words)
     boundary = open_boundary(target, options, tree)

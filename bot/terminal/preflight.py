@@ -8,7 +8,6 @@ from rich.console import Console
 
 from bot.concurrency import Stopped
 from bot.config.layers import options_for
-from bot.config.schema import Config
 from bot.errors import Refusal, SimmerError
 from bot.loop import engine
 from bot.measures.catalog import failure
@@ -46,15 +45,17 @@ class _NoModel(Transport):
 
 def try_scripts(config: Path | None, settings: Settings, environ: Mapping[str, str]) -> bool:
     """Whether every profile's scripts can start, and none is known to miss its target."""
-    project, console = open_project(Path(), config, settings), Console(highlight=False)
-    profiles = _with_scripts(project.config)
+    project, console = open_project(Path(), config, settings, environ), Console(highlight=False)
+    profiles = [
+        it for it in (None, *project.config.profiles) if options_for(project.config, it).scripts
+    ]
     if not profiles:
         console.print(text("The config has no scripts, so there is nothing to run."))
     failures = 0
     for profile in profiles:
         name = f"profile {profile}" if profile else "default"
         try:
-            outcome, said = _tried(project, profile, environ)
+            outcome, said = _tried(project, profile)
         except Stopped:
             raise
         except SimmerError as error:
@@ -64,11 +65,7 @@ def try_scripts(config: Path | None, settings: Settings, environ: Mapping[str, s
     return not failures
 
 
-def _with_scripts(config: Config) -> list[str | None]:
-    return [name for name in (None, *config.profiles) if options_for(config, name).scripts]
-
-
-def _tried(project: Project, profile: str | None, environ: Mapping[str, str]) -> tuple[str, str]:
+def _tried(project: Project, profile: str | None) -> tuple[str, str]:
     """The outcome in a word, and what was found."""
     whole = Selection(paths=(), profile=profile, keys={})
     options, _ = project.place(whole).options()
@@ -77,7 +74,7 @@ def _tried(project: Project, profile: str | None, environ: Mapping[str, str]) ->
         local = new_run(project, replace(whole, paths=paths))
     except Refusal as error:  # too many files, say, which a pull request's few would not be
         return "skip", f"{error} `simmer run PATH --plan` tries the scripts on the files you name."
-    with in_progress(local, project, environ, transport=_NoModel()) as context:
+    with in_progress(local, replace(project, transport=_NoModel())) as context:
         run = engine.preflight(local.run.guarded_by({}), context)  # they get their own turn
     return "FAIL" if run.sight == "unseen" else "ok", " ".join(_findings(run))
 

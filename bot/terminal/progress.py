@@ -2,7 +2,7 @@
 
 import signal
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
@@ -14,13 +14,10 @@ from bot.concurrency import Halt
 from bot.loop.context import LoopContext
 from bot.loop.events import CasesRan, Event, IterationEnded
 from bot.loop.wiring import Host, RunControl, wire
-from bot.model.meter import Account
-from bot.model.providers import connect
-from bot.model.transport import Transport
 from bot.report import wording
-from bot.run.state import Run
 from bot.sandbox.working_copy import remove
 from bot.terminal import display
+from bot.terminal.local_store import LocalStore
 from bot.terminal.new_run import LocalRun, Project
 
 _SECONDS_BETWEEN_COUNTS = 30  # in a log, where a line cannot be written over
@@ -28,15 +25,10 @@ _SECONDS_BETWEEN_COUNTS = 30  # in a log, where a line cannot be written over
 
 @contextmanager
 def in_progress(
-    local: LocalRun,
-    project: Project,
-    environ: Mapping[str, str],
-    record: Callable[[Run], None] = lambda run: None,
-    account: Account | None = None,
-    transport: Transport | None = None,
+    local: LocalRun, project: Project, store: LocalStore | None = None
 ) -> Iterator[LoopContext]:
-    """`record` gets the run after each iteration. By default the settings give the transport."""
-    with hosted(project, environ, record, account, transport) as (host, control):
+    """`store` gets the run after each iteration, and what is spent."""
+    with hosted(project, store) as (host, control):
         context = wire(local.run, local.boundary, host, control, host.scratch / "run")
         for notice in context.with_costs(local.run).notices:  # before any script runs
             Console(stderr=True, highlight=False).print(
@@ -46,13 +38,7 @@ def in_progress(
 
 
 @contextmanager
-def hosted(
-    project: Project,
-    environ: Mapping[str, str],
-    record: Callable[[Run], None] = lambda run: None,
-    account: Account | None = None,
-    transport: Transport | None = None,
-) -> Iterator[tuple[Host, RunControl]]:
+def hosted(project: Project, store: LocalStore | None = None) -> Iterator[tuple[Host, RunControl]]:
     console, halt = Console(stderr=True, highlight=False), Halt()
     with ExitStack() as stack:
         scratch = Path(mkdtemp(prefix="simmer-"))
@@ -68,7 +54,8 @@ def hosted(
         def listen(event: Event) -> None:
             nonlocal logged_at
             if isinstance(event, IterationEnded):
-                record(event.run)
+                if store:
+                    store.record(event.run)
                 return
             activity = wording.activity(event.run, event.phase)
             if isinstance(event, CasesRan):
@@ -82,17 +69,4 @@ def hosted(
                 logged_at = time.monotonic()
                 console.print(display.text(activity))
 
-        host = local_host(project, environ, scratch, transport)
-        yield host, RunControl(halt, listen, account)
-
-
-def local_host(
-    project: Project, environ: Mapping[str, str], scratch: Path, transport: Transport | None = None
-) -> Host:
-    return Host(
-        settings=project.settings,
-        environ=environ,
-        transport=lambda: transport or connect(project.settings, in_terminal=True),
-        scratch=scratch,
-        installed=project.root,
-    )
+        yield project.host(scratch), RunControl(halt, listen, store.spending if store else None)

@@ -45,8 +45,8 @@ _WORDS = HostWords(to_draft_cases="`--cases draft`", to_answer="`--more 3 --guid
 
 def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) -> int:
     """The exit status."""
-    project = open_project(Path(next(iter(order.paths), ".")), order.config, settings)
-    if (status := gate_if_asked(order, project, environ)) is not None:
+    project = open_project(Path(next(iter(order.paths), ".")), order.config, settings, environ)
+    if (status := gate_if_asked(order, project)) is not None:
         return status
     if order.base:
         raise Refusal("`--base` is for the gate, which takes `--iterations 0` and `gate: true`.")
@@ -57,7 +57,7 @@ def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) ->
     else:
         order = with_new_tests_as_words(order, project.root)
         local = new_run(project, select(order, project), order.guidance)
-    command = _RunCommand(order, project, environ, Console(stderr=order.as_json, highlight=False))
+    command = _RunCommand(order, project, Console(stderr=order.as_json, highlight=False))
     if order.only_plans:
         run = command.plan(local)
     else:
@@ -72,7 +72,6 @@ def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) ->
 class _RunCommand:
     order: Order
     project: Project
-    environ: Mapping[str, str]
     console: Console
 
     def plan(self, local: LocalRun) -> Run:
@@ -81,7 +80,7 @@ class _RunCommand:
         return planned.run
 
     def run_once(self, local: LocalRun) -> Run:
-        check = ApplyCheck(local, self.project, self.environ) if self.order.apply else None
+        check = ApplyCheck(local, self.project) if self.order.apply else None
         run, store = self._play(local)
         goal = lands_by_itself(run) if run.iterations and run.has_gain else None
         if check and goal:
@@ -94,7 +93,7 @@ class _RunCommand:
         return run
 
     def converse(self, local: LocalRun) -> Run:
-        dialogue, check = Dialogue(self.console), ApplyCheck(local, self.project, self.environ)
+        dialogue, check = Dialogue(self.console), ApplyCheck(local, self.project)
         # A file in the way of a record is refused before any call is paid for.
         LocalStore(self.project.root, local.run, local.selection)
         planned, cost = self._planned(local)
@@ -120,7 +119,7 @@ class _RunCommand:
         return run
 
     def _planned(self, local: LocalRun) -> tuple[LocalRun, Estimate]:
-        with in_progress(local, self.project, self.environ) as context:
+        with in_progress(local, self.project) as context:
             try:
                 run = engine.plan(local.run, context)
             except SetupFailure as error:
@@ -130,9 +129,7 @@ class _RunCommand:
 
     def _play(self, local: LocalRun) -> tuple[Run, LocalStore]:
         store = LocalStore(self.project.root, local.run, local.selection)
-        with in_progress(
-            local, self.project, self.environ, store.record, store.spending
-        ) as context:
+        with in_progress(local, self.project, store) as context:
             run = engine.play(local.run, context)
             if run.iterations:
                 store.record(run)

@@ -74,7 +74,7 @@ def comment(snapshot):
 
 def stored(project):
     """With a time and a cost that do not vary."""
-    local = Project(project.root, Config(), Settings())
+    local = Project(project.root, Config(), Settings(), {})
     records = LocalRecords(local, project.root / "docs/simmer")
     run = with_evidence(with_files(records, records.run.options).run, records.evidence())
     return replace(run, usage=USAGE, seconds=74, notices=())
