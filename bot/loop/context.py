@@ -11,10 +11,12 @@ from bot.measures.instruments import Instruments
 from bot.measures.measure import Measure
 from bot.model.caller import Caller
 from bot.roles.agency import Agency
+from bot.roles.board import judge
 from bot.roles.file_views import room_for
 from bot.roles.informant import Audience
 from bot.roles.judge_view import Entry
 from bot.run.candidate import Candidate
+from bot.run.judgement import Judgement
 from bot.run.state import Run
 from bot.target.boundary import open_boundary
 
@@ -31,9 +33,10 @@ class LoopContext(Instruments):
         self.listener(PhaseBegan(self.with_costs(run), phase))
         self.halt.check()
 
-    def entry(self, run: Run, candidate: Candidate) -> Entry:
+    def judgement(self, run: Run, candidate: Candidate) -> Judgement:
+        self.announce(run, "judging")
         audience = Audience("judge", self.measures(run), room_for(self.reader))
-        return Entry(run, self.boundary, candidate, audience)
+        return judge(self.reader, Entry(run, self.boundary, candidate, audience))
 
     def measures(self, run: Run) -> list[Measure[Any]]:
         return measures_of(run, self)

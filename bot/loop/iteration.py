@@ -16,7 +16,6 @@ from bot.model.caller import sharing_a_prefix
 from bot.model.conversation import BadReply
 from bot.model.meter import OutOfBudget
 from bot.roles.arbiter import upheld
-from bot.roles.board import judge
 from bot.roles.score_removal import scrub
 from bot.run.candidate import Candidate, Iteration
 from bot.run.state import Run
@@ -123,8 +122,7 @@ def _heard(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
 
 
 def _judged(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
-    context.announce(run, "judging")
-    return replace(candidate, judgement=judge(context.reader, context.entry(run, candidate)))
+    return replace(candidate, judgement=context.judgement(run, candidate))
 
 
 def _with_iteration(run: Run, rivals: Sequence[Candidate]) -> Run:

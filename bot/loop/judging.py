@@ -5,7 +5,6 @@ from dataclasses import replace
 from bot.loop.context import LoopContext
 from bot.loop.measuring import is_stale, measured
 from bot.model.conversation import BadReply
-from bot.roles.board import judge
 from bot.roles.clerk import distil, without_clerk
 from bot.run.candidate import Candidate
 from bot.run.judgement import Judgement
@@ -29,8 +28,7 @@ def brought_up_to_date(candidate: Candidate, run: Run, context: LoopContext) -> 
         run = run.updating(candidate := measured(candidate, run, context))
     if not is_outdated(candidate, run, context):
         return run
-    context.announce(run, "judging")
-    judged = judge(context.reader, context.entry(run, candidate))
+    judged = context.judgement(run, candidate)
     if candidate.judgement:
         return run.updating(replace(candidate, rejudged=judged))
     return run.updating(replace(candidate, judgement=judged))

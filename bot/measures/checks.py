@@ -311,7 +311,7 @@ class Validate(Check):
 
 
 class Evaluator(Check):
-    KEY, TITLE = "evaluator", "Evaluator"
+    KEY, TITLE, UNCOUNTED = "evaluator", "Evaluator", "what the evaluator spends"
 
     @classmethod
     def each(cls, run: Run, profile: str = "", given: Instruments | None = None) -> list[Self]:

@@ -39,6 +39,7 @@ class Measure(ABC, Generic[Record]):
     IS_REPEATABLE: ClassVar[bool] = True  # taking it again costs no model call
     IS_OPINION: ClassVar[bool] = False  # a model says so, and nothing was run to show it
     PROMPTS: ClassVar[tuple[str, ...]] = ()  # that the generator and the judges get with it
+    UNCOUNTED: ClassVar[str] = ""  # what it may spend, that a run's cost leaves out
 
     run: Run
     profile: str = ""  # another profile's measure guards, and does not rank

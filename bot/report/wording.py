@@ -120,8 +120,8 @@ def spend(run: Run) -> str:
     )
     if not usage.price_known:
         cost += " at an assumed high price, since the model's own is not known"
-    if run.options.evaluator:
-        cost += ", not counting what the evaluator spends"
+    if uncounted := {it.UNCOUNTED for it in measures_of(run) if it.UNCOUNTED and not it.profile}:
+        cost += f", not counting {' or '.join(sorted(uncounted))}"
     parts = (
         f"{minutes} min {seconds} s" if minutes else f"{seconds} s",
         counted(usage.requests, "model call"),

@@ -70,6 +70,11 @@ class Candidate:
         return self.outcome in ("seed", "kept")
 
     @property
+    def changed_files(self) -> dict[str, str]:
+        """Those that it changed or added. Those it changed and lacks are deleted."""
+        return {path: self.files[path] for path in self.changed if path in self.files}
+
+    @property
     def scores(self) -> dict[str, int]:
         return self.judgement.scores if self.judgement else {}
 

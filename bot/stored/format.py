@@ -86,13 +86,7 @@ def parse_run(data: bytes) -> Record:
 
 
 def rivals_json(iteration: Iteration) -> str:
-    """The files that each rival changed or added. Those it changed and lacks are deleted."""
-    return _text(
-        {
-            rival.id: {path: rival.files[path] for path in rival.changed if path in rival.files}
-            for rival in iteration.rivals
-        }
-    )
+    return _text({rival.id: rival.changed_files for rival in iteration.rivals})
 
 
 def parse_rivals(data: bytes) -> dict[CandidateId, dict[str, str]]:

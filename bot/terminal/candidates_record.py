@@ -23,11 +23,7 @@ CANDIDATES_FORMAT = TypeAdapter(CandidatesRecord)
 
 
 def candidates_json(run: Run, selection: Selection, on_disk: CandidateId) -> bytes:
-    changed = {
-        one.id: {path: one.files[path] for path in one.changed if path in one.files}
-        for one in run.candidates
-        if one.digest
-    }
+    changed = {one.id: one.changed_files for one in run.candidates if one.digest}
     record = CandidatesRecord(
         selection=selection, on_disk=on_disk, original=dict(run.original), changed=changed
     )
