@@ -54,14 +54,14 @@ _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?([^\W\d_]+),? ?(?:and )?")  # one part
 
 
 @dataclass(frozen=True)
-class Reading:
+class PrintedNumber:
     value: float | None
     unit: str = ""
     problem: str = ""  # a sentence, if there is no value; it quotes the output, so redact it
     is_absent: bool = False  # nothing matched, as against a match that is unclear
 
 
-def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = None) -> Reading:
+def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = None) -> PrintedNumber:
     """The last match on stdout, or else on stderr, in the seed's `unit`: None for the seed."""
     assert metric.pattern is not None
     pattern, separators = _widened(metric.pattern)
@@ -70,14 +70,14 @@ def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = Non
         try:
             last = deque(patterns.matches(pattern, text, re.MULTILINE, PATTERN_SECONDS), maxlen=1)
         except patterns.PatternTooSlow:
-            return Reading(None, problem=str(patterns.PatternTooSlow(metric.pattern)))
+            return PrintedNumber(None, problem=str(patterns.PatternTooSlow(metric.pattern)))
         if last and last[0][1]:
             start, end = last[0].span(1)
             above = _HEADINGS[metric.goal].findall(text, max(start - _TABLE, 0), start)
             heading = next(filter(_scale, reversed(above)), "")
             return _whole_number(text, start, end, separators, heading, unit)
     problem = f"The output has no number that matches `{metric.pattern}`."
-    return Reading(None, problem=problem, is_absent=True)
+    return PrintedNumber(None, problem=problem, is_absent=True)
 
 
 def _widened(pattern: str) -> tuple[str, str]:
@@ -98,9 +98,9 @@ def _widened(pattern: str) -> tuple[str, str]:
 
 def _whole_number(
     text: str, start: int, end: int, separators: str, heading: str, unit: str | None
-) -> Reading:
+) -> PrintedNumber:
     if end - start > _CONTEXT:
-        return Reading(None, problem="The metric's pattern takes in more than a number.")
+        return PrintedNumber(None, problem="The metric's pattern takes in more than a number.")
     offset = max(start - _CONTEXT, 0)
     around = text[offset : end + _CONTEXT]
     numbers = [
@@ -109,7 +109,9 @@ def _whole_number(
         if found.start() < end - offset and found.end() > start - offset
     ]
     if not numbers:
-        return Reading(None, problem=f"The metric is `{text[start:end]}`, which is not a number.")
+        return PrintedNumber(
+            None, problem=f"The metric is `{text[start:end]}`, which is not a number."
+        )
     number = numbers[0]
     if (seconds := _duration_at(around, number.start())) is not None:
         return _converted(seconds, "s", unit)
@@ -117,7 +119,7 @@ def _whole_number(
     clock = re.match(r"(?::\d+)*", rest)
     whole = around[number.start() : numbers[-1].end()] + (clock[0] if clock else "")
     if whole != number[0] or not _WELL_FORMED.fullmatch(digits):
-        return Reading(None, problem=f"It is unclear which number `{whole}` means.")
+        return PrintedNumber(None, problem=f"It is unclear which number `{whole}` means.")
     return _converted(Decimal(digits.replace(",", "")), _unit_at(rest) or heading, unit)
 
 
@@ -147,13 +149,13 @@ def _scale(unit: str) -> tuple[str, Decimal] | None:
     return _UNITS.get(name) or (_UNITS.get(name.removesuffix("s")) if len(name) > 2 else None)
 
 
-def _converted(number: Decimal, printed: str, unit: str | None) -> Reading:
+def _converted(number: Decimal, printed: str, unit: str | None) -> PrintedNumber:
     unit = printed if unit is None else unit
     source, target = _scale(printed), _scale(unit)
     if not (source and target and source[0] == target[0]):
         now, before = (f"the unit `{it}`" if it else "no unit" for it in (printed, unit))
-        return Reading(None, problem=f"The metric has {now}, and the seed's has {before}.")
+        return PrintedNumber(None, problem=f"The metric has {now}, and the seed's has {before}.")
     value = float(number * source[1] / target[1])
     if not math.isfinite(value):
-        return Reading(None, problem="The metric is too large a number.")
-    return Reading(value, unit)
+        return PrintedNumber(None, problem="The metric is too large a number.")
+    return PrintedNumber(value, unit)

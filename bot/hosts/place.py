@@ -62,7 +62,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Position:
+class Holding:
     held: CandidateId  # the one that the place's files hold
     chosen: CandidateId | None = None  # the one that a person last settled on, if they did
     turned_down: tuple[CandidateId, ...] = ()
@@ -84,5 +84,5 @@ class Records(Protocol):
     def evidence(self) -> Mapping[int, bytes]:
         """The bulky evidence, by iteration."""
 
-    def position(self) -> Position | None:
+    def position(self) -> Holding | None:
         """None if the files hold a version that the run never made."""

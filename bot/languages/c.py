@@ -9,7 +9,7 @@ from bot.git.files import Tree
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, text_of
 from bot.languages.source_index import SourceIndex
-from bot.languages.tally import STATUSES, Status, Tally
+from bot.languages.tally import STATUSES, Tally, TestStatus
 from bot.languages.workflows import ci_scripts
 
 _SUFFIXES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".m", ".mm", ".cu")
@@ -67,7 +67,7 @@ def _switches(tree: Tree, rules: str) -> list[str]:
 def _read_bare_totals(lines: list[str]) -> Iterator[Tally]:
     """`PASSED: 16` and `FAILED: 0`, each on a line of its own, from any number of programs."""
     text = "\n".join(lines)
-    totals: Counter[Status] = Counter()
+    totals: Counter[TestStatus] = Counter()
     for found in _BARE_TOTAL.finditer(text):
         totals[STATUSES[found[1].lower()]] += int(found[2])
     if "passed" in totals and "failed" in totals:

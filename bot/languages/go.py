@@ -8,7 +8,7 @@ from bot.languages.advice import NO_MANIFEST
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain
 from bot.languages.source_index import SourceIndex
-from bot.languages.tally import STATUSES, Status, Tally
+from bot.languages.tally import STATUSES, Tally, TestStatus
 from bot.languages.workflows import ci_commands, named_checks
 
 _IMPORT = re.compile(r'^(?:import)?[ \t]++(?:[\w.]++ )?"([\w./-]{1,200})"$', re.MULTILINE)
@@ -37,7 +37,7 @@ def _toolchain(tree: Tree) -> Toolchain | None:
 
 def _read_go(lines: list[str]) -> Iterator[Tally]:
     is_verbose = any(line.startswith("=== RUN ") for line in lines)
-    tests: list[tuple[str, Status]] = []
+    tests: list[tuple[str, TestStatus]] = []
     has_panicked = False
     for line in lines:
         has_panicked = has_panicked or line.startswith("panic: ")

@@ -10,7 +10,7 @@ from bot.languages.advice import NO_MANIFEST, NO_TESTS, NOT_INSTALLED
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, manifest
 from bot.languages.source_index import SourceIndex
-from bot.languages.tally import STATUSES, Status, Tally, totals_in
+from bot.languages.tally import STATUSES, Tally, TestStatus, totals_in
 from bot.languages.tap import DEEPEST, Point, tally_of
 from bot.languages.workflows import ci_commands, named_checks
 
@@ -87,7 +87,7 @@ def _read_jest(lines: list[str]) -> Iterator[Tally]:
             if "Test suite failed to run" in headings:
                 tally.add_error(file)
                 continue
-            failures: list[tuple[str, Status]] = [
+            failures: list[tuple[str, TestStatus]] = [
                 (f"{file} > {heading}".replace(" \u203a ", " > "), "failed")
                 for heading in headings
                 if heading != "Console"
@@ -96,7 +96,7 @@ def _read_jest(lines: list[str]) -> Iterator[Tally]:
         yield tally
 
 
-def _jest_tree(file: str, lines: list[str]) -> Iterator[tuple[str, Status]]:
+def _jest_tree(file: str, lines: list[str]) -> Iterator[tuple[str, TestStatus]]:
     groups: list[str] = []
     for line in takewhile(lambda line: not line.startswith("  ● "), lines):
         title = line.lstrip()
@@ -122,7 +122,7 @@ def _read_vitest(lines: list[str]) -> Iterator[Tally]:
         yield tally
 
 
-def _vitest_tests(lines: list[str]) -> Iterator[tuple[str, Status]]:
+def _vitest_tests(lines: list[str]) -> Iterator[tuple[str, TestStatus]]:
     """Only the verbose reporter's. The default one names tests by how slow or broken a file is."""
     for line in lines:
         found = _VITEST_TEST.match(line)

@@ -18,7 +18,7 @@ from bot.languages.advice import INSTALL, NO_TESTS, NOT_INSTALLED
 from bot.languages.comments import is_directive
 from bot.languages.language import Language, Toolchain, manifest, text_of
 from bot.languages.source_index import SourceIndex
-from bot.languages.tally import STATUSES, Status, Tally, totals_in
+from bot.languages.tally import STATUSES, Tally, TestStatus, totals_in
 from bot.languages.workflows import ci_commands, named_checks
 
 _FILE_NAME = "<candidate>"
@@ -243,7 +243,7 @@ def _read_pytest(lines: list[str]) -> Iterator[Tally]:
             start = number + 1
 
 
-def _pytest_session(lines: list[str], totals: Counter[Status]) -> Tally:
+def _pytest_session(lines: list[str], totals: Counter[TestStatus]) -> Tally:
     events = [
         (found["name"].partition(" <- ")[0], found["word"])
         for line in lines
@@ -297,7 +297,7 @@ def _read_unittest(lines: list[str]) -> Iterator[Tally]:
 
 
 def _unittest_session(lines: list[str], ran: int, counts: dict[str, int]) -> Tally:
-    results: dict[str, Status] = {}
+    results: dict[str, TestStatus] = {}
     running = ""
     for line in lines:
         if found := _UNITTEST_FAILURE.match(line):
@@ -322,7 +322,7 @@ def _unittest_session(lines: list[str], ran: int, counts: dict[str, int]) -> Tal
     if not (failed or tally.errors):
         failed = sum(counts.get(word, 0) for word in ("failures", "errors", "unexpected successes"))
     skipped = counts.get("skipped", 0) + counts.get("expected failures", 0)
-    totals: dict[Status, int] = {"passed": ran - failed - skipped, "failed": failed}
+    totals: dict[TestStatus, int] = {"passed": ran - failed - skipped, "failed": failed}
     tally.totals = Counter(totals)
     tally.totals["skipped"] = skipped
     return tally

@@ -10,7 +10,7 @@ from bot.languages.advice import INSTALL, NO_MANIFEST
 from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, manifest
 from bot.languages.source_index import SourceIndex
-from bot.languages.tally import STATUSES, Status, Tally, totals_in
+from bot.languages.tally import STATUSES, Tally, TestStatus, totals_in
 from bot.languages.workflows import ci_commands, named_checks
 
 _CARGO_BINARY = re.compile(r" ++(?:Running (unittests )?(\S++) \((.+)\)$|Doc-tests )")
@@ -97,7 +97,7 @@ def _cargo_prefix(found: re.Match[str]) -> str:
 
 def _cargo_binary(lines: list[str], prefix: str) -> Tally:
     tally = Tally()
-    tests: list[tuple[str, int, Status]] = []
+    tests: list[tuple[str, int, TestStatus]] = []
     for line in lines:
         if line.startswith("test result: "):
             tally.totals = totals_in(line)

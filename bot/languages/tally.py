@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
-Status = Literal["passed", "failed", "skipped"]
+TestStatus = Literal["passed", "failed", "skipped"]
 
 _COUNT = re.compile(r"\b(\d{1,9}) ([a-z]+)")
-_WORDS: dict[Status, str] = {
+_WORDS: dict[TestStatus, str] = {
     "passed": "ok pass passed passing xpass xpassed ✓ ✔ √",
     "failed": "fail failed failing subfailed error errors ✕ × ✖",
     "skipped": "skip skipped ignored pending todo xfail xfailed ○ ✎ ↓ □ ﹣",
@@ -20,8 +20,8 @@ STATUSES = {word: status for status, words in _WORDS.items() for word in words.s
 class Tally:
     """One runner's results while they are read. Without `totals`, the names are all there is."""
 
-    tests: list[tuple[str, Status]] = field(default_factory=list)
-    totals: Counter[Status] | None = None  # of tests, without errors
+    tests: list[tuple[str, TestStatus]] = field(default_factory=list)
+    totals: Counter[TestStatus] | None = None  # of tests, without errors
     errors: list[str] = field(default_factory=list)
     incomplete: bool = False
     hides_tests: bool = False
@@ -32,9 +32,9 @@ class Tally:
         self.incomplete = True
 
 
-def totals_in(summary: str) -> Counter[Status]:
+def totals_in(summary: str) -> Counter[TestStatus]:
     """Reads the likes of `2 failed, 3 passed`."""
-    totals: Counter[Status] = Counter()
+    totals: Counter[TestStatus] = Counter()
     for number, word in _COUNT.findall(summary):
         if word in STATUSES:
             totals[STATUSES[word]] += int(number)

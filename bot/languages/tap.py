@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.languages.tally import Status, Tally
+from bot.languages.tally import Tally, TestStatus
 
 DEEPEST = 20
 
@@ -14,7 +14,7 @@ _PLAN = re.compile(r"1\.\.(\d{1,9})(?: |$)")
 _FILE = re.compile(r"/.*/([^/]++)(?<=[jt]s)$")
 _NOT_A_TEST = re.compile(r"\S+\.[cm]?[jt]s$|\w*Error\b|plan != count|test exited without ending")
 
-Point = tuple[int, str, Status]  # indent, name and result; a group comes after its tests
+Point = tuple[int, str, TestStatus]  # indent, name and result; a group comes after its tests
 
 
 def read_tap(lines: list[str]) -> Iterator[Tally]:
@@ -45,7 +45,7 @@ def read_tap(lines: list[str]) -> Iterator[Tally]:
 
 def _tap_point(found: re.Match[str]) -> Point:
     name = found[4] or ""
-    status: Status = "failed" if found[2] else "passed"
+    status: TestStatus = "failed" if found[2] else "passed"
     if directive := _DIRECTIVE.search(name):
         name = name[: directive.start()]
         status = "skipped" if directive[1] else status

@@ -7,7 +7,7 @@ from typing import Any
 from bot.evaluate.suite import BadReport, read_suite
 from bot.git.files import changed_paths
 from bot.languages.catalog import changes_code, is_test
-from bot.languages.tally import Status
+from bot.languages.tally import TestStatus
 from bot.markup import counted, first_few, head_and_tail, quoted
 from bot.measures.checks import Check
 from bot.measures.forecast import Estimate, Forecast
@@ -25,8 +25,8 @@ _OUTPUT_CHARACTERS = 4_000
 @dataclass(frozen=True)
 class _Results:
     tests: WrittenTests
-    before: dict[str, Status]
-    after: dict[str, Status]
+    before: dict[str, TestStatus]
+    after: dict[str, TestStatus]
 
     def is_variation(self, name: str) -> bool:
         patterns = (rf"(?<!\w){re.escape(it)}(?!\w)" for it in self.tests.variations)
@@ -135,7 +135,7 @@ class Challenge(Measure[None]):
         flaky = {name for name in results.broken if earlier.get(name) != "passed"}
         return results.without(flaky | {n for n in results.failed if later.get(n) == "passed"})
 
-    def _run(self, tests: WrittenTests, candidate: Candidate) -> tuple[dict[str, Status], str]:
+    def _run(self, tests: WrittenTests, candidate: Candidate) -> tuple[dict[str, TestStatus], str]:
         runner = self.instruments.runners[self.profile]
         with runner.check_out({**candidate.files, **tests.files}, candidate.n) as checkout:
             finished = checkout.run(tests.command, self.options.report)

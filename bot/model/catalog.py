@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.model.usage import (
     UNKNOWN_RATE,
-    Listing,
+    ListedRate,
     Rate,
     Tokens,
     Usage,
@@ -25,7 +25,7 @@ _OPENAI_URL = re.compile(r"https://(?P<region>[a-z]+\.)?api\.openai\.com(/v1)?/?
 class ModelSpec:
     name: str
     api: Api = "anthropic"
-    rate: Rate | Listing | None = None
+    rate: Rate | ListedRate | None = None
     surcharge: float = 1
     context_tokens: int | None = None
     output_tokens: int = 32_000
@@ -77,7 +77,7 @@ def _as_claude(spec: ModelSpec, name: str) -> ModelSpec:
     return replace(
         spec,
         rate=rate,
-        context_tokens=rate.context_tokens if isinstance(rate, Listing) else 1_000_000,
+        context_tokens=rate.context_tokens if isinstance(rate, ListedRate) else 1_000_000,
         output_tokens=128_000 if is_current else 64_000 if version >= (4, 5) else 32_000,
         characters_per_token=CHARACTERS_PER_TOKEN if is_current else spec.characters_per_token,
         has_temperature=not is_current,
@@ -100,18 +100,18 @@ def _at_address(spec: ModelSpec, url: str, name: str) -> ModelSpec:
     return replace(spec, rate=listing, context_tokens=listing.context_tokens, may_cut_input=False)
 
 
-def _above_the_unknown_rate(name: str) -> Rate | Listing | None:
+def _above_the_unknown_rate(name: str) -> Rate | ListedRate | None:
     """A gateway may serve one of OpenAI's dearest models, and the budget must bind that too."""
     rate, sample = list_price("openai", name.rpartition("/")[2]), Tokens(1000, 1000)
     return rate if rate and rate.cost(sample) > UNKNOWN_RATE.cost(sample) else None
 
 
-def _as_openai(spec: ModelSpec, name: str, rate: Rate | Listing | None) -> ModelSpec:
+def _as_openai(spec: ModelSpec, name: str, rate: Rate | ListedRate | None) -> ModelSpec:
     reasons = bool(re.match(r"o\d|gpt-[5-9](?!.*chat)", name))
     return replace(
         spec,
         rate=rate,
-        context_tokens=rate.context_tokens if isinstance(rate, Listing) else None,
+        context_tokens=rate.context_tokens if isinstance(rate, ListedRate) else None,
         output_tokens=100_000 if reasons else spec.output_tokens,
         has_temperature=not reasons,
         may_cut_input=False,

@@ -56,7 +56,7 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ListedRate:
     """A model in genai-prices, whose rates may depend on the request's size."""
 
     provider: str
@@ -87,14 +87,14 @@ def claude_name(model: str) -> str | None:
     return found[0].replace(".", "-") if found else None
 
 
-def list_price(provider: str, name: str) -> Rate | Listing | None:
+def list_price(provider: str, name: str) -> Rate | ListedRate | None:
     return _RATES.get(name) or listed(name, provider_id=provider)
 
 
-def listed(name: str, **provider: Any) -> Listing | None:
+def listed(name: str, **provider: Any) -> ListedRate | None:
     """genai-prices also knows a provider by its address, as for OpenRouter, Azure or Gemini."""
     try:
         found = genai_prices.calc_price(genai_prices.Usage(), name, **provider)
     except LookupError:
         return None
-    return Listing(found.provider.id, name, found.model.context_window)
+    return ListedRate(found.provider.id, name, found.model.context_window)

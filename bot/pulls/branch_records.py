@@ -7,7 +7,7 @@ from bot.config.layers import options_for
 from bot.config.schema import Options
 from bot.git.commit_tree import GitTree
 from bot.git.files import Tree
-from bot.hosts.place import Position
+from bot.hosts.place import Holding
 from bot.hosts.reopening import with_files
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
@@ -52,10 +52,10 @@ class BranchRecords:
     def tree(self, options: Options) -> Tree:
         return GitTree(self._context.clone.git, self.origin.base)
 
-    def position(self) -> Position | None:
+    def position(self) -> Holding | None:
         seed, chosen = self.run.seed.id, self.origin.choice
         if self.run.brief.target.kind == "pasted":
-            return Position(seed, chosen)
+            return Holding(seed, chosen)
         branch = self.branch
         if not branch.matches(branch.position):
             return None
@@ -63,7 +63,7 @@ class BranchRecords:
         if branch.has_moved or (not chosen and self.unaccepted()):
             chosen = held
         # If a new file was removed again, its first draft must not come back.
-        return Position(held, chosen, (seed,) if branch.marks and not branch.position else ())
+        return Holding(held, chosen, (seed,) if branch.marks and not branch.position else ())
 
     def unaccepted(self) -> list[Proposal]:
         """The suggestions of the run's last command whose lines are still as they were."""

@@ -16,7 +16,7 @@ _MOST_QUESTIONS = 10
 _PROMPT_PATH = re.compile(r"(?<![a-z])prompts?(?![a-z])|\.prompty$", re.IGNORECASE)
 _PROMPT_OPENING = re.compile(r"(?m)^You are an? ")
 
-Standing = Literal["Met", "Not met", "Not checked"]
+Fulfilment = Literal["Met", "Not met", "Not checked"]
 
 
 def hold(run: Run) -> str:
@@ -58,11 +58,11 @@ def measured(run: Run, candidate: Candidate) -> dict[str, str]:
     return table.measured(run, candidate) | {"Failure": failure(run, candidate)}
 
 
-def instructions(run: Run, candidate: Candidate) -> list[tuple[Standing, str]]:
+def instructions(run: Run, candidate: Candidate) -> list[tuple[Fulfilment, str]]:
     judged = candidate.latest
     # A judgement from before the instructions changed numbers them differently.
     current = judged if judged and judged.by == run.judged_by else None
-    standings: dict[bool | None, Standing] = {True: "Met", False: "Not met", None: "Not checked"}
+    standings: dict[bool | None, Fulfilment] = {True: "Met", False: "Not met", None: "Not checked"}
     return [
         (standings[current.meets(number) if current else None], instruction.text)
         for number, instruction in enumerate(run.brief.instructions, 1)

@@ -32,7 +32,7 @@ _STORED_ELSEWHERE: Any = {
 }
 
 
-class Record(NamedTuple):
+class ParsedRun(NamedTuple):
     run: Run  # without any files, which only its place has
     origin: Any  # what a pull request keeps with it, as JSON
 
@@ -63,7 +63,7 @@ def _public_fields(iteration: Iteration) -> Document:
     }
 
 
-def parse_run(data: bytes) -> Record:
+def parse_run(data: bytes) -> ParsedRun:
     try:
         document = json.loads(data)
         if (version := document["version"]) > VERSION:
@@ -82,7 +82,7 @@ def parse_run(data: bytes) -> Record:
         raise _damaged("its JSON") from error
     if not is_a_tree:
         raise _damaged("iterations")
-    return Record(run, document.get("origin"))
+    return ParsedRun(run, document.get("origin"))
 
 
 def rivals_json(iteration: Iteration) -> str:

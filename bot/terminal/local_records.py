@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.files import Files, Tree
-from bot.hosts.place import Position
+from bot.hosts.place import Holding
 from bot.report.records import evidence_path
 from bot.run.candidate import CandidateId, digest
 from bot.stored.format import parse_run
@@ -52,13 +52,13 @@ class LocalRecords:
         names = {it.n: Path(evidence_path(self.run, it.n)).name for it in self.run.iterations}
         return {n: self._read(it) for n, it in names.items() if (self._directory / it).is_file()}
 
-    def position(self) -> Position | None:
+    def position(self) -> Holding | None:
         paths = sorted(self._paths)
         found = self._project.tree(paths).read(paths)
         present = digest({path: it.decode(errors="surrogateescape") for path, it in found.items()})
         for one in (self.run.head, *self.run.candidates):
             if one.digest == present:  # if it is another, a person applied it or went back to it
-                return Position(one.id, None if one.id == self._record.on_disk else one.id)
+                return Holding(one.id, None if one.id == self._record.on_disk else one.id)
         return None
 
     def _read(self, name: str) -> bytes:

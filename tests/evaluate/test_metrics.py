@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bot.config.schema import Metric
 from bot.evaluate import metrics
-from bot.evaluate.metrics import Reading, read_metric
+from bot.evaluate.metrics import PrintedNumber, read_metric
 from bot.sandbox.finished import as_plain_text
 
 USUAL = r"m: ([\d.]+)"
@@ -45,7 +45,7 @@ def read(output, pattern=USUAL, unit=None, stderr=""):
     ],
 )
 def test_the_whole_number_is_read(output, pattern, value, unit):
-    assert read(output, pattern) == Reading(value, unit)
+    assert read(output, pattern) == PrintedNumber(value, unit)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_unit_in_a_table_s_heading_counts(goal, before, after, value):
     [("1.1 s", "ms", 1100), ("2 KiB", "bytes", 2048), ("900µs", "ms", 0.9), ("1.2k", "", 1200)],
 )
 def test_a_value_is_in_the_unit_of_the_seed(printed, unit, value):
-    assert read(f"m: {printed}", unit=unit) == Reading(value, unit)
+    assert read(f"m: {printed}", unit=unit) == PrintedNumber(value, unit)
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ from junitparser import Error, Failure, TestCase
 
 from bot import limits
 from bot.errors import SimmerError
-from bot.languages.tally import STATUSES, Status, Tally
+from bot.languages.tally import STATUSES, Tally, TestStatus
 
 _OUTCOMES = ("failure", "error", "skipped")
 # Some tools give an outcome only as the attribute `status`.
-_STATED: dict[str, Status] = STATUSES | {"disabled": "skipped", "notrun": "skipped"}
+_STATED: dict[str, TestStatus] = STATUSES | {"disabled": "skipped", "notrun": "skipped"}
 
 
 class BadReport(SimmerError):
@@ -67,7 +67,7 @@ def _earlier_attempts(suite: Element) -> list[Element]:
     ]
 
 
-def _possible_retries(tests: list[tuple[str, Status]]) -> Iterator[int]:
+def _possible_retries(tests: list[tuple[str, TestStatus]]) -> Iterator[int]:
     """Other tools list each attempt with its failure. Once it is mended, the last entries go."""
     places = defaultdict(list)
     for number, (name, _) in enumerate(tests):

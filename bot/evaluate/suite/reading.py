@@ -10,7 +10,7 @@ from bot.evaluate.suite.prefixes import labelled_outputs
 from bot.evaluate.suite.results import Suite
 from bot.evaluate.terminal_text import plain_output
 from bot.languages.catalog import RUNNERS
-from bot.languages.tally import Status, Tally
+from bot.languages.tally import Tally, TestStatus
 from bot.markup import one_line
 
 NAME_CHARACTERS = 500
@@ -40,13 +40,13 @@ def _printed(output: str) -> Iterator[Tally]:
 
 
 def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
-    results: dict[str, Status] = {}
+    results: dict[str, TestStatus] = {}
     uses: Counter[str] = Counter()
-    totals: Counter[Status] = Counter()
+    totals: Counter[TestStatus] = Counter()
     errors: list[str] = []
     retries: list[str] = []
 
-    def record(printed: str, status: Status) -> str:
+    def record(printed: str, status: TestStatus) -> str:
         name = stem = one_line(_TEMPORARY.sub("…", redact(printed)), NAME_CHARACTERS)
         while name in results:
             uses[stem] += 1

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from bot.languages.tally import Status
+from bot.languages.tally import TestStatus
 
 
 @dataclass(frozen=True)
 class Suite:
-    results: dict[str, Status] = field(default_factory=dict)
+    results: dict[str, TestStatus] = field(default_factory=dict)
     passed: int = 0
     failed: int = 0
     skipped: int = 0
@@ -23,6 +23,6 @@ class Suite:
     def total(self) -> int:
         return self.passed + self.failed + self.skipped - len(self.errors)
 
-    def names_every(self, status: Status) -> bool:
+    def names_every(self, status: TestStatus) -> bool:
         named: int = list(self.results.values()).count(status)
         return named >= int(getattr(self, status))
