@@ -20,7 +20,7 @@ def waits():
 
 @pytest.fixture
 def client(waits):
-    return Client(URL, lambda _: "token", retry_seconds=1, sleep=waits.append)
+    return Client(URL, lambda _: "token", retry_seconds=1).pausing_with(waits.append)
 
 
 @respx.mock

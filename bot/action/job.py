@@ -91,7 +91,9 @@ class _Job:
                 return self._retry(lambda: self._dispatcher.clean_up(request))
             command = self._dispatcher.admit(request) if request.text else CommandResult("ignored")
             if request.kind == "push":  # it runs beside the commands, and takes over none of them
-                return command if isinstance(command, CommandResult) else self._gate(request)
+                if isinstance(command, CommandResult):
+                    return command
+                return self._dispatcher.perform(request, RunControl(self._halt), self._retry)
             if isinstance(command, Stop):
                 return self._stop(request)
             if request.kind == "comment" and request.text.lower().startswith(_JUMPS_THE_QUEUE):
@@ -105,9 +107,6 @@ class _Job:
         if outcome.status == "ignored":  # a job that was run again must not turn green by that
             return CommandResult("refused", "This command already has its answer. Give it anew.")
         return outcome
-
-    def _gate(self, request: Request) -> CommandResult:
-        return self._dispatcher.perform(request, RunControl(self._halt), self._retry)
 
     def _stop(self, request: Request) -> CommandResult:
         """The job that is running finds the comment by itself."""

@@ -61,7 +61,6 @@ class Client:
         api_url: str,
         token: Callable[[bool], str],
         retry_seconds: float,
-        sleep: Callable[[float], None] = time.sleep,
         is_conditional: bool = False,
     ) -> None:
         """`token(renew)` gives the bearer token, or nothing for a call that needs none.
@@ -75,7 +74,6 @@ class Client:
             attempts=ATTEMPTS,
             longest_pause=LONGEST_WAIT_SECONDS,
             errors=(GitHubUnavailable,),
-            sleep=sleep,
         )
         self._api_url = api_url
         self._retry_seconds = retry_seconds

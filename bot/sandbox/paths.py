@@ -36,7 +36,8 @@ _CREDENTIAL_VARIABLES = """
 
 def secret_paths(settings: Settings) -> list[Path]:
     paths = [ENV_FILE, settings.env_file, settings.data_dir, settings.private_key_file]
-    if (url := _database_url(settings)).startswith("sqlite"):
+    url = settings.database_url.get_secret_value() if settings.database_url else ""
+    if url.startswith("sqlite"):
         file = url.partition(":///")[2].partition("?")[0]
         files = product((file, f"{file}.inbox"), ("", "-wal", "-shm"))
         paths += [Path(name + suffix) for name, suffix in files]
@@ -109,7 +110,3 @@ def _private_files_in(directory: Path, depth: int) -> Iterator[Path]:
             yield path
         elif stat.S_ISDIR(mode):
             yield from _private_files_in(path, depth - 1)
-
-
-def _database_url(settings: Settings) -> str:
-    return settings.database_url.get_secret_value() if settings.database_url else ""

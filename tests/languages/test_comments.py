@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bot.languages import only_comments_differ
+from bot.languages.catalog import only_comments_differ
 
 COMMENTS = [
     ("a.py", "«|# Why.\n\n»x = 1«  # Note: old|»\n"),
