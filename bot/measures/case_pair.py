@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 
 from bot.config.schema import Options
 from bot.evaluate.cases.case import Answer, Case
 from bot.evaluate.cases.confirmation import PairedCounts
 from bot.evaluate.cases.results import ERRORS
+from bot.evaluate.cases.runner import CaseRunner
 from bot.git.files import Files, Tree
 from bot.measures.case_runs import CaseRuns
 from bot.run.brief import Brief
@@ -57,11 +59,12 @@ class CasePair:
     def __init__(self, old: Version, new: Version, opened: Callable[[Version], CaseRuns]) -> None:
         self._versions, self._opened = {_OLD: old, _NEW: new}, opened
         self._sides = {_NEW: opened(new)}
-        self._runner = self._sides[_NEW].runner(new.run).asking(self._ask, "pair")
 
     def compare(self) -> PairedCounts:
         self._sides[_OLD] = self._opened(old := self._versions[_OLD])
         self._sides[_OLD].runner(old.run)
+        # Otherwise a change to the form of the replies would change what passes.
+        self._sides[_NEW].lists_are_choices = self._sides[_OLD].lists_are_choices
         return self._runner.compare_on_all(_OLD, _NEW)
 
     def measure_the_newer(self) -> PairedCounts:
@@ -90,6 +93,10 @@ class CasePair:
             files = self._versions[name].files
             read.update(side.application.observed(files).read if side.application else files)
         return read
+
+    @cached_property
+    def _runner(self) -> CaseRunner:
+        return self._sides[_NEW].runner(self._versions[_NEW].run).asking(self._ask, "pair")
 
     @property
     def _cases(self) -> tuple[Case, ...]:

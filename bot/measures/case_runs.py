@@ -10,6 +10,7 @@ from bot import limits
 from bot.config.schema import DRAFTED, CaseSettings
 from bot.errors import Refusal
 from bot.evaluate.application.under_test import ApplicationUnderTest, Observed, version_of
+from bot.evaluate.cases import listed_answers
 from bot.evaluate.cases.case import Answer, BadCase, Case
 from bot.evaluate.cases.columns import USUAL_INPUTS
 from bot.evaluate.cases.exposure import Exposure
@@ -61,6 +62,7 @@ class CaseRuns:
         self.from_file, self.prompt = self._scored(file.cases), file.prompt
         self.application = application
         self.under_test = under_test
+        self.lists_are_choices: bool | None = None  # for an application, once that is known
         self._grader = grader
         self._listener = listener
         self._model = ModelUnderTest(under_test, run.options.case_settings or CaseSettings())
@@ -184,6 +186,9 @@ class CaseRuns:
             drafted = run.drafted_cases.encode()
             file = read_cases("drafted.yaml", drafted, _prompt_in(run.original))
             cases, self.prompt, share = self._scored(file.cases), file.prompt, 0
+        earlier = [record.results for record in _records(run).values() if record.results]
+        if self.application and not self._read_lists_as_choices(run, earlier):
+            cases = tuple(map(listed_answers.wanting_the_whole_list, cases))
         sending = self._model.settings_key + (self.prompt.key if self.prompt else "")
         grader = self._grader.model if any(map(is_graded, cases)) else ""
         grader += self.score.key(cases) if self.score else ""
@@ -193,12 +198,26 @@ class CaseRuns:
             partial(grade, self._grader),
             self._grader.halt,
             self._tell,
-            earlier=[record.results for record in _records(run).values() if record.results],
+            earlier=earlier,
             share=share,
             criteria="\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items()),
             script=self.score,
             setup=f"{self.under_test.model} {grader} {sending}",
         )
+
+    def _read_lists_as_choices(self, run: Run, earlier: list[CaseResults]) -> bool:
+        """In doubt they are not, so that no part of an answer passes for the whole."""
+        found = self.lists_are_choices
+        if found is None:
+            found = listed_answers.were_choices(self.from_file, earlier)
+        if found is None:
+            ask = partial(self.ask, self.version(run.original))
+            found = listed_answers.replies_with_one_item(self.shown_from_the_start(run), ask)
+        if found is not None:
+            note = listed_answers.ARE_CHOICES if found else listed_answers.ARE_ANSWERS
+            self.under_test.meter.notify(note)
+        self.lists_are_choices = found
+        return bool(found)
 
     def ask(self, version: str, case: Case, other_model: str | None = None) -> Answer:
         if self.application:

@@ -104,3 +104,12 @@ def test_a_score_script_that_cannot_start_costs_nothing(scored, script):
 
     assert (run["status"], script.model.exchanges) == ("failed", [])
     assert "is not installed" in scored.said
+
+
+def test_a_score_script_gets_a_list_of_one_as_it_is(scored):
+    row = json.dumps({"input": "a", "expected": ["poem"]})
+    scored.write({"cases.jsonl": row, "score.sh": """grep -cF '"expected": ["poem"]'\n"""})
+
+    scored.run("pitch.md", "--iterations", "0", base=SCRIPTED)
+
+    assert "100% (1 of 1)" in scored.said

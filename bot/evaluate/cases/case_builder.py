@@ -9,6 +9,7 @@ from bot.evaluate.cases.case import Assertion, BadCase, Case, Turn
 from bot.evaluate.cases.chat import is_chat, transcript, turns_in
 from bot.evaluate.cases.columns import GRADING, choose_columns
 from bot.evaluate.cases.grading import RUBRIC
+from bot.evaluate.cases.listed_answers import ARE_CHOICES, as_choices
 from bot.evaluate.cases.literal_scalars import Unquoted, as_data, as_text
 from bot.evaluate.cases.placeholders import DOUBLED, among, root
 from bot.evaluate.cases.prompt import Prompt
@@ -41,9 +42,7 @@ class CaseBuilder:
         notes = {
             "The last assistant turn of each case is read as `expected`.": answered,
             "The prompt replaces the system message that every case has.": self._shared_system,
-            "Where `expected` is a list, any one of its items passes.": any(
-                map(self._is_choice, answers)
-            ),
+            ARE_CHOICES: prompt and any(map(self._is_choice, answers)),
         }
         said = [self._columns.note, *(text for text, applies in notes.items() if applies)]
         self.note = " ".join(filter(None, [*said, prompt.note if prompt else ""]))
@@ -134,9 +133,7 @@ class CaseBuilder:
         found = promptfoo.assertions_in_list(row.fields.get("assert") or [], columns)
         found += [promptfoo.assertion_in_cell(cells[k], columns) for k in sorted(cells) if cells[k]]
         if self._is_choice(answer := self._grading(row, "expected")):
-            # A lone choice stands twice, which tells it from an answer that is no list.
-            choices = tuple(map(str, answer if answer[1:] else answer * 2))
-            found.append(Assertion("expected", choices))
+            found.append(as_choices(answer))
         elif text := as_text(answer).strip():
             found.append(Assertion("expected", (text,)))
         if text := as_text(self._grading(row, "rubric")).strip():

@@ -10,6 +10,7 @@ from dataclasses import replace
 from bot.config.schema import Options
 from bot.evaluate.cases.case import Assertion, Case, CaseError, digest
 from bot.evaluate.cases.grading import SCRIPT, Mark
+from bot.evaluate.cases.listed_answers import items_of
 from bot.evaluate.script_faults import why_not_started
 from bot.git.files import EntryType
 from bot.markup import code, one_line
@@ -79,6 +80,8 @@ class ScoreScript:
 
 def _as_data(case: Case) -> Json:
     data: Json = {**case.withheld, **case.variables}
-    if answers := [json_object(it) or it for it in case.assertions[-1].values]:
-        data["expected"] = answers if answers[1:] else answers[0]
+    if items := items_of(expected := case.assertions[-1]):
+        data["expected"] = [json_object(it) or it for it in items]
+    elif expected.values:
+        data["expected"] = json_object(expected.values[0]) or expected.values[0]
     return data
