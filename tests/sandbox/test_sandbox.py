@@ -1,5 +1,6 @@
 """Each guard is tried against a canary that the test itself sets up."""
 
+import shlex
 import socket
 import sys
 import tempfile
@@ -90,6 +91,15 @@ def test_memory_and_output_are_limited(run, either_machine):
     flood = run("yes").output
     assert "bytes of output" in flood[-100:]
     assert len(flood) < 50_000
+
+
+def test_the_memory_of_a_thread_s_grandchild_counts(run, either_machine):
+    hog = f"{PYTHON} -c 'import time; held = bytes([1]) * 200_000_000; time.sleep(50)'; true"
+    source = f"import os, threading; threading.Thread(target=os.system, args=[{hog!r}]).start()"
+
+    finished = run(f"{PYTHON} -c {shlex.quote(source)}", sandbox_memory_mb=100)
+
+    assert "100 MB of memory" in finished.output
 
 
 def test_a_script_is_killed_before_the_disk_is_full(run, small_disk, tmp_path):

@@ -74,6 +74,26 @@ def _descendants() -> "list[psutil.Process]":
     return psutil.Process().children(recursive=True)
 
 
+def _descendants_quickly() -> "list[psutil.Process]":
+    """psutil reads every process of the machine, where Linux can list a thread's children.
+
+    That list may miss one while others end, so it serves the limits and not the kill.
+    """
+    import psutil
+
+    if not os.path.exists("/proc/thread-self/children"):
+        return _descendants()
+    found, waiting = [], [os.getpid()]
+    while waiting:
+        with contextlib.suppress(OSError, psutil.Error):  # it has just ended
+            found.append(psutil.Process(pid := waiting.pop()))
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                path = f"/proc/{pid}/task/{thread}/children"
+                with contextlib.suppress(OSError), open(path, "rb") as children:
+                    waiting += map(int, children.read().split())
+    return found[1:]
+
+
 def _free_bytes(order: Order) -> int:
     disk = os.statvfs(order.write[0])
     return disk.f_bavail * disk.f_frsize
@@ -84,7 +104,7 @@ def _broken_limit(order: Order, least_free: int) -> str | None:
 
     if _free_bytes(order) < least_free:
         return "nine tenths of the free disk space"
-    processes = _descendants()
+    processes = _descendants_quickly()
     if len(processes) > order.processes:
         return f"{order.processes} processes"
     resident = 0
