@@ -20,6 +20,7 @@ class Recording:
     events: str  # JSON, which takes less memory: pairs of the seconds since the request, and one
     usage: Usage
     seconds: float
+    ids: frozenset[str]  # of what the provider may have stored
 
 
 class Recorder:
@@ -29,16 +30,25 @@ class Recorder:
         self._progress = progress
         self._events: list[tuple[float, Json]] = []
         self._usage: Json = {}
+        self._ids: set[str] = set()
         self._is_whole = False
 
     def take(self, event: object, seconds: float) -> None:
         if not isinstance(event, dict) or event.get("type") in ("response.failed", "error"):
             raise TransientError("the provider's reply was not an answer")
         self._events.append((round(seconds, 4), event))
+        try:
+            self._read(event)
+        except (AttributeError, TypeError) as error:
+            raise TransientError("the provider's reply was not in its API's form") from error
+
+    def _read(self, event: Json) -> None:
+        reply = event.get("message") or event.get("response") or event
+        self._ids |= {str(it["id"]) for it in (reply, *(reply.get("output") or ())) if it.get("id")}
         choices = event.get("choices") or ()
         self._is_whole |= is_last(event) or not self._is_streamed
         self._is_whole |= any(choice.get("finish_reason") for choice in choices)
-        if usage := (event.get("message") or event.get("response") or event).get("usage"):
+        if usage := reply.get("usage"):
             self._usage |= _counted(usage)
             tokens = self._route.tokens_of(self._usage)
             self._progress.report("input" if tokens.all_input else "unknown", tokens)
@@ -50,7 +60,7 @@ class Recorder:
         billing = billing_of(tokens, bool(self._route.limits))
         self._progress.report(billing, tokens)
         usage = spec.price(tokens if billing == "final" else reserved)
-        return Recording(json.dumps(self._events), usage, self._events[-1][0])
+        return Recording(json.dumps(self._events), usage, self._events[-1][0], frozenset(self._ids))
 
 
 def is_last(event: Json) -> bool:
@@ -60,8 +70,10 @@ def is_last(event: Json) -> bool:
 
 def _counted(usage: Json) -> Json:
     """A null, or a later event's zero, must not wipe out what an earlier event counted."""
-    return {
-        name: _counted(count) if isinstance(count, dict) else count
-        for name, count in usage.items()
-        if count
-    }
+    counted: Json = {}
+    for name, count in usage.items():
+        if isinstance(count, dict) and not name.endswith("_tokens"):
+            counted[name] = _counted(count)
+        elif isinstance(count, int | float) and count > 0:
+            counted[name] = count
+    return {name: count for name, count in counted.items() if count}

@@ -153,7 +153,7 @@ class Session:
             self.steps.append(step)
             self.usage += recording.usage
             self._on_answer(model)
-            self._ids.update(_ids_in(events))
+            self._ids |= recording.ids
             self._waited += max(time.monotonic() - began - recording.seconds, 0)
             self._longest_call = max(self._longest_call, recording.seconds)
         if not body.get("stream"):
@@ -195,8 +195,3 @@ def _pass_on(response: Response, route: Route, body: Json, event: Json) -> None:
     is_unasked_bill = event.get("choices") == [] and event.get("usage") and not wants_bill
     if body.get("stream") and not (is_last(event) or is_unasked_bill):
         response.event(route, event)
-
-
-def _ids_in(events: list[Json]) -> list[str]:
-    reply = events[0].get("message") or events[-1].get("response") or events[-1]
-    return [str(it["id"]) for it in (reply, *(reply.get("output") or ())) if it.get("id")]

@@ -58,7 +58,7 @@ class Provider:
         tokens = Tokens(tokens_in(asked.text), 0 if "embed" in call.path else tokens_in(reply) + 1)
         self.bills.append((asked.request["model"], tokens))
         time.sleep(self.seconds_per_call)
-        whole, stream = _FORMATS[call.path](asked, reply, tokens)
+        whole, stream = FORMATS[call.path](asked, reply, tokens)
         if asked.request.get("stream"):
             return Answer(200, stream, {"Content-Type": "text/event-stream"})
         return Answer(200, whole)
@@ -154,7 +154,7 @@ def _id(kind: str) -> str:
     return f"{kind}_{secrets.token_hex(8)}"
 
 
-_FORMATS = {
+FORMATS = {
     "/v1/messages": _message,
     "/v1/chat/completions": _completion,
     "/v1/responses": _response,
