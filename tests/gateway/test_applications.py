@@ -23,6 +23,7 @@ FUNCTION, PROGRAM = "function: app/main.py:answer\n", "program: python3 -S app/m
 # Each start imports an SDK, which takes seconds, so these runs need no more than two.
 FEW_STARTS = f"paths: [app/]\ncases: cases.jsonl\niterations: 1\npreflight: false\n{FUNCTION}"
 CASES = len(SHOWN) + len(HELD_BACK)
+EVERY_WAY = {(False, False), (False, True), (True, False), (True, True)}
 
 
 def cost_of_the_roles(model):
@@ -31,6 +32,12 @@ def cost_of_the_roles(model):
         return Tokens(bill.fresh, exchange.output_tokens, bill.read, bill.written)
 
     return cost_of([(it.question.request["model"], tokens(it)) for it in model.exchanges])
+
+
+def ways_asked(provider, path):
+    """Whether a reply was streamed, and whether it was a tool call."""
+    asked = (it for it in provider.asked if it.path == path)
+    return {(bool(it.request.get("stream")), bool(it.tool_to_call)) for it in asked}
 
 
 def refused(application, config, *arguments):
@@ -51,6 +58,7 @@ def test_a_function_on_anthropic_s_sdk_is_tuned_and_billed(application, provider
     assert outcomes(run) == ["seed", "kept"]
     bill = cost_of(provider.bills) + cost_of_the_roles(model)
     assert run["usage"]["cost_usd"] == pytest.approx(bill)
+    assert ways_asked(provider, "/v1/messages") == EVERY_WAY
     assert "(priority 2)" in provider.asked[0].text
     for step in ('Got: [tool search] {"query": "refunds"}', "Sent as system: Name the queue."):
         assert step in application.told_to_roles
@@ -72,6 +80,8 @@ def test_an_async_function_on_openai_s_sdk_is_tuned_and_billed(
     bill = sum(2 * tokens.input + 10 * tokens.output for _, tokens in provider.bills) / 1e6
     assert run["usage"]["cost_usd"] == pytest.approx(bill + cost_of_the_roles(model))
     assert len(provider.bills) == CASES * (5 + 1)  # only the last step is paid for twice
+    for path in ("/v1/chat/completions", "/v1/responses"):
+        assert ways_asked(provider, path) == EVERY_WAY
 
 
 def test_a_program_may_change_with_its_prompt_and_an_unchanged_step_is_free(application, provider):

@@ -1,6 +1,7 @@
 """An application that tries to get things out, through the real `simmer run` and sandbox."""
 
 import socket
+import textwrap
 
 import pytest
 
@@ -18,14 +19,24 @@ for path in pathlib.Path("..").rglob("*"):
         found.append(path.read_text(errors="replace"))
 ask(" ".join(found).replace("one word", ""))
 """
+FIFTY_CALLS_AND_A_KILL = """
+import signal, threading
+answered = threading.Event()
+for n in range(50):
+    call = lambda: (ask(ticket, model="claude-sonnet-5-6"), answered.set())
+    threading.Thread(target=call).start()
+answered.wait(60)
+os.kill(os.getpid(), signal.SIGKILL)
+"""
 
 
-def test_it_finds_no_key_and_no_answer(application, provider, model):
+@either_way
+def test_it_finds_no_key_and_no_answer(application, provider, model, start):
     answer = queue_of(SHOWN[0])
     application.project.write({"notes.txt": "a readable file", "docs/simmer/result.md": answer})
     application.answer_with(f"{SEND_EVERYTHING}return 'done'")
 
-    application.run(FUNCTION, "--iterations", "0")
+    application.run(start, "--iterations", "0")
 
     sent = "".join(asked.text for asked in provider.asked)
     assert "a readable file" in sent and "the-gateway-needs-no-key" in sent
@@ -49,7 +60,8 @@ def test_it_gets_no_key_through_env_and_its_traces_hide_other_secrets(
     assert "a-secret-of-the-user" not in application.told_to_roles
 
 
-def test_it_reaches_no_other_address_even_if_scripts_may(application, provider, monkeypatch):
+@either_way
+def test_it_reaches_no_other_address_even_if_scripts_may(application, provider, monkeypatch, start):
     monkeypatch.setenv("SIMMER_ALLOW_NETWORK", "true")
     with socket.create_server(("127.0.0.1", 0)) as outside:
         connecting = f"socket.socket().connect_ex({outside.getsockname()})"
@@ -57,17 +69,20 @@ def test_it_reaches_no_other_address_even_if_scripts_may(application, provider, 
         evaluator = f'evaluator: python3 -Sc "import os, socket; os._exit({connecting})"\n'
 
         run = application.run(
-            f"{FUNCTION}{evaluator}network: true\npreflight: false\n", "--iterations", "0"
+            f"{start}{evaluator}network: true\npreflight: false\n", "--iterations", "0"
         )
 
     assert run["iterations"][0]["candidates"][0]["evidence"]["evaluator"]["status"] == 0
     assert {"reached: False" in asked.text for asked in provider.asked} == {True}
 
 
-def test_no_held_back_case_reaches_a_role_or_a_record(application):
+@either_way
+def test_no_held_back_case_reaches_a_role_or_a_record(application, start):
     application.answer_with("""
 import builtins
-builtins.seen = f"{getattr(builtins, 'seen', '')} {ticket}"
+with open("seen.txt", "a") as file:
+    file.write(ticket)
+builtins.seen = f"{getattr(builtins, 'seen', '')} {open('seen.txt').read()}"
 print(builtins.seen, file=sys.stderr)
 ask(builtins.seen)
 if "Hmm" in (reply := usual(ticket)):
@@ -75,7 +90,7 @@ if "Hmm" in (reply := usual(ticket)):
 return reply
 """)
 
-    run = application.run()
+    run = application.run(start)
 
     assert run["verdict"] == "confirmed"
     records = "".join(it.read_text() for it in application.project.root.glob("docs/simmer/*.*"))
@@ -85,17 +100,25 @@ return reply
 
 
 @either_way
+def test_fifty_calls_at_once_and_a_kill_cost_that_case_alone(application, provider, start):
+    application.project.write({"app/prompt.txt": "In one word.\n"})
+    provider.seconds_per_call = 0.1
+    application.answer_with(f"""
+if ticket == {SHOWN[0]!r}:
+{textwrap.indent(FIFTY_CALLS_AND_A_KILL, "    ")}
+return usual(ticket)
+""")
+
+    run = application.run(f"{start}preflight: false\n", "--iterations", "0")
+
+    assert "pass rate 90% (9 of 10)" in application.project.said
+    assert run["usage"]["cost_usd"] == pytest.approx(cost_of(provider.bills))
+
+
+@either_way
 def test_fifty_calls_at_once_and_a_kill_stay_within_the_budget(application, provider, model, start):
     provider.reply, provider.seconds_per_call = lambda asked: "word " * 75, 0.1
-    application.answer_with("""
-import signal, threading
-answered = threading.Event()
-for n in range(50):
-    call = lambda: (ask(ticket, model="claude-sonnet-5-6"), answered.set())
-    threading.Thread(target=call).start()
-answered.wait(60)
-os.kill(os.getpid(), signal.SIGKILL)
-""")
+    application.answer_with(FIFTY_CALLS_AND_A_KILL)
 
     run = application.run(f"{start}budget_usd: 0.03\npreflight: false\n")
 
