@@ -20,7 +20,6 @@ def mending(project, script):
     project.write(halving.files())
     writing(script, SOUND)
     challenging(script, VARIED)
-    script.instead("submit_verdict", {"asi": ""}, lambda question: "scores" not in question.fields)
     return project
 
 

@@ -14,7 +14,7 @@ from bot.demo.scenario import EXAMPLES
 from bot.settings import Settings
 from tests.support.tools import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):

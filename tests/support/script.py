@@ -64,6 +64,8 @@ class Script:
         return edits((path, "", f"{text}change {n}\n"), key_change=f"step {n}")
 
     def verdict(self, question):
+        if "scores" not in question.fields:  # a reviewer
+            return {"asi": ""}
         version = judged_version(question)
         scores = scorecard(question.fields["scores"], self.scores(version))
         return {"scores": scores, "asi": f"advice on version {version}"}

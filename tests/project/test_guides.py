@@ -1,0 +1,76 @@
+"""Each guide is followed from top to bottom, with stand-ins for the models."""
+
+import os
+import re
+import shlex
+import sys
+
+import pytest
+
+from bot.demo import scenario
+from bot.demo.model.streaming import respond
+from tests.support.halving import BUGGY, SOUND, VARIED, challenging, files
+from tests.support.project import simmer
+from tests.support.script import edits
+from tests.support.tools import ROOT
+
+SLOW = f"{BUGGY}\n\nWAIT = 40\n"
+
+
+def follow(guide, project):
+    """Adds each piece of config and runs each command. Yields what each `simmer run` printed."""
+    config = ""
+    text = (ROOT / "docs/guides" / f"{guide}.md").read_text()
+    for kind, block in re.findall(r"(?s)```(yaml|sh)\n(.*?)```", text):
+        if kind == "yaml":
+            project.write({scenario.CONFIG: (config := config + block)})
+        for line in re.findall(r"(?m)^simmer (.*)", block):
+            result = simmer(*shlex.split(line))
+            assert result.exit_code == 0, f"{line}\n{result.output}"
+            if line.startswith("run"):
+                yield result.stdout
+
+
+@pytest.fixture(autouse=True)
+def _wide(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+
+
+def test_an_application_is_tuned(project, model, monkeypatch):
+    model.server.interceptors.append(lambda call, _: respond(call))  # as in the demo
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)  # for the SDK
+    example = scenario.example("pipeline")
+    tickets = b"".join(example.main["tickets.csv"].splitlines(keepends=True)[:61])
+    project.write({**example.proposed, "tickets.csv": tickets})
+
+    _plan, tuned, cheaper = follow("application", project)
+
+    assert "Confirmed gain: held-back pass rate" in tuned
+    assert project.read("pipeline/teams.md") != example.proposed["pipeline/teams.md"].decode()
+    assert "cannot rule out a fall in score" in cheaper  # as the guide says, it takes more cases
+    assert "claude-sonnet" in project.read("pipeline/settings.ini")
+    assert "synchronize" in project.read(".github/workflows/simmer.yml")
+
+
+def test_code_is_mended_and_made_faster(project, script):
+    bench = "from half import WAIT\nprint('took', WAIT, 'ms')\n"
+    project.write({**files(SLOW), "bench.py": bench})
+    script.instead("submit_candidate", edits(("half.py", "40", "30")))
+    script.instead("submit_candidate", edits(("half.py", BUGGY, SOUND)), times=1)
+    challenging(script, VARIED)
+
+    mended, faster = follow("code", project)
+
+    assert "Confirmed gain: the check `tests` now passes" in mended
+    assert "Confirmed gain" in faster
+    assert project.read("half.py") == f"{SOUND}\n\nWAIT = 30\n"
+
+
+def test_a_page_is_improved(project):
+    page = scenario.example("email").proposed["outreach.md"].decode()
+    project.write({"README.md": page})
+
+    _plan, first, _more = follow("page", project)
+
+    assert "Confirmed gain" in first
+    assert len(project.read("README.md")) < len(page)
