@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,7 +39,7 @@ def _wide(monkeypatch):
 
 def test_an_application_is_tuned(project, model, monkeypatch):
     model.server.interceptors.append(lambda call, _: respond(call))  # as in the demo
-    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)  # for the SDK
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # for the SDK
     example = scenario.example("pipeline")
     tickets = b"".join(example.main["tickets.csv"].splitlines(keepends=True)[:61])
     project.write({**example.proposed, "tickets.csv": tickets})
