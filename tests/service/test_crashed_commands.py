@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 from bench.stand_ins.model.explainer import explanation
 from bot.demo.loopback import Answer
+from bot.pulls import gate
 from tests.service import few_cases
 from tests.support.faults import Gate
 from tests.support.people import Page
-from tests.support.script import SEED, edits
+from tests.support.script import CONFIG, SEED, edits
 from tests.support.waiting import eventually
 
 ONCE = f"{SEED}change 1\n"
@@ -24,6 +25,12 @@ class Command:
     cuts: list  # each is a pattern for a call, which one of those calls, and which side of it
     holds: Callable  # of the page and the reply, in the end
     needs_a_run: bool = False
+    config: str = CONFIG
+
+
+def has_passed_the_gate(page, reply):
+    checks = [(it["name"], it.get("conclusion")) for it in page.repository.check_runs.values()]
+    return checks == [(gate.NAME, "success")] and f"0 of {few_cases.CASES}" in reply
 
 
 COMMANDS = [
@@ -66,6 +73,18 @@ COMMANDS = [
         [("ticket-", 3, "before"), ("receive-pack", 1, "after"), ("receive-pack", 2, "after")],
         lambda page, _: [it["kept"] for it in page.record()["iterations"]] == [True, True],
     ),
+    Command(
+        "/simmer iterations=1",
+        [("ticket-", 3, "before"), ("receive-pack", 1, "after")],
+        lambda page, _: [it["kept"] for it in page.record()["iterations"]] == [True, True],
+        config=few_cases.THROUGH_A_PROGRAM,
+    ),
+    Command(
+        "/simmer iterations=0",
+        [("check-runs", 1, "after"), ("ticket-", 3, "before"), ("check-runs", 2, "after")],
+        has_passed_the_gate,
+        config=few_cases.THROUGH_A_PROGRAM,
+    ),
 ]
 
 
@@ -76,7 +95,7 @@ def test_kill_9_at_each_command_s_own_steps(github, start_service, script, model
     for command in COMMANDS:
         for cut in command.cuts:
             name = f"example/project-{len(plans) + 1}"  # so that a model call shows whose it is
-            page = Page.open(github, main={"cases.csv": few_cases.cases(name)})
+            page = Page.open(github, config=command.config, main=few_cases.files(name))
             page.pull.title, plans[name] = name, (page, command, cut)
     drafts, varied = (
         itertools.count(),

@@ -10,6 +10,7 @@ from bench.stand_ins.model.server import api_error
 from bot.demo.loopback import Answer
 from tests.service import few_cases
 from tests.support.people import Page
+from tests.support.script import CONFIG
 from tests.support.waiting import eventually
 
 COMMANDS = {
@@ -55,8 +56,11 @@ def test_200_commands_with_one_call_in_ten_failing_each_end_once(
     service = start_service()
     github.server.interceptors.append(unreliable_github)
     model.server.interceptors.append(unreliable_model)
-    pages = [Page.open(github, main={"cases.csv": few_cases.cases()}) for _ in range(25)]
+    configs = [CONFIG] * 22 + [few_cases.THROUGH_A_PROGRAM] * 3
+    pages = [Page.open(github, config=config, main=few_cases.files()) for config in configs]
     asked = [(page, page.say("/simmer iterations=1")) for page in pages]
+    gated = [(page, page.say("/simmer iterations=0")) for page in pages[-3:]]
+    asked += gated
     for text in choices.choices(list(COMMANDS), list(COMMANDS.values()), k=200 - len(asked)):
         page = choices.choice(pages)
         asked.append((page, page.say(text)))
@@ -67,6 +71,9 @@ def test_200_commands_with_one_call_in_ten_failing_each_end_once(
     assert min(failures["github"], failures["model"]) > 10
     assert [len(page.replies("result", key)) for page, key in asked] == [1] * 200
     assert max(len(page.replies("trajectory", key)) for page, key in asked) == 1
+    for page, key in gated:
+        checks = [it for it in page.repository.check_runs.values() if it["external_id"] == key]
+        assert [it["status"] for it in checks] in (["completed"], [])  # a stop may come first
     for page in pages:
         suggesting = sum(comment["body"].endswith("=suggest") for comment in page.pull.comments)
         assert len(page.pull.reviews) <= suggesting
