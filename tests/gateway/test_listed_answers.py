@@ -65,6 +65,7 @@ def test_the_gate_goes_by_the_base_s_replies(tagger, base, head, score):
     done = simmer("run", "--iterations", "0", "--json")
 
     found = json.loads(done.stdout)
+    assert found["error"] is None
     assert (done.exit_code, found["baseline_score"], found["score"]) == (1 - score, 1, score)
 
 
