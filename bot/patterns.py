@@ -43,20 +43,10 @@ def check_pattern(pattern: str) -> int:
     return _compiled(pattern, 0).groups
 
 
-def search(
-    pattern: str, text: str, flags: int = 0, seconds: float = SECONDS
-) -> regex.Match[str] | None:
-    """As `re.search`, with `re`'s flags. Other threads run meanwhile."""
-    try:
-        return _compiled(pattern, flags).search(text, concurrent=True, timeout=seconds)
-    except TimeoutError:
-        raise PatternTooSlow(pattern) from None
-
-
 def matches(
     pattern: str, text: str, flags: int = 0, seconds: float = SECONDS
 ) -> Iterator[regex.Match[str]]:
-    """As `re.finditer`. The time limit is for all the matches together."""
+    """As `re.finditer`, while other threads run. The time limit is for all the matches."""
     try:
         yield from _compiled(pattern, flags).finditer(text, concurrent=True, timeout=seconds)
     except TimeoutError:

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from bot.patterns import PatternTooSlow, check_pattern, matches, search
+from bot.patterns import PatternTooSlow, check_pattern, matches
 
 ENDLESS = (r"^(a|aa)+\1$", "a" * 80 + "b")
 
@@ -28,21 +28,17 @@ ENDLESS = (r"^(a|aa)+\1$", "a" * 80 + "b")
 def test_a_pattern_means_what_it_means_to_re(pattern, text, flags):
     expected = [found.span() for found in re.finditer(pattern, text, flags)]
     assert [found.span() for found in matches(pattern, text, flags)] == expected
-    first = search(pattern, text, flags)
-    assert ([first.span()] if first else []) == expected[:1]
 
 
 def test_a_pattern_that_would_never_end_is_named():
     with pytest.raises(PatternTooSlow, match=re.escape(ENDLESS[0])):
-        search(*ENDLESS, seconds=0.05)
-    with pytest.raises(PatternTooSlow):
         list(matches(*ENDLESS, seconds=0.05))
 
 
 def test_other_threads_run_during_a_match():
     def match():
         with pytest.raises(PatternTooSlow):
-            search(*ENDLESS, seconds=0.4)
+            list(matches(*ENDLESS, seconds=0.4))
 
     thread, turns = threading.Thread(target=match), 0
     thread.start()
@@ -85,4 +81,4 @@ def test_a_pattern_that_cannot_be_compiled_safely_is_refused_with_the_cause(patt
     with pytest.raises(ValueError, match=cause):
         check_pattern(pattern)
     with pytest.raises(ValueError, match=cause):
-        search(pattern, "")
+        list(matches(pattern, ""))

@@ -7,6 +7,8 @@ from typing import Any
 from bot.config.schema import DRAFTED, Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
 
+_NOT_WITH_PROMPTFOO = ("program", "function", "score", "columns", "case_model", "case_settings")
+
 
 def options_for(config: Config, profile: str | None, overrides: Options | None = None) -> Options:
     values = config.given
@@ -70,7 +72,10 @@ def _is_exception(pattern: str) -> bool:
 
 
 def _check_application(options: Options) -> None:
-    key = "`program`" if options.program else "`function`"
+    key = options.application_name
+    for name in _NOT_WITH_PROMPTFOO if options.promptfoo else ():
+        if getattr(options, name):
+            raise Refusal(f"promptfoo's config says how its tests are run. Remove `{name}`.")
     if options.program and options.function:
         raise Refusal("`program` and `function` each start the application. Give only one.")
     if options.cases in (None, DRAFTED):

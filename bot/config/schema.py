@@ -38,6 +38,10 @@ def find_name(name: str, known: Iterable[str]) -> str | None:
     return next((other for other in known if loosely(other) == loosely(name)), None)
 
 
+def is_promptfoo_config(path: str) -> bool:
+    return bool(re.search(r"promptfooconfig[^/]*\.(ya?ml|json)$", path))
+
+
 def _word(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -294,7 +298,17 @@ class Options(_Section):
     @property
     def application(self) -> str | None:
         """What the cases run through, unless the target is a bare prompt."""
-        return self.program or self.function
+        return self.program or self.function or (self.promptfoo and "promptfoo")
+
+    @property
+    def application_name(self) -> str:
+        """For a message."""
+        return "promptfoo" if self.promptfoo else "`program`" if self.program else "`function`"
+
+    @property
+    def promptfoo(self) -> str | None:
+        """`cases`, if that is a promptfoo config."""
+        return self.cases if self.cases and is_promptfoo_config(self.cases) else None
 
     @property
     def has_a_file_of_cases(self) -> bool:

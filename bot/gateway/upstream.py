@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from bot.concurrency import Halt, spawn
-from bot.errors import TransientError
+from bot.config.schema import DEFAULT_MODEL
+from bot.errors import Refusal, TransientError
 from bot.gateway import worst_case
 from bot.gateway.reply import Recorder, Recording
 from bot.gateway.routes import CHAT, Route
@@ -59,6 +60,14 @@ class Upstream:
     def model_for(self, route: Route, name: str) -> str:
         self._transport.check(model := self._transport.model_for(route.api, name))
         return model
+
+    def speaks(self, route: Route) -> bool:
+        """Whether the operator has a provider for this API, and its key."""
+        try:
+            self.model_for(route, DEFAULT_MODEL)
+        except Refusal:
+            return False
+        return True
 
     def recall(self, key: str) -> Recording | None:
         with self._lock:

@@ -15,6 +15,7 @@ from bot.loop.wiring import Host, Parts, RunControl
 from bot.markup import code
 from bot.measures.case_pair import Version, paired
 from bot.measures.gate import Gated, GateResult, measured
+from bot.target.promptfoo_files import PromptfooFiles, files_of
 from bot.target.scripts import paths_named_by
 from bot.target.selection import fit_files, matching
 
@@ -97,7 +98,8 @@ def _comparisons(
     before = _as_on(base or head, profile, ruling, (*_WHAT_RUNS, *_WHERE, *_HOW_GRADED))
     runs_otherwise = _run_by(before) != _run_by(after)
     is_whole = is_named or base is None or runs_otherwise or _graded_by(before) != _graded_by(after)
-    is_whole = is_whole or not _files_named_in(after).isdisjoint(change.paths)
+    referred = files_of(head.tree, after.promptfoo) if after.promptfoo else PromptfooFiles()
+    is_whole = is_whole or not {*_files_named_in(after), *referred.every}.isdisjoint(change.paths)
     touched = {path for it in (before, after) for path in matching(it, change.paths)}
     if not (is_whole or touched):
         return
@@ -111,7 +113,13 @@ def _comparisons(
     before = allowed(_with(before, after, _HOW_GRADED))
     if after.application:
         new = Version(after, head.tree, {})
-        old = Version(before, base.tree, {}) if base and before.application else None
+        old = None
+        if base and before.application and bool(before.promptfoo) == bool(after.promptfoo):
+            # Both are graded by the newer one's files.
+            changed = head.tree.read(
+                sorted(referred.grading.intersection(change.paths) - referred.tests)
+            )
+            old = Version(before, base.tree, {p: as_text(p, data) for p, data in changed.items()})
         yield _comparison(name, old, new, is_same=not (change.paths or runs_otherwise))
         return
     prompts = _prompts(after, head.tree)

@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from bot.concurrency import Halt
 from bot.config.schema import Options
+from bot.evaluate.application.promptfoo import PromptfooUnderTest
 from bot.evaluate.application.under_test import ApplicationUnderTest
 from bot.evaluate.cases.score_script import ScoreScript
 from bot.gateway.outlet import for_a_script
@@ -161,6 +162,8 @@ class Parts:
             return None
         closed = Options(network="setup" if options.network else False, gateway=False)
         runner = self._runner(options.overlaid(closed), boundary, directory)
+        if options.promptfoo:
+            return PromptfooUnderTest(options, runner, self._upstream(), boundary.tree)
         return ApplicationUnderTest(options, runner, self._upstream())
 
     def _runner(self, options: Options, boundary: Boundary, directory: Path) -> SandboxedRunner:

@@ -2,6 +2,7 @@
 
 import re
 
+from bot.config.schema import Options
 from bot.evaluate.application.under_test import ApplicationUnderTest, Observed
 from bot.markup import code, counted, first_few, head_and_tail
 from bot.measures.case_views import how_it_is_graded
@@ -59,10 +60,7 @@ class Application(Unranked[None]):
     def method(self, audience: Audience) -> str:
         options = self.options
         facts = (
-            f"Each case calls {code(options.function)} with its inputs by name."
-            if options.function
-            else f"Each case runs {code(options.program or '')} with its inputs as JSON on "
-            "standard input. What that prints is the reply.",
+            _how_a_case_runs(options),
             f"Whichever model it asks, {options.case_models[0]} answers."
             if options.case_model
             else "",
@@ -112,6 +110,17 @@ class Application(Unranked[None]):
         record = candidate.evidence.get(Cases.KEY)
         earlier = Observed({*record.models}, {*record.read}) if record else Observed()
         return earlier | self._application.observed(candidate.files)
+
+
+def _how_a_case_runs(options: Options) -> str:
+    if options.function:
+        return f"Each case calls {code(options.function)} with its inputs by name."
+    if options.program:
+        return (
+            f"Each case runs {code(options.program)} with its inputs as JSON on standard input. "
+            "What that prints is the reply."
+        )
+    return "Each case is a test that promptfoo runs and grades. It fills the prompts with Nunjucks."
 
 
 def _about(models: list[str]) -> str:

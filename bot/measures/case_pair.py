@@ -41,7 +41,7 @@ class Version:
         original = {**self.replaced, **self.files}
         return Boundary(
             tree=self.tree,
-            protection=protection_for(self.options, ()),
+            protection=protection_for(self.options, (), self.tree),
             original=original,
             paths=tuple(original),
             directories=() if original else (self.options.workspace or ".",),

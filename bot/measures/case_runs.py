@@ -9,6 +9,7 @@ from functools import partial
 from bot import limits
 from bot.config.schema import DRAFTED, CaseSettings
 from bot.errors import Refusal
+from bot.evaluate.application.promptfoo import PromptfooUnderTest
 from bot.evaluate.application.under_test import ApplicationUnderTest, Observed, version_of
 from bot.evaluate.cases import listed_answers
 from bot.evaluate.cases.case import Answer, BadCase, Case
@@ -59,7 +60,8 @@ class CaseRuns:
         if file.note:
             under_test.meter.notify(file.note)
         self.score = score
-        self.from_file, self.prompt = self._scored(file.cases), file.prompt
+        self.prompt = file.prompt
+        self._cases = None if run.options.promptfoo else self._scored(file.cases)
         self.application = application
         self.under_test = under_test
         self.lists_are_choices: bool | None = None  # for an application, once that is known
@@ -74,6 +76,18 @@ class CaseRuns:
         self._overheard: set[str] = set()
         self._exposed = {case for record in _records(run).values() for case in record.exposed}
         self._held_back: set[str] = set()
+
+    @property
+    def are_listed(self) -> bool:
+        """promptfoo has to be started for that, which waits until a step needs its tests."""
+        return self._cases is not None
+
+    @property
+    def from_file(self) -> tuple[Case, ...]:
+        if self._cases is None:
+            assert isinstance(self.application, PromptfooUnderTest)
+            self._cases = self.application.cases(self._latest.original)
+        return self._cases
 
     @property
     def grade_themselves(self) -> bool:
@@ -151,7 +165,7 @@ class CaseRuns:
 
     def overhear(self, request: Request) -> None:
         """Every request to a role passes here, apart from the grader's."""
-        if self.from_file:
+        if self._latest.options.has_a_file_of_cases:
             with self._lock:
                 parts = request.messages[-1].parts
                 self._overheard |= {it.text for it in parts if isinstance(it, Text | ToolResult)}
@@ -192,6 +206,8 @@ class CaseRuns:
         sending = self._model.settings_key + (self.prompt.key if self.prompt else "")
         grader = self._grader.model if any(map(is_graded, cases)) else ""
         grader += self.score.key(cases) if self.score else ""
+        if isinstance(self.application, PromptfooUnderTest):
+            grader += self.application.key(run.original)
         return CaseRunner(
             cases,
             self.ask,
@@ -265,5 +281,7 @@ def _read(run: Run, tree: Tree) -> CaseFile:
             return CaseFile(prompt=read_prompt(prompt, USUAL_INPUTS))
     if tree.kinds.get(path) is not EntryType.FILE:
         raise Refusal(f"`cases` names `{path}`, which is not a tracked file.")
+    if run.options.promptfoo:
+        return CaseFile()
     data = tree.read([path], limits.CASE_FILE_BYTES)[path]
     return read_cases(path, data, prompt, run.options.columns)

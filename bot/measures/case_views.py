@@ -1,6 +1,7 @@
 """Cases as roles and results get them: with no rate, and never one that is held back."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from bot.config.schema import Options
 from bot.evaluate.cases.case import Case
@@ -35,6 +36,12 @@ def how_it_is_run(options: Options, prompt: Prompt | None, cases: Iterable[Case]
 
 
 def how_it_is_graded(options: Options) -> str:
+    if options.promptfoo:
+        return (
+            "A case scores the share of its prompts and providers that pass. Only the words of the "
+            "prompts may change: no code, no setting, and no new placeholder, tag or file. Calls "
+            "that grade a reply are promptfoo's own."
+        )
     if options.score:
         return f"A script scores each reply from 0 to 1, and the mean score counts: {options.score}"
     return (
@@ -88,8 +95,12 @@ def _listed(examples: Iterable[Example]) -> str:
     return "\n\n".join("\n".join(rows(example)) for example in examples)
 
 
-def listings(cases: CaseRunner, old: str, new: str) -> list[Listing]:
-    """From results that are there already, so that a run which ended early has them too."""
+def listings(cases: CaseRunner, old: str, new: str, unit: str) -> list[Listing]:
+    """From results that are there already, so that a run which ended early has them too.
+
+    `unit` is what a case's number counts.
+    """
+    changing, failed = partial(_changed, unit), partial(_failing, unit)
     after = cases.results(new)
     changed = changes(cases.shown, after, cases.results(old))
     doubtful = doubtful_cases(cases.shown, cases.history())[:_MOST_LISTED]
@@ -99,10 +110,10 @@ def listings(cases: CaseRunner, old: str, new: str) -> list[Listing]:
     if len(changed.broken) > _MOST_LISTED:
         broken += f", of which these are the first {_MOST_LISTED}"
     found = {
-        "Fixed: some of the shown cases": map(_changed, changed.fixed[:_FIXED_LISTED]),
-        broken: map(_changed, changed.broken[:_MOST_LISTED]),
-        "Failing: some of the shown cases": map(_failing, sorted(failing, key=lambda it: it.line)),
-        "Doubtful: check what these want": map(_failing, doubtful),
+        "Fixed: some of the shown cases": map(changing, changed.fixed[:_FIXED_LISTED]),
+        broken: map(changing, changed.broken[:_MOST_LISTED]),
+        "Failing: some of the shown cases": map(failed, sorted(failing, key=lambda it: it.line)),
+        "Doubtful: check what these want": map(failed, doubtful),
     }
     return [Listing(title, entries) for title, its in found.items() if (entries := tuple(its))]
 
@@ -115,13 +126,13 @@ def in_seconds(seconds: float) -> str:
     return f"{seconds:,.2f} s"
 
 
-def _changed(example: Example) -> dict[str, str]:
+def _changed(unit: str, example: Example) -> dict[str, str]:
     before, now = (text.strip() or "(no reply)" for text in (example.earlier_reply, example.reply))
-    return _entry(example, Before=before, Now=now)
+    return _entry(unit, example, Before=before, Now=now)
 
 
-def _failing(example: Example) -> dict[str, str]:
-    return _entry(example, Reply=example.reply, Why=_reason(example))
+def _failing(unit: str, example: Example) -> dict[str, str]:
+    return _entry(unit, example, Reply=example.reply, Why=_reason(example))
 
 
 def _reason(example: Example) -> str:
@@ -130,7 +141,7 @@ def _reason(example: Example) -> str:
     return "" if is_repeat else example.why
 
 
-def _entry(example: Example, **facts: str) -> dict[str, str]:
+def _entry(unit: str, example: Example, **facts: str) -> dict[str, str]:
     texts = {"Wanted": example.wanted, **facts}
-    entry = {f"Line {example.line:,}": example.input} | {k: it for k, it in texts.items() if it}
+    entry = {f"{unit} {example.line:,}": example.input} | {k: it for k, it in texts.items() if it}
     return {label: head_and_tail(text, _TEXT_CHARACTERS) for label, text in entry.items()}

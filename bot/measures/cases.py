@@ -174,7 +174,10 @@ class Cases(Measure[CasesRecord]):
         return Finding(standing="level", said=" ".join([said, *notes]), change=change)
 
     def listings(self) -> list[Listing]:
-        return case_views.listings(self.runner, *self.compared())
+        if not self.instruments.cases.are_listed:
+            return []
+        unit = "Test" if self.options.promptfoo else "Line"
+        return case_views.listings(self.runner, *self.compared(), unit)
 
     def side_by_side(self) -> SideBySide | None:
         return side_by_side(self.run, self.instruments.cases, *self.compared())

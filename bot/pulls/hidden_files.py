@@ -11,10 +11,12 @@ from bot.target.protection import protection_for
 class HiddenFiles:
     """Holdouts, cases and records."""
 
-    def __init__(self, config: Config, options: Options) -> None:
+    def __init__(self, config: Config, options: Options, tree: Tree | None = None) -> None:
         self._options = options
         self._configured = [options_for(config, name) for name in (None, *config.profiles)]
-        self._protections = [protection_for(each, ()) for each in (options, *self._configured)]
+        self._protections = [
+            protection_for(each, (), tree) for each in (options, *self._configured)
+        ]
 
     def __contains__(self, path: str) -> bool:
         return any(protection.hides(path) for protection in self._protections)

@@ -63,7 +63,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
     )
     place = PullPlace.of(context, origin, keys.sha)
     options, notices = place.options()
-    hidden = HiddenFiles(config, options)
+    hidden = HiddenFiles(config, options, head)
     hidden.check_place(comment)
     renamed = {path for path in changed if path not in hidden and hidden.include(changed[path])}
     wanted = replace(wanted, changed=tuple(path for path in unnamed if path not in renamed))
@@ -98,6 +98,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
         place, options, target, boundary, said, names_files=bool(named.paths), trusted=clone.trusted
     )
     description = discussion.without_our_words(without_html_comments(pull.body or ""), files)
+    open_to_review = {path: text for path, text in files.items() if path != options.promptfoo}
     brief = replace(
         run.brief,
         guidance=joined(run.brief.guidance, order.inherited),
@@ -105,8 +106,8 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
         diffs={} if pasted else pull_diffs(changed.values(), boundary, hidden),
         title=pull.title,
         description=description[:CONTEXT_CHARACTERS],
-        threads=discussion.on_files(halt.result(threads), files),
-        threads_out_of_reach=out_of_reach(halt.result(threads), files),
+        threads=discussion.on_files(halt.result(threads), open_to_review),
+        threads_out_of_reach=out_of_reach(halt.result(threads), open_to_review),
     )
     run = replace(run, brief=brief)
     if number != 1 and options.cases:

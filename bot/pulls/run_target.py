@@ -74,7 +74,7 @@ def scoped(
     for path, text in original.items():
         file = changed.get(path)
         scope = options.scope or ("changes" if is_prose(path) else "file")
-        if scope == "file" or file is None or file.status == "added":
+        if scope == "file" or file is None or file.status == "added" or path == options.promptfoo:
             continue
         # The listing follows the branch, which may have moved since its head was pinned.
         if not file.patch or file.sha != head.blob(path):

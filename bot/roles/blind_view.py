@@ -38,6 +38,7 @@ class BlindView:
 
 def blind_view(boundary: Boundary, first: Files, second: Files, room: int) -> BlindView:
     """Raises if the differences do not fit: a gain is confirmed only if all of it was read."""
+    first, second = boundary.shown(first), boundary.shown(second)
     differing = changed_paths(first, second)
     for context_lines in (None, _CONTEXT_LINES):
         parts = [_file(boundary, path, first, second, context_lines) for path in differing]

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable
 
 from bot.frozen import Frozen
-from bot.git.patch import patch
 from bot.markup import head_and_tail, quoted
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation, block
@@ -80,7 +79,7 @@ def _show(run: Run, candidate: Candidate, measured: object, room: int) -> str:
     before = run.candidate(candidate.parent).files if candidate.parent else run.original
     return paragraphs(
         quoted("record", head_and_tail(_as_json(facts), room), candidate.id),
-        section("Its change:", "diff", head_and_tail(patch(before, candidate.files), room)),
+        section("Its change:", "diff", head_and_tail(run.patch(before, candidate.files), room)),
     )
 
 

@@ -41,7 +41,7 @@ def show_files(
     `briefly` shows no file whole that has open sections.
     """
     shown, unshown = [], []
-    for path, text in files.items():
+    for path, text in boundary.shown(files).items():
         show = _excerpt if briefly and path in boundary.sections else _file
         view = show(kind, boundary, path, plain(text))
         if _size(view) > room and len(files) == 1:
@@ -58,6 +58,7 @@ def show_files(
 
 def show_change(kind: str, boundary: Boundary, before: Files, after: Files, room: int) -> str:
     """For a role that has `before`: each file's diff, or its new text where that is the shorter."""
+    before, after = boundary.shown(before), boundary.shown(after)
     shown, unshown = [], []
     for path in changed_paths(before, after):
         view = quoted(f"{kind}-deleted", "This file is deleted.", path)

@@ -94,7 +94,7 @@ class Generator:
         )
 
     def draft_variant(self, earlier: Sequence[Candidate], attempt: int, count: int) -> Draft:
-        request = variant_request(self._run.head, earlier, attempt, count)
+        request = variant_request(self._run, earlier, attempt, count)
         return self._conversation.ask([block(self._assignment, cached=True), block(request)])
 
     def repair(self, candidate: Candidate, failure: str) -> Draft:

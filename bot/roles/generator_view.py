@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from bot.git.patch import patch
 from bot.markup import head_and_tail
 from bot.roles.file_views import show_files
 from bot.roles.informant import DROPPED, HEAD, Audience
@@ -70,10 +69,10 @@ def _files(run: Run, boundary: Boundary, room: int) -> str:
     return show_files("file", boundary, files, room)
 
 
-def variant_request(head: Candidate, earlier: Sequence[Candidate], attempt: int, count: int) -> str:
+def variant_request(run: Run, earlier: Sequence[Candidate], attempt: int, count: int) -> str:
     others = "\n\n".join(
         f"{one.key_change}: {one.why}\n"
-        f"{head_and_tail(patch(head.files, one.files), _DIFF_CHARACTERS)}"
+        f"{head_and_tail(run.patch(run.head.files, one.files), _DIFF_CHARACTERS)}"
         for one in earlier
         if one.digest
     )
@@ -135,7 +134,7 @@ def _shortfall(run: Run) -> str:
     found = run.shortfalls.get(run.head.id)
     if not (found and found.goes_back):
         return ""
-    change = head_and_tail(patch(run.baseline.files, run.head.files), 3 * _DIFF_CHARACTERS)
+    change = head_and_tail(run.patch(run.baseline.files, run.head.files), 3 * _DIFF_CHARACTERS)
     return paragraphs(
         section(
             "This version cannot be accepted:",
@@ -152,7 +151,7 @@ def _last_attempt(run: Run, audience: Audience) -> str:
     parent = run.find(last.parent)
     if parent is None or not last.digest or last.id == run.head_id:
         return ""
-    change = head_and_tail(patch(parent.files, last.files), _DIFF_CHARACTERS)
+    change = head_and_tail(run.patch(parent.files, last.files), _DIFF_CHARACTERS)
     told = audience.told_of(last, DROPPED)
     is_worth_showing = told or _mend(run) or (last.latest and last.latest.charges)
     heading = "The last attempt, which was dropped:"

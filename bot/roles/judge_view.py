@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot.git.patch import patch
 from bot.markup import head_and_tail
 from bot.roles.file_views import show_change, show_diff, show_files
 from bot.roles.informant import CANDIDATE, Audience
@@ -68,7 +67,7 @@ class Entry:
         if not run.iterations or candidate.id == seed.id:
             return paragraphs("The candidate to judge is the seed itself.", measured)
         if run.is_reviewed:
-            diff = show_diff(seed.files, candidate.files, self.audience.room)
+            diff = show_diff(run.shown(seed.files), run.shown(candidate.files), self.audience.room)
             return paragraphs(self._to_beat(), self._history(), "The change:", diff, measured)
         room = int(self.audience.room * (1 - _SEED_SHARE))
         shown = show_change("candidate", self.boundary, seed.files, candidate.files, room)
@@ -97,7 +96,7 @@ class Entry:
             asi = scrub(one.latest.asi or "", self.run.options.criteria) if one.latest else ""
             # What was kept is in the candidate already.
             parent = None if one.kept else self.run.find(one.parent)
-            change = head_and_tail(patch(parent.files, one.files), 2_000) if parent else ""
+            change = head_and_tail(self.run.patch(parent.files, one.files), 2_000) if parent else ""
             entries.append(
                 f"Iteration {one.n} ({'kept' if one.kept else 'dropped'}): {one.key_change}\n"
                 f"{change}Advice given on it: {asi or 'none'}"

@@ -4,7 +4,6 @@ import json
 from functools import cache
 from importlib.resources import files
 
-from bot.git.patch import patch
 from bot.markup import head_and_tail, quoted
 from bot.run.brief import Brief
 from bot.run.state import Run
@@ -83,7 +82,7 @@ def provenance(run: Run) -> str:
             f"Variant {variant.id[-1].upper()} ({variant.key_change}), which an instruction "
             "refers to, differs from the seed like this:",
             "variant",
-            head_and_tail(patch(run.seed.files, variant.files), _DIFF_CHARACTERS),
+            head_and_tail(run.patch(run.seed.files, variant.files), _DIFF_CHARACTERS),
         )
         for variant in map(run.candidate, variants)
     )

@@ -6,11 +6,13 @@ from typing import Literal
 
 from bot.config.schema import Lens, Options
 from bot.git.files import Files
+from bot.git.patch import patch
 from bot.languages.catalog import is_code_that_runs, is_test
 from bot.model.usage import Usage
 from bot.run.brief import Brief
 from bot.run.candidate import Candidate, CandidateId, Iteration, digest
 from bot.run.findings import Confirmation, Finding, Listing, SideBySide, WrittenTests
+from bot.target import promptfoo_prompts
 
 Status = Literal["running", "done", "stopped", "out_of_budget", "failed"]
 Verdict = Literal["confirmed", "unconfirmed", "no_improvement"]
@@ -144,6 +146,14 @@ class Run:
         found = self.find(name)
         assert found is not None, f"the run has no candidate {name}"
         return found
+
+    def shown(self, files: Files) -> Files:
+        """As a role may see them."""
+        return promptfoo_prompts.shown(files, self.options.promptfoo)
+
+    def patch(self, before: Files, after: Files) -> str:
+        """For a role."""
+        return patch(self.shown(before), self.shown(after))
 
     def size_limit(self, size: Callable[[Files], int]) -> int:
         """`max_growth` counts from the seed, or from what a person chose despite its size."""

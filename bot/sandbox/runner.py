@@ -3,7 +3,7 @@
 import os
 import posixpath
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -124,12 +124,13 @@ class SandboxedRunner:
 
     @contextmanager
     def check_out_for_cases(
-        self, candidate: Files, are_held_back: bool
+        self, candidate: Files, are_held_back: bool, needed: Collection[str] = ()
     ) -> Iterator[tuple[Checkout, Path]]:
-        """With the copy's root."""
+        """With the copy's root. The `needed` files are there even if they are hidden."""
         with self.check_out(candidate, 0) as checkout:
             assert self._prepared is not None
             copy, _ = self._prepared
+            copy.put_back(lambda name: name in needed and name not in candidate)
             try:
                 yield checkout, copy.repository
             finally:

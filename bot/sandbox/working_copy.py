@@ -73,8 +73,8 @@ class WorkingCopy:
             make_parents(self._aside / name)
             (self.repository / name).rename(self._aside / name)
 
-    def put_back(self) -> None:
-        for name in files_in(self._aside):
+    def put_back(self, selects: Callable[[str], bool] = bool) -> None:
+        for name in filter(selects, files_in(self._aside)):
             shutil.copy2(self._aside / name, self._vacate(name), follow_symlinks=False)
 
     def take_out(self, names: Iterable[str]) -> None:

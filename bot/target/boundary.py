@@ -10,6 +10,7 @@ from bot.config.schema import Options
 from bot.errors import Refusal, SimmerError
 from bot.git.files import Files, Tree, as_text, changed_paths, is_json, lines_of, plain
 from bot.markup import first_few, printable
+from bot.target import promptfoo_prompts
 from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
 from bot.target.protection import Protection, is_test_code, protection_for
@@ -62,6 +63,10 @@ class Boundary:
         is_alone = len(self.paths) == 1 and not (self.directories or self.may_add_tests)
         return self.paths[0] if is_alone else None
 
+    def shown(self, files: Files) -> Files:
+        """As a role may see them."""
+        return promptfoo_prompts.shown(files, self.protection.promptfoo)
+
     def check_write(self, path: str) -> None:
         if reason := self.protection.reason(path, self._is_a_new_test(path)):
             raise OutOfBounds(f"`{path}` may not change: it is {reason}")
@@ -84,6 +89,9 @@ class Boundary:
         for path in self.growing:
             if line := lost_line(self.original[path], candidate.get(path, "")):
                 raise OutOfBounds(f"tests may only be added to `{path}`, so keep {line[:80]!r}")
+        config = self.protection.promptfoo
+        if config and (why := promptfoo_prompts.edit_failure(self.original, candidate, config)):
+            raise OutOfBounds(why)
         for path in self.sections:
             if self.in_scope(path, candidate[path]) is None:
                 raise OutOfBounds(f"only the open sections of `{path}` may change")
@@ -106,6 +114,7 @@ class Boundary:
 
     def size(self, candidate: Files) -> int:
         """In characters, of the part that may change. Added tests are no growth."""
+        candidate = self.shown(candidate)
         paths = (p for p in candidate if p not in self.growing and not self._is_a_new_test(p))
         parts = (self.in_scope(path, candidate[path]) or [] for path in paths)
         return sum(len(part) for of_file in parts for part in of_file)
@@ -141,10 +150,10 @@ def open_boundary(target: Target, options: Options, tree: Tree, pasted: str = ""
         original = {path: as_text(path, data) for path, data in tree.read(target.paths).items()}
     return Boundary(
         tree=tree,
-        protection=protection_for(options, target.unprotected),
+        protection=protection_for(options, target.unprotected, tree),
         original=original,
         paths=target.paths,
-        directories=target.directories,
+        directories=() if options.promptfoo else target.directories,
         patterns=() if target.named else options.paths,
         sections=target.sections,
         may_nest=target.may_nest,

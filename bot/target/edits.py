@@ -9,6 +9,7 @@ from bot.errors import SimmerError
 from bot.frozen import Frozen
 from bot.git.diff import gaps, unchanged
 from bot.git.files import Files, lines_of, plain
+from bot.target import promptfoo_prompts
 from bot.target.boundary import Boundary, normalise
 
 # What a model tends to type for a character that it was shown. Each stays one character.
@@ -30,6 +31,7 @@ def apply_edits(
     files: Files, edits: Sequence[Edit], deletions: Sequence[str], boundary: Boundary
 ) -> Files:
     """All of the edits or, by raising, none."""
+    whole, files = files, boundary.shown(files)
     drafts: dict[str, str] = {}
     for edit in edits:
         if not (named := edit.path or boundary.only_path):
@@ -48,8 +50,9 @@ def apply_edits(
         boundary.check_delete(path)
         if result.pop(path, None) is None:
             raise BadEdit(f"`{path}` cannot be deleted: it does not exist")
-    boundary.check_whole(result)
-    return result
+    edited = promptfoo_prompts.restored(result, whole, boundary.protection.promptfoo)
+    boundary.check_whole(edited)
+    return edited
 
 
 def _edited(path: str, text: str | None, old: str, new: str) -> str:

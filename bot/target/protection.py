@@ -5,10 +5,12 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import PurePosixPath
 
-from bot.config.schema import Options
+from bot.config.schema import Options, is_promptfoo_config
+from bot.git.files import Tree
 from bot.languages.catalog import is_code_that_runs, is_set_up, is_test
 from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
+from bot.target.promptfoo_files import PromptfooScope, lists_of_tests
 from bot.target.scripts import paths_named_by, scripts_of
 
 EARLIER = "earlier"  # in `output_dir`, with a numbered directory for each of a terminal's past runs
@@ -62,6 +64,8 @@ class Protection:
         guards_tests: bool,
         named: Collection[str],
         cases: str | None = None,
+        promptfoo: PromptfooScope | None = None,
+        tree: Tree | None = None,
     ) -> None:
         self._protect = compile_patterns(protect)
         self._holdout = compile_patterns(holdout_paths)
@@ -71,25 +75,38 @@ class Protection:
         self._guards_tests = guards_tests
         self._named = named
         self._cases = cases
+        self._promptfoo = promptfoo
+        self.promptfoo = promptfoo.config if promptfoo else None
+        # Another profile's promptfoo config is held out, and its tests may be in other files.
+        configs = filter(is_promptfoo_config, tree.kinds if tree and holdout_paths else ())
+        self._their_tests = {
+            path
+            for it in configs
+            if tree and self._holdout.match_file(it)
+            for path in lists_of_tests(tree, it)
+        }
 
     def is_cases(self, path: str) -> bool:
         # On macOS, the config's spelling opens the file even where git's has other capitals.
         return self._cases is not None and path.casefold() == self._cases.casefold()
 
     def is_holdout(self, path: str) -> bool:
-        return self._holdout.match_file(path)
+        return self._holdout.match_file(path) or path in self._their_tests
 
     def hides(self, path: str) -> bool:
         is_held_out = self.is_holdout(path) or self._only_holdout_uses(path)
+        is_held_out = is_held_out or bool(self._promptfoo and self._promptfoo.hides(path))
         return is_held_out or self.is_cases(path) or is_record(path, self._output_dir)
 
     def reason(self, path: str, is_new: bool = False) -> str | None:
         """Why `path` may not change, worded to follow "it is"; or None."""
         if path.lower().startswith(".github/"):
             return "under `.github/`"
-        if self.is_cases(path):
+        if self._promptfoo and (why := self._promptfoo.reason(path)):
+            return why
+        if self.is_cases(path) and not self._promptfoo:
             return "the `cases` file"
-        if self.hides(path):
+        if self.hides(path) and path != self.promptfoo:
             return "one of Simmer's records" if is_record(path, self._output_dir) else "held out"
         if self._protect.match_file(path):
             return "listed in `protect`"
@@ -107,13 +124,18 @@ def _is_named(path: str, named: Collection[str]) -> bool:
     return path in named or any(name in named and is_harness(f"{name}/") for name in directories)
 
 
-def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
+def protection_for(
+    options: Options, named: tuple[str, ...], tree: Tree | None = None
+) -> Protection:
+    """Without the `tree`, it knows nothing of the files that a promptfoo config refers to."""
     # Only the config can say that a script is the thing to tune, and not what checks it.
     checking = [*options.scripts]
     if options.application:
         checking.remove(options.application)
     scripts = scripts_of(checking, options.workspace)
-    scripts -= {pattern.lstrip("/") for pattern in options.paths}
+    spelled_out = {pattern.lstrip("/") for pattern in options.paths}
+    scripts -= spelled_out
+    config = options.promptfoo
     return Protection(
         protect=options.protect,
         holdout_paths=options.holdout_paths,
@@ -123,6 +145,8 @@ def protection_for(options: Options, named: tuple[str, ...]) -> Protection:
         guards_tests=options.has_checks,
         named=named,
         cases=options.cases,
+        promptfoo=PromptfooScope(tree, config, {*spelled_out, *named}) if config and tree else None,
+        tree=tree,
     )
 
 

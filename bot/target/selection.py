@@ -14,6 +14,7 @@ from bot.target.boundary import OutOfBounds, check_vacant, is_under, normalise
 from bot.target.definition import Target
 from bot.target.generated import generated_among, has_banner
 from bot.target.patterns import compile_patterns
+from bot.target.promptfoo_files import files_of
 from bot.target.protection import protection_for
 
 # Known without reading them. They do not count towards the limit on files.
@@ -136,6 +137,10 @@ def _candidates(tree: Tree, options: Options, wanted: Wanted) -> tuple[list[str]
     if wanted.paths:
         directories = tuple(path for path in wanted.paths if path not in tree.kinds)
         return _named_files(tree, wanted.paths), directories
+    if options.promptfoo and not (options.paths or options.workspace):
+        return sorted(
+            {options.promptfoo, *files_of(tree, options.promptfoo).prompts} & {*tree.kinds}
+        ), ()
     changed = matching(options, (path for path in wanted.edited if path in tree.kinds))
     is_whole = wanted.is_every_match or wanted.profile
     if options.workspace and (changed or is_whole):
@@ -178,7 +183,7 @@ def fit_files(
 
     For a file in `insist`, which the user named, that is an error.
     """
-    protection = protection_for(options, named)
+    protection = protection_for(options, named, tree)
     generated = generated_among(tree, paths) - {*named}
     unfit: dict[str, str] = {}
     for path in paths:

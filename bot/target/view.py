@@ -23,7 +23,7 @@ class View:
     def __init__(self, boundary: Boundary, candidate: Files, hidden: Collection[str] = ()) -> None:
         """`hidden` are further paths that this view treats as absent."""
         self._boundary = boundary
-        self._candidate = candidate
+        self._candidate = boundary.shown(candidate)
         self._hidden = frozenset(hidden)
 
     def read_file(self, path: str, first_line: int = 1, last_line: int | None = None) -> str:

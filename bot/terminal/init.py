@@ -18,6 +18,7 @@ from bot.languages.language import Toolchain
 from bot.sandbox.dependencies import virtualenvs_in
 from bot.target.sections import is_prose
 from bot.terminal.check import find_config, read_config
+from bot.terminal.init_cases import case_profiles
 from bot.terminal.init_workflow import workflow_for
 
 WORKFLOW_PATH = ".github/workflows/simmer.yml"
@@ -113,7 +114,8 @@ def config_for(tree: LocalTree, toolchains: Sequence[Toolchain]) -> str:
     paths = [path for path in tree.kinds if not path.startswith(".")]
     suffixes = {PurePosixPath(path).suffix.lower() for path in paths}
     prose = [f"*{s}" for s in suffixes if s != ".txt" and is_prose(f"any{s}")] or ["*.md"]
-    profiles = [_PROMPTS] if any(path.startswith("prompts/") for path in paths) else []
+    profiles = list(case_profiles(tree))
+    profiles += [_PROMPTS] if any(path.startswith("prompts/") for path in paths) else []
     profiles.append(_PROSE.format(paths=json.dumps(sorted(prose))))
     for toolchain in toolchains:
         lines = [_ABOUT_SCRIPTS, *([_ABOUT_SETUP] if "setup" in toolchain.scripts else [])]

@@ -223,7 +223,7 @@ def test_a_template_is_filled_and_must_stay_whole(prompted, script, template, ne
 @pytest.mark.parametrize(
     ("files", "config", "said"),
     [
-        ({"cases.csv": "input,__expected\na,javascript: true\n"}, CONFIG, "javascript"),
+        ({"cases.csv": "input,__expected\na,javascript: true\n"}, CONFIG, "for promptfoo"),
         ({}, "cases: missing.csv", "`missing.csv`"),
         ({"pitch.md": "#!/usr/bin/env python\n"}, CONFIG, "`function` or `program`"),
         ({}, "cases: cases.csv\ncase_settings: {temperature: 0}", "temperature"),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from bot.evaluate.cases.case import Mark
 from bot.gateway.session import Session
 from bot.sandbox.finished import Finished
 
@@ -19,6 +20,7 @@ class Attempt:
     seconds: float
     text: str = ""
     fault: str = ""  # why there is no reply
+    mark: Mark | None = None
 
 
 class Launcher(Protocol):

@@ -3,17 +3,18 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from bot.config.schema import Options
 from bot.errors import SimmerError
-from bot.evaluate.application.attempt import Attempt, Launcher
+from bot.evaluate.application.attempt import Attempt, Launcher, NewSession
 from bot.evaluate.application.program import Program
 from bot.evaluate.application.reads import watch_reads
 from bot.evaluate.application.stage import Stage
-from bot.evaluate.application.workers import Workers
+from bot.evaluate.application.workers import Workers, function_command
 from bot.evaluate.cases.case import Answer, Case, CaseError, NotReached, digest
 from bot.evaluate.cases.under_test import ERRORS_IN_A_ROW
 from bot.gateway import trace
@@ -23,7 +24,7 @@ from bot.git.files import Files
 from bot.markup import counted, one_line
 from bot.model.transport import ModelUnavailable
 from bot.model.usage import Usage
-from bot.sandbox.runner import SandboxedRunner, SetupFailure
+from bot.sandbox.runner import Checkout, SandboxedRunner, SetupFailure
 
 _CASES_TO_LOOK_AT, _FAULTS_TO_LOOK_AT, _CASES_TO_PRICE = 12, 3, 3
 _ONLY_THE_GATEWAY = (
@@ -41,7 +42,7 @@ class Observed:
         return Observed(self.models | other.models, self.read | other.read)
 
 
-class _Showing(NamedTuple):
+class Showing(NamedTuple):
     version: str
     is_held_back: bool = False
     only_looks: bool = False
@@ -73,11 +74,15 @@ class ApplicationUnderTest:
     def ask(
         self, version: str, case: Case, is_held_back: bool, other_model: str | None = None
     ) -> Answer:
-        attempt = self._attempt(_Showing(version, is_held_back, other_model=other_model), case)
+        attempt = self._attempt(Showing(version, is_held_back, other_model=other_model), case)
         session = attempt.session
         self._count_outages(case, bool(session.outage))
         if session.outage:
             raise NotReached(session.outage)
+        return self._answer(attempt)
+
+    def _answer(self, attempt: Attempt) -> Answer:
+        session = attempt.session
         if session.rejection and not session.usage.requests:
             raise CaseError(session.rejection)
         ending = f"The application gave no reply. {attempt.fault}" if attempt.fault else ""
@@ -92,7 +97,7 @@ class ApplicationUnderTest:
 
     def take_a_sample(self, files: Files, shown: Sequence[Case]) -> None:
         for case in shown[:_CASES_TO_PRICE]:
-            session = self._attempt(_Showing(version_of(files)), case).session
+            session = self._attempt(Showing(version_of(files)), case).session
             if not session.usage.requests and (failure := session.outage or session.rejection):
                 raise SimmerError(f"The application's call failed. {failure}")
             self._sample.append(session.usage)
@@ -112,12 +117,12 @@ class ApplicationUnderTest:
 
     def check_for_a_call(self, files: Files, shown: Sequence[Case]) -> None:
         """Raises unless it makes one that the gateway would pass on. None is passed on here."""
-        key = "`function`" if self._options.function else "`program`"
+        key = self._options.application_name
         faults: list[str] = []
         cases = shown[:_CASES_TO_LOOK_AT]
         for case in cases:
             try:
-                attempt = self._attempt(_Showing(version_of(files), only_looks=True), case)
+                attempt = self._attempt(Showing(version_of(files), only_looks=True), case)
             except CallSeen:
                 return
             if attempt.session.rejection:
@@ -143,12 +148,12 @@ class ApplicationUnderTest:
         if self._in_a_row >= ERRORS_IN_A_ROW:
             raise ModelUnavailable(f"The model gave no reply in {ERRORS_IN_A_ROW} cases in a row.")
 
-    def _attempt(self, showing: _Showing, case: Case) -> Attempt:
+    def _attempt(self, showing: Showing, case: Case) -> Attempt:
         with self._stage.using(showing) as attempt:
             return attempt(case)
 
     @contextmanager
-    def _opened(self, showing: _Showing) -> Iterator[Callable[[Case], Attempt]]:
+    def _opened(self, showing: Showing) -> Iterator[Callable[[Case], Attempt]]:
         options, files = self._options, json.loads(showing.version)
         observed = Observed() if showing.other_model else self.observed(files)
         model = showing.other_model or next(iter(options.case_model or ()), None)
@@ -164,14 +169,8 @@ class ApplicationUnderTest:
             )
 
         self._upstream.halt.check()
-        with self._runner.check_out_for_cases(files, showing.is_held_back) as (checkout, root):
-            launcher: Launcher = (
-                Workers(
-                    options.function, checkout, new_session, options.timeout, self._runner.redact
-                )
-                if options.function
-                else Program(options.program or "", checkout, new_session, options.timeout)
-            )
+        with self._checked_out(files, showing.is_held_back) as (checkout, root):
+            launcher = self._launcher(checkout, root, new_session)
             with closing(launcher), closing(watch_reads(root, files)) as reads:
 
                 def attempt(case: Case) -> Attempt:
@@ -181,3 +180,15 @@ class ApplicationUnderTest:
                     return found
 
                 yield attempt
+
+    def _checked_out(
+        self, files: Files, is_held_back: bool
+    ) -> AbstractContextManager[tuple[Checkout, Path]]:
+        return self._runner.check_out_for_cases(files, is_held_back)
+
+    def _launcher(self, checkout: Checkout, root: Path, new_session: NewSession) -> Launcher:
+        options = self._options
+        if not options.function:
+            return Program(options.program or "", checkout, new_session, options.timeout)
+        command = function_command(options.function)
+        return Workers(command, checkout, new_session, options.timeout, self._runner.redact)

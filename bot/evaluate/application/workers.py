@@ -1,4 +1,4 @@
-"""`function`: workers that stay warm, each in a sandbox of its own and with one case at a time."""
+"""Workers that stay warm, each in a sandbox of its own and with one case at a time."""
 
 import json
 import math
@@ -33,13 +33,13 @@ class Workers:
 
     def __init__(
         self,
-        function: str,
+        command: str,
         checkout: Checkout,
         new_session: NewSession,
         timeout: float,
         redact: Redactor,
     ) -> None:
-        self._new_worker = partial(_Worker, function, checkout, timeout=timeout, redact=redact)
+        self._new_worker = partial(_Worker, command, checkout, timeout=timeout, redact=redact)
         self._new_session = new_session
         self._idle: list[_Worker] = []
         self._count = 0
@@ -94,7 +94,7 @@ class Workers:
 
 class _Worker:
     def __init__(
-        self, function: str, checkout: Checkout, session: Session, timeout: float, redact: Redactor
+        self, command: str, checkout: Checkout, session: Session, timeout: float, redact: Redactor
     ) -> None:
         self.is_ready = self.has_died = False
         self._timeout = timeout
@@ -109,7 +109,7 @@ class _Worker:
 
         def run() -> Finished:
             with theirs:
-                return checkout.run(_command(function), attached=attachments)
+                return checkout.run(command, attached=attachments)
 
         self._process = spawn(run)
 
@@ -155,7 +155,7 @@ class _Worker:
         return str(reply.get("text", "")), str(reply.get("fault", ""))
 
 
-def _command(function: str) -> str:
+def function_command(function: str) -> str:
     source = (files("bot.evaluate.application") / "function_worker.py").read_text("utf-8")
     made_by_setup = "".join(f"$PWD/{name}/bin:" for name in VIRTUALENVS)
     return f'PATH="{made_by_setup}$PATH"; exec {shlex.join(["python3", "-c", source, function])}'

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt, spawn
-from bot.evaluate.cases.case import Answer, Assertion, Case, CaseError, NotReached
-from bot.evaluate.cases.grading import Grade, Mark, Script, mark
+from bot.evaluate.cases.case import Answer, Case, CaseError, Mark, NotReached
+from bot.evaluate.cases.grading import Grade, Script, mark
 from bot.evaluate.cases.results import CaseResult, Figures, Status
 from bot.markup import head_and_tail
 
@@ -17,7 +17,6 @@ Ask = Callable[[str, Case], Answer]
 _REPLY_CHARACTERS = 2000
 _WHY_CHARACTERS = 500
 _TRACE_CHARACTERS = 4000
-_WANTS_NOTHING = Assertion("equals", ("",))
 
 
 @dataclass(frozen=True)
@@ -59,12 +58,12 @@ class CaseCalls:
         try:
             answer = self.ask(prompt, case)
             reply = answer.text
-            is_empty = not reply.strip() and _WANTS_NOTHING not in case.assertions
+            is_empty = not (reply.strip() or answer.mark)
             lack = answer.lack or ("empty" if is_empty else None)
             if lack:
                 found = Mark(0, f"The reply was {lack}. {answer.fault}".strip())
             else:
-                found = mark(case, reply, self.grade, self.criteria, self.script)
+                found = answer.mark or mark(case, reply, self.grade, self.criteria, self.script)
         except NotReached as error:
             return _stored("not reached", reply, str(error))
         except CaseError as error:

@@ -21,6 +21,12 @@ class NotReached(CaseError):
 
 
 @dataclass(frozen=True)
+class Mark:
+    score: float  # from 0 to 1, which is a pass
+    why: str = ""  # it is under 1
+
+
+@dataclass(frozen=True)
 class Answer:
     """What one version of the target made of one case."""
 
@@ -30,6 +36,7 @@ class Answer:
     seconds: float = 0  # how long it took, without waits for the budget or for another try
     fault: str = ""  # a line on why an application gave no reply
     trace: str = ""  # what each of an application's calls sent and got
+    mark: Mark | None = None  # if what ran the case has graded it too
 
 
 class BadCase(SimmerError):
@@ -44,7 +51,6 @@ class BadCase(SimmerError):
 class Assertion:
     kind: str
     values: tuple[str, ...] = ()
-    negated: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,8 +73,8 @@ class Case:
     @cached_property
     def id(self) -> str:
         """Changes with the input or an assertion, so a stored result is never for an older row."""
-        assertions = [(each.kind, each.values, each.negated) for each in self.assertions]
-        return digest(self.input, assertions)
+        # `False` is a part of the ids that releases have stored.
+        return digest(self.input, [(each.kind, each.values, False) for each in self.assertions])
 
     @cached_property
     def likeness(self) -> str:

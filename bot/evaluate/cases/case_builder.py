@@ -3,8 +3,6 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from bot import limits
-from bot.evaluate.cases import promptfoo
 from bot.evaluate.cases.case import Assertion, BadCase, Case, Turn
 from bot.evaluate.cases.chat import is_chat, transcript, turns_in
 from bot.evaluate.cases.columns import GRADING, choose_columns
@@ -13,11 +11,10 @@ from bot.evaluate.cases.listed_answers import ARE_CHOICES, as_choices
 from bot.evaluate.cases.literal_scalars import Unquoted, as_data, as_text
 from bot.evaluate.cases.placeholders import DOUBLED, among, root
 from bot.evaluate.cases.prompt import Prompt
-from bot.evaluate.cases.rows import Row, refuse_unsupported, with_last_turn_as_answer
+from bot.evaluate.cases.rows import Row, with_last_turn_as_answer
 from bot.evaluate.cases.split import canonical_input
 from bot.markup import code
 
-TOO_LONG = "the assertions are too long, once their placeholders are filled."
 _ROW_NUMBERS = ("id", "index", "uuid", "case_id", "test_id")
 
 
@@ -50,7 +47,6 @@ class CaseBuilder:
     def case(self, row: Row) -> Case:
         values = self._values(row)
         names = self._prompt.names if self._prompt else values.keys()
-        refuse_unsupported(row, names)
         assertions = self._assertions(row)
         if self._has_answers and not assertions:
             raise BadCase(
@@ -124,14 +120,7 @@ class CaseBuilder:
         return is_words and self._lists_are_choices
 
     def _assertions(self, row: Row) -> tuple[Assertion, ...]:
-        columns = {name: as_text(value).strip() for name, value in row.columns.items()}
-        columns |= {name: columns.get(it, "") for name, it in self._columns.inputs.items()}
-        cells = {k: as_text(v).strip() for k, v in row.fields.items() if k.startswith("__expected")}
-        placeholders = "".join([as_text(row.fields.get("assert")), *cells.values()]).count("{{")
-        if placeholders * max(map(len, columns.values()), default=0) > limits.CASE_FILE_BYTES:
-            raise BadCase(TOO_LONG)
-        found = promptfoo.assertions_in_list(row.fields.get("assert") or [], columns)
-        found += [promptfoo.assertion_in_cell(cells[k], columns) for k in sorted(cells) if cells[k]]
+        found = []
         if self._is_choice(answer := self._grading(row, "expected")):
             found.append(as_choices(answer))
         elif text := as_text(answer).strip():

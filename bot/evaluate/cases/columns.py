@@ -52,7 +52,7 @@ class Columns:
 def is_usual(name: str) -> bool:
     """Whether a case is likely to have it."""
     name = name.strip().casefold()
-    return name in (*USUAL_INPUTS, "rubric", "vars", "assert") or _is_usual_answer(name)
+    return name in (*USUAL_INPUTS, "rubric", "vars") or _is_usual_answer(name)
 
 
 def fillable(present: Collection[str], given: Mapping[str, str]) -> set[str]:
@@ -146,7 +146,7 @@ def _only(name: str, fitting: list[str]) -> dict[str, str]:
 def _refuse_misspelt(unused: Iterable[str]) -> None:
     """Otherwise the user's answers would be ignored, and a judge paid to grade every reply."""
     for name in unused:
-        advice = did_you_mean(name, (*GRADING, "assert"), cutoff=0.75)
+        advice = did_you_mean(name, GRADING, cutoff=0.75)
         if advice and not _is_usual_answer(name):
             raise BadCase(f"nothing uses {code(name)}, and no case has an assertion.{advice}")
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import yaml
 
-from bot import limits
 from bot.errors import Refusal
 from bot.evaluate.cases.case import Assertion, BadCase, Case
-from bot.evaluate.cases.case_builder import TOO_LONG, CaseBuilder
+from bot.evaluate.cases.case_builder import CaseBuilder
 from bot.evaluate.cases.chat import USE_THE_APPLICATION
 from bot.evaluate.cases.columns import fillable
 from bot.evaluate.cases.grading import RUBRIC
@@ -30,7 +29,7 @@ def read_cases(
 ) -> CaseFile:
     """The cases for this prompt, or with None for an application. `columns` is the config's."""
     cases: dict[str, Case] = {}
-    line, characters = 1, 0
+    line = 1
     try:
         rows = read_rows(path, data)
         line = rows[0].line
@@ -40,9 +39,6 @@ def read_cases(
         for row in builder.rows:
             line = row.line
             case = builder.case(row)
-            characters += sum(len(value) for each in case.assertions for value in each.values)
-            if characters > limits.CASE_FILE_BYTES:
-                raise BadCase(TOO_LONG)
             cases.setdefault(case.id, case)
     except UnicodeError as error:
         raise Refusal(f"{code(path)} is not UTF-8 text. Save it as UTF-8.") from error

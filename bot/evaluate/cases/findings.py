@@ -100,7 +100,7 @@ def _contradicted(cases: Iterable[Case]) -> list[Example]:
     by_input = defaultdict(list)
     for case in cases:
         for assertion in case.assertions:
-            if assertion.kind in ("expected", "equals", "equals-json") and not assertion.negated:
+            if assertion.kind == "expected":
                 by_input[case.input].append((case, assertion.values[0]))
     found = []
     for (first, answer), *rest in by_input.values():

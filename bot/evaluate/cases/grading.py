@@ -1,32 +1,22 @@
 """What a reply scores on a case."""
 
 import json
-import re
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from jsonschema import Draft7Validator, ValidationError, validators
-
-from bot import patterns
-from bot.evaluate.cases.case import Assertion, Case, CaseError
+from bot.evaluate.cases.case import Assertion, Case, Mark
 
 Grade = Callable[[str, str, str], tuple[bool, str]]
 """Asks a judge about an input, a reply and a rubric. Gives whether it is met, and why."""
 
 RUBRIC = "llm-rubric"
 SCRIPT = "score script"  # its values are the case's `expected`
+PROMPTFOO = "promptfoo"  # which grades the case itself; its values are the assertions and a hash
 _NOT_JSON = object()
 _Fields = dict[tuple[str, ...], Any]
-
-
-@dataclass(frozen=True)
-class Mark:
-    score: float  # from 0 to 1, which is a pass
-    why: str = ""  # it is under 1
 
 
 Script = Callable[[Case, str], Mark]
@@ -51,8 +41,8 @@ def _mark_of(assertion: Assertion, case: Case, reply: str, grade: Grade) -> Mark
     if assertion.kind == RUBRIC:
         holds, reason = grade(case.input, reply, assertion.values[0])
     else:
-        holds, reason = _holds(assertion, reply), ""
-    if holds != assertion.negated:
+        holds, reason = _is_one_of(reply, *assertion.values), ""
+    if holds:
         return Mark(1)
     return _by_fields(assertion, reply) or Mark(0, reason or _requirement(assertion))
 
@@ -63,7 +53,7 @@ def earns_by_fields(case: Case) -> bool:
 
 def _wanted_fields(assertion: Assertion) -> list[_Fields]:
     """For each object that would pass."""
-    values = assertion.values if assertion.kind == "expected" and not assertion.negated else ()
+    values = assertion.values if assertion.kind == "expected" else ()
     return [fields for value in values if (fields := _fields(value))]
 
 
@@ -138,47 +128,11 @@ def _same_json(reply: str, expected: str) -> bool:
     return value is not _NOT_JSON and bool(value == _json_value(reply))
 
 
-def _pattern(_: Any, pattern: str, value: object, __: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not patterns.search(pattern, value):
-        yield ValidationError(f"does not match {pattern}")
-
-
-_TimedValidator = validators.extend(Draft7Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
-
-
-def _is_json(reply: str, schema: str = "{}") -> bool:
-    if _json_value(reply) is _NOT_JSON:
-        return False
-    return bool(_TimedValidator(json.loads(schema)).is_valid(json.loads(reply)))
-
-
-# For each kind: how it is said, and its test of a reply against the assertion's values.
-_KINDS: dict[str, tuple[str, Callable[..., object]]] = {
-    "expected": ("be", _is_one_of),
-    "equals": ("be exactly", lambda reply, text: reply == text),
-    "equals-json": ("be JSON equal to", _same_json),
-    "contains": ("contain", lambda reply, text: text in reply),
-    "icontains": ("contain, in any letter case,", lambda reply, x: x.lower() in reply.lower()),
-    "contains-any": ("contain one of", lambda reply, *texts: any(x in reply for x in texts)),
-    "contains-all": ("contain all of", lambda reply, *texts: all(x in reply for x in texts)),
-    "starts-with": ("start with", lambda reply, text: reply.startswith(text)),
-    # In JavaScript, and so in promptfoo, `\d` and `\w` are ASCII.
-    "regex": ("match the pattern", lambda reply, x: patterns.search(x, reply, re.ASCII)),
-    "is-json": ("be JSON", _is_json),
-}
-
-
-def _holds(assertion: Assertion, reply: str) -> bool:
-    try:
-        return bool(_KINDS[assertion.kind][1](reply, *assertion.values))
-    except (patterns.PatternTooSlow, ValueError, ArithmeticError, RecursionError) as error:
-        raise CaseError(f"The reply could not be checked: {error}") from error
-
-
 def _requirement(assertion: Assertion) -> str:
     if assertion.kind == SCRIPT:
         return " or ".join(assertion.values) or "The reply must satisfy the scoring script."
-    verb = "meet the rubric" if assertion.kind == RUBRIC else _KINDS[assertion.kind][0]
-    joint = " or " if assertion.kind == "expected" else ", "
-    values = joint.join(f"“{value}”" for value in dict.fromkeys(assertion.values))
-    return f"The reply must {'not ' if assertion.negated else ''}{verb} {values}".rstrip() + "."
+    if assertion.kind == PROMPTFOO:
+        return f"The reply must pass these assertions of promptfoo's: {assertion.values[0]}"
+    verb = "meet the rubric" if assertion.kind == RUBRIC else "be"
+    values = " or ".join(f"“{value}”" for value in dict.fromkeys(assertion.values))
+    return f"The reply must {verb} {values}."

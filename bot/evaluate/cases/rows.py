@@ -1,14 +1,13 @@
 """A file's rows as columns, before it is known which of them a prompt uses."""
 
 import json
-from collections.abc import Collection
+import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
 from bot import limits
 from bot.errors import Refusal
-from bot.evaluate.cases import promptfoo
 from bot.evaluate.cases.case import BadCase
 from bot.evaluate.cases.chat import is_chat
 from bot.evaluate.cases.columns import GRADING, is_usual
@@ -16,9 +15,12 @@ from bot.evaluate.cases.formats import FORMATS
 from bot.evaluate.cases.literal_scalars import as_text, unique_keys
 from bot.markup import code
 
-_NOTES = ("__description", "__metadata", "__metric")
-_BESIDE_VARS = ("vars", "assert", "description", "metadata", *GRADING)
-_SETTINGS = ("provider", "providers", "transform")
+_BESIDE_VARS = ("vars", "description", "metadata", *GRADING)
+_SPECIAL_COLUMN = re.compile(r"__(expected|prefix|suffix|threshold|config)")
+_FOR_PROMPTFOO = (
+    "is for promptfoo to read. List this file under `tests` in a `promptfooconfig.yaml`, and give "
+    "that as `cases`."
+)
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,7 @@ class Row:
 
     @property
     def is_graded(self) -> bool:
-        return any(
-            as_text(value).strip() and (name in GRADING or name.startswith("__expected"))
-            for name, value in self.fields.items()
-        ) or bool(self.fields.get("assert"))
+        return any(as_text(self.fields.get(name)).strip() for name in GRADING)
 
 
 def read_rows(path: str, data: bytes) -> list[Row]:
@@ -71,11 +70,12 @@ def _is_heading(first: Row, second: Row) -> bool:
 
 def _row(line: int, written: Any) -> Row:
     fields = _by_lower_case(written, "a case")
+    _refuse_promptfoo(fields)
     if "vars" in fields:
         given, columns = fields["vars"], _by_lower_case(fields["vars"], "`vars`")
     else:
         given = written
-        columns = {k: v for k, v in fields.items() if k != "assert" and not k.startswith("__")}
+        columns = {name: value for name, value in fields.items() if not name.startswith("__")}
     spelling = {name.strip().casefold(): name.strip() for name in given}
     return Row(line, fields, columns, spelling)
 
@@ -100,21 +100,16 @@ def with_last_turn_as_answer(rows: list[Row]) -> list[Row] | None:
     return answered if any(row.is_graded for row in answered) else None
 
 
-def refuse_unsupported(row: Row, used: Collection[str]) -> None:
+def _refuse_promptfoo(fields: dict[str, Any]) -> None:
     """What promptfoo would act on, and Simmer would take for an idle column or for text."""
-    has_vars = "vars" in row.fields
-    for name, value in row.fields.items():
-        if name == "options" and isinstance(value, dict) and value and name not in used:
-            raise BadCase(f"{code(min(value))} under `options` is not supported.")
-        if has_vars:
-            is_refused = name not in _BESIDE_VARS
-        elif name.startswith("__"):
-            is_refused = not name.startswith(("__expected", *_NOTES))
-        else:
-            is_refused = name in _SETTINGS and name not in used
-        if is_refused and value:
-            raise BadCase(f"{code(name)} is not supported in a case.")
-    for name, value in row.columns.items():
-        if has_vars and isinstance(value, list) and value and isinstance(value[0], str):
-            raise BadCase(f"a list for {code(name)} is not supported. Write a case for each.")
-        promptfoo.refuse_file(as_text(value).strip())
+    for name, value in fields.items():
+        is_beside = "vars" in fields and name not in _BESIDE_VARS
+        if value and (is_beside or name == "assert" or _SPECIAL_COLUMN.match(name)):
+            raise BadCase(f"{code(name)} {_FOR_PROMPTFOO}")
+    variables = fields.get("vars")
+    for name, value in variables.items() if isinstance(variables, dict) else ():
+        if isinstance(value, list) and value and isinstance(value[0], str):
+            raise BadCase(f"a list for {code(name)} under `vars` {_FOR_PROMPTFOO}")
+    values = variables.values() if isinstance(variables, dict) else fields.values()
+    if any(isinstance(it, str) and it.strip().startswith("file://") for it in values):
+        raise BadCase(f"`file://` {_FOR_PROMPTFOO}")

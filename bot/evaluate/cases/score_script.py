@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from bot.config.schema import Options
-from bot.evaluate.cases.case import Assertion, Case, CaseError, digest
-from bot.evaluate.cases.grading import SCRIPT, Mark
+from bot.evaluate.cases.case import Assertion, Case, CaseError, Mark, digest
+from bot.evaluate.cases.grading import SCRIPT
 from bot.evaluate.cases.listed_answers import items_of
 from bot.evaluate.script_faults import why_not_started
 from bot.git.files import EntryType

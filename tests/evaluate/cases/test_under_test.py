@@ -24,7 +24,7 @@ OVERLOADED = api_error(529, "overloaded_error", "Overloaded")
 @pytest.fixture
 def runner_of(caller):  # noqa: F811
     def make(wanted, count=12, settings=None, **options):
-        text = "input,__expected\n" + "".join(f"{n},{wanted}\n" for n in range(count))
+        text = "input,expected\n" + "".join(f"{n},{wanted}\n" for n in range(count))
         ask = ModelUnderTest(caller, settings or CaseSettings()).ask
         cases = read_cases("a.csv", text.encode(), "old").cases
         return CaseRunner(cases, ask, no_judge, Halt(), **options)
@@ -40,7 +40,7 @@ def test_a_reply_that_is_no_answer_never_passes_and_each_kind_is_counted(runner_
     begun = [{"type": "text", "text": "Well"}]
     replies = [Turn([], "refusal"), " ", Turn(begun, "max_tokens"), "Certainly."]
     by_prompt(model, old=lambda n: "Sorry.", new=lambda n: replies[n % 4])
-    runner = runner_of("not-icontains: sorry", share=0.5)
+    runner = runner_of("Certainly.", share=0.5)
 
     counts = runner.compare_on_all("old", "new")
 
@@ -49,7 +49,7 @@ def test_a_reply_that_is_no_answer_never_passes_and_each_kind_is_counted(runner_
     assert "Replies that were refused, and so failed: 0 → 3." in counts.remarks()
     assert "and so failed" in runner.confirm("old", "new").sentence
     earlier = STORED.validate_json(STORED.dump_json(runner.history()))
-    later = runner_of("not-icontains: sorry", earlier=earlier)
+    later = runner_of("Certainly.", earlier=earlier)
     assert later.compare_on_all("old", "new") == counts
 
 
@@ -63,21 +63,14 @@ def test_an_answer_has_its_own_cost_and_time(caller, model):  # noqa: F811
     assert all(answer.usd > 0 and answer.seconds > 0 for answer in answers)
 
 
-def test_a_case_may_ask_for_an_empty_reply(runner_of, model):
-    by_prompt(model, old=lambda n: "")
-
-    assert runner_of("equals:", count=1).compare_on_all("old", "old").after == 1
-
-
 @pytest.mark.parametrize(
     "reply", ["<think>bug or billing?</think>\n\n{}", "bug or billing?\n</think>\n{}"]
 )
 def test_only_the_answer_is_graded_and_not_the_thinking(runner_of, model, reply):
     by_prompt(model, old=lambda n: reply.format("bug"), new=lambda n: reply.format("billing"))
 
-    for wanted in ("contains: billing", "equals: billing"):
-        counts = runner_of(wanted, count=1).compare_on_all("old", "new")
-        assert (counts.before, counts.after) == (0, 1)
+    counts = runner_of("billing", count=1).compare_on_all("old", "new")
+    assert (counts.before, counts.after) == (0, 1)
 
 
 def test_an_overload_that_passes_is_tried_again(runner_of, model):

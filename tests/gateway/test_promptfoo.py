@@ -1,0 +1,97 @@
+"""The real promptfoo runs its config, through the real `simmer run`. Each start takes seconds."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.gateway.conftest import HELD_BACK, SHOWN, queue_of
+from tests.support.project import outcomes, simmer
+from tests.support.script import edits
+from tests.support.tools import ROOT, require
+
+CONFIG = """\
+# A remark on the tests: ONLY-FOR-PEOPLE
+providers: [anthropic:messages:claude-haiku-5-5]
+prompts:
+  - |
+    Name the queue.
+    {{ticket}}
+defaultTest: {assert: [{type: javascript, value: 'file://same.js'}]}
+tests: file://tests.csv
+"""
+FILES = {
+    "evals/promptfooconfig.yaml": CONFIG,
+    "evals/same.js": "module.exports = (output) => output === output.toLowerCase();\n",
+    "evals/tests.csv": "ticket,__expected\n"
+    + "".join(f"{it},icontains:{queue_of(it)}\n" for it in (*SHOWN, *HELD_BACK)),
+}
+BASE = "profiles: {evals: {cases: evals/promptfooconfig.yaml, held_back: 0.5, iterations: 1}}\n"
+
+
+@pytest.fixture(autouse=True)
+def _promptfoo(monkeypatch):
+    monkeypatch.setenv("PATH", str(ROOT / ".tools/lib/promptfoo/bin"), prepend=os.pathsep)
+    require(shutil.which("promptfoo"), "promptfoo")
+
+
+def test_a_prompt_in_the_config_is_tuned_and_no_role_sees_the_rest(project, provider, model):
+    project.write(FILES)
+    model.answers["submit_candidate"] = lambda _: edits(("", "queue.", "queue, in one word."))
+
+    run = project.run("evals", "--apply", base=BASE, config="preflight: false\n")
+
+    assert (outcomes(run), run["verdict"]) == (["seed", "kept"], "confirmed"), project.said
+    tuned = CONFIG.replace("queue.", "queue, in one word.")
+    assert project.read("evals/promptfooconfig.yaml") == tuned
+    told = "\n".join(json.dumps(it.question.request) for it in model.exchanges)
+    assert SHOWN[0] in told
+    assert "Custom function returned false" in told
+    for secret in (*HELD_BACK, "ONLY-FOR-PEOPLE", "tests.csv", "providers:"):
+        assert secret not in told
+
+
+MIXED = """\
+providers: [anthropic:messages:claude-haiku-5-5]
+prompts: [file://short.txt, 'Name the queue of {{ticket}}']
+tests:
+  - vars: {ticket: ticket 1}
+    assert: [{type: model-graded-closedqa, value: It is RUBRIC-MET}]
+  - vars: {ticket: ticket 2}
+    threshold: 0.5
+    assert: [{type: equals, value: queue2x}, {type: is-json}]
+scenarios:
+  - config: [{vars: {ticket: ticket 3}}, {vars: {ticket: ticket 4}}]
+    tests: [{assert: [{type: starts-with, value: QUEUE3, transform: output.toUpperCase()}]}]
+"""
+
+
+def test_the_score_is_promptfoo_s_own_share_of_passes(project, provider):
+    usual = provider.reply
+    provider.reply = lambda asked: "Y" if "RUBRIC-MET" in asked.text else usual(asked)
+    project.write({"promptfooconfig.yaml": MIXED, "short.txt": "In one word: {{ticket}}\n"})
+
+    run = project.run("short.txt", base="cases: promptfooconfig.yaml\niterations: 0\n")
+
+    assert "0.50 (4 cases)" in json.dumps(run["survey"]), project.said
+    assert len(provider.asked) == 4 * 2 + 2  # the grader's calls pass the gateway too
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("{{ticket}}", "{{ticket}} {{_conversation}}", "its tests depend on each other"),
+        ("{{ticket}}", "{{ticket | shouted}}", "filter not found: shouted"),
+        ("anthropic:messages:claude-haiku-5-5", "openai:gpt-6-sol", "OPENAI_API_KEY"),
+    ],
+)
+def test_a_config_that_cannot_run_is_refused_with_the_cause(project, provider, old, new, cause):
+    project.write(FILES | {"evals/promptfooconfig.yaml": CONFIG.replace(old, new)})
+    project.write({".github/simmer.yml": BASE})
+
+    result = simmer("run", "evals")
+
+    assert result.exit_code
+    assert cause in " ".join((result.stdout + result.stderr).split())
+    assert provider.asked == []
