@@ -15,6 +15,10 @@ REMEMBERED_ITERATIONS = 12
 _DIFF_CHARACTERS = 4_000
 _LIKELIEST_FILES = 3
 _ROOM_FOR_A_MEND = 40_000  # characters, unless those files take more
+_ONLY_THE_TASK = (
+    "Scripts decide here, and the change may land unread. Make only the edits that the task needs, "
+    "and hold those to the criteria. Leave any other fault, even a typo. Name it in `questions`."
+)
 _OWN_MOVE = (
     "The judge's advice on this version was tried and gained nothing. Choose the next move "
     "yourself, from the evidence, and make it differ in kind from those that were dropped."
@@ -37,7 +41,7 @@ def assignment(run: Run, boundary: Boundary, audience: Audience) -> str:
     measured, is_mend = audience.told_of(head, HEAD), run.brief.scripts_decide
     return paragraphs(
         opening,
-        measured if is_mend else "",
+        paragraphs(_ONLY_THE_TASK, measured) if is_mend else "",
         "The best version so far, which your edits apply to:",
         _files(run, boundary, audience.room),
         section("You may add files under:", "paths", "\n".join(boundary.directories)),
