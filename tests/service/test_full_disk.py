@@ -10,7 +10,7 @@ from bot.concurrency import Halt
 from bot.github.access import Access
 from bot.github.payloads import Event
 from bot.loop.wiring import Host, RunControl
-from bot.pulls import dispatcher
+from bot.pulls import dispatcher, gate
 from bot.pulls.request import from_event
 from bot.retry import Retry
 from bot.service.inbox import Inbox
@@ -46,17 +46,32 @@ def test_a_delivery_that_cannot_be_stored_and_the_health_check_name_the_disk(git
         assert "disk is full" in said.json()["status"]
 
 
-def test_a_command_without_room_for_its_clone_says_so(github, monkeypatch, tmp_path):
-    def no_room(**_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def no_room(*_, **__):
+    raise OSError(errno.ENOSPC, "No space left on device")
 
+
+def perform(page, by):
+    request = from_event(page.delivery.event, Event.model_validate(page.delivery.payload), "")
+    by.perform(request, RunControl(Halt(), print), Retry(first_pause=0))
+
+
+def test_a_command_without_room_for_its_clone_says_so(github, monkeypatch, tmp_path):
     monkeypatch.setattr(dispatcher, "mkdtemp", no_room)
     page = Page.open(github)
     key = page.say("/simmer")
-    request = from_event(page.delivery.event, Event.model_validate(page.delivery.payload), "")
 
-    dispatcher_for(github, monkeypatch, tmp_path).perform(
-        request, RunControl(Halt(), print), Retry(first_pause=0)
-    )
+    perform(page, dispatcher_for(github, monkeypatch, tmp_path))
 
     assert "The disk that Simmer works on is full" in page.reply(key)
+
+
+def test_a_gate_that_runs_out_of_room_fails_its_check(github, monkeypatch, tmp_path):
+    monkeypatch.setattr(gate, "run_gate", no_room)
+    config, files = "gate: true\npaths: a.md\ncases: a.csv\n", {"a.csv": "input,expected\na,b\n"}
+    page = Page.open(github, {"a.md": "Answer.\n"}, config, files)
+    page.say("/simmer iterations=0")
+
+    perform(page, dispatcher_for(github, monkeypatch, tmp_path))
+
+    (check,) = page.repository.check_runs.values()
+    assert (check["name"], check["conclusion"]) == (gate.NAME, "failure")
