@@ -163,10 +163,11 @@ class CaseRunner:
             # They take turns, so that an outage or a drift of the model falls on both.
             size = max(_BATCH, len(cases) // _TURNS)
             rest = (cases[n : n + size] for n in range(len(first), len(cases), size))
-            for batch in (first, *rest):
-                self._run(new, batch)
-                if old != new:
-                    self._run(old, batch)
+            order = list(dict.fromkeys((new, old)))
+            for batch in filter(None, (first, *rest)):
+                for prompt in order:
+                    self._run(prompt, batch)
+                order.reverse()  # an application is then started half as often
                 self._stop_if_nothing_is_measured(new, old)
             counts = paired_counts(cases, self.results(old), self.results(new))
         if not counts.cases:

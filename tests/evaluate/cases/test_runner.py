@@ -143,6 +143,18 @@ def test_a_seed_that_only_errors_ends_the_run_with_the_cause():
         CaseRunner(make_cases(120), ask, no_judge, Halt()).measure("seed")
 
 
+def test_two_versions_take_turns_at_going_first():
+    asked = []
+
+    def ask(prompt, _):
+        asked.append(prompt)
+        return Answer("right")
+
+    CaseRunner(make_cases(24), ask, no_judge, Halt(), share=0).compare_on_all("old", "new")
+
+    assert asked == ["new"] * 8 + ["old"] * 16 + ["new"] * 16 + ["old"] * 8
+
+
 def test_an_outage_ends_the_measuring_and_keeps_the_calls_under_way():
     together, progress, calls = threading.Barrier(4, timeout=PATIENCE_SECONDS), [], []
 
