@@ -18,6 +18,7 @@ from bot.measures.instruments import Instruments
 from bot.measures.measure import Comparison, Measure
 from bot.measures.script_run import ScriptRun, broken, hidden, lead_while_failing, read_run
 from bot.measures.trial import Fresh, Trial
+from bot.roles.failing_tests import show_failing_tests
 from bot.roles.file_views import show_scripts
 from bot.roles.informant import Audience
 from bot.roles.prompt_parts import paragraphs, section
@@ -26,6 +27,7 @@ from bot.run.findings import Finding
 from bot.run.state import Run
 from bot.sandbox.runner import SetupFailure
 from bot.target.protection import exempt_tests, protection_for
+from bot.target.view import View
 
 _PAIRS_AT_LANDING = 5
 _PAIRS_THAT_CONFIRM = 2  # with one, a test that fails half the time would often seem mended
@@ -240,9 +242,16 @@ class Check(Measure[ScriptRun]):
         if not (is_shown or (audience.role == "generator" and not self.passes(candidate))):
             return ""
         name = self.subject.replace("`", "")
-        return (
-            f"On {whose}, {name} exited with status {ran.status}:\n{quoted('output', ran.excerpt)}"
+        return paragraphs(
+            f"On {whose}, {name} exited with status {ran.status}:\n{quoted('output', ran.excerpt)}",
+            self._failing_tests(candidate, ran) if self.run.brief.scripts_decide else "",
         )
+
+    def _failing_tests(self, candidate: Candidate, ran: ScriptRun) -> str:
+        results = ran.suite.results if ran.suite else {}
+        names = [name for name, status in results.items() if status == "failed"]
+        view = View(self.instruments.boundary, candidate.files)
+        return show_failing_tests(view, names, ran.excerpt) if names else ""
 
     @property
     def _is_shown_to_judges(self) -> bool:

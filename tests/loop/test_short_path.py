@@ -32,6 +32,7 @@ def test_a_mend_is_a_generator_a_reviewer_and_a_challenger(mending, script):
     assert tools(script) == ["submit_candidate", "submit_verdict", "submit_tests"]
     written, reviewed, challenged = (one.question for one in script.model.exchanges)
     assert written.text.index("FAIL: test_five") < written.text.index("return n // 2")
+    assert all("def test_five" in one.first("failing-test") for one in (written, challenged))
     assert "only the edits that the task needs" in written.text
     assert len(written.files("file")) == 3 and "lib/other_4.py" in written.text
     assert "Nothing could go." in reviewed.text and "+    return n / 2" in reviewed.text
