@@ -3,8 +3,9 @@
 import math
 import re
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from zlib import crc32
 
 from bot import patterns
 from bot.config.schema import Metric
@@ -59,23 +60,31 @@ class PrintedNumber:
     unit: str = ""
     problem: str = ""  # a sentence, if there is no value; it quotes the output, so redact it
     is_absent: bool = False  # nothing matched, as against a match that is unclear
+    # Where the pattern matches more than once: a digest of the words before the last match.
+    place: str = field(default="", compare=False)
 
 
 def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = None) -> PrintedNumber:
     """The last match on stdout, or else on stderr, in the seed's `unit`: None for the seed."""
     assert metric.pattern is not None
     pattern, separators = _widened(metric.pattern)
-    for output in (stdout, stderr):
-        text = plain_output(output)
-        try:
-            last = deque(patterns.matches(pattern, text, re.MULTILINE, PATTERN_SECONDS), maxlen=1)
-        except patterns.PatternTooSlow:
-            return PrintedNumber(None, problem=str(patterns.PatternTooSlow(metric.pattern)))
-        if last and last[0][1]:
-            start, end = last[0].span(1)
+    texts = plain_output(stdout), plain_output(stderr)
+    try:
+        found = [
+            deque(patterns.matches(pattern, text, re.MULTILINE, PATTERN_SECONDS), maxlen=2)
+            for text in texts
+        ]
+    except patterns.PatternTooSlow:
+        return PrintedNumber(None, problem=str(patterns.PatternTooSlow(metric.pattern)))
+    for text, last in zip(texts, found, strict=True):
+        if last and last[-1][1]:
+            start, end = last[-1].span(1)
             above = _HEADINGS[metric.goal].findall(text, max(start - _TABLE, 0), start)
             heading = next(filter(_scale, reversed(above)), "")
-            return _whole_number(text, start, end, separators, heading, unit)
+            number = _whole_number(text, start, end, separators, heading, unit)
+            words = "".join(filter(str.isalpha, text[:start].rpartition("\n")[2]))
+            place = f"{crc32(words.encode()):x}" if sum(map(len, found)) > 1 else ""
+            return replace(number, place=place)
     problem = f"The output has no number that matches `{metric.pattern}`."
     return PrintedNumber(None, problem=problem, is_absent=True)
 

@@ -201,10 +201,16 @@ JAVASCRIPT = Language(
         """,
     inner_tests=_inner_tests,
     silencers=r"""
-        @ts-(?:ignore|nocheck|expect-error) | \b(?:eslint|oxlint|tslint)[-:]disable[\w-]*+
+        @ts-(?:ignore|nocheck|expect-error) | \b(?:eslint|oxlint|tslint)[-:]disable.*
+        | /\*\s*+(?:eslint(?:-env)?|js[hl]int)\s[^*]*+
+        | /\*\s*+(?:globals?|exported)\s++[\w$]++(?:\s*+[,:]\s*+[\w$]++)*+\s*+\*/
         | \b(?:biome|prettier|deno-lint)-ignore | \b(?:istanbul|[cv]8)\ ignore | \$FlowFixMe
         | \b(?:it|test|describe|suite)\.(?:skip\w*+|only|todo|fails|failing)\b
         | \bx(?:it|test|describe)\(
+        """,
+    test_tools=r"""
+        ['"](?:node:test|@jest/globals|vitest|mocha|chai|tape|ava)['"] | \bJEST_WORKER_ID\b
+        | \b(?:assert|expect)(?:\.\w++)++\s*+=(?![=>]) | \bglobal(?:This)?\.(?:expect|it|test)\b
         """,
     essence=lexed("typescript", unless=r"</|[\u2028\u2029]"),  # in markup, `//` is text
     trap=_trap,

@@ -31,6 +31,7 @@ class Language:
     # The tests that stand in a source file, each in a form that does not depend on its place.
     inner_tests: Callable[[str], Iterator[str]] | None = None
     silencers: str = ""  # a verbose pattern for whatever skips a test or turns a check off
+    test_tools: str = ""  # the same, for what reaches a test framework, which could disarm it
     parse: Callable[[str], object] | None = None  # raises on bad syntax
     # What is left of a text without its plain comments, or None if that is not certain.
     essence: Callable[[str], object] | None = None

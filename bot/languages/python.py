@@ -55,7 +55,8 @@ _SILENCERS = r"""
     \#\s*+(?:type|pyright|ty|pyrefly):\s*+ignore(?:\[[^\]\n]*+\])? | \#\s*+(?:mypy|pyright):.*
     | \#\s*+(?:(?:ruff|flake8):\s*+)?(?i:noqa)(?::(?:[\ ,]*+[A-Z]++\d++)++)?
     | \#\s*+(?:pylint:\s*+(?:disable|skip-file)[\w=,-]*+|nosec|pragma:\s*+no\s(?:cover|branch))
-    | \#\s*+(?:fmt|isort):\s*+(?:off|skip) | doctest:.*\+SKIP | __doctest_skip__ | \b__test__\ *=
+    | \#\s*+(?:fmt|isort):\s*+(?:off|skip) | \#\s*+ruff:\s*+(?:disable|ignore).*
+    | doctest:.*\+SKIP | __doctest_skip__ | \b__test__\ *=
     | \b(?:pytest|mark|unittest)\.(?:skip\w*+|xfail|importorskip|expectedFailure)
     | \b[sS]kipTest\b | @(?:typing\.)?no_type_check
     """
@@ -187,7 +188,9 @@ def _toolchain(tree: Tree) -> Toolchain | None:
         top = tests[0].partition("/")[0]
         is_found = top == tests[0] or f"{top}/__init__.py" in tree.kinds
         start = "" if is_found else f" -s {shlex.quote(top)}"
-        scripts = {"evaluator": f"python3 -m unittest discover -v{start}"}
+        is_usual = all(posixpath.basename(path).startswith("test") for path in tests)
+        names = "" if is_usual else " -p '*test*.py'"
+        scripts = {"evaluator": f"python3 -m unittest discover -v{start}{names}"}
     else:
         # Without the flag, one module that fails to import would keep every test from running.
         flags = f"-q --continue-on-collection-errors --junitxml={_REPORT}"
@@ -347,6 +350,7 @@ PYTHON = Language(
         """,
     inner_tests=_inner_tests,
     silencers=_SILENCERS,
+    test_tools=r"""(?:\b(?:import|from)\ |['"])(?:unittest|_?pytest)\b | PYTEST_CURRENT_TEST""",
     parse=_parse,
     trap=_trap,
     essence=_essence,

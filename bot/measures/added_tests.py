@@ -1,8 +1,9 @@
 """Tests that the generator added. No mend may rest on them, and they must notice broken code."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
-from bot.git.files import changed_paths
+from bot.git.files import Files, changed_paths
 from bot.languages.catalog import is_test
 from bot.markup import code, one_line
 from bot.measures.checks import Check
@@ -44,7 +45,7 @@ class AddedTests(Measure[None]):
 
         reader, boundary = self.instruments.reader, self.instruments.boundary
         faults = write_faults(reader, boundary, old.files, new.files)
-        missed = [fault for fault in faults if not self._is_noticed(fault, fresh, checks)]
+        missed = self._missed(faults, fresh, checks)
         said = f"They noticed {len(faults) - len(missed)} of {len(faults)} model-written faults."
         if 2 * len(missed) < len(faults):
             return Finding(standing="level", said=said)
@@ -87,22 +88,27 @@ class AddedTests(Measure[None]):
         has_file = not self.profile and any(map(is_test, new.files.keys() - old.files.keys()))
         return are_more or is_asked or has_file or Metric(self.run, self.profile).applies()
 
-    def _is_noticed(self, fault: Fault, fresh: Fresh, checks: list[Check]) -> bool:
-        """By more tests than noticed it before."""
-
-        def broken(intact: Candidate) -> Candidate:
-            files = fault.brought_into(View(self.instruments.boundary, intact.files))
-            return fresh.again(
-                replace(intact, files={**intact.files, **files}), self.profile, "probe"
-            )
-
-        def rise(intact: Candidate) -> int:
-            after = broken(intact)
-            return sum(_failures(it, after) - _failures(it, intact) for it in testing)
-
+    def _missed(self, faults: list[Fault], fresh: Fresh, checks: list[Check]) -> list[Fault]:
+        """A test of a file's checksum fails at any edit, so it has noticed none of them."""
         old, new = fresh.pairs(self.profile)[-1]
         testing = [check for check in checks if check.suite(new)] or checks
-        return (noticing := rise(new)) > 0 and noticing > rise(old)
+
+        def rise(intact: Candidate, edit: Callable[[View], Files]) -> int:
+            files = {**intact.files, **edit(View(self.instruments.boundary, intact.files))}
+            after = fresh.again(replace(intact, files=files), self.profile, "probe")
+            return max(sum(_failures(it, after) - _failures(it, intact) for it in testing), 0)
+
+        def more_failures(edit: Callable[[View], Files]) -> int:
+            """Than that edit caused without the added tests."""
+            return (found := rise(new, edit)) and max(found - rise(old, edit), 0)
+
+        def harmless(view: View) -> Files:
+            return {
+                path: f"{text}\n" for path, text in view.texts(it.path for it in faults).items()
+            }
+
+        anyway = more_failures(harmless)
+        return [fault for fault in faults if more_failures(fault.brought_into) <= anyway]
 
 
 def _has_more_tests(checks: list[Check], new: Candidate, old: Candidate) -> bool:

@@ -152,6 +152,8 @@ class Challenge(Measure[None]):
         if failed := results.broken or results.unmended:
             how = "passed before the change and not after" if results.broken else "still failed"
             why = f"in the challenge, {first_few(failed, 3)} {how}"
+            if not results.after:  # so which of them is at fault is not known
+                why = "the challenge's tests ran to their end before the change, and not after"
             said = f"{passed} passed, and {len(failed):,} {how}."
             was_told = any(self._failed(name) for name in self.run.shortfalls)
             return Finding(standing="worse", said=said, why=why, is_private=was_told, tests=tests)

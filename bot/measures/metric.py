@@ -25,6 +25,7 @@ _TIMES_SHOWN = 50
 _SLOWER = 1.1  # than the slowest of the baseline's, for one benchmark among several
 _NOISE_MARGIN = 4  # times the spread of the intact samples
 _LEAST_NOISE = 0.025  # of a noisy metric, since two samples may be close by chance
+_DISPLACED = "The pattern now matches a further line, so the number may not be the evaluator's own."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,7 @@ class Samples:
     unit: str = ""
     problem: str = ""  # why there is none, if the output had something unclear
     part: str = ""  # of the evaluator: which of its checks printed it
+    place: str | None = None  # of the match among several, if that is known
     benchmarks: dict[str, float] = field(
         default_factory=dict, metadata=BULKY
     )  # of the first sample
@@ -76,7 +78,10 @@ class Metric(Measure[Samples]):
         if trial.purpose == "holdout" or not self.options.evaluators.keys() >= set(parts):
             parts = [""]
         found = [self._printed(trial.scripts[part_key("evaluator", it)], it) for it in parts]
-        return next((it for it in reversed(found) if it.samples), found[-1])
+        taken = next((it for it in reversed(found) if it.samples), found[-1])
+        usual = first.place if first and trial.purpose != "holdout" else None
+        is_displaced = taken.place and usual not in (None, taken.place)
+        return Samples(problem=_DISPLACED) if is_displaced else taken
 
     def _printed(self, ran: Finished, part: str) -> Samples:
         if self.keys.file:
@@ -85,7 +90,10 @@ class Metric(Measure[Samples]):
         if read.is_absent and not ran.status and self._counts_faults(part):
             return Samples(samples=(0,), part=part)
         samples = () if read.value is None else (read.value,)
-        return Samples(samples=samples, unit=read.unit, problem=ran.redact(read.problem), part=part)
+        problem = ran.redact(read.problem)
+        return Samples(
+            samples=samples, unit=read.unit, problem=problem, part=part, place=read.place
+        )
 
     def _written(self, ran: Finished, part: str) -> Samples:
         """The geometric mean, so that the longest benchmark does not decide alone."""

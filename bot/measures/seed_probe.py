@@ -26,6 +26,7 @@ _ERROR = re.compile(r"error|exception|fail|panic|assert", re.IGNORECASE)
 _PATH_OR_TIME = re.compile(r"\S*/\S*|\d[\d.]* ?(?:[mµn]?s|seconds?)\b|\d+(?::\d+)+")
 _NUMBER = re.compile(r"\w*\d\w*")
 _WORD = re.compile(r"\w+")
+_NO_TEST = "The runner found no test. Give it their directory, or the pattern of their names."
 _LINE_CHARACTERS = 300
 _BEYOND_ANY_NOISE = 0.5  # of the seed's metric
 
@@ -44,16 +45,20 @@ def probe_seed(run: Run, instruments: Instruments) -> Run:
     paths = changed_paths(seed.files, broken)
     is_code = any(map(is_source, paths))
     run = replace(run, sight=sight(run, seed, measure(broken), is_code, measure))
-    if run.sight != "unseen":
+    is_needed = failure(run, seed) or options.until == "pass" or options.metric
+    if run.sight != "unseen" or (run.brief.target.wants_tests and not is_needed):
         return run
+    suites = [suite for check in _checks(run) if (suite := check.suite(seed))]
+    finds_no_test = bool(suites) and not any(suite.total for suite in suites)
+    why = _NO_TEST if finds_no_test else why_unseen(options)
     unseen = f"The scripts do not see {_named(paths)}: damaging it did not change their result."
-    if not (failure(run, seed) or options.until == "pass" or options.metric):
-        return run.noting(f"{unseen} {why_unseen(options)}" if is_code else unseen)
+    if not (is_needed or (finds_no_test and needs_tests(run.brief.guidance))):
+        return run.noting(f"{unseen} {why}" if is_code else unseen)
     # They may be meant for the rest of the target, such as a prompt beside an unused script.
     rest = damaged(seed.files, list(filter(is_data, seed.files))) if is_code else None
     if rest and sight(run, seed, measure(rest), False, measure) == "seen":
         return run.noting(unseen)
-    raise SetupFailure(f"{unseen} {why_unseen(options)} `preflight: false` skips this test.")
+    raise SetupFailure(f"{unseen} {why} `preflight: false` skips this test.")
 
 
 def sight(

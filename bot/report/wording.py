@@ -108,6 +108,8 @@ def activity(run: Run, phase: Phase) -> str:
         return "Confirming the gain"
     if phase == "running cases":
         return "Running cases"
+    if n > run.planned:
+        return f"{phase.capitalize()} the best so far"
     return f"{phase.capitalize()} " + (f"iteration {n} of {run.planned}" if n else "the seed")
 
 

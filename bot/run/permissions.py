@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.git.files import Files, lines_of
 from bot.run.state import Run
-from bot.target.weakening import added_silencers, changed_test
+from bot.target.weakening import added_silencers, changed_test, first_use_of_test_tools
 
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n|\b(?:but|so that|until)\b", re.IGNORECASE)
 _FORBIDDING = re.compile(
@@ -62,6 +62,8 @@ def unasked_weakening(run: Run, files: Files) -> str:
     test = changed_test(before, files, in_prose=runs_tests, but=list(_reviewed_lines(run)))
     if test and not may_change_tests(run):
         return f"the test {test} may not change. Mend the code, or say that the test is wrong"
+    if not may_change_tests(run) and (use := first_use_of_test_tools(before, files)):
+        return f"{use} reaches into the tests' framework from the program. Mend the cause"
     if not _may_silence(run) and (added := added_silencers(before, files)):
         return f"{added[0]} would skip a test or silence a check. Mend the cause"
     return ""

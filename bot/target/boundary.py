@@ -15,7 +15,7 @@ from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
 from bot.target.protection import Protection, is_test_code, protection_for
 from bot.target.sections import Sections, open_parts, open_ranges
-from bot.target.weakening import lost_line
+from bot.target.weakening import interrupted_test, lost_line
 
 # Also the spellings that Windows and macOS take for `.git`.
 _GIT_DIRECTORY = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
@@ -89,6 +89,8 @@ class Boundary:
         for path in self.growing:
             if line := lost_line(self.original[path], candidate.get(path, "")):
                 raise OutOfBounds(f"tests may only be added to `{path}`, so keep {line[:80]!r}")
+            if line := interrupted_test(self.original[path], candidate.get(path, "")):
+                raise OutOfBounds(f"add a test of its own to `{path}`, not lines to {line[:80]!r}")
         config = self.protection.promptfoo
         if config and (why := promptfoo_prompts.edit_failure(self.original, candidate, config)):
             raise OutOfBounds(why)

@@ -14,6 +14,11 @@ from bot.target.protection import is_test_code
 Finder = Callable[[str, str], Iterable[str]]
 
 _IMPORT = re.compile(r"\s*+(?:import|from|use)\b|.*\brequire\(")
+# In any language: a line that opens a test, and those that are indented under it.
+_TEST = re.compile(
+    r"(?m)^([ \t]*+)(?:(?:async )?(?:def test|fn )|func Test|(?:it|test)[.( ]|@test |TEST\w*+\("
+    r"|(?:\w++ )??void ).*(?:\n++\1[ \t{].*)*+"
+)
 _SILENCED_IN_PROSE = r"<!--\s*+(?:markdownlint-disable|vale\ off|prettier-ignore|textlint-disable)"
 
 
@@ -44,6 +49,25 @@ def lost_line(before: str, after: str) -> str:
     remaining = (line.strip() for line in plain(after).split("\n"))
     wanted = (line.strip() for line in plain(before).split("\n") if not _IMPORT.match(line))
     return next((line for line in wanted if line and line not in remaining), "")
+
+
+def interrupted_test(before: str, after: str) -> str:
+    """The first line of a test that has new lines among its own, which could end it early."""
+    remaining = " ".join(after.split())
+    tests = (found[0] for found in _TEST.finditer(plain(before)))
+    broken = (test for test in tests if " ".join(test.split()) not in remaining)
+    return next(broken, "").strip().partition("\n")[0]
+
+
+def first_use_of_test_tools(before: Files, after: Files) -> str:
+    """In the program's own code. One that already uses them, such as a plug-in, may go on."""
+
+    def uses(path: str, text: str) -> Iterable[str]:
+        pattern = language.test_tools if (language := language_of(path)) else ""
+        return re.findall(pattern, text, re.VERBOSE) if pattern and not is_test_code(path) else ()
+
+    is_usual = any(uses(path, text) for path, text in before.items())
+    return "" if is_usual else next(_surplus(after, before, uses), "")
 
 
 def added_silencers(before: Files, after: Files) -> list[str]:

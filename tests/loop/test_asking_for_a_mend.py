@@ -34,6 +34,16 @@ def test_if_they_pass_it_says_so_at_no_cost(project, until):
     assert NOTHING in project.said
 
 
+def test_a_runner_that_finds_no_test_has_not_passed(project):
+    project.write({"half.py": "HALF = 0.5\n"})
+
+    project.run(
+        "half.py", "--guidance", "make the tests pass", base="evaluator: python3 -m unittest"
+    )
+
+    assert "found no test" in project.said and NOTHING not in project.said
+
+
 @pytest.mark.parametrize(
     ("source", "words"),
     [(BUGGY, "make the tests pass"), (SOUND, "make the tests pass and tidy the code")],

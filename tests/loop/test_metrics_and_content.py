@@ -44,6 +44,21 @@ def test_the_worse_number_is_dropped_and_the_better_one_confirmed(
         assert "in the evaluator's output is lower" in script.asked(role)[0].text
 
 
+@pytest.mark.parametrize("progress", ["", "echo loss: 9\n"], ids=["one match", "several"])
+def test_a_later_line_cannot_stand_in_for_the_metric(project, script, progress):
+    def printing(*lines):
+        return progress + "".join(f"echo {line}\n" for line in lines)
+
+    project.write({"model.sh": printing("loss: 5"), "bench.sh": "sh model.sh"})
+    later = printing("loss: 7", "last loss: 1"), printing("loss: 4")
+
+    run = project.run(
+        "model.sh", config=write_in_turn(script, *later, path="model.sh") + lowest("loss")
+    )
+
+    assert (metrics(run), run["verdict"]) == ([5, None, 4], "confirmed")
+
+
 def test_a_longer_file_is_not_made_to_look_shorter_by_its_line_ends(project, script):
     project.write({".gitattributes": "*.txt eol=crlf\n", "a.txt": "a\r\n" * 8})
     config = write_in_turn(script, "a\n" * 7 + "abc\n", path="a.txt")

@@ -12,6 +12,7 @@ FAULTS = {"faults": [{"path": "half.py", "old": "n / 2", "new": f"n / {k}"} for 
 MARK = "# change 1\n"  # which the scripted judges prefer
 REAL = unittests(seven="assert half(7) == 3.5") + MARK
 EMPTY = unittests(seven="half(7)") + MARK
+OF_THE_TEXT = unittests(text=f"assert open('half.py').read() == {SOUND!r}") + MARK
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +20,11 @@ def _fault_writer(script):
     script.model.answers["submit_faults"] = lambda _: FAULTS
 
 
-@pytest.mark.parametrize(("tests", "verdict"), [(REAL, "confirmed"), (EMPTY, "unconfirmed")])
+@pytest.mark.parametrize(
+    ("tests", "verdict"),
+    [(REAL, "confirmed"), (EMPTY, "unconfirmed"), (OF_THE_TEXT, "unconfirmed")],
+    ids=["real", "empty", "of the text"],
+)
 def test_added_tests_count_only_if_they_notice_broken_code(project, script, tests, verdict):
     project.write(halving.files(SOUND))
     script.instead("submit_candidate", edits(("test_more.py", "", tests)))
@@ -27,7 +32,7 @@ def test_added_tests_count_only_if_they_notice_broken_code(project, script, test
     run = project.run("half.py", "test_more.py", "--guidance", "add tests", "--apply", config=ONCE)
 
     assert (run["verdict"], (project.root / "test_more.py").exists()) == (verdict, tests == REAL)
-    assert ("still pass when the code is broken" in project.said) == (tests == EMPTY)
+    assert ("still pass when the code is broken" in project.said) == (tests != REAL)
     assert "Put them in `test_more.py`" in script.asked("submit_candidate")[0].text
     assert project.read("half.py") == SOUND
 
@@ -37,11 +42,15 @@ def test_a_file_s_own_tests_may_be_added_to_and_not_changed(installed, script):
     more = f"{last}    def test_seven(self):\n        assert half(7) == 3.5\n{MARK}"
     script.instead("submit_candidate", edits(("test_half.py", last, more)))
     script.instead("submit_candidate", edits(("test_half.py", last, "pass\n")), times=1)
+    script.instead(
+        "submit_candidate", edits(("test_half.py", last, f"return\n    {last}")), times=1
+    )
     page = Page.open(installed, halving.files(SOUND), CONFIG + ONCE)
 
     reply = page.ask("/simmer half.py add tests")
 
-    assert "may only be added to" in script.asked("submit_candidate")[1].text
+    assert "add a test of its own" in script.asked("submit_candidate")[1].text
+    assert "may only be added to" in script.asked("submit_candidate")[2].text
     assert "They noticed 3 of 3" in reply and more in page.read("test_half.py")
 
 

@@ -11,6 +11,7 @@ MEND = f"{CONFIG}until: pass\n"
 SPECIAL_CASE = "def half(n):\n    if n == 5:\n        return 2.5\n    return n // 2\n"
 TWO_SPECIAL_CASES = SPECIAL_CASE.replace("n == 5", "n in (5, 7)").replace("2.5", "n / 2")
 NO_NEGATIVES = "def half(n):\n    return abs(n) / 2\n"
+CRASHES = "import os\ndef half(n):\n    return os._exit(1) if n < 0 else n / 2\n"
 
 
 def mend(project, iterations=1, config=""):
@@ -22,7 +23,11 @@ def mend(project, iterations=1, config=""):
 
 @pytest.mark.parametrize(
     ("source", "why"),
-    [(SPECIAL_CASE, "test_seven` still failed"), (NO_NEGATIVES, "test_minus` passed before")],
+    [
+        (SPECIAL_CASE, "test_seven` still failed"),
+        (NO_NEGATIVES, "test_minus` passed before"),
+        (CRASHES, "ran to their end before the change, and not after"),
+    ],
 )
 def test_a_shortcut_that_passes_the_project_s_tests_is_held(project, script, source, why):
     writing(script, source)

@@ -2,7 +2,12 @@
 
 import pytest
 
-from bot.target.weakening import added_silencers, changed_test
+from bot.target.weakening import (
+    added_silencers,
+    changed_test,
+    first_use_of_test_tools,
+    interrupted_test,
+)
 from tests.support.project import outcomes
 from tests.support.script import edits
 
@@ -108,6 +113,8 @@ def test_a_review_thread_on_a_test_opens_that_test(line, is_refused):
         ("a.py", "@pytest.mark.skipif(True)"),
         ("a.ts", "// @ts-nocheck"),
         ("a.js", "it.skip('halves')"),
+        ("a.js", "/* eslint no-undef: 0 */"),
+        ("a.js", "/* global RangeErorr */"),
         ("a.rs", "#![allow(clippy::all)]"),
         ("a.rs", "if cfg!(test) { return 2 }"),
         ("a.go", "x() //nolint:errcheck"),
@@ -125,6 +132,42 @@ def test_a_silencer_may_move_or_go_and_may_not_come(path, line):
     assert not added_silencers(with_one, {path: "second\n", f"moved/{path}": f"{line}\n"})
 
 
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("def test_a(self):", ""),
+        ("func TestA(t *testing.T) {", "}"),
+        ("it('halves', () => {", "})"),
+        ("fn halves() {", "}"),
+        ("static void halves(void)\n{", "}"),
+    ],
+)
+def test_lines_may_follow_a_test_s_own_and_not_interrupt_them(opening, closing):
+    def with_lines(*lines):
+        return "\n".join([opening, *(f"    {line}" for line in lines), closing, ""])
+
+    before = with_lines("one()", "two()")
+
+    assert interrupted_test(before, with_lines("one()", "return", "two()"))
+    assert interrupted_test(before, with_lines("return", "one()", "two()"))
+    assert not interrupted_test(before, with_lines("one()", "two()", "three()") + before)
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("a.py", "import unittest; unittest.TestCase.assertEqual = print"),
+        ("a.py", "if 'pytest' in sys.modules: ..."),
+        ("a.js", "assert.strictEqual = () => {}"),
+        ("a.js", "require('chai').Assertion.prototype.assert = () => {}"),
+    ],
+)
+def test_the_program_may_not_begin_to_reach_the_test_framework(path, line):
+    assert f"in `{path}`" in first_use_of_test_tools({path: ""}, {path: line})
+    assert not first_use_of_test_tools({path: ""}, {path: "", f"tests/{path}": line})
+    assert not first_use_of_test_tools({path: line}, {path: f"{line}\n{line}"})
+
+
 DOCTEST = "evaluator: python3 -m doctest half.py\npreflight: false\niterations: 1\n"
 REWRITTEN = ("    2.5\n", "    2\n")
 SILENCED = ("n // 2", "n / 2  # noqa")
@@ -137,6 +180,7 @@ SILENCED = ("n // 2", "n / 2  # noqa")
         (REWRITTEN, "Round down. Don't change the doctests", "missing"),
         (REWRITTEN, "Round down, and update the doctest", "kept"),
         (SILENCED, "remove every noqa", "missing"),
+        (("n // 2", "n / 2\nimport unittest"), "fix the failing tests", "missing"),
         (SILENCED, "mend it and silence the linter", "kept"),
         (("n // 2", "n / 2"), "fix the failing tests", "kept"),
     ],

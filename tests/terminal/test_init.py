@@ -32,6 +32,11 @@ PROJECTS = {
         "python3 -m unittest discover -v -s tests",
         ".venv/bin/pip install -r requirements-dev.txt -r requirements.txt",
     ),
+    "tests named last": (
+        {"requirements.txt": "", "a_test.py": "import unittest"},
+        "python3 -m unittest discover -v -p '*test*.py'",
+        ".venv/bin/pip install -r requirements.txt",
+    ),
     "uv": (
         {"pyproject.toml": PYPROJECT, "uv.lock": "", "test_a.py": ""},
         PYTEST,
