@@ -1,7 +1,5 @@
 """Whether the scripts start and see the target, through `simmer run`."""
 
-import sys
-
 import pytest
 
 from tests.support import calculator
@@ -15,7 +13,7 @@ STALE = "setup: cp src/calc.sh ./build\nevaluator: sh tests/test_calc.sh build\n
 @pytest.mark.parametrize(
     ("config", "said"),
     [
-        (f"evaluator: {sys.executable} -S -m pytest -q", "no module `pytest`. Install it"),
+        ("evaluator: python3 -S -m pytest -q", "no module `pytest`. Install it"),
         ("validate: no-such-linter .", "`no-such-linter` is not installed"),
         (f"{EVALUATOR[:-1]} || true\nreport: out.xml", "no usable report at `out.xml`"),
         (STALE, "Move the build to `validate`"),

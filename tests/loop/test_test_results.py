@@ -1,7 +1,6 @@
 """Results test by test, through `simmer run`."""
 
 import json
-import sys
 import venv
 
 import pytest
@@ -136,7 +135,7 @@ def test_tests_that_need_git_a_loopback_a_pool_and_a_terminal_pass(project, scri
         "socket.create_connection((s := socket.create_server(('127.0.0.1', 0))).getsockname())"
     )
     first = f'git ls-files --error-unmatch {PATH} && test "$CI" = true'
-    first += f' && {sys.executable} -Sc "{needs}"'
+    first += f' && python3 -Sc "{needs}"'
     project.write(calculator.files() | {"tests/test_calc.sh": f"{first} || exit 9\n{TESTS}"})
 
     run = project.run(PATH, config=write_in_turn(script, SOUND) + EVALUATOR + "env: {CI: 'true'}")
