@@ -19,7 +19,7 @@ VIRTUALENVS = (".venv", "venv")  # a copy of one does not work, so they count as
 _LOOSE_FILES = 20_000
 _LIST_UNTRACKED = (
     *("ls-files", "-z", "--others", "--exclude-standard"),
-    *(f"--exclude={name}/" for name in VIRTUALENVS),
+    *(f"--exclude={name}/" for name in (*VIRTUALENVS, "node_modules")),  # lent whole
     "--",
 )
 

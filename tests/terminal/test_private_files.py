@@ -61,6 +61,16 @@ def test_scripts_get_untracked_files_but_no_secrets(project, script, model):
     assert "secrets: `.env.local`" in " ".join(result.stdout.split())
 
 
+def test_packages_that_git_does_not_ignore_are_lent_whole(project, script, model):
+    evaluator = "evaluator: cat node_modules/.bin/tool\npreflight: false\niterations: 0"
+    project.write({".github/simmer.yml": CONFIG + evaluator})
+    leave(project.root, ["node_modules/.bin/tool", "node_modules/a/index.js"], "plainly there")
+
+    result = simmer("run", "pitch.md")
+
+    assert "plainly there" in sent(model) and "secrets" not in result.stdout
+
+
 def test_gitignore_holds_outside_git(project, script, tmp_path, monkeypatch):
     leave(
         loose := tmp_path / "loose", ["a.md", "notes.txt", "build/out.md", "sub/b.md", "sub/c.md"]
