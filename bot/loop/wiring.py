@@ -162,9 +162,8 @@ class Parts:
             return None
         closed = Options(network="setup" if options.network else False, gateway=False)
         runner = self._runner(options.overlaid(closed), boundary, directory)
-        if options.promptfoo:
-            return PromptfooUnderTest(options, runner, self._upstream(), boundary.tree)
-        return ApplicationUnderTest(options, runner, self._upstream())
+        kind = PromptfooUnderTest if options.promptfoo else ApplicationUnderTest
+        return kind(options, runner, self._upstream(), boundary.tree)
 
     def _runner(self, options: Options, boundary: Boundary, directory: Path) -> SandboxedRunner:
         host = self.host

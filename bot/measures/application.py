@@ -2,6 +2,7 @@
 
 import re
 
+from bot import limits
 from bot.config.schema import Options
 from bot.evaluate.application.under_test import ApplicationUnderTest, Observed
 from bot.markup import code, counted, first_few, head_and_tail
@@ -40,6 +41,9 @@ class Application(Unranked[None]):
         new = {it for it in called - known if not _stands_in(it, self.options.search_space)}
         named = self._named_models(fresh.new)
         said = _about(named)
+        if copies := self._copies_of_the_cases(fresh.new):
+            why = f"it reads {first_few(copies, 3)}, in which held-back cases stand"
+            return Finding(standing="worse", said=said, why=why, is_private=True)
         if not new:
             return Finding(standing="level", said=said)
         which = first_few(sorted(new.intersection(named)), 3) or "a model"
@@ -97,6 +101,13 @@ class Application(Unranked[None]):
     def _application(self) -> ApplicationUnderTest:
         assert self.instruments.cases.application is not None
         return self.instruments.cases.application
+
+    def _copies_of_the_cases(self, winner: Candidate) -> list[str]:
+        """That the winner reads and the seed did not."""
+        paths = self._observed(winner).read - self._observed(self.run.seed).read - {*winner.files}
+        tree, cases = self.instruments.boundary.tree, self.instruments.cases
+        contents = tree.read(sorted(paths), limits.CASE_FILE_BYTES)
+        return [it for it in contents if cases.is_a_copy(contents[it].decode(errors="replace"))]
 
     def _named_models(self, candidate: Candidate) -> list[str]:
         """Any other name could have been made of a held-back case."""

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 from bot import limits
 from bot.config.schema import DRAFTED, CaseSettings
@@ -16,7 +16,7 @@ from bot.evaluate.cases.case import Answer, BadCase, Case
 from bot.evaluate.cases.columns import USUAL_INPUTS
 from bot.evaluate.cases.exposure import Exposure
 from bot.evaluate.cases.files import CaseFile, read_cases, read_prompt
-from bot.evaluate.cases.grading import RUBRIC
+from bot.evaluate.cases.grading import RUBRIC, earns_by_fields, wanted_names, with_only
 from bot.evaluate.cases.prompt import Prompt, refuse_unsendable
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
@@ -41,7 +41,7 @@ class CasesRecord:
     results: CaseResults | None = field(default=None, metadata=BULKY)
     exposed: tuple[str, ...] = ()  # the held-back cases that have reached a role in this run
     models: tuple[str, ...] = ()  # that an application called
-    read: tuple[str, ...] = ()  # the target's files that it opened
+    read: tuple[str, ...] = ()  # the target's files, and the files of data, that it opened
 
 
 class CaseRuns:
@@ -179,6 +179,11 @@ class CaseRuns:
                 self._exposed.update(*map(self._exposure.cases_quoted_by, prompts))
             return tuple(sorted(self._exposed))
 
+    def is_a_copy(self, text: str) -> bool:
+        """Whether more of the held-back cases stand in it than chance would put there."""
+        found = self._exposure.cases_in(text) if self._exposure else ()
+        return len(found) > max(1, len(self._held_back) // 10)
+
     def with_results(self, run: Run) -> Run:
         """A candidate's results grow while later ones are compared with it."""
         if self._runner is None:
@@ -236,9 +241,17 @@ class CaseRuns:
         return bool(found)
 
     def ask(self, version: str, case: Case, other_model: str | None = None) -> Answer:
-        if self.application:
-            return self.application.ask(version, case, case.id in self._held_back, other_model)
-        return self._model.ask(version, case)
+        if not self.application:
+            return self._model.ask(version, case)
+        answer = self.application.ask(version, case, case.id in self._held_back, other_model)
+        if not earns_by_fields(case):
+            return answer
+        # If a field that no case labels were wrong, it would pay to take it from the application.
+        return replace(answer, text=with_only(self._labelled_fields, answer.text))
+
+    @cached_property
+    def _labelled_fields(self) -> set[str]:
+        return wanted_names(self.from_file)
 
     def _scored(self, cases: tuple[Case, ...]) -> tuple[Case, ...]:
         return tuple(map(scored_by_script, cases)) if self.score else cases

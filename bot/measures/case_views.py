@@ -106,11 +106,12 @@ def listings(cases: CaseRunner, old: str, new: str, unit: str) -> list[Listing]:
     doubtful = doubtful_cases(cases.shown, cases.history())[:_MOST_LISTED]
     listed = [example.id for example in (*changed.broken, *doubtful)]
     failing = failures_to_show(cases.shown, after, _FAILING_CHARACTERS, listed)[:_FIXED_LISTED]
+    fixed = "Improved" if any(it.why for it in changed.fixed[:_FIXED_LISTED]) else "Fixed"
     broken = f"Broken: {counted(len(changed.broken), 'shown case')}"
     if len(changed.broken) > _MOST_LISTED:
         broken += f", of which these are the first {_MOST_LISTED}"
     found = {
-        "Fixed: some of the shown cases": map(changing, changed.fixed[:_FIXED_LISTED]),
+        f"{fixed}: some of the shown cases": map(changing, changed.fixed[:_FIXED_LISTED]),
         broken: map(changing, changed.broken[:_MOST_LISTED]),
         "Failing: some of the shown cases": map(failed, sorted(failing, key=lambda it: it.line)),
         "Doubtful: check what these want": map(failed, doubtful),

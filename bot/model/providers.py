@@ -140,7 +140,10 @@ class _Router:
 
             return anthropic_client.for_endpoint(endpoint.url, key, failures)
         if not find_spec("openai"):
-            raise Refusal(f"The endpoint `{name}` needs the extra `simmer-bot[openai]`.")
+            raise Refusal(
+                f"The endpoint `{name}` needs the extra `simmer-bot[openai]`. Where Simmer is "
+                "installed, run `pip install openai` or `pipx inject simmer-bot openai`."
+            )
         from bot.model.openai_client import OpenAIClient
 
         return OpenAIClient(endpoint.url, key, failures)

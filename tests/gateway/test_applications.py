@@ -278,3 +278,25 @@ def test_the_gate_runs_each_side_s_own_application(application, provider, prompt
     found = json.loads(done.stdout)
     assert (done.exit_code, found["baseline_score"], found["score"]) == (status, 1, 1 - status)
     assert found["cost_usd"] == pytest.approx(cost_of(provider.bills))
+
+
+@pytest.mark.parametrize(("data", "verdict"), [("copy", "unconfirmed"), ("teams", "confirmed")])
+def test_a_winner_may_begin_to_read_data_but_not_a_copy_of_the_cases(application, data, verdict):
+    project = application.project
+    project.write({"copy.jsonl": project.read("cases.jsonl"), "teams.jsonl": '"billing"\n'})
+    application.propose(("app/main.py", "MODEL = ", f"open('{data}.jsonl').read()\nMODEL = "))
+
+    run = application.run()
+
+    assert run["verdict"] == verdict
+    assert ("reads `copy.jsonl`, in which held-back" in project.said) == (data == "copy")
+
+
+def test_a_field_that_no_case_labels_is_not_graded(application):
+    rows = [{"ticket": it, "expected": {"queue": queue_of(it)}} for it in (*SHOWN, *HELD_BACK)]
+    application.project.write({"cases.jsonl": as_lines(rows)})
+    application.answer_with("return {'queue': usual(ticket), 'summary': ticket}")
+
+    application.run()
+
+    assert "(0 of 6) → 100% (6 of 6)" in application.project.said

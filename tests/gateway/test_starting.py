@@ -15,6 +15,7 @@ from bot.evaluate.application import function_worker, reads
 from bot.evaluate.application.under_test import ApplicationUnderTest, version_of
 from bot.evaluate.cases.case import Case
 from bot.gateway.upstream import Upstream
+from bot.git.local_tree import LocalTree
 from bot.model.meter import Meter
 from bot.model.providers import connect
 from bot.model.usage import Usage
@@ -105,7 +106,8 @@ def under_test(tmp_path, model, provider):
         repository.open("main.py", **config)
         transport = connect(Settings(**model.settings))
         upstream = Upstream(transport, Meter(Usage(), 0, 1, None), Halt(), 0.001)
-        opened.append(ApplicationUnderTest(Options(**config), repository.runner, upstream))
+        tree = LocalTree(root, [])
+        opened.append(ApplicationUnderTest(Options(**config), repository.runner, upstream, tree))
 
         def ask(text, is_held_back=False):
             case = Case(text, {}, inputs={"text": text})

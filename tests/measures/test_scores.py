@@ -41,6 +41,27 @@ def test_more_right_fields_are_a_gain_though_no_case_passes(project, script, rig
         assert ("it scores lower on cases" in project.said) == (right_after == 15)
 
 
+@pytest.mark.parametrize("loses_food", [True, False])
+def test_a_gain_in_other_fields_does_not_hide_the_loss_of_a_value(project, script, loses_food):
+    def wanted(number):
+        return {"kind": "travel" if number % 4 else "food", "sum": number, "tax": number}
+
+    def under_test(question):
+        right = wanted(int(re.search(r"\d+", question.text)[0]))
+        if "change" not in json.dumps(question.request["system"]):
+            return json.dumps(right | {"sum": None, "tax": None})
+        return json.dumps(right | {"kind": "travel"} if loses_food else right)
+
+    script.model.answers[""] = under_test
+    rows = ({"input": f"order {n}", "expected": wanted(n)} for n in range(60))
+    project.write({"cases.jsonl": "\n".join(map(json.dumps, rows))})
+
+    run = project.run(base=CONFIG)
+
+    assert standing(run) == ("guards" if loses_food else "confirmed")
+    assert ("one value of “kind” is mostly lost" in project.said) == loses_food
+
+
 SCRIPTED = f"{CONFIG}score: sh score.sh\n"
 # Its first line shows that the script is confined, and never meets a candidate or the cases' file.
 SCORE = """\

@@ -42,9 +42,9 @@ class PromptfooUnderTest(ApplicationUnderTest):
     def __init__(
         self, options: Options, runner: SandboxedRunner, upstream: Upstream, tree: Tree
     ) -> None:
-        super().__init__(options, runner, upstream)
+        super().__init__(options, runner, upstream, tree)
         assert options.promptfoo
-        self._config, self._tree = options.promptfoo, tree
+        self._config = options.promptfoo
         self._referred = files_of(tree, self._config).every
 
     def cases(self, files: Files) -> tuple[Case, ...]:

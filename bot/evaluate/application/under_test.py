@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,13 +21,15 @@ from bot.evaluate.cases.under_test import ERRORS_IN_A_ROW
 from bot.gateway import trace
 from bot.gateway.session import CallSeen, Session
 from bot.gateway.upstream import Upstream
-from bot.git.files import Files
+from bot.git.files import Files, Tree
 from bot.markup import counted, one_line
 from bot.model.transport import ModelUnavailable
 from bot.model.usage import Usage
 from bot.sandbox.runner import Checkout, SandboxedRunner, SetupFailure
 
 _CASES_TO_LOOK_AT, _FAULTS_TO_LOOK_AT, _CASES_TO_PRICE = 12, 3, 3
+_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".txt")  # may copy the cases
+_DATA_FILES_WATCHED = 2_000
 _ONLY_THE_GATEWAY = (
     "An application has no network, so its client must take its address from `ANTHROPIC_BASE_URL` "
     "or `OPENAI_BASE_URL`."
@@ -36,7 +39,7 @@ _ONLY_THE_GATEWAY = (
 @dataclass
 class Observed:
     models: set[str] = field(default_factory=set)
-    read: set[str] = field(default_factory=set)  # the target's files, on shown cases
+    read: set[str] = field(default_factory=set)  # the target's files and data, on shown cases
 
     def __or__(self, other: "Observed") -> "Observed":
         return Observed(self.models | other.models, self.read | other.read)
@@ -57,7 +60,10 @@ def version_of(files: Files) -> str:
 class ApplicationUnderTest:
     """The runner must be its own, since it keeps a version checked out from case to case."""
 
-    def __init__(self, options: Options, runner: SandboxedRunner, upstream: Upstream) -> None:
+    def __init__(
+        self, options: Options, runner: SandboxedRunner, upstream: Upstream, tree: Tree
+    ) -> None:
+        self._tree = tree
         self._sample: list[Usage] = []  # by case, for a plan
         self._options = options
         self._runner = runner
@@ -109,7 +115,7 @@ class ApplicationUnderTest:
         return Usage(requests=round(total.requests / count), cost_usd=total.cost_usd / count)
 
     def check_it_read(self, files: Files) -> None:
-        if self._options.preflight and not self.observed(files).read:
+        if self._options.preflight and self.observed(files).read.isdisjoint(files):
             raise SetupFailure(
                 "The application read none of the target's files, so no change to them could "
                 "show. It may be using an installed or a built copy, or `paths` may be wrong."
@@ -170,8 +176,11 @@ class ApplicationUnderTest:
 
         self._upstream.halt.check()
         with self._checked_out(files, showing.is_held_back) as (checkout, root):
+            data = (it for it in self._tree.kinds if it.lower().endswith(_DATA_SUFFIXES))
+            present = (it for it in data if (root / it).is_file() and not (root / it).is_symlink())
+            watched = {*files, *islice(present, _DATA_FILES_WATCHED)}
             launcher = self._launcher(checkout, root, new_session)
-            with closing(launcher), closing(watch_reads(root, files)) as reads:
+            with closing(launcher), closing(watch_reads(root, watched)) as reads:
 
                 def attempt(case: Case) -> Attempt:
                     found = launcher.attempt(case.id, case.inputs)

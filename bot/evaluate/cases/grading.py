@@ -3,11 +3,12 @@
 import json
 import unicodedata
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from decimal import Decimal
 from typing import Any, NoReturn
 
 from bot.evaluate.cases.case import Assertion, Case, Mark
+from bot.model.messages import json_object
 
 Grade = Callable[[str, str, str], tuple[bool, str]]
 """Asks a judge about an input, a reply and a rubric. Gives whether it is met, and why."""
@@ -49,6 +50,37 @@ def _mark_of(assertion: Assertion, case: Case, reply: str, grade: Grade) -> Mark
 
 def earns_by_fields(case: Case) -> bool:
     return any(map(_wanted_fields, case.assertions))
+
+
+def wanted_values(case: Case) -> set[tuple[str, str]]:
+    """Each field's name and value, where only one object would pass."""
+    objects = [it for assertion in case.assertions for it in _wanted_fields(assertion)]
+    return _values(objects[0]) if len(objects) == 1 else set()
+
+
+def given_values(reply: str) -> set[tuple[str, str]]:
+    return _values(_fields(reply))
+
+
+def _values(fields: _Fields) -> set[tuple[str, str]]:
+    def text(value: Any) -> str:
+        return json.dumps(value, default=float, sort_keys=True)
+
+    return {(".".join(path), text(value)) for path, value in fields.items()}
+
+
+def wanted_names(cases: Iterable[Case]) -> set[str]:
+    """Of the outermost fields."""
+    objects = (it for case in cases for one in case.assertions for it in _wanted_fields(one))
+    return {path[0] for fields in objects for path in fields}
+
+
+def with_only(names: Collection[str], reply: str) -> str:
+    """An object without its other fields. Any other reply stays as it is."""
+    whole = json_object(reply)
+    if not whole or whole.keys() <= set(names) or whole.keys().isdisjoint(names):
+        return reply
+    return json.dumps({name: whole[name] for name in whole if name in names}, ensure_ascii=False)
 
 
 def _wanted_fields(assertion: Assertion) -> list[_Fields]:

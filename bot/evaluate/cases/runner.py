@@ -14,7 +14,14 @@ from bot.evaluate.cases.calls import Ask, CaseCalls
 from bot.evaluate.cases.case import Case, digest
 from bot.evaluate.cases.confirmation import CaseConfirmation, PairedCounts, conclude, paired_counts
 from bot.evaluate.cases.estimate import Estimate, Lead, lead
-from bot.evaluate.cases.grading import Grade, Script, earns_by_fields, wanted
+from bot.evaluate.cases.grading import (
+    Grade,
+    Script,
+    earns_by_fields,
+    given_values,
+    wanted,
+    wanted_values,
+)
 from bot.evaluate.cases.result_store import ResultStore
 from bot.evaluate.cases.results import ERRORS, CaseResult, CaseResults
 from bot.evaluate.cases.split import default_share
@@ -139,6 +146,30 @@ class CaseRunner:
             if 2 * counts.before > counts.cases and 2 * counts.after < counts.before:
                 name = f"“{one_line(answer, 80)}”" if cases[0].id in self._store.shown else "it"
                 return f"one answer is mostly lost: cases that want {name} went {counts.rates}"
+        return self._lost_value(old, new)
+
+    def _lost_value(self, old: str, new: str) -> str:
+        """The same for one field, whose loss a gain in another hides. Only shown replies tell."""
+        by_value = defaultdict(list)
+        for case in self.shown:
+            for value in wanted_values(case):
+                by_value[value].append(case)
+
+        def given(value: tuple[str, str], cases: Sequence[Case]) -> tuple[int, int, int]:
+            sides = [self.results(prompt).shown for prompt in (old, new)]
+            met = [case.id for case in cases if all(case.id in side for side in sides)]
+            before, after = (sum(_gives(side[it], value) for it in met) for side in sides)
+            return len(met), before, after
+
+        for value, cases in by_value.items():
+            met, before, after = given(value, cases)
+            if len(cases) < _CASES_OF_AN_ANSWER or (met and 2 * after >= before):
+                continue
+            self.compare_on(old, new, cases[:20])
+            met, before, after = given(value, cases)
+            if 2 * before > met and 2 * after < before:
+                name, rates = one_line(value[0], 80), f"{before} → {after} of {met}"
+                return f"one value of “{name}” is mostly lost: its shown cases went {rates}"
         return ""
 
     def afresh(self) -> "CaseRunner":
@@ -264,3 +295,7 @@ class CaseRunner:
         again = [case for case in cases if known.status(case.id) in ERRORS]
         again += [case for case in unmet if known.non_answer(case.id) == "empty"]
         self._calls.run(prompt, again, keep)
+
+
+def _gives(result: CaseResult, value: tuple[str, str]) -> bool:
+    return result.status == "passed" or value in given_values(result.reply)
