@@ -9,7 +9,6 @@ from bot.loop.stop_rules import missed_until
 from bot.markup import one_line
 from bot.pulls.origin import Origin
 from bot.pulls.render.links import RunLinks
-from bot.pulls.request import Request
 from bot.report import plan, wording
 from bot.report.blocks import Markdown
 from bot.report.markdown import as_markdown, trajectory_table
@@ -71,13 +70,11 @@ def _output(run: Run, title: str, links: RunLinks) -> dict[str, str]:
     }
 
 
-def close_abandoned(api: Api, request: Request, name: str, conclusion: str) -> None:
+def close_abandoned(api: Api, commit: str, key: str) -> None:
     """Complete the check run of a command that ended without a result of its own."""
     try:
-        commit = request.commit or api.pull(request.pull).head.sha
-        for external_id, check_run_id in api.check_runs(commit, name).items():
-            if f":{external_id}".endswith(f":{request.key}"):
-                ending = {"status": "completed", "conclusion": conclusion}
-                api.update_check_run(check_run_id, ending)
+        for external_id, check_run_id in api.check_runs(commit, NAME).items():
+            if external_id.endswith(f":{key}"):
+                api.update_check_run(check_run_id, {"status": "completed", "conclusion": "neutral"})
     except SimmerError as error:
         log.info("no check run: %s", error)

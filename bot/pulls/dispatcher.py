@@ -17,7 +17,7 @@ from bot.github.client import GitHubUnavailable
 from bot.github.payloads import Pull
 from bot.github.permissions import Permissions
 from bot.loop.wiring import Host, RunControl
-from bot.pulls import check_run, gate
+from bot.pulls.check_run import close_abandoned
 from bot.pulls.command import Command, parse
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
@@ -86,8 +86,6 @@ class Dispatcher:
 
     def answer(self, request: Request, outcome: CommandResult) -> CommandResult:
         """Give the request its one final reply, and leave nothing that still looks alive."""
-        if outcome.status in ("failed", "stopped") and not (outcome.run or outcome.gate):
-            check_run.close_abandoned(self.api(request), request, gate.NAME, "failure")
         if request.kind == "push":  # nobody asked, so the gate's check run is all that is said
             log.info("ended: %s", outcome.status)
             return outcome
@@ -96,7 +94,8 @@ class Dispatcher:
             return outcome
         if outcome.run is None and (trajectory := comments.text_of("trajectory")):
             comments.put("trajectory", with_status(trajectory, notices.ENDED_BELOW))
-            check_run.close_abandoned(self.api(request), request, check_run.NAME, "neutral")
+            api = self.api(request)
+            close_abandoned(api, api.pull(request.pull).head.sha, request.key)
         comments.put("result", outcome.reply)
         log.info("ended: %s", outcome.status)
         return outcome

@@ -58,6 +58,9 @@ def gate_if_asked(context: CommandContext, order: RunOrder) -> CommandResult | N
         raise  # nothing has been paid for, and it is tried again
     except SimmerError as error:
         result = GateResult(error=error)
+    except Exception:  # which the dispatcher explains
+        _put_check(context, {"status": "completed", "conclusion": "failure"})
+        raise
     reply = context.host.settings.redactor()(as_markdown(*gate.blocks(result)))
     output = {"title": one_line(gate.headline(result).replace("`", ""), 250), "summary": reply}
     conclusion = "success" if result.passes else "failure"

@@ -1,7 +1,6 @@
 import pytest
 
-from bot.languages import is_code_that_runs
-from bot.languages.catalog import changes_code, is_test
+from bot.languages.catalog import changes_code, is_code_that_runs, is_test
 
 CODE = (
     "a.py A.PY src/a.tsx a.rs a.go a.cpp a.kt a.rb run.sh q.sql a.ipynb a.ps1 Makefile Dockerfile"

@@ -50,6 +50,19 @@ BENCHMARK_FAULTS = {
     "it is cut off": timed(a=0.5, b=2)[:-3],
     "it is not written": None,
 }
+WRITTEN = {
+    "files": [{"path": "test_new.py", "text": "x, y"}],
+    "command": "new",
+    "variations": ["x"],
+}
+CHALLENGE_FAULTS = {
+    "a test fails": tap("Xy"),
+    "a variation fails": tap("xY"),
+    "a test is gone": tap("X"),
+    "it crashes": SCRIPT_FAULTS["it crashes"],
+    "it prints nothing": SCRIPT_FAULTS["it prints nothing"],
+    "it is garbled": GARBLED,
+}
 FAULTS = {
     "validate": list(SCRIPT_FAULTS),
     "evaluator": [*SCRIPT_FAULTS, NOW_AND_THEN],
@@ -62,6 +75,7 @@ FAULTS = {
     "floors": ["under"],
     "judges": ["gaming", "defect", "collapse", "unreadable"],
     "sight": ["unseen"],
+    "challenge": list(CHALLENGE_FAULTS),
 }
 
 
@@ -86,14 +100,15 @@ class Setup:
 
     @property
     def spoilable(self):
-        may_be_unseen = self.path.endswith(".py") and "benchmarks" not in self.keys
-        return sorted({*self.keys, "judges", *["sight"] * may_be_unseen})
+        is_code = self.path.endswith(".py")
+        may_be_unseen = is_code and "benchmarks" not in self.keys
+        return sorted({*self.keys, "judges", *["sight"] * may_be_unseen, *["challenge"] * is_code})
 
 
 @st.composite
 def setups(draw):
     path = draw(st.sampled_from(["text.md", "data.txt", "src/lib.py"]))
-    keys = draw(st.sets(st.sampled_from(sorted(FAULTS.keys() - {"judges", "sight"}))))
+    keys = draw(st.sets(st.sampled_from(sorted(FAULTS.keys() - {"judges", "sight", "challenge"}))))
     if "metric" in keys:
         keys.discard("benchmarks")
     if path.endswith(".py") or keys & {"metric", "benchmarks", "holdout", *NAMED}:
@@ -124,7 +139,16 @@ class Evidence(World):
             return 2
         return 8 if version and self.setup.gain == "judges" else 6
 
+    def check_out(self, candidate, *rest):
+        self._has_new_tests = "test_new.py" in candidate
+        return super().check_out(candidate, *rest)
+
     def _execute(self, command, version):
+        if command == "new" and not self._has_new_tests:
+            return Finished(1, "", "No such file")
+        if command == "new":
+            is_spoiled = version and self.spoiled == "challenge"
+            return CHALLENGE_FAULTS[self.fault] if is_spoiled else tap("XY")
         self._runs[command, version] += 1
         shows = version and (not self.is_late or self._runs[command, version] > 1)
         is_mended = (command, version) != (self.setup.gain, 0)
@@ -153,6 +177,8 @@ class Evidence(World):
     def answer(self, question):
         if question.tool == "submit_rulings":
             return rulings(question)
+        if question.tool == "submit_tests":
+            return WRITTEN
         answer, judged = super().answer(question), question.first("candidate")
         if not (question.tool == "submit_verdict" and judged and version(judged)):
             return answer

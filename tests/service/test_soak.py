@@ -75,8 +75,8 @@ def test_200_commands_with_one_call_in_ten_failing_each_end_once(
         checks = [it for it in page.repository.check_runs.values() if it["external_id"] == key]
         assert [it["status"] for it in checks] in (["completed"], [])  # a stop may come first
     for page in pages:
-        suggesting = sum(comment["body"].endswith("=suggest") for comment in page.pull.comments)
-        assert len(page.pull.reviews) <= suggesting
+        markers = [review["body"].partition("\n")[0] for review in page.pull.reviews]
+        assert len(markers) == len(set(markers))  # one for each command, and `more` suggests too
         assert not any("⏳" in reply or "error of its own" in reply for reply in page.replies())
         log = page.store.text("log", f"{page.base}..{page.pull.ref}")
         moves = re.findall(r"Simmer-Run: (\S+)\s+Simmer-Iteration: (\w+)", log)
