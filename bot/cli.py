@@ -1,5 +1,7 @@
 """The `simmer` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -79,6 +81,7 @@ def main(
     ] = False,
 ) -> None:
     """Refine files with Claude, and check that the gain is real."""
+    atexit.register(gc.freeze)  # a last collection over the SDK's classes takes half a second
 
 
 @app.command()

@@ -192,7 +192,7 @@ class CaseRunner:
         with self._turn:
             first = [case for case in cases[:_BATCH] if case.id in self._store.shown]
             # They take turns, so that an outage or a drift of the model falls on both.
-            size = max(_BATCH, len(cases) // _TURNS)
+            size = max(_BATCH, len(cases) // (_TURNS if old != new else 1))
             rest = (cases[n : n + size] for n in range(len(first), len(cases), size))
             order = list(dict.fromkeys((new, old)))
             for batch in filter(None, (first, *rest)):
