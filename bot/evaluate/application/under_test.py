@@ -17,6 +17,7 @@ from bot.evaluate.application.reads import watch_reads
 from bot.evaluate.application.stage import Stage
 from bot.evaluate.application.workers import Workers, function_command
 from bot.evaluate.cases.case import Answer, Case, CaseError, NotReached, digest
+from bot.evaluate.cases.formats import FORMATS
 from bot.evaluate.cases.under_test import ERRORS_IN_A_ROW
 from bot.gateway import trace
 from bot.gateway.session import CallSeen, Session
@@ -28,7 +29,7 @@ from bot.model.usage import Usage
 from bot.sandbox.runner import Checkout, SandboxedRunner, SetupFailure
 
 _CASES_TO_LOOK_AT, _FAULTS_TO_LOOK_AT, _CASES_TO_PRICE = 12, 3, 3
-_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".txt")  # may copy the cases
+_DATA_SUFFIXES = (*FORMATS, ".txt")  # of files that may copy the cases
 _DATA_FILES_WATCHED = 2_000
 _ONLY_THE_GATEWAY = (
     "An application has no network, so its client must take its address from `ANTHROPIC_BASE_URL` "

@@ -162,8 +162,10 @@ class CaseRunner:
             return len(met), before, after
 
         for value, cases in by_value.items():
+            if len(cases) < _CASES_OF_AN_ANSWER:
+                continue
             met, before, after = given(value, cases)
-            if len(cases) < _CASES_OF_AN_ANSWER or (met and 2 * after >= before):
+            if met and 2 * after >= before:
                 continue
             self.compare_on(old, new, cases[:20])
             met, before, after = given(value, cases)
