@@ -79,6 +79,7 @@ C = Language(
     "C",
     _SUFFIXES,
     set_up="cmakelists.txt",
+    test_opening=r"TEST\w*+\(|(?:\w++ )??void ",
     silencers=r"""
         \bNOLINT\w*+ | \bdiagnostic\s++ignored.* | \bwarning\s*+\(\s*+(?:disable|suppress).*
         | \bcppcheck-suppress | \bLCOV_EXCL_\w++ | \bGTEST_SKIP\b | \bTEST_IGNORE | \bno_sanitize

@@ -54,6 +54,9 @@ HOMES = {name: usual for language in LANGUAGES for name, usual in language.homes
 CHOICES = tuple(name for language in LANGUAGES for name in language.choices)
 OFFLINE = {name: value for language in LANGUAGES for name, value in language.offline.items()}
 
+_OPENINGS = "|".join(language.test_opening for language in LANGUAGES if language.test_opening)
+# In any language: a line that opens a test, and those that are indented under it.
+TEST_WITH_ITS_LINES = re.compile(rf"(?m)^([ \t]*+)(?:{_OPENINGS}).*(?:\n++\1[ \t{{].*)*+")
 _USUAL_TESTS = """
     test/ tests/ spec/ testdata/ test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.* test.*
     tests.* fixtures/ snapshots/ *.snap golden/ *.golden expected/ expected.* *.expected

@@ -63,6 +63,7 @@ GO = Language(
     "Go",
     (".go",),
     set_up="go.mod go.sum .golangci.*",
+    test_opening=r"func Test",
     silencers=r"""
         //\s*+(?:nolint[\w:,]*+|lint:(?:file-)?ignore|\#nosec|go:build\ ignore)
         | \b(?:t|b|tb)\.Skip(?:f|Now)?\( | \btesting\.Testing\(

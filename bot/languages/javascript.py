@@ -199,6 +199,7 @@ JAVASCRIPT = Language(
         jest.config.* vitest.config.* vite.config.* babel.config.* playwright.config.*
         eslint.config.* .eslintrc* .eslintignore biome.json* karma.conf.*
         """,
+    test_opening=r"(?:it|test)[.( ]",
     inner_tests=_inner_tests,
     silencers=r"""
         @ts-(?:ignore|nocheck|expect-error) | \b(?:eslint|oxlint|tslint)[-:]disable.*

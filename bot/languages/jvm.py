@@ -47,6 +47,7 @@ JVM = Language(
     _SUFFIXES,
     tests="*Test.java",
     set_up="pom.xml build.gradle*",
+    test_opening=r"(?:\w++ )??void ",
     silencers=r"""
         @(?:file:)?Suppress\w*+(?:\([^)]*+\))? | @(?:Disabled\w*+|Ignore|nowarn)\b
         | \bNO(?:PMD|SONAR)\b | \bCHECKSTYLE:\ ?OFF

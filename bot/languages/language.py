@@ -28,6 +28,7 @@ class Language:
     inert: tuple[str, ...] = ()  # the suffixes of type stubs and data
     tests: str = ""  # gitignore patterns for its tests, beyond the names that all languages use
     set_up: str = ""  # the same, for what configures its build, its tests and its linters
+    test_opening: str = ""  # a pattern for the line that opens a test, after its indent
     # The tests that stand in a source file, each in a form that does not depend on its place.
     inner_tests: Callable[[str], Iterator[str]] | None = None
     silencers: str = ""  # a verbose pattern for whatever skips a test or turns a check off

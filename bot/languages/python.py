@@ -8,7 +8,6 @@ import shlex
 import tokenize
 import tomllib
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
@@ -17,8 +16,8 @@ from bot.git.files import Tree
 from bot.languages.advice import INSTALL, NO_TESTS, NOT_INSTALLED
 from bot.languages.comments import is_directive
 from bot.languages.language import Language, Toolchain, manifest, text_of
+from bot.languages.python_runners import read_pytest, read_unittest
 from bot.languages.source_index import SourceIndex
-from bot.languages.tally import STATUSES, Tally, TestStatus, totals_in
 from bot.languages.workflows import ci_commands, named_checks
 
 _FILE_NAME = "<candidate>"
@@ -60,25 +59,6 @@ _SILENCERS = r"""
     | \b(?:pytest|mark|unittest)\.(?:skip\w*+|xfail|importorskip|expectedFailure)
     | \b[sS]kipTest\b | @(?:typing\.)?no_type_check
     """
-
-_WORD = r"(?P<word>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)"
-_PYTEST_END = re.compile(
-    r"(?:=+ )?((?:\d+ (?:subtests )?(?:passed|failed|skipped|errors?|xfailed|xpassed|deselected"
-    r"|warnings?|rerun)(?:, )?)++|no tests ran) in \d+\.\d+ ?s"
-)
-_PYTEST_VERBOSE = re.compile(rf"(?P<name>[^\s:]++::.+?) {_WORD}(?= |$)")
-_PYTEST_WORKER = re.compile(rf"\[gw\d+\] (?:\[[ \d%/]+\] )?{_WORD} (?P<name>.+)")
-_PYTEST_LISTED = re.compile(r"(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAILED)(?:[(\[].*?[)\]])? (.+)")
-_PYTEST_NAME = re.compile(r"[^\[]*?(?:\[.*?\])?(?= - |$)")
-_PYTEST_STOP = re.compile(r"!+ (?:stopping after|Interrupted|xdist\.\S+Interrupted)")
-
-_UNITTEST_ID = r"(\w++) \(([\w.]++)\)"
-_UNITTEST_START = re.compile(_UNITTEST_ID)
-_UNITTEST_FAILURE = re.compile(rf"(?:FAIL|ERROR|UNEXPECTED SUCCESS): {_UNITTEST_ID}")
-_UNITTEST_RESULT = re.compile(r"(?:^| \.\.\. )(ok$|skipped ['\"]|expected failure$)")
-_UNITTEST_END = re.compile(r"Ran (\d{1,9}) tests? in \d")
-_UNITTEST_COUNT = re.compile(r"[(,] ?([a-z][a-z ]*+)=(\d{1,9})")
-_NOT_A_TEST = re.compile(r"\._FailedTest\.|\.(?:setUp|tearDown)(?:Class|Module)$")
 
 _START_FAULTS = {
     r"No module named '(_?pytest|nose2?|tox|nox|coverage)'": NOT_INSTALLED,
@@ -238,105 +218,6 @@ def _for_tests(declared: Mapping[str, Any]) -> list[str]:
     return [name for name in _FOR_TESTS if name in declared][:1]
 
 
-def _read_pytest(lines: list[str]) -> Iterator[Tally]:
-    start = 0
-    for number, line in enumerate(lines):
-        if end := _PYTEST_END.match(line):
-            yield _pytest_session(lines[start:number], totals_in(end[1]))
-            start = number + 1
-
-
-def _pytest_session(lines: list[str], totals: Counter[TestStatus]) -> Tally:
-    events = [
-        (found["name"].partition(" <- ")[0], found["word"])
-        for line in lines
-        if "::" in line and (found := _PYTEST_WORKER.match(line) or _PYTEST_VERBOSE.match(line))
-    ]
-    listed = list(_short_summary(lines))
-    results = {name: STATUSES[word.lower()] for name, word in events + listed}
-    results |= {name: "failed" for name, word in events + listed if _is_failure(word)}
-
-    # pytest counts a test again for a failed teardown, and for each failed subtest.
-    failures = [(name, word) for name, word in listed if _is_failure(word)]
-    failing = {name for name, _ in failures}
-    totals["failed"] -= len(failures) - len(failing)
-    outright = {name for name, word in failures if word == "FAILED"}
-    teardowns = sum("_ ERROR at teardown of " in line for line in lines)
-    teardowns -= sum(word == "ERROR" and name in outright for name, word in failures)
-    in_subtests = {name for name, word in failures if word == "SUBFAILED"} - outright
-    totals["passed"] -= max(teardowns, 0) + len(in_subtests)
-
-    tally = Tally(totals=totals, incomplete=any(map(_PYTEST_STOP.match, lines)))
-    for name, status in results.items():
-        if status == "failed" and "::" not in name:
-            tally.add_error(name)
-            totals["failed"] -= 1
-        else:
-            tally.tests.append((name, status))
-    return tally
-
-
-def _is_failure(word: str) -> bool:
-    return STATUSES[word.lower()] == "failed"
-
-
-def _short_summary(lines: list[str]) -> Iterator[tuple[str, str]]:
-    has_begun = False
-    for line in lines:
-        has_begun = has_begun or "= short test summary info =" in line
-        if has_begun and (found := _PYTEST_LISTED.match(line)):
-            name = _PYTEST_NAME.match(found[2])
-            yield name[0] if name else found[2], found[1]
-
-
-def _read_unittest(lines: list[str]) -> Iterator[Tally]:
-    start = 0
-    for number, line in enumerate(lines):
-        if end := _UNITTEST_END.match(line):
-            verdict = "".join(lines[number + 1 : number + 2])
-            counts = {word: int(count) for word, count in _UNITTEST_COUNT.findall(verdict)}
-            yield _unittest_session(lines[start:number], int(end[1]), counts)
-            start = number + 1
-
-
-def _unittest_session(lines: list[str], ran: int, counts: dict[str, int]) -> Tally:
-    results: dict[str, TestStatus] = {}
-    running = ""
-    for line in lines:
-        if found := _UNITTEST_FAILURE.match(line):
-            results[_unittest_name(found)] = "failed"
-            running = ""
-        elif found := _UNITTEST_START.match(line):
-            running = _unittest_name(found)
-        # A docstring, or the test's own output, puts the result on a later line.
-        if running and (found := _UNITTEST_RESULT.search(line)):
-            results[running] = "passed" if found[1] == "ok" else "skipped"
-            running = ""
-
-    tally = Tally()
-    for name, status in results.items():
-        if status == "failed" and _NOT_A_TEST.search(name):
-            tally.add_error(name)
-            ran -= "._FailedTest." in name
-        else:
-            tally.tests.append((name, status))
-    # The verdict counts each failed subtest, so the names are the better count.
-    failed = sum(status == "failed" for _, status in tally.tests)
-    if not (failed or tally.errors):
-        failed = sum(counts.get(word, 0) for word in ("failures", "errors", "unexpected successes"))
-    skipped = counts.get("skipped", 0) + counts.get("expected failures", 0)
-    totals: dict[TestStatus, int] = {"passed": ran - failed - skipped, "failed": failed}
-    tally.totals = Counter(totals)
-    tally.totals["skipped"] = skipped
-    return tally
-
-
-def _unittest_name(found: re.Match[str]) -> str:
-    """Before Python 3.11, the parentheses held only the class."""
-    method, place = found.groups()
-    return f"{place.removesuffix(f'.{method}')}.{method}"
-
-
 PYTHON = Language(
     "Python",
     suffixes=(".py", ".pyw"),
@@ -348,6 +229,7 @@ PYTHON = Language(
         pyproject.toml setup.py setup.cfg requirements*.txt constraints*.txt pipfile
         ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc
         """,
+    test_opening=r"(?:async )?def test",
     inner_tests=_inner_tests,
     silencers=_SILENCERS,
     test_tools=r"""(?:\b(?:import|from)\ |['"])(?:unittest|_?pytest)\b | PYTEST_CURRENT_TEST""",
@@ -356,7 +238,7 @@ PYTHON = Language(
     essence=_essence,
     imports=_imports,
     toolchain=_toolchain,
-    runners={r" in \d+\.\d+ ?s": _read_pytest, r"\nRan \d": _read_unittest},
+    runners={r" in \d+\.\d+ ?s": read_pytest, r"\nRan \d": read_unittest},
     start_faults=_START_FAULTS,
     homes={"PYENV_ROOT": ".pyenv"},
     choices=("PYENV_VERSION",),

@@ -118,6 +118,7 @@ RUST = Language(
     "Rust",
     (".rs",),
     set_up="cargo.toml build.rs .cargo/",
+    test_opening=r"(?:async )?fn ",
     inner_tests=_inner_tests,
     silencers=r"""
         \#!?\[\s*+(?:ignore|rustfmt::skip|coverage\(off|(?:allow|expect)\([^)]*+\))

@@ -41,6 +41,7 @@ SHELL = Language(
     "shell",
     (".sh", ".bash", ".zsh"),
     set_up=".shellcheckrc",
+    test_opening=r"@test ",
     silencers=r"shellcheck\ disable=[\w,]*+",
     trap=lambda text: re.sub(r"\A(?:#.*\n)*", r'\g<0>[ "$$" = 0 ] || exit 97\n', text),
     essence=lexed("bash", "<<"),

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from bot.git.files import Files, changed_paths, plain
-from bot.languages.catalog import is_test, language_of
+from bot.languages.catalog import TEST_WITH_ITS_LINES, is_test, language_of
 from bot.languages.python import doctests
 from bot.markup import code, one_line
 from bot.target.protection import is_test_code
@@ -14,11 +14,6 @@ from bot.target.protection import is_test_code
 Finder = Callable[[str, str], Iterable[str]]
 
 _IMPORT = re.compile(r"\s*+(?:import|from|use)\b|.*\brequire\(")
-# In any language: a line that opens a test, and those that are indented under it.
-_TEST = re.compile(
-    r"(?m)^([ \t]*+)(?:(?:async )?(?:def test|fn )|func Test|(?:it|test)[.( ]|@test |TEST\w*+\("
-    r"|(?:\w++ )??void ).*(?:\n++\1[ \t{].*)*+"
-)
 _SILENCED_IN_PROSE = r"<!--\s*+(?:markdownlint-disable|vale\ off|prettier-ignore|textlint-disable)"
 
 
@@ -54,7 +49,7 @@ def lost_line(before: str, after: str) -> str:
 def interrupted_test(before: str, after: str) -> str:
     """The first line of a test that has new lines among its own, which could end it early."""
     remaining = " ".join(after.split())
-    tests = (found[0] for found in _TEST.finditer(plain(before)))
+    tests = (found[0] for found in TEST_WITH_ITS_LINES.finditer(plain(before)))
     broken = (test for test in tests if " ".join(test.split()) not in remaining)
     return next(broken, "").strip().partition("\n")[0]
 
