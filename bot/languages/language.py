@@ -31,6 +31,8 @@ class Language:
     test_opening: str = ""  # a pattern for the line that opens a test, after its indent
     # The tests that stand in a source file, each in a form that does not depend on its place.
     inner_tests: Callable[[str], Iterator[str]] | None = None
+    # The names of the tests in one text that a later text defines once more.
+    redefined_tests: Callable[[str, str], list[str]] | None = None
     silencers: str = ""  # a verbose pattern for whatever skips a test or turns a check off
     test_tools: str = ""  # the same, for what reaches a test framework, which could disarm it
     parse: Callable[[str], object] | None = None  # raises on bad syntax

@@ -8,6 +8,7 @@ import shlex
 import tokenize
 import tomllib
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
@@ -21,7 +22,9 @@ from bot.languages.source_index import SourceIndex
 from bot.languages.workflows import ci_commands, named_checks
 
 _FILE_NAME = "<candidate>"
-_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_DOCUMENTED = (ast.Module, ast.ClassDef, *_FUNCTIONS)
+_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError, tokenize.TokenError)
 _REPORT = "simmer-report.xml"
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini")
 _TEST = re.compile(r"(.*/)?(test_?[^/]*|[^/]*_test)\.py")
@@ -77,10 +80,10 @@ _START_FAULTS = {
 }
 
 
-def _parse(text: str) -> None:
+def _parse(text: str, flags: int = 0) -> Any:
     # A filter for this name alone, since `catch_warnings` is not safe among threads.
     warnings.filterwarnings("ignore", module=_FILE_NAME)
-    compile(text, _FILE_NAME, "exec", dont_inherit=True)
+    return compile(text, _FILE_NAME, "exec", flags, dont_inherit=True)
 
 
 def _essence(text: str) -> object:
@@ -93,7 +96,7 @@ def _essence(text: str) -> object:
                 if docstring is not None and ">>>" not in docstring:
                     del node.body[0]
         return ast.dump(module), list(_directives(text))
-    except (SyntaxError, ValueError, RecursionError, MemoryError, tokenize.TokenError):
+    except _UNPARSABLE:
         return None
 
 
@@ -118,6 +121,33 @@ def _inner_tests(text: str) -> Iterator[str]:
     for found in _TEST_FUNCTION.finditer(text):
         if "assert" in found[0]:  # unlike a `test_connection` that the program itself calls
             yield " ".join(found[0].split())
+
+
+def _redefined_tests(before: str, after: str) -> list[str]:
+    """A name's last binding wins, so one more takes a test's place without touching its lines."""
+    try:
+        old, new = (list(_bindings(_parse(text, ast.PyCF_ONLY_AST))) for text in (before, after))
+    except _UNPARSABLE:
+        return []  # the syntax check speaks of that
+    tests = {it for it, node in old if isinstance(node, _FUNCTIONS) and node.name[:4] == "test"}
+    added = Counter(name for name, _ in new) - Counter(name for name, _ in old)
+    return [name for name in added if name in tests]
+
+
+def _bindings(parent: ast.AST, scope: str = "") -> Iterator[tuple[str, ast.AST]]:
+    """Of the names in a module and in its classes, such as `TestHalf.test_odd`."""
+    for node in ast.iter_child_nodes(parent):
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                yield scope + node.name, node
+                if isinstance(node, ast.ClassDef):
+                    yield from _bindings(node, f"{scope}{node.name}.")
+            case ast.Name() | ast.Attribute() if not isinstance(node.ctx, ast.Load):
+                yield scope + ast.unparse(node), node
+            case ast.alias():
+                yield scope + (node.asname or node.name), node
+            case _:
+                yield from _bindings(node, scope)
 
 
 def _trap(text: str) -> str:
@@ -231,6 +261,7 @@ PYTHON = Language(
         """,
     test_opening=r"(?:async )?def test",
     inner_tests=_inner_tests,
+    redefined_tests=_redefined_tests,
     silencers=_SILENCERS,
     test_tools=r"""(?:\b(?:import|from)\ |['"])(?:unittest|_?pytest)\b | PYTEST_CURRENT_TEST""",
     parse=_parse,

@@ -5,7 +5,12 @@ from collections.abc import Iterator
 
 from bot.git.files import Files, lines_of
 from bot.run.state import Run
-from bot.target.weakening import added_silencers, changed_test, first_use_of_test_tools
+from bot.target.weakening import (
+    added_silencers,
+    changed_test,
+    first_use_of_test_tools,
+    redefined_test,
+)
 
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n|\b(?:but|so that|until)\b", re.IGNORECASE)
 _FORBIDDING = re.compile(
@@ -59,6 +64,8 @@ def unasked_weakening(run: Run, files: Files) -> str:
     if not (profiles and run.iterations):
         return ""
     before, runs_tests = run.baseline.files, any("test" in "".join(it.scripts) for it in profiles)
+    if test := redefined_test(before, files):
+        return f"the test {test} exists already, and would no longer run. Use a name of its own"
     test = changed_test(before, files, in_prose=runs_tests, but=list(_reviewed_lines(run)))
     if test and not may_change_tests(run):
         return f"the test {test} may not change. Mend the code, or say that the test is wrong"

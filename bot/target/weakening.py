@@ -33,6 +33,15 @@ def changed_test(before: Files, after: Files, in_prose: bool, but: Collection[st
     return next(_surplus(before, after, tests), "")
 
 
+def redefined_test(before: Files, after: Files) -> str:
+    """In any file, since nobody who asks for a test to change means this."""
+    for path in changed_paths(before, after):
+        find = language.redefined_tests if (language := language_of(path)) else None
+        if find and (names := find(plain(before.get(path, "")), plain(after.get(path, "")))):
+            return f"{code(names[0])} in {code(path)}"
+    return ""
+
+
 def adds_tests(before: Files, after: Files) -> bool:
     """Whether it may have: any change to a file of tests counts."""
     in_files = any(map(is_test_code, changed_paths(before, after)))

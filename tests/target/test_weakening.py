@@ -7,6 +7,7 @@ from bot.target.weakening import (
     changed_test,
     first_use_of_test_tools,
     interrupted_test,
+    redefined_test,
 )
 from tests.support.project import outcomes
 from tests.support.script import edits
@@ -97,6 +98,31 @@ def test_a_test_in_a_source_file_stays_as_it_is(path, old, new, is_refused):
     assert (f"in `{path}`" in changed_test(FILES, after, in_prose=True)) == is_refused
 
 
+@pytest.mark.parametrize("path", ["a.py", "tests/test_a.py"])
+@pytest.mark.parametrize(
+    ("added", "name"),
+    [
+        ("def test_half(): pass", "test_half"),
+        ("if True:\n    async def test_half(): pass", "test_half"),
+        ("test_half = lambda: None", "test_half"),
+        ("from os import getcwd as test_half", "test_half"),
+        ("    def test_odd(self): pass", "Halves.test_odd"),
+        ("class Halves:\n    def test_odd(self): pass", "Halves.test_odd"),
+        ("Halves.test_odd = print", "Halves.test_odd"),
+        ("def test_half_of_nothing(): test_half = 0", ""),
+        ("class Thirds:\n    def test_odd(self): pass", ""),
+        ("test_values = [*test_values, 2]", ""),
+        ("def test_half(", ""),
+    ],
+)
+def test_a_test_s_name_may_not_be_given_to_another(path, added, name):
+    before = f"{PYTHON}test_values = [1]\nclass Halves:\n    def test_odd(self): assert half(1)\n"
+
+    found = redefined_test({path: before}, {path: f"{before}{added}\n"})
+
+    assert found == (name and f"`{name}` in `{path}`")
+
+
 @pytest.mark.parametrize(("line", "is_refused"), [("  t!(6, 3);\n", False), ("    }\n", True)])
 def test_a_review_thread_on_a_test_opens_that_test(line, is_refused):
     after = FILES | {"lib.rs": RUST.replace("t!(6, 3)", "t!(8, 4)")}
@@ -179,6 +205,7 @@ SILENCED = ("n // 2", "n / 2  # noqa")
         (REWRITTEN, "fix the failing tests", "missing"),
         (REWRITTEN, "Round down. Don't change the doctests", "missing"),
         (REWRITTEN, "Round down, and update the doctest", "kept"),
+        (("== 1.5\n", "== 1.5\n\n\ndef test_half(): ...\n"), "fix the failing tests", "missing"),
         (SILENCED, "remove every noqa", "missing"),
         (("n // 2", "n / 2\nimport unittest"), "fix the failing tests", "missing"),
         (SILENCED, "mend it and silence the linter", "kept"),
