@@ -70,6 +70,7 @@ def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = Non
     pattern, separators = _widened(metric.pattern)
     texts = plain_output(stdout), plain_output(stderr)
     try:
+        # Both are searched, so that a match on stdout cannot displace one on stderr unnoticed.
         found = [
             deque(patterns.matches(pattern, text, re.MULTILINE, PATTERN_SECONDS), maxlen=2)
             for text in texts

@@ -11,8 +11,7 @@ from bot.run.state import Run
 _FREE = {
     *("paths", "protect", "holdout_paths", "scope", "max_growth", "criteria", "primary", "floors"),
     *("background", "search_space", "guides", "iterations", "candidates", "variants", "until"),
-    *("judge", "panel", "confirm", "agency", "preflight", "timeout", "network", "env"),
-    "challenge",
+    *("judge", "panel", "confirm", "challenge", "agency", "preflight", "timeout", "network", "env"),
     *("model", "judge_model", "case_model", "effort", "budget_usd", "apply", "run_branch"),
 }
 

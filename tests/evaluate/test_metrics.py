@@ -99,6 +99,11 @@ def test_stderr_counts_only_if_stdout_has_no_match():
     assert read("done", stderr="m: 0.1").value == 0.1
 
 
+def test_a_match_on_stdout_that_displaces_one_on_stderr_has_another_place():
+    assert read("m: 0.9", stderr="m: 0.1").place != read("done", stderr="m: 0.1").place
+    assert read("m: 0.9").place == read("done", stderr="m: 0.1").place
+
+
 @pytest.mark.parametrize("separator", ["\r", " "])
 def test_a_long_progress_bar_is_no_obstacle(separator):
     output = f"45%|####  | 9/20{separator}" * 12_000 + "\naccuracy: 0.9"
