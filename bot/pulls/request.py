@@ -93,16 +93,20 @@ def request_in(event: Event, kind: Source, key: str, pull: int, text: str = "") 
     )
 
 
+def is_acted_on(name: str, action: str | None) -> bool:
+    return (name, action) in EVENTS.items() or (name == "pull_request" and action in PUSHES)
+
+
 def from_event(
     name: str, event: Event, delivery: str, is_command: _Look = find_command
 ) -> Request | None:
-    if name == "pull_request" and event.action in PUSHES and (pull := event.pull_request):
+    if not is_acted_on(name, event.action):
+        return None
+    if name == "pull_request" and (pull := event.pull_request):
+        if event.action == "closed":
+            return request_in(event, "closed", delivery, pull.number)
         push = request_in(event, "push", delivery, pull.number, "/simmer iterations=0")
         return replace(push, commit=pull.head.sha)
-    if EVENTS.get(name) != event.action:
-        return None
-    if name == "pull_request" and event.pull_request:
-        return request_in(event, "closed", delivery, event.pull_request.number)
     if event.check_run and event.requested_action:
         text = BUTTONS.get(event.requested_action.identifier)
         run = re.match(r"pr(\d+)-run(\d+)", event.check_run.external_id or "")

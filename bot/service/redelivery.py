@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice, takewhile
 
 from bot.github.access import App
-from bot.pulls.request import EVENTS
+from bot.pulls.request import is_acted_on
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Redelivery:
         missed = {
             attempt.guid: attempt
             for attempt in reversed(attempts)
-            if attempt.guid not in settled and (attempt.event, attempt.action) in EVENTS.items()
+            if attempt.guid not in settled and is_acted_on(attempt.event, attempt.action)
         }
         for delivery in missed.values():
             self._app.redeliver(delivery)

@@ -200,6 +200,18 @@ def test_other_pushes_are_passed_over_in_silence(installed, model, case):
     assert len(page.replies("result")) == 1
 
 
+def test_a_push_that_came_while_the_app_was_down_gets_its_check(github, start_service):
+    service = start_service(takeover_seconds=0.2)
+    page = Page.open(github, {"first.md": "Answer worse.\n"}, CONFIG, FILES)
+    github.webhooks.url = None
+    pushed(page)
+    github.webhooks.url = f"{service.url}/webhook"
+
+    (check,) = eventually(lambda: gate_checks(page))
+
+    assert check["conclusion"] == "failure"
+
+
 @pytest.mark.parametrize(("word", "status", "score"), [("worse", 1, "0.8333"), ("on", 0, "1.0000")])
 def test_the_action_s_step_fails_and_gives_both_scores(request, word, status, score):
     page, job = job_for(request, {"first.md": "Answer kindly.\n", "second.md": f"Reply {word}.\n"})
