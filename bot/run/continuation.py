@@ -12,7 +12,7 @@ _FREE = {
     *("paths", "protect", "holdout_paths", "scope", "max_growth", "criteria", "primary", "floors"),
     *("background", "search_space", "guides", "iterations", "candidates", "variants", "until"),
     *("judge", "panel", "confirm", "challenge", "agency", "preflight", "timeout", "network", "env"),
-    *("model", "judge_model", "case_model", "effort", "budget_usd", "apply", "run_branch"),
+    *("model", "judge_model", "case_model", "effort", "budget_usd", "apply", "run_branch", "gate"),
 }
 
 

@@ -154,6 +154,17 @@ def test_a_base_that_cannot_run_does_not_block_its_mend(request):
     assert "The base could not run" in said
 
 
+def test_a_run_goes_on_after_its_profile_gets_a_gate(project):
+    ungated = CONFIG.replace("gate: true", "confirm: false")
+    project.write(FILES | {PATH: ungated})
+    assert simmer("run", "first", "--iterations", "1").exit_code == 0
+
+    project.write({PATH: f"{ungated}gate: true"})
+    assert simmer("run", "--more", "1").exit_code == 0
+    project.write({PATH: f"{ungated}held_back: 0.5"})
+    assert "another `held_back`" in simmer("run", "--more", "1").output
+
+
 def test_a_named_profile_and_uncommitted_work_are_measured(project):
     commit(project, FILES | {PATH: CONFIG})
     project.write({"second.md": "Reply worse.\n"})
