@@ -4,7 +4,6 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
-from concurrent.futures import wait
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -14,12 +13,11 @@ from bot.errors import Refusal, TransientError
 from bot.gateway import worst_case
 from bot.gateway.reply import Recorder, Recording
 from bot.gateway.routes import CHAT, Route
-from bot.model.caller import ATTEMPTS
+from bot.model.caller import model_retry
 from bot.model.messages import Json
 from bot.model.meter import Claim, Meter
 from bot.model.progress import Progress
-from bot.model.transport import LONGEST_WAIT_SECONDS, RawRequest, Transport
-from bot.retry import Retry
+from bot.model.transport import RawRequest, Transport
 
 _CHARACTERS_KEPT = 100_000_000
 
@@ -84,12 +82,7 @@ class Upstream:
 
     def send(self, call: Outgoing, pass_on: Callable[[Json], None]) -> Recording:
         """`pass_on` gets each event of a stream as it comes."""
-        retry = Retry(
-            first_pause=2 * self._retry_seconds,
-            attempts=ATTEMPTS,
-            longest_pause=LONGEST_WAIT_SECONDS,
-            sleep=call.too_late.sleep,
-        )
+        retry = model_retry(self._retry_seconds, call.too_late)
         body = worst_case.with_a_limit(call.route, call.body, self._describe(call.model))
         if call.route is CHAT and body.get("stream"):  # or the stream would come without its bill
             body = body | {"stream_options": {"include_usage": True}}
@@ -116,11 +109,8 @@ class Upstream:
         with self._meter.paying_for(spec, prompt, output, progress, call.too_late):
             self.halt.check()
             call.too_late.check()
-            reading = spawn(read)
             try:
-                while not wait([reading], timeout=0.1).done:
-                    call.abandon.check()
-                return reading.result()
+                return call.abandon.result(spawn(read))
             except TransientError as error:
                 if has_passed_on.is_set():
                     raise CutOff(str(error)) from error

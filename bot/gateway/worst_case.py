@@ -41,10 +41,4 @@ def dearest_prompt(route: Route, body: Json, spec: ModelSpec, stored_tokens: int
     for part in parts_of(route, body):
         is_pdf = part.get("type") in _DOCUMENTS or part.get("media_type") == "application/pdf"
         count += window if is_pdf else _IMAGE_TOKENS * (part.get("type") in _IMAGES)
-    count = min(count, window)
-    bills = [Tokens(input=count)]
-    if route.api == "openai" or '"cache_control"' in text:  # OpenAI writes to its cache unasked
-        bills.append(Tokens(cache_write=count))
-    if route.api == "anthropic" and '"1h"' in text:
-        bills.append(Tokens(hour_cache_write=count))
-    return max(bills, key=lambda tokens: spec.price(tokens).cost_usd)
+    return spec.dearest_input(min(count, window), '"cache_control"' in text, '"1h"' in text)

@@ -2,8 +2,8 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,7 +13,7 @@ from bot.errors import Refusal
 from bot.model import bedrock
 from bot.model.anthropic_format import ReplyReader, request_body
 from bot.model.http import Failures, carrying_only
-from bot.model.messages import Json, Reply, Request
+from bot.model.messages import Json, Reply, Request, without_nulls
 from bot.model.progress import Progress
 from bot.model.transport import ModelUnavailable, RawRequest
 from bot.settings import Provider, Settings
@@ -53,26 +53,15 @@ class AnthropicClient:
         reader = ReplyReader(request, progress, self._failures.quote)
         # The SDK's version of the API takes no temperature.
         headers = {} if request.temperature is None else {"anthropic-version": _OLDER_API}
-        body = self._for_this_provider(request_body(request), headers)
-        with self._explaining_failures(progress):
-            with self._sending(progress):
-                # As `extra_body`, the messages are not walked again, and a temperature is allowed.
-                stream = self._sdk.messages.create(
-                    model=body.pop("model"),
-                    max_tokens=body.pop("max_tokens"),
-                    messages=[],
-                    stream=True,
-                    extra_body=body,
-                    extra_headers=headers,
-                )
-            with stream, progress.reading(stream.response.extensions):
-                for event in stream:
-                    reader.take(event.to_dict(exclude_none=True, warnings=False))
-                    if reader.is_runaway:
-                        break
+        raw = RawRequest("/messages", request.model, request_body(request), headers)
+        with closing(self.relay(raw, progress)) as events:
+            for event in events:
+                reader.take(without_nulls(event))
+                if reader.is_runaway:
+                    break
         return reader.reply()
 
-    def relay(self, request: RawRequest, progress: Progress) -> Iterator[Json]:
+    def relay(self, request: RawRequest, progress: Progress) -> Generator[Json, None, None]:
         body = self._for_this_provider(request.body | {"model": request.model}, request.headers)
         with self._explaining_failures(progress):
             with self._sending(progress):

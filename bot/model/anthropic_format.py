@@ -53,7 +53,7 @@ def request_body(request: Request) -> Json:
     if request.submit and request.forces_schema:
         tools[-1]["strict"] = True
     body = {
-        "model": request.model,
+        "stream": True,
         "max_tokens": request.max_tokens,
         "system": well_formed(request.system) if request.system.strip() else None,
         "tools": tools or None,

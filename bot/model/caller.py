@@ -170,12 +170,7 @@ class Caller:
         """The reply, and the length limit that it had."""
         effort = self.effort if self.spec.has_effort else None
         request = replace(request, model=self.model, effort=effort)
-        retry = Retry(
-            first_pause=2 * self.retry_seconds,
-            attempts=ATTEMPTS,
-            longest_pause=LONGEST_WAIT_SECONDS,
-            sleep=self.halt.sleep,
-        )
+        retry = model_retry(self.retry_seconds, self.halt)
         try:
             return retry(partial(self._negotiate, request, output, answering))
         except TransientError as error:
@@ -221,7 +216,8 @@ class Caller:
 
     def _attempt(self, request: Request, output: Claim, progress: Progress) -> tuple[Reply, int]:
         self.halt.check()
-        prompt = self._dearest_prompt(request)
+        caching = any(map(is_cached, request.parts)), request.caches_for_an_hour
+        prompt = self.spec.dearest_input(_most_tokens(request), *caching)
         with self.meter.paying_for(self.spec, prompt, output, progress, self.halt) as limit:
             self.halt.check()
             began = time.monotonic()
@@ -236,20 +232,17 @@ class Caller:
             finally:
                 progress.abandon()
 
-    def _dearest_prompt(self, request: Request) -> Tokens:
-        count = _most_tokens(request)
-        count = min(count, self.spec.context_tokens or count)
-        bills = [Tokens(input=count)]
-        if request.caches_for_an_hour and self.spec.api == "anthropic":
-            bills.append(Tokens(hour_cache_write=count))
-        elif self.spec.api == "openai" or any(map(is_cached, request.parts)):
-            bills.append(Tokens(cache_write=count))  # OpenAI writes to its cache unasked
-        return max(bills, key=lambda tokens: self.price(tokens).cost_usd)
-
 
 def _most_tokens(request: Request) -> int:
     """Only the provider can count tokens, but no token is shorter than a byte."""
     return request.size + (_TOOL_FRAMING_TOKENS if request.tools else _FRAMING_TOKENS)
+
+
+def model_retry(seconds: float, halt: Halt) -> Retry:
+    longest = LONGEST_WAIT_SECONDS
+    return Retry(
+        first_pause=2 * seconds, attempts=ATTEMPTS, longest_pause=longest, sleep=halt.sleep
+    )
 
 
 def sharing_a_prefix(calls: Sequence[Callable[[threading.Event], T]]) -> list[Future[T]]:

@@ -45,6 +45,16 @@ class ModelSpec:
             price_known=self.rate is not None,
         )
 
+    def dearest_input(self, count: int, is_cached: bool, for_an_hour: bool) -> Tokens:
+        """The way to bill so many tokens that costs most, given what the request asks to cache."""
+        count = min(count, self.context_tokens or count)
+        bills = [Tokens(input=count)]
+        if is_cached or self.api == "openai":  # OpenAI writes to its cache unasked
+            bills.append(Tokens(cache_write=count))
+        if for_an_hour and self.api == "anthropic":
+            bills.append(Tokens(hour_cache_write=count))
+        return max(bills, key=lambda tokens: self.price(tokens).cost_usd)
+
 
 def describe(
     name: str,

@@ -136,5 +136,12 @@ def json_object(text: str) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
+def without_nulls(value: Any) -> Any:
+    """Servers differ in whether they leave a field out or send it empty."""
+    if isinstance(value, dict):
+        return {name: without_nulls(it) for name, it in value.items() if it is not None}
+    return list(map(without_nulls, value)) if isinstance(value, list) else value
+
+
 def _as_json(part: object) -> str:
     return json.dumps(vars(part), ensure_ascii=False)

@@ -6,9 +6,9 @@ from typing import Any
 
 import openai
 
-from bot.errors import SimmerError, TransientError
+from bot.errors import TransientError
 from bot.model.http import Failures, carrying_only
-from bot.model.messages import Json, Reply, Request
+from bot.model.messages import Json, Reply, Request, without_nulls
 from bot.model.openai_format import ReplyReader, request_body
 from bot.model.progress import Progress
 from bot.model.transport import RawRequest, Rejected
@@ -34,30 +34,20 @@ class OpenAIClient:
         self._limit_name = _OLDER_LIMIT if url else _LIMIT
 
     def send(self, request: Request, progress: Progress) -> Reply:
-        limit_name = self._limit_name
+        reader, limit_name = ReplyReader(request, progress, self._failures.quote), self._limit_name
+        body = request_body(request) | {limit_name: request.max_tokens}
+        raw = RawRequest("/chat/completions", request.model, body, {})
         try:
-            return self._send(request, progress, limit_name)
+            for chunk in self.relay(raw, progress):
+                reader.take(without_nulls(chunk))
         except Rejected as error:
+            if _AT_THE_LIMIT in error.said:
+                progress.sending()  # it was written after all, and is billed
+                return Reply((), "length")
             if limit_name == _LIMIT or f"'{_LIMIT}' instead" not in error.said:
                 raise
-        self._limit_name = _LIMIT
-        return self._send(request, progress, _LIMIT)
-
-    def _send(self, request: Request, progress: Progress, limit_name: str) -> Reply:
-        reader = ReplyReader(request, progress, self._failures.quote)
-        body = request_body(request) | {limit_name: request.max_tokens}
-        progress.sending()
-        try:
-            stream = self._sdk.chat.completions.create(
-                model=request.model, messages=[], stream=True, extra_body=body
-            )
-            with stream, progress.reading(stream.response.extensions):
-                for chunk in stream:
-                    reader.take(chunk.to_dict(exclude_none=True, warnings=False))
-        except (json.JSONDecodeError, openai.APIError) as error:
-            if isinstance(error, openai.APIStatusError) and _AT_THE_LIMIT in _said(error):
-                return Reply((), "length")
-            raise self._failure(error, progress) from error
+            self._limit_name = _LIMIT
+            return self.send(request, progress)
         return reader.reply()
 
     def relay(self, request: RawRequest, progress: Progress) -> Iterator[Json]:
@@ -76,25 +66,16 @@ class OpenAIClient:
                 return
             with reply, progress.reading(reply.response.extensions):
                 yield from reply
-        except (json.JSONDecodeError, openai.APIError) as error:
-            raise self._failure(error, progress) from error
-
-    def _failure(
-        self, error: json.JSONDecodeError | openai.APIError, progress: Progress
-    ) -> SimmerError:
-        if isinstance(error, json.JSONDecodeError):
-            return TransientError("the reply was not JSON")
-        if isinstance(error, openai.APIConnectionError):
-            return self._failures.of_connection(error, progress)
-        said, code = _said(error), str(error.code)
-        if isinstance(error, openai.APIStatusError):
-            headers = error.response.headers
-            return self._failures.of_status(error.status_code, said, code, headers, progress)
-        return self._failures.of_status(200, said, code, {}, progress)
-
-
-def _said(error: openai.APIError) -> str:
-    return _cause(error.body) or error.message
+        except json.JSONDecodeError as error:
+            raise TransientError("the reply was not JSON") from error
+        except openai.APIConnectionError as error:
+            raise self._failures.of_connection(error, progress) from error
+        except openai.APIError as error:
+            said, code = _cause(error.body) or error.message, str(error.code)
+            if isinstance(error, openai.APIStatusError):
+                status, headers = error.status_code, error.response.headers
+                raise self._failures.of_status(status, said, code, headers, progress) from error
+            raise self._failures.of_status(200, said, code, {}, progress) from error
 
 
 def _cause(body: object) -> str:

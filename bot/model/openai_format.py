@@ -49,6 +49,7 @@ def request_body(request: Request) -> Json:
         "reasoning_effort": request.effort,
         "temperature": request.temperature,
         "response_format": _response_format(request),
+        "stream": True,
         "stream_options": {"include_usage": True},
     }
     return {name: value for name, value in body.items() if value is not None}
@@ -68,7 +69,7 @@ def _response_format(request: Request) -> Json | None:
         return None
     calls = list(map(_call_schema, request.tools if request.may_look else [request.submit]))
     call = {"anyOf": calls} if len(calls) > 1 else calls[0]
-    schema = _closed({"type": "object", "properties": {"call": call}})
+    schema = strict_object({"call": call})
     return {
         "type": "json_schema",
         "json_schema": {"name": "call", "strict": True, "schema": schema},
@@ -76,21 +77,9 @@ def _response_format(request: Request) -> Json | None:
 
 
 def _call_schema(tool: ToolDefinition) -> Json:
+    """In a strict schema, even a look-up's optional fields are required."""
     name = {"type": "string", "enum": [tool.name]}
-    return {"type": "object", "properties": {"tool": name, "arguments": tool.schema}}
-
-
-def _closed(schema: Json) -> Json:
-    """In a strict schema, every property is required and no other is allowed."""
-    closed = {keyword: value for keyword, value in schema.items() if keyword != "default"}
-    if schema.get("type") == "object":
-        fields = {name: _closed(child) for name, child in schema.get("properties", {}).items()}
-        closed |= strict_object(fields)
-    if "items" in schema:
-        closed["items"] = _closed(schema["items"])
-    if "anyOf" in schema:
-        closed["anyOf"] = list(map(_closed, schema["anyOf"]))
-    return closed
+    return strict_object({"tool": name, "arguments": strict_object(tool.schema["properties"])})
 
 
 def _text_of(content: object) -> str:
