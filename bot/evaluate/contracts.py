@@ -1,22 +1,16 @@
 """An `output_contract` that is a JSON Schema, and so is checked in code."""
 
-import json
-import pickle
-import signal
-import subprocess
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from bot.config.schema import Options
+from bot.evaluate.bounded import BoundedProcess, CallFailed, OverTheLimit
 from bot.git.files import Files, is_json, plain
 from bot.markup import one_line
 from bot.sandbox.finished import Finished
 from bot.sandbox.runner import SetupFailure
 
 PROCESSOR_SECONDS = 10
-_WALL_SECONDS = 120
 _TOO_SLOW = (
     "Checking it against the schema took too long. Look in the schema for a pattern that repeats "
     "a group that itself repeats."
@@ -39,19 +33,11 @@ def contract_failure(
 
 
 def _first_failure(texts: list[str], schema: dict[str, Any], redact: Callable[[str], str]) -> str:
+    process = BoundedProcess("bot.evaluate.schema_process", PROCESSOR_SECONDS)
     try:
-        check = subprocess.run(
-            [sys.executable, "-P", Path(__file__).with_name("schema_process.py")],
-            input=pickle.dumps((schema, texts, PROCESSOR_SECONDS)),
-            capture_output=True,
-            timeout=_WALL_SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
+        return one_line(redact(process.call("first_failure", texts, schema)), 500)
+    except OverTheLimit:
         return _TOO_SLOW
-    if check.returncode in (-signal.SIGXCPU, -signal.SIGKILL):
-        return _TOO_SLOW
-    if check.returncode:
-        cause = one_line(redact(check.stderr.decode(errors="replace").strip().split("\n")[-1]), 300)
-        raise SetupFailure(f"`output_contract` cannot be checked: {cause}")
-    return one_line(redact(json.loads(check.stdout)), 500)
+    except CallFailed as error:
+        cause = one_line(redact(str(error)), 300)
+        raise SetupFailure(f"`output_contract` cannot be checked: {cause}") from error

@@ -1,13 +1,9 @@
-"""A program that checks texts against a user's JSON Schema, and that the kernel ends in time.
+"""Checks texts against a user's JSON Schema, in a `BoundedProcess`.
 
-Patterns, references that branch and `uniqueItems` can each take hours, and nothing can interrupt
-jsonschema inside a process. It prints the first failure as JSON, or exits with the schema's fault.
+Patterns, references that branch and `uniqueItems` can each take hours.
 """
 
 import json
-import pickle
-import resource
-import sys
 from typing import Any
 
 import jsonschema
@@ -18,22 +14,29 @@ from referencing.exceptions import Unresolvable
 _ORDINARY_DEPTH = 30
 
 
+def first_failure(texts: list[str], schema: dict[str, Any]) -> str:
+    """Raises for a fault of the schema."""
+    return next(filter(None, (_failure(text, schema) for text in texts)), "")
+
+
 def _failure(text: str, schema: dict[str, Any]) -> str:
     try:
         instance = json.loads(text)
     except (ValueError, RecursionError) as error:
         return f"It is not JSON: {error}"
+    except MemoryError:
+        return "It is too large to be checked."
     dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
     try:
         # An empty registry, because the default one fetches a remote `$ref`.
         errors = dialect(schema, registry=Registry()).iter_errors(instance)
         worst = jsonschema.exceptions.best_match(errors)
     except Unresolvable as error:
-        sys.exit(f"it has a `$ref` to nowhere: `{error.ref}`.")
+        raise ValueError(f"it has a `$ref` to nowhere: `{error.ref}`.") from error
     except RecursionError:
         if _is_deeper(instance, _ORDINARY_DEPTH):
             return "It is nested too deeply to be checked."
-        sys.exit("its `$ref`s lead on without end.")
+        raise ValueError("its `$ref`s lead on without end.") from None
     return f"At {worst.json_path}: {worst.message}" if worst else ""
 
 
@@ -42,15 +45,3 @@ def _is_deeper(value: object, depth: int) -> bool:
     return isinstance(inside, list) and (
         depth == 0 or any(_is_deeper(item, depth - 1) for item in inside)
     )
-
-
-def _main() -> None:
-    schema, texts, seconds = pickle.load(sys.stdin.buffer)  # from the parent, which is Simmer
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
-    failures = (_failure(text, schema) for text in texts)
-    json.dump(next(filter(None, failures), ""), sys.stdout)
-
-
-if __name__ == "__main__":
-    _main()

@@ -5,14 +5,15 @@ from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 
 from bot.errors import Refusal
+from bot.evaluate.bounded import BoundedProcess, CallFailed
 from bot.evaluate.cases.case import BadCase, Case, Turn
 from bot.evaluate.cases.chat import USE_THE_APPLICATION, is_chat, turns_in
 from bot.evaluate.cases.formats import FORMATS
-from bot.evaluate.cases.jinja_templates import JinjaTemplates
 from bot.evaluate.cases.placeholders import DOUBLED, FORMAT, SINGLE, among, syntax_of, unfillable
 from bot.languages.catalog import is_code_that_runs, language_of
-from bot.markup import code
+from bot.markup import code, one_line
 
+_SECONDS_TO_RENDER = 5
 _JSON_CHAT = re.compile(r'\s*+\[\s*+\{\s*+"(?:role|content)"')
 _YAML_CHAT = re.compile(r"(?:\s*+(?:#.*+|---))*+\s*+-\s++(?:role|content):")
 _OF_A_TOOL = re.compile(r"\.(?:prompty|prompt|prompt\.ya?ml|prompt\.md|baml|poml)$")
@@ -32,8 +33,9 @@ class Prompt:
         self.asks_for_a_list = bool(_ASKS_FOR_A_LIST.search(whole))
         self.syntax = syntax_of(self._texts, columns)
         if self.syntax is None:
-            self._jinja = JinjaTemplates(self._texts)
-            self.names = frozenset(name.casefold() for name in self._jinja.names)
+            self._process = BoundedProcess("bot.evaluate.cases.jinja_process", _SECONDS_TO_RENDER)
+            self._spellings = self._ask_jinja("names_in")
+            self.names = frozenset(name.casefold() for name in self._spellings)
         elif found := unfillable(whole, columns):
             raise BadCase(f"Simmer cannot fill {code(found)}. {USE_THE_APPLICATION}")
         elif self.syntax in (DOUBLED, FORMAT):
@@ -93,10 +95,19 @@ class Prompt:
 
     def _filled(self, case: Case) -> list[str]:
         if self.syntax is None:
-            return self._jinja.render({name.casefold(): it for name, it in case.inputs.items()})
+            values = {name.casefold(): it for name, it in case.inputs.items()}
+            given = {it: values[key] for it in self._spellings if (key := it.casefold()) in values}
+            return self._ask_jinja("render", given)
         if missing := self.names - case.variables.keys():
             raise BadCase(f"the case has no {code(min(missing))}.")
         return [self.syntax.fill(text, case.variables) for text in self._texts]
+
+    def _ask_jinja(self, function: str, *arguments: object) -> list[str]:
+        try:
+            return list(self._process.call(function, self._texts, *arguments))
+        except CallFailed as error:
+            cause = one_line(str(error), 300).rstrip(".")
+        raise BadCase(f"Jinja cannot render the prompt: {cause}.")
 
     def edit_failure(self, edited: "Prompt") -> str:
         """Why the application could not send the edited prompt as it sends this one, or nothing."""
