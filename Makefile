@@ -25,7 +25,7 @@ bench: .venv/.installed
 
 # `make race TASKS=FOLDER OPTIMISER_MODEL=NAME CASE_MODEL=NAME`. Each variable that is set becomes
 # a flag, as CASE_URL becomes --case-url; `python -m bench.race --help` explains them.
-RACE_VARIABLES := TASKS ONLY ARMS STORE FINAL GEPA_RUNS ITERATIONS CASE_CONTEXT \
+RACE_VARIABLES := TASKS ONLY ARMS SEEDS STORE FINAL GEPA_RUNS CASE_CONTEXT \
 	$(foreach model,OPTIMISER CASE,$(addprefix $(model)_,MODEL API URL KEY_ENV))
 flag = $(if $($(1)),--$(shell echo $(1) | tr A-Z_ a-z-) "$($(1))")
 

@@ -1,11 +1,12 @@
 """What differs between Anthropic's Messages API and OpenAI's chat API."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
-Json = dict[str, Any]
+from bench.race.application import Json
 
 
 class Api(Protocol):
@@ -14,8 +15,6 @@ class Api(Protocol):
     length_field: str
 
     def headers(self, key: str) -> dict[str, str]: ...
-    def conversation(self, system: str, user: str) -> Json: ...
-    def text(self, reply: Json) -> str: ...
     def tokens(self, reply: Json) -> int: ...
     def stream(self, reply: Json) -> Iterator[str]: ...
 
@@ -33,13 +32,6 @@ class Anthropic:
 
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2026-10-21"} | _bearer(key)
-
-    def conversation(self, system: str, user: str) -> Json:
-        messages = {"messages": [{"role": "user", "content": user}]}
-        return {"system": system, **messages} if system else messages
-
-    def text(self, reply: Json) -> str:
-        return "".join(block.get("text", "") for block in reply["content"])
 
     def tokens(self, reply: Json) -> int:
         return sum(n or 0 for name, n in reply["usage"].items() if name.endswith("put_tokens"))
@@ -63,13 +55,6 @@ class OpenAi:
     def headers(self, key: str) -> dict[str, str]:
         return _bearer(key)
 
-    def conversation(self, system: str, user: str) -> Json:
-        turns = {"system": system, "user": user} if system else {"user": user}
-        return {"messages": [{"role": role, "content": text} for role, text in turns.items()]}
-
-    def text(self, reply: Json) -> str:
-        return reply["choices"][0]["message"].get("content") or ""
-
     def tokens(self, reply: Json) -> int:
         return int(reply["usage"]["prompt_tokens"] + reply["usage"]["completion_tokens"])
 
@@ -88,13 +73,14 @@ class OpenAi:
 APIS: dict[str, Api] = {api.name: api for api in (Anthropic(), OpenAi())}
 
 
-def without_cache_marks(request: Json) -> Json:
-    """Simmer sets them by how long its calls took, so they differ when a race resumes."""
+def without_timings(request: Json) -> Json:
+    """Simmer's traces and cache marks go by how long calls took, which differs on resuming."""
 
     def unmarked(fields: Json) -> Json:
         return {name: value for name, value in fields.items() if name != "cache_control"}
 
-    return dict(json.loads(json.dumps(request), object_hook=unmarked))
+    text = re.sub(r"(out, \$[\d.]+), [\d.]+ s", r"\1", json.dumps(request))
+    return dict(json.loads(text, object_hook=unmarked))
 
 
 def case_key(request: Json) -> Json:

@@ -1,8 +1,9 @@
-"""Runs an arm on a task, and keeps its result."""
+"""Runs an arm on a task, scores prompts on its test cases, and keeps both."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 import httpx
 from pydantic import TypeAdapter
@@ -10,18 +11,24 @@ from pydantic import TypeAdapter
 from bench.race.apis import Model
 from bench.race.arms import Winner
 from bench.race.client import Client
+from bench.race.intervals import Scores
 from bench.race.proxy import Counts, Proxy, Role
 from bench.race.store import Store
-from bench.race.tasks import Task, read_cases
+from bench.race.tasks import Prompts, Task
 
-Arm = Callable[[Task, Client], Winner]
+Arm = Callable[[Task, Client, int], Winner]
+
+
+class Entry(NamedTuple):
+    task: Task
+    seed: int
+    arm: str
 
 
 @dataclass(frozen=True)
 class Result:
     winner: Winner
     counts: Counts
-    held_back: tuple[bool, ...]
 
 
 @dataclass(frozen=True)
@@ -29,35 +36,49 @@ class Race:
     models: Mapping[Role, Model]
     store: Store
 
-    def run(self, task: Task, name: str, arm: Arm) -> None:
-        with self._client(task) as client:
-            winner = arm(task, client)
-            counts = client.proxy.counts()  # scoring the winner is not the arm's cost
-            result = Result(winner, counts, client.passes(winner.prompt, task.held_back))
-        self.store.put("results", self._key(task, name), asdict(result))
+    def run(self, entry: Entry, arm: Arm) -> Result:
+        with self._client(entry.task, entry.seed) as client:
+            result = Result(arm(entry.task, client, entry.seed), client.proxy.counts())
+        self.store.put("results", self._result_key(entry), asdict(result))
+        return result
 
-    def result(self, task: Task, name: str) -> Result | None:
-        stored = self.store.get("results", self._key(task, name))
+    def result(self, entry: Entry) -> Result | None:
+        stored = self.store.get("results", self._result_key(entry))
         return TypeAdapter(Result).validate_python(stored) if stored else None
 
-    def score_on_test(self, task: Task, winner: Winner) -> tuple[bool, ...]:
+    def score_on_test(self, task: Task, prompts: Prompts) -> None:
         with self._client(task) as client:
-            return client.passes(winner.prompt, read_cases(task.folder / "test.csv"))
+            scores = [run.mark.score for run in client.run_cases(prompts, task.test_cases())]
+        self.store.put("scores", self._scores_key(task, prompts), scores)
 
-    def _key(self, task: Task, name: str) -> object:
+    def scores(self, task: Task, prompts: Prompts) -> Scores | None:
+        stored: Scores | None = self.store.get("scores", self._scores_key(task, prompts))
+        return stored
+
+    def _result_key(self, entry: Entry) -> object:
         """A result for other models, or for a task that has since changed, is not this race's."""
+        task = entry.task
         return {
-            "arm": name,
+            "arm": entry.arm,
+            "seed": entry.seed,
             "task": task.name,
             "models": {role: model.name for role, model in self.models.items()},
-            "seed": task.seed,
-            "cases": [[asdict(case) for case in part] for part in (task.shown, task.held_back)],
+            "start": task.start,
+            "cases": [case.id for case in task.shown + task.held_back],
+        }
+
+    def _scores_key(self, task: Task, prompts: Prompts) -> object:
+        return {
+            "model": self.models["tested"].name,
+            "max_tokens": task.max_tokens,
+            "prompts": prompts,
+            "cases": [case.id for case in task.test_cases()],
         }
 
     @contextmanager
-    def _client(self, task: Task) -> Iterator[Client]:
+    def _client(self, task: Task, seed: int = 0) -> Iterator[Client]:
         with (
-            closing(Proxy(self.models, self.store)) as proxy,
+            closing(Proxy(self.models, self.store, seed)) as proxy,
             httpx.Client(trust_env=False) as http,
         ):
-            yield Client(proxy, http, task.max_tokens)
+            yield Client(proxy, http, task)

@@ -30,7 +30,12 @@ class StandIn:
     def _text(self, request):
         said = request["messages"][-1]["content"]
         if request["model"] == "big":
-            return f"<prompt>\n{BETTER}\n</prompt>" if "<prompt>" in said else f"```\n{BETTER}\n```"
+            tagged = [f"<{it}>\n{BETTER}\n</{it}>" for it in re.findall(r"between <(\w+)>", said)]
+            return "".join(tagged) or f"```\n{BETTER}\n```"
+        if "brief notes" in str(request):
+            return f"It says {said}"
+        if said.strip() in ("odd", "EVEN"):
+            return said
         if int(re.search(r"\d+", said)[0]) % 2 == 0:
             return " EVEN\n"
         return "odd" if BETTER in str(request) else "It is odd."

@@ -1,4 +1,3 @@
-import threading
 import time
 from contextlib import closing
 
@@ -7,12 +6,10 @@ import openai
 import pytest
 
 from bench.race.apis import APIS, Model
-from bench.race.batch_lock import BatchLock
 from bench.race.proxy import Counts, Proxy
 from bench.race.store import Store
 from bot.demo.loopback import Answer
 from tests.bench.conftest import anthropic_reply, openai_reply
-from tests.support.waiting import PATIENCE_SECONDS
 
 QUESTION = {"max_tokens": 9, "messages": [{"role": "user", "content": "number 2"}]}
 
@@ -111,25 +108,23 @@ def test_a_late_failure_ends_the_stream_with_an_error(proxy, stand_in, monkeypat
         stream_from_optimiser(proxy)
 
 
-def test_another_race_waits_for_a_pause_in_the_calls(tmp_path, monkeypatch):
-    monkeypatch.setattr("bench.race.batch_lock.IDLE_SECONDS", PATIENCE_SECONDS)
-    order = []
+def test_a_slow_reply_that_is_no_stream_outlasts_it_too(proxy, stand_in, monkeypatch):
+    monkeypatch.setattr("bench.race.proxy.KEEP_ALIVE_SECONDS", 0.02)
+    stand_in.server.interceptors.append(lambda _, proceed: time.sleep(2.5) or proceed())
+    completion = completions(proxy).create(model="small", **QUESTION, timeout=2)
+    assert completion.choices[0].message.content == " EVEN\n"
 
-    def other_race():
-        with closing(BatchLock(tmp_path / "lock")) as theirs, theirs.held():
-            order.append("theirs")
 
-    with closing(BatchLock(tmp_path / "lock")) as ours:
-        with ours.held():
-            (thread := threading.Thread(target=other_race)).start()
-        for _ in range(3):
-            time.sleep(0.02)
-            with ours.held():
-                order.append("ours")
-        with ours.held():
-            monkeypatch.setattr("bench.race.batch_lock.IDLE_SECONDS", 0)
-        thread.join()
-    assert order == ["ours", "ours", "ours", "theirs"]
+def test_the_calls_of_one_case_run_count_once_and_its_name_is_not_passed_on(proxy, stand_in):
+    for run in ("a", "a", "b"):
+        completions(proxy).create(model="small", **QUESTION, metadata={"user_id": run})
+    assert proxy.counts() == Counts(2, 30, 0, 0)
+    assert stand_in.requests("small") == [{"model": "small", **QUESTION}]
+
+
+def test_the_first_of_two_replies_to_one_request_holds_for_both(tmp_path):
+    assert [Store(tmp_path).setdefault("replies", "key", it) for it in "ab"] == ["a", "a"]
+    assert len(list(tmp_path.glob("replies/*"))) == 1
 
 
 def test_the_proxy_signs_a_request_as_anthropics_sdk_does():

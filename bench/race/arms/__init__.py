@@ -1,9 +1,11 @@
-"""Each arm takes a task's seed and cases, and returns the prompt that it finds best."""
+"""Each arm takes a task's prompts and cases, and returns the prompts that it finds best."""
 
 from dataclasses import dataclass
+
+from bench.race.tasks import Prompts
 
 
 @dataclass(frozen=True)
 class Winner:
-    prompt: str
+    prompts: Prompts
     verdict: str = ""
