@@ -8,6 +8,8 @@ from bot.config.schema import DRAFTED, Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
 
 _NOT_WITH_PROMPTFOO = ("program", "function", "score", "columns", "case_model", "case_settings")
+# Cases tell a poor draft quickly, so many drafts on few cases each find more than the reverse.
+_FOR_CASES = {"iterations": 4, "candidates": 3}
 
 
 def options_for(config: Config, profile: str | None, overrides: Options | None = None) -> Options:
@@ -19,6 +21,8 @@ def options_for(config: Config, profile: str | None, overrides: Options | None =
     if overrides is not None:
         values = _stack(values, overrides.given)
     values["holdout_paths"] = _held_out(values, config)
+    if values.get("cases") and values.get("goal", "quality") == "quality":
+        values = _FOR_CASES | values
     return _coherent(Options.model_validate(values, by_name=True))
 
 

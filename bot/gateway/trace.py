@@ -1,6 +1,7 @@
 """What each of an application's calls sent and got, as a role reads it."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +57,14 @@ def as_text(steps: Iterable[Step]) -> str:
         rows.append(f"Got: {step.got or '(nothing)'}")
         seen.update(step.sent)
     return "\n".join(rows)
+
+
+def in_brief(trace: str, seen: set[str]) -> str:
+    """Without the messages that an earlier case's trace had, such as a system prompt."""
+    rows = re.split(r"\n(?=Call \d+: |Sent as |Got: )", trace)
+    new = [row for row in rows if row not in seen]
+    seen.update(row for row in rows if row.startswith("Sent as "))
+    return "\n".join(new)
 
 
 def _sent(route: Route, body: Json) -> Iterator[str]:

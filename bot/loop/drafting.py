@@ -1,13 +1,15 @@
 """Has the generator write one iteration's candidates, and measures those worth measuring."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from bot.git.files import changed_paths
 from bot.loop.context import LoopContext
 from bot.loop.measuring import is_stale, measured
 from bot.measures.catalog import failure
+from bot.measures.measure import Measure
 from bot.measures.ranking import decide, disqualification
 from bot.model.conversation import BadReply
 from bot.roles.generator import Draft, Generator
@@ -30,22 +32,49 @@ class Drafter:
         try:
             return self.write(attempt, answering, variants)
         except BadReply as error:
-            unchanged = self._candidate(attempt, Draft(self.run.head.files, "no candidate"))
-            return dropped(
-                replace(unchanged, digest=""), "missing", f"the generator failed: {error}"
-            )
+            return self._missing(attempt, error)
 
     def write(
         self, attempt: int, answering: threading.Event, variants: Sequence[Candidate] | None = None
     ) -> Candidate:
         """With `variants`, it is to be a further variant beside those."""
-        run, context = self.run, self.context
-        measures = context.measures(run)
-        generator = Generator(context.writer, run, context.boundary, measures)
+        generator = self._generator(1)
         if variants is None:
             draft = generator.draft(attempt, self.count, answering)
         else:
             draft = generator.draft_variant(variants, attempt, self.count)
+        return self._corrected(generator, attempt, draft)
+
+    def race(self, racer: Measure[Any]) -> list[Candidate]:
+        """One answer has all the drafts, so that they differ. Only the best is measured in full."""
+        generator = self._generator(self.count)
+        try:
+            first = generator.draft(0, 1, threading.Event())
+        except BadReply as error:
+            return [replace(self, count=1)._missing(0, error)]
+        return replace(self, count=1 + len(first.others))._raced(racer, generator, first)
+
+    def _raced(self, racer: Measure[Any], generator: Generator, first: Draft) -> list[Candidate]:
+        drafts = distinct(self._candidate(*each) for each in enumerate((first, *first.others)))
+        settled = {one.id: found for one in drafts if (found := self._settled_for_free(one))}
+        entrants = [one for one in drafts if one.id not in settled]
+        if len(drafts) == 1 or not entrants:
+            settled[drafts[0].id], entrants = self._corrected(generator, 0, first), []
+        has_finalist = False
+        for one in racer.race(entrants) if entrants else ():
+            if has_finalist:
+                settled[one.id] = dropped(one, "outranked", one.reason)
+            else:
+                settled[one.id] = measured(replace(one, reason=""), self.run, self.context)
+                has_finalist = not failure(self.run, settled[one.id])
+        return [settled[one.id] for one in drafts]
+
+    def _generator(self, drafts: int) -> Generator:
+        run, context = self.run, self.context
+        return Generator(context.writer, run, context.boundary, context.measures(run), drafts)
+
+    def _corrected(self, generator: Generator, attempt: int, draft: Draft) -> Candidate:
+        run, measures = self.run, self.context.measures(self.run)
         candidate = self._screened(self._candidate(attempt, draft))
         try:
             if excess := self._slight_excess(candidate):
@@ -71,7 +100,9 @@ class Drafter:
         return excess if excess <= limit * _SLIGHT_EXCESS else 0
 
     def _screened(self, candidate: Candidate) -> Candidate:
-        """What can be decided for free comes before what costs time or money."""
+        return self._settled_for_free(candidate) or measured(candidate, self.run, self.context)
+
+    def _settled_for_free(self, candidate: Candidate) -> Candidate | None:
         run, size = self.run, self.context.boundary.size
         for earlier in run.candidates:
             if (
@@ -83,7 +114,7 @@ class Drafter:
         if run.iterations and (length := size(candidate.files)) > (limit := run.size_limit(size)):
             why = f"it outgrows `max_growth`: {length:,} characters, where {limit:,} are allowed"
             return dropped(candidate, "vetoed", why)
-        return measured(candidate, run, self.context)
+        return None
 
     def _repeated(self, candidate: Candidate, earlier: Candidate) -> Candidate:
         """It has the earlier one's results, which may be enough now if the head has moved back."""
@@ -104,6 +135,10 @@ class Drafter:
                 return replace(same, outcome="kept")
         return dropped(same, "duplicate", f"it is identical to iteration {earlier.id}")
 
+    def _missing(self, attempt: int, error: BadReply) -> Candidate:
+        unchanged = self._candidate(attempt, Draft(self.run.head.files, "no candidate"))
+        return dropped(replace(unchanged, digest=""), "missing", f"the generator failed: {error}")
+
     def _candidate(self, attempt: int, draft: Draft) -> Candidate:
         return Candidate(
             id=candidate_id(len(self.run.iterations), attempt, self.count),
@@ -119,6 +154,13 @@ class Drafter:
             config=draft.config,
             untried=draft.untried,
         )
+
+
+def distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+    first: dict[str, Candidate] = {}
+    for candidate in candidates:
+        first.setdefault(candidate.digest, candidate)
+    return list(first.values())
 
 
 def dropped(candidate: Candidate, outcome: Outcome, reason: str) -> Candidate:

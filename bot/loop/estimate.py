@@ -12,9 +12,13 @@ _UNKNOWN_DRAFT_CHARACTERS = 4_000
 def estimate(run: Run, context: LoopContext) -> Estimate:
     options, context = run.options, context.following(run)
     shown = show_files("file", context.boundary, run.original, room_for(context.writer))
+    measures = context.measures(run)
+    drafts = options.variants or options.iterations * options.candidates
+    is_raced = not options.variants and any(measure.races() for measure in measures)
     forecast = Forecast(
-        drafts=options.variants or options.iterations * options.candidates,
+        drafts=drafts,
+        reviews=options.iterations if is_raced else drafts,
         file_tokens=round((len(shown) or _UNKNOWN_DRAFT_CHARACTERS) / CHARACTERS_PER_TOKEN),
     )
-    drafting = Estimate(forecast.calls(context.writer, forecast.drafts, 1))
-    return sum((measure.cost(forecast) for measure in context.measures(run)), drafting)
+    drafting = Estimate(forecast.calls(context.writer, forecast.reviews, 1, drafts))
+    return sum((measure.cost(forecast) for measure in measures), drafting)

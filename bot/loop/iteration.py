@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 from bot.concurrency import Stopped, settle, spawn
 from bot.loop.context import LoopContext
-from bot.loop.drafting import Drafter, dropped
+from bot.loop.drafting import Drafter, distinct, dropped
 from bot.loop.measuring import check_seed, measured, settled
 from bot.markup import counted
 from bot.measures.ranking import adding, compare, decide, disqualification
@@ -28,7 +28,7 @@ def judge_seed(run: Run, context: LoopContext) -> Run:
     else:
         context.announce(run, "generating")
         drafter = Drafter(run, context, run.options.candidates)
-        seeds = _distinct(
+        seeds = distinct(
             _survivors(sharing_a_prefix([partial(drafter.write, n) for n in range(drafter.count)]))
         )
         check_seed(seeds[0], run, context)
@@ -51,9 +51,14 @@ def keep_seed(run: Run, context: LoopContext) -> Run:
 def iterate(run: Run, context: LoopContext) -> Run:
     context.announce(run, "generating")
     drafter = Drafter(run, context, run.options.candidates)
-    writing = sharing_a_prefix([partial(drafter.try_to_write, n) for n in range(drafter.count)])
+    racer = next((measure for measure in context.measures(run) if measure.races()), None)
+    if racer and drafter.count > 1:
+        written = drafter.race(racer)
+    else:
+        writers = [partial(drafter.try_to_write, n) for n in range(drafter.count)]
+        written = distinct(_survivors(sharing_a_prefix(writers)))
     sampled = []
-    for candidate in _distinct(_survivors(writing)):
+    for candidate in written:
         if candidate.outcome == "unjudged":
             candidate, run = settled(candidate, run, context)
         sampled.append(candidate)
@@ -77,7 +82,7 @@ def offer_variants(run: Run, context: LoopContext) -> Run:
             run = run.noting(f"Only {counted(len(written), 'variant')} could be written. {error}")
             break
     assessed = _survivors(
-        [spawn(partial(_assessed, one, run, context, True)) for one in _distinct(written)]
+        [spawn(partial(_assessed, one, run, context, True)) for one in distinct(written)]
     )
     leader = reduce(partial(_better, run), assessed)
     return adding(
@@ -136,18 +141,12 @@ def _with_iteration(run: Run, rivals: Sequence[Candidate]) -> Run:
 
 def _better(run: Run, earlier: Candidate, later: Candidate) -> Candidate:
     def tier(one: Candidate) -> tuple[bool, ...]:
-        return one.kept, one.outcome not in ("duplicate", "missing"), bool(one.judgement)
+        is_new = one.outcome not in ("duplicate", "missing")
+        return one.kept, is_new, one.outcome != "outranked", bool(one.judgement)
 
     if tier(later) != tier(earlier):
         return max(earlier, later, key=tier)
     return later if compare(run, later, earlier).lead > 0 else earlier
-
-
-def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
-    first: dict[str, Candidate] = {}
-    for candidate in candidates:
-        first.setdefault(candidate.digest, candidate)
-    return list(first.values())
 
 
 def _survivors(futures: Iterable[Future[Candidate]]) -> list[Candidate]:

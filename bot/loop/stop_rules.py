@@ -34,6 +34,9 @@ def reason_to_stop(run: Run) -> str | None:
         has_room = any(it.has_room(run.head) for it in measures_of(run) if not it.profile)
         if run.brief.scripts_decide and has_tried and not has_room:
             return "The checks pass."
+        if not run.is_advised:
+            is_done = not (has_room or judged.defects)
+            return "It fails nothing that it was run on." if is_done else "" if is_spent else None
         if judged.composite == 10 and not (has_room or judged.defects):
             return "The score is perfect."
         # Whoever asks for more has seen that the judges were content, and a measure with room gives

@@ -5,18 +5,19 @@ import re
 from bot import limits
 from bot.config.schema import Options
 from bot.evaluate.application.under_test import ApplicationUnderTest, Observed
+from bot.gateway.trace import in_brief
 from bot.markup import code, counted, first_few, head_and_tail
-from bot.measures.case_views import how_it_is_graded
+from bot.measures.case_views import how_it_is_graded, is_wanted
 from bot.measures.cases import Cases
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.measure import Unranked
 from bot.measures.trial import Fresh
-from bot.roles.informant import CANDIDATE, DROPPED, HEAD, Audience
+from bot.roles.informant import DROPPED, Audience
 from bot.roles.prompt_parts import section
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding
 
-_FAILURES_TRACED = 4
+_FAILURES_TRACED = 8
 _CRASHES_TRACED = 3
 
 
@@ -73,7 +74,7 @@ class Application(Unranked[None]):
         return section("How the application is run:", "harness", "\n".join(filter(None, facts)))
 
     def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
-        if whose not in (CANDIDATE, HEAD, DROPPED):
+        if not is_wanted(self.run, audience, whose):
             return ""
         cases = self.instruments.cases
         runner = cases.runner(self.run)
@@ -83,9 +84,10 @@ class Application(Unranked[None]):
         wrong = [it for it in ran if it[1].status == "failed" and it[1].non_answer != "missing"]
         passed = [it for it in ran if it[1].status == "passed"]
         traced = [*crashed, *wrong][:_FAILURES_TRACED] + passed[:1]
+        sent: set[str] = set()
         traces = (
             f"A case that {result.status}, with the input: {head_and_tail(case.input, 300)}\n"
-            f"{result.trace}\n{result.why}".strip()
+            f"{in_brief(result.trace, sent)}\n{result.why}".strip()
             for case, result in (crashed if whose == DROPPED else traced)
         )
         text = head_and_tail("\n\n".join(traces), audience.room // 4)

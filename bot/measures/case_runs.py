@@ -223,6 +223,7 @@ class CaseRuns:
             share=share,
             criteria="\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items()),
             script=self.score,
+            rivals=options.candidates if options.goal == "quality" else 1,
             setup=f"{self.under_test.model} {grader} {sending}",
         )
 

@@ -1,7 +1,9 @@
 """Cases as roles and results get them: with no rate, and never one that is held back."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain, zip_longest
 
 from bot.config.schema import Options
 from bot.evaluate.cases.case import Case
@@ -10,12 +12,15 @@ from bot.evaluate.cases.grading import wanted
 from bot.evaluate.cases.prompt import Prompt
 from bot.evaluate.cases.runner import CaseRunner
 from bot.markup import counted, head_and_tail
+from bot.roles.informant import CANDIDATE, DROPPED, HEAD, Audience
 from bot.roles.prompt_parts import paragraphs, section
 from bot.run.findings import Listing
+from bot.run.state import Run
 
 _FAILURE_CHARACTERS = 10_000
-_CHANGES_SHOWN = 8
-_PASSES_SHOWN = 12
+_CHANGES_SHOWN = 5
+# Of the other cases with their answers. Later, the prompt itself holds most of what they teach.
+_OTHERS_AT_FIRST, _OTHERS_LATER = 6_000, 1_500
 _FIXED_LISTED = 5
 _MOST_LISTED = 100
 _FAILING_CHARACTERS = 2_000
@@ -50,16 +55,22 @@ def how_it_is_graded(options: Options) -> str:
     )
 
 
-def show_failures(cases: CaseRunner, version: str, room: int) -> str:
+def is_wanted(run: Run, audience: Audience, whose: str) -> bool:
+    """A reviewer gives no advice, and needs only the change."""
+    is_reviewer = audience.role == "judge" and not run.is_advised
+    return whose in (CANDIDATE, HEAD, DROPPED) and not is_reviewer
+
+
+def show_failures(cases: CaseRunner, version: str, room: int, is_first: bool) -> str:
     results = cases.results(version)
     doubtful = [example.id for example in doubtful_cases(cases.shown, cases.history())]
     failures = failures_to_show(cases.shown, results, min(room, _FAILURE_CHARACTERS), doubtful)
-    passed = (case for case in cases.shown if results.status(case.id) == "passed")
-    by_answer = {wanted(case): case for case in passed}
-    passes = "\n\n".join(
-        f"Input: {head_and_tail(case.input, 300)}\nWanted: {head_and_tail(answer, 200)}"
-        for answer, case in list(by_answer.items())[:_PASSES_SHOWN]
+    others = (
+        case
+        for case in cases.shown
+        if results.status(case.id) in (None, "passed") and case.id not in doubtful
     )
+    answers = _with_answers(others, min(room, _OTHERS_AT_FIRST if is_first else _OTHERS_LATER))
     return paragraphs(
         section(
             "Cases that this version fails. They are a sample, so their number says nothing:",
@@ -67,8 +78,23 @@ def show_failures(cases: CaseRunner, version: str, room: int) -> str:
             _listed(failures),
         )
         or "This version fails none of the cases that it has been run on.",
-        section("Some that it passes, and must go on passing:", "passes", passes),
+        section("Other cases, which it passes or has not been run on:", "answers", answers),
     )
+
+
+def _with_answers(cases: Iterable[Case], room: int) -> str:
+    """Each answer has one of its cases before any has two."""
+    by_answer = defaultdict(list)
+    for case in cases:
+        by_answer[head_and_tail(wanted(case), 300)].append(head_and_tail(case.input, 300))
+    turns = zip_longest(*([(answer, it) for it in texts] for answer, texts in by_answer.items()))
+    listed: dict[str, str] = {}
+    for answer, text in filter(None, chain.from_iterable(turns)):
+        row = f"Wanted: {answer}" * (answer not in listed) + f"\nInput: {text}"
+        if (room := room - len(row)) < 0:
+            break
+        listed[answer] = listed.get(answer, "") + row
+    return "\n\n".join(listed.values())
 
 
 def show_changes(cases: CaseRunner, new: str, old: str, what: str) -> str:

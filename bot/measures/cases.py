@@ -1,12 +1,13 @@
 """A prompt's results on cases. The search sees the shown ones, and the held-back ones confirm."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.config.schema import DRAFTED
 from bot.evaluate.cases.chance import sign_test
 from bot.evaluate.cases.confirmation import CaseConfirmation, level_after
 from bot.evaluate.cases.results import difference
-from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT, CaseRunner
+from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT, CaseRunner, runs_per_prompt
 from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share, is_held_back
 from bot.git.files import Files
 from bot.markup import code, counted
@@ -18,7 +19,7 @@ from bot.measures.side_by_side import side_by_side
 from bot.measures.trial import Fresh, Trial
 from bot.model.catalog import CHARACTERS_PER_TOKEN
 from bot.model.usage import Tokens, Usage
-from bot.roles.informant import CANDIDATE, DROPPED, HEAD, Audience
+from bot.roles.informant import DROPPED, HEAD, Audience
 from bot.roles.prompt_parts import paragraphs
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding, Listing, SideBySide, Standing
@@ -49,6 +50,26 @@ class Cases(Measure[CasesRecord]):
             if (application := self.instruments.cases.application) and not self.run.iterations:
                 application.check_it_read(trial.candidate.files)
         return CasesRecord(gain=gain, results=self.runner.results(prompt))
+
+    def races(self) -> bool:
+        return self.options.goal == "quality"
+
+    def race(self, rivals: Sequence[Candidate]) -> list[Candidate]:
+        runner, head = self.runner, self.version(self.run.head.files)
+        by_version = {self.version(one.files): one for one in rivals}
+        ranked = runner.race(list(by_version), head)
+        best = runner.results(ranked[0])
+
+        def placed(version: str) -> Candidate:
+            own = runner.results(version)
+            met = own.shown.keys() & best.shown.keys()
+            ours, theirs = (round(sum(map(side.score, met)), 1) for side in (own, best))
+            reason = f"it scored {ours:g} on {len(met)} cases where a rival scored {theirs:g}"
+            gain = self._gain(self.run.head) + runner.lead(version, head).gain
+            one = self.recording(by_version[version], CasesRecord(gain=gain, results=own))
+            return replace(one, reason=reason if version != ranked[0] else "")
+
+        return list(map(placed, ranked))
 
     def version(self, files: Files) -> str:
         return self.instruments.cases.version(files)
@@ -120,12 +141,13 @@ class Cases(Measure[CasesRecord]):
         return case_views.how_it_is_run(self.options, cases.prompt, cases.from_file)
 
     def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
-        if whose not in (CANDIDATE, HEAD, DROPPED):
+        if not case_views.is_wanted(self.run, audience, whose):
             return ""
         runner, parent = self.runner, self.run.find(candidate.parent)
         version = self.version(candidate.files)
-        failures = case_views.show_failures(runner, version, audience.room // 4)
-        if parent is None or candidate.n < len(self.run.iterations) - 1:
+        is_first = len(self.run.iterations) <= 1
+        failures = case_views.show_failures(runner, version, audience.room // 4, is_first)
+        if parent is None or whose == HEAD:
             return failures
         what = DROPPED if whose == DROPPED else "the last change"
         changes = case_views.show_changes(runner, version, self.version(parent.files), what)
@@ -192,7 +214,7 @@ class Cases(Measure[CasesRecord]):
         shown = count - round(count * share)
         fewest, most = (
             (1 + forecast.drafts) * runs + 2 * (count - shown)
-            for runs in (min(shown, 24), shown if shown <= 64 else shown // 2)
+            for runs in (min(shown, 16), min(shown, runs_per_prompt(shown, options.candidates)))
         )
         if options.goal != "quality":
             most = (1 + forecast.drafts) * min(shown, MOST_RUNS_PER_PROMPT) + 2 * (count - shown)

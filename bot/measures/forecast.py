@@ -28,9 +28,11 @@ class Estimate:
 @dataclass(frozen=True)
 class Forecast:
     drafts: int
+    reviews: int  # fewer, where only the best of an iteration's drafts is read
     file_tokens: int
 
-    def calls(self, caller: Caller, count: int, copies: float) -> Usage:
-        """Calls that each hold so many copies of the target."""
-        tokens = Tokens(PROMPT_TOKENS + round(copies * self.file_tokens), USUAL_OUTPUT_TOKENS)
+    def calls(self, caller: Caller, count: int, copies: float, answers: int = 0) -> Usage:
+        """Calls that each hold so many copies of the target, and share so many answers."""
+        written = USUAL_OUTPUT_TOKENS * max(answers, count) // max(count, 1)
+        tokens = Tokens(PROMPT_TOKENS + round(copies * self.file_tokens), written)
         return sum([caller.price(tokens)] * count, Usage())

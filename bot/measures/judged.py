@@ -246,8 +246,8 @@ class Judges(_Judged):
             return forecast.calls(self.instruments.reader, count, copies)
 
         if self.run.is_reviewed:
-            return Estimate(calls(forecast.drafts, 0.5))
-        verdicts = (1 + forecast.drafts) * ((len(options.panel) or 3) if is_board else 1)
+            return Estimate(calls(forecast.reviews, 0.5))
+        verdicts = (1 + forecast.reviews) * ((len(options.panel) or 3) if is_board else 1)
         total = Estimate(calls(verdicts))
         if is_board:
             seating = calls(not options.panel, 1) + calls(1 + options.iterations, 0)

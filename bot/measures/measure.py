@@ -1,7 +1,7 @@
 """The protocol for a kind of evidence. Only `applies`, `take` and `compare` have no default."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -110,6 +110,14 @@ class Measure(ABC, Generic[Record]):
     ) -> tuple[Candidate, Candidate]:
         """Both, measured further if a loss may be luck."""
         return new, old
+
+    def races(self) -> bool:
+        """Whether it can tell the best of several drafts for less than it takes to measure all."""
+        return False
+
+    def race(self, rivals: Sequence[Candidate]) -> list[Candidate]:
+        """The most promising first, and each of the others with the `reason` that it is behind."""
+        return list(rivals)
 
     # Compare
 

@@ -144,7 +144,9 @@ def subject(run: Run) -> str:
 
 def judges(run: Run) -> str:
     if run.judging != "board":
-        return "the scripts and one reviewer" if run.brief.scripts_decide else "a single judge"
+        if run.brief.scripts_decide:
+            return "the scripts and one reviewer"
+        return "a single judge" if run.is_advised else "the cases and one reviewer"
     return f"a board ({', '.join(lens.name for lens in run.panel)})" if run.panel else "a board"
 
 

@@ -1,8 +1,9 @@
 """The role that writes candidates. It is told what to do next and never how it scored."""
 
+import logging
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 
@@ -25,6 +26,8 @@ from bot.target.boundary import Boundary
 from bot.target.edits import BadEdit, Edit, apply_edits
 from bot.target.view import View
 
+log = logging.getLogger(__name__)
+
 MOST_QUESTIONS = 5
 # Rivals that were all told the same would write the same candidate.
 _ANGLES = (
@@ -44,12 +47,20 @@ class Draft:
     config: str = ""
     untried: str = ""
     wrong_test: str = ""
+    others: tuple["Draft", ...] = ()  # its rivals, if they were asked for in the same answer
 
 
 class _Edit(Edit):
     old: str = Field(
         description="Text that occurs exactly once in the file. Empty writes the whole file."
     )
+
+
+class _OtherDraft(Frozen):
+    edits: tuple[_Edit, ...]
+    config: str = ""
+    why: str
+    key_change: str
 
 
 class _Submission(Frozen):
@@ -65,15 +76,24 @@ class _Submission(Frozen):
     questions: tuple[str, ...] = Field(description="For the owner: facts that you lacked.")
     why: str = Field(description="For the owner, in one sentence: what this does for them.")
     key_change: str = Field(description="What changed, in two to six words.")
+    other_drafts: tuple[_OtherDraft, ...] = Field(
+        (), description="Each with edits of its own to the version that you were given."
+    )
 
 
 class Generator:
-    """One candidate's conversation: its draft, and at most one correction."""
+    """One conversation: a draft and any rivals of it, and at most one correction of the first."""
 
     def __init__(
-        self, caller: Caller, run: Run, boundary: Boundary, informants: Sequence[Informant]
+        self,
+        caller: Caller,
+        run: Run,
+        boundary: Boundary,
+        informants: Sequence[Informant],
+        drafts: int = 1,
     ) -> None:
         self._run = run
+        self._drafts = drafts
         self._boundary = boundary
         self._audience = audience = Audience("generator", informants, room_for(caller))
         self._files = run.head.files if run.iterations else run.original
@@ -87,7 +107,8 @@ class Generator:
 
     def draft(self, attempt: int, rivals: int, answering: threading.Event) -> Draft:
         if rivals == 1:
-            return self._conversation.ask([block(self._assignment)], answering)
+            several = prompt("drafts").format(count=self._drafts) * (self._drafts > 1)
+            return self._conversation.ask([block(self._assignment, several)], answering)
         angle = f"This is attempt {attempt + 1} of {rivals}. {_ANGLES[min(attempt, 3)]}"
         return self._conversation.ask(
             [block(self._assignment, cached=True), block(angle)], answering
@@ -117,8 +138,11 @@ class Generator:
     def _tool(self) -> Tool[Draft]:
         without = [] if self._boundary.directories else ["delete"]
         # A small model that is asked for a path it need not choose often gets it wrong.
-        without += ["edits.path"] if self._boundary.only_path else []
-        without += [] if self._run.options.search_space else ["config", "untried"]
+        without += ["edits.path", "other_drafts.edits.path"] if self._boundary.only_path else []
+        without += (
+            [] if self._run.options.search_space else ["config", "untried", "other_drafts.config"]
+        )
+        without += [] if self._drafts > 1 else ["other_drafts"]
         without += [] if self._run.options.has_checks else ["wrong_test"]
         return answer_tool(
             "submit_candidate",
@@ -136,17 +160,28 @@ class Generator:
         wrong_test = said(given.wrong_test, 800)
         if not (given.edits or given.delete or ((questions or wrong_test) and self._files)):
             raise BadEdit("there are no edits")
-        files = apply_edits(self._files, given.edits, given.delete, self._boundary)
+        first = self._draft(given, given.delete)
+        others = tuple(self._others(given.other_drafts[: self._drafts - 1]))
+        self._files = first.files
+        untried = one_line(given.untried, 1000)
+        return replace(
+            first, questions=questions, untried=untried, wrong_test=wrong_test, others=others
+        )
+
+    def _others(self, given: Sequence[_OtherDraft]) -> Iterator[Draft]:
+        """One that cannot be used is not worth asking for them all again."""
+        for one in given:
+            try:
+                yield self._draft(one)
+            except BadEdit as error:
+                log.info("a further draft was left out: %s", error)
+
+    def _draft(self, given: _Submission | _OtherDraft, delete: Sequence[str] = ()) -> Draft:
+        files = apply_edits(self._files, given.edits, delete, self._boundary)
         refusals = (informant.refusal(files) for informant in self._audience.informants)
         if refusal := next(filter(None, refusals), "") or unasked_weakening(self._run, files):
             raise BadEdit(refusal)
-        self._files = files
+        key_change = one_line(given.key_change, 100) or "(not described)"
         return Draft(
-            files,
-            one_line(given.key_change, 100) or "(not described)",
-            one_line(given.why, 400),
-            questions,
-            one_line(given.config, 200),
-            one_line(given.untried, 1000),
-            wrong_test,
+            files, key_change, one_line(given.why, 400), config=one_line(given.config, 200)
         )

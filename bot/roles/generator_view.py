@@ -108,7 +108,9 @@ def _advice(run: Run, audience: Audience) -> str:
         section("Instructions that it does not meet yet:", "unmet", "\n".join(unmet)),
     )
     move = section("The next move:", "next-move", scrub(judged.asi or "", criteria))
-    if _advice_was_tried(run):
+    if not run.is_advised:
+        move = _mend(run) if _advice_was_tried(run) else ""
+    elif _advice_was_tried(run):
         mend = _mend(run)
         if any(one.has_room(run.head) for one in audience.informants):
             return paragraphs(owed, mend, _OWN_MOVE)

@@ -38,7 +38,7 @@ class _Verdict(Frozen):
     contract_failure: str = Field("", description="How the contract is broken, if it is.")
     meets_contract: bool = True
     threads_addressed: tuple[int, ...] = Field((), description="The threads that it satisfies.")
-    asi: str = Field(description="The next move. Empty if none is worth making.")
+    asi: str = Field("", description="The next move. Empty if none is worth making.")
 
 
 class Judge:
@@ -52,7 +52,8 @@ class Judge:
             lookups.append(output_tool(lambda: entry.audience.output(candidate) or ""))
         unasked = _unasked_fields(entry)
         role = "reviewer" if entry.run.is_reviewed else "judge"
-        system = [role, *entry.audience.prompts, *["scale"] * bool(options.criteria)]
+        craft = entry.audience.prompts if entry.run.is_advised else []
+        system = [role, *craft, *["scale"] * bool(options.criteria)]
         self._conversation = Conversation(
             replace(caller, model=lens.model) if lens and lens.model else caller,
             _without_items(prompt(*system, "material"), unasked),
@@ -126,6 +127,7 @@ def _unasked_fields(entry: Entry) -> list[str]:
         "contract_failure": options.contract_is_prose,
         "meets_contract": options.contract_is_prose,
         "threads_addressed": brief.threads,
+        "asi": entry.run.is_advised,
     }
     return [name for name, is_asked in asked.items() if not is_asked]
 

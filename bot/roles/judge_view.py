@@ -68,7 +68,8 @@ class Entry:
             return paragraphs("The candidate to judge is the seed itself.", measured)
         if run.is_reviewed:
             diff = show_diff(run.shown(seed.files), run.shown(candidate.files), self.audience.room)
-            return paragraphs(self._to_beat(), self._history(), "The change:", diff, measured)
+            history = self._history() if run.is_advised else ""
+            return paragraphs(self._to_beat(), history, "The change:", diff, measured)
         room = int(self.audience.room * (1 - _SEED_SHARE))
         shown = show_change("candidate", self.boundary, seed.files, candidate.files, room)
         return paragraphs(

@@ -112,8 +112,14 @@ class Run:
     @property
     def is_reviewed(self) -> bool:
         """Whether the judging is one reading of each diff. Instructions take the whole text."""
-        brief = self.brief
-        return brief.scripts_decide and self.judging == "single" and not brief.instructions
+        options = self.options
+        needs_a_judge = options.criteria or options.contract_is_prose or self.brief.instructions
+        return self.judging == "single" and not needs_a_judge
+
+    @property
+    def is_advised(self) -> bool:
+        """Whether the judging gives the next move. If not, the generator reads the evidence."""
+        return self.brief.scripts_decide or not self.is_reviewed
 
     @property
     def has_gain(self) -> bool:

@@ -19,6 +19,7 @@ INPUTS = [f"ticket-{n:02}" for n in range(60)]
 HELD_BACK = [text for text in INPUTS if is_held_back(text, 1 / 3)]
 CASES = "input,expected\n" + "".join(f"{text},right\n" for text in INPUTS)
 CONFIG = "cases: cases.csv\ncase_model: claude-haiku-4-5\n"
+WITH_A_JUDGE = f"{CONFIG}criteria: [brevity]\n"
 SEED_RATE = "pass rate 20% (12 of 60)"
 
 
@@ -32,7 +33,6 @@ def under_test(question):
 @pytest.fixture
 def prompted(project, script):
     script.model.answers[""] = under_test
-    script.instead("submit_verdict", {"asi": "Go on."})
     project.write({"cases.csv": CASES})
     return project
 
@@ -67,14 +67,14 @@ def test_one_line_of_config_runs_the_prompt_and_confirms_on_the_held_back(prompt
 
 
 def test_roles_see_failing_cases_whole_and_what_changed_but_no_rate(prompted, script):
-    prompted.run(base=CONFIG, config="iterations: 2\ncase_settings: {max_tokens: 9}")
+    prompted.run(base=WITH_A_JUDGE, config="iterations: 2\ncase_settings: {max_tokens: 9}")
 
-    first, second = script.asked("submit_candidate")
+    first, _ = script.asked("submit_candidate")
     assert re.match(r"Input: ticket-\d+\nWanted: right\nReply: wrong", first.first("failures"))
     assert "claude-haiku-4-5" in first.first("harness")
     assert "after 9 tokens" in first.first("harness")
-    assert "Reply before: wrong" in second.first("fixed")
-    assert script.asked("submit_verdict")[1].first("fixed")
+    assert re.match(r"Wanted: right(\nInput: ticket-\d+)+$", first.first("answers"))
+    assert "Reply before: wrong" in script.asked("submit_verdict")[1].first("fixed")
     assert "%" not in roles_were_sent(script)
 
 
@@ -86,7 +86,7 @@ def test_a_candidate_that_loses_on_cases_is_abandoned_unjudged(prompted, script)
     run = prompted.run(base=CONFIG, config="iterations: 1")
 
     assert (outcomes(run), run["verdict"]) == (["seed", "regressed"], "no_improvement")
-    assert len(script.asked("submit_verdict")) == 1
+    assert script.asked("submit_verdict") == []
     assert sum("change" in prompt for prompt, _ in case_runs(script)) < len(INPUTS) - len(HELD_BACK)
 
 
@@ -95,10 +95,10 @@ def test_advice_that_lost_on_cases_is_not_given_again(prompted, script):
         "wrong" if "change" in json.dumps(q.request) else under_test(q)
     )
 
-    prompted.run(base=CONFIG, config="iterations: 2")
+    prompted.run(base=WITH_A_JUDGE, config="iterations: 2")
 
     first, second = script.asked("submit_candidate")
-    assert (first.first("next-move"), second.first("next-move")) == ("Go on.", "")
+    assert (first.first("next-move"), second.first("next-move")) == ("advice on version 0", "")
     assert "Choose the next move yourself" in second.text
 
 
@@ -115,9 +115,10 @@ def test_a_judge_with_no_advice_ends_no_run_before_failing_cases_were_worked_on(
     prompted, script, reply, expected
 ):
     script.model.answers[""] = reply
-    script.instead("submit_verdict", {"asi": ""})
+    script.instead("submit_verdict", lambda q: script.verdict(q) | {"asi": ""})
+    script.table = {0: (5,)}
 
-    run = prompted.run(base=CONFIG, config="iterations: 3")
+    run = prompted.run(base=WITH_A_JUDGE, config="iterations: 3")
 
     assert outcomes(run) == expected
     assert run["ending"] == "The judging found nothing more worth changing."
@@ -265,7 +266,6 @@ def test_drafted_cases_are_graded_blind_and_confirm_nothing(prompted, script):
 
 def test_no_held_back_case_reaches_a_role_or_a_record_and_more_repeats_no_run(installed, script):
     script.model.answers[""] = under_test
-    script.instead("submit_verdict", {"asi": "Go on."})
     prying = [
         look_up("read_file", path="cases.csv"),
         look_up("search", text="ticket-"),

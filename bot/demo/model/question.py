@@ -12,7 +12,7 @@ _QUOTED = re.compile(r'<(([a-z-]+)-[0-9a-f]{10})(?: name="([^"]*)")?>\n(.*?)\n</
 _UNREAD = "The stand-in cannot read an instruction, and takes it as met."
 _NOTHING: Json = (
     {"meets_contract": True}
-    | {name: [] for name in ("defects", "threads_addressed", "delete", "questions")}
+    | {name: [] for name in ("defects", "threads_addressed", "delete", "questions", "other_drafts")}
     | dict.fromkeys(("games_a_check", "contract_failure", "measurement", "config", "untried"), "")
     | dict.fromkeys(("why", "key_change", "wrong_test"), "")
 )

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from math import isqrt
 
 from bot.concurrency import Halt
@@ -38,6 +38,7 @@ _SHARE_PER_PROMPT = 0.47
 MOST_RUNS_PER_PROMPT = 1000
 # A head runs until it has enough failures to learn from, and past the allowance for the first.
 _ENOUGH_FAILURES = 12
+_FIRST_HEAT = 12
 # A decision may be expected to lose this many passes, and this share of all passes.
 _RISKED_CASES = 0.1
 _RISKED_SHARE = 0.0005
@@ -47,7 +48,8 @@ class CaseRunner:
     """Measures prompts. `history()` has all that was paid for, also after an error or a stop.
 
     `earlier` is what former runners gave. `setup` names whatever else a result depends on, such as
-    the models and their settings. `on_progress` is told this runner's count of case runs.
+    the models and their settings. `on_progress` is told this runner's count of case runs. `rivals`
+    is how many prompts are raced at a time.
     """
 
     def __init__(
@@ -64,6 +66,7 @@ class CaseRunner:
         script: Script | None = None,
         setup: str = "",
         parallel: int = _BATCH,
+        rivals: int = 1,
     ) -> None:
         unchecked = [case for case in cases if not case.assertions]
         if unchecked and not criteria.strip():
@@ -82,6 +85,7 @@ class CaseRunner:
         self._setup = (setup, criteria if unchecked else "", *by_fields)
         self._calls = CaseCalls(ask, grade, criteria, halt, parallel, script)
         self._on_progress = on_progress
+        self._rivals = rivals
         self._runs = count(1)
         self._progress = threading.Lock()
         self._turn = threading.Lock()  # rivals share their head's results, so they take turns
@@ -92,11 +96,29 @@ class CaseRunner:
     def history(self) -> tuple[CaseResults, ...]:
         return self._store.history()
 
+    def lead(self, prompt: str, head: str) -> Lead:
+        return lead(self.results(prompt), self.results(head), self.history())
+
     def measure(self, prompt: str) -> CaseResults:
         """Runs the seed, or any head, until enough of its failures are known."""
         with self._turn:
             self._find_failures(prompt)
             return self.results(prompt)
+
+    def race(self, prompts: Sequence[str], head: str) -> list[str]:
+        """The best first. All run on the same cases, and after each heat the worse half stops."""
+        with self._turn:
+            ranked, left = list(prompts), len(prompts)
+            size = max(_FIRST_HEAT, isqrt(3 * len(self.shown)) * 3 // 4)
+            while left > 1:
+                cases = self._most_telling(ranked[0], head, size)
+                further = (case for case in self._unmet(ranked[0]) if case not in cases)
+                cases += islice(further, size - len(cases))
+                for prompt in ranked[:left]:
+                    self._run(prompt, cases)
+                ranked[:left] = sorted(ranked[:left], key=lambda it: -self._points(it, head))
+                left, size = (left + 1) // 2, max(_BATCH, size * 2 // 3)
+            return ranked
 
     def challenge(self, prompt: str, head: str) -> Lead:
         """Runs a prompt until it is clear enough whether it beats the head: `gain` is above 0."""
@@ -104,9 +126,9 @@ class CaseRunner:
             if not self.results(head).shown:
                 self._find_failures(head)
             self._narrow(prompt, head)
-            if self._lead(prompt, head).gain > 0:
+            if self.lead(prompt, head).gain > 0:
                 self._find_failures(prompt)
-            outcome, results = self._lead(prompt, head), self.results(prompt)
+            outcome, results = self.lead(prompt, head), self.results(prompt)
             is_abandoned = outcome.gain <= 0 and len(results.shown) < len(self.shown)
             self._store.set_abandoned(results.key, is_abandoned and prompt != head)
             return outcome
@@ -221,13 +243,23 @@ class CaseRunner:
                 is_clear = estimate.risk(len(self.shown)) < tolerance
                 if size <= 0 or (is_clear and not (is_small and so_far.gain > 0)):
                     return
-            cases = [self._store.shown[case_id] for case_id in estimate.most_telling(size)]
+            cases = self._most_telling(prompt, head, size)
             if not cases:
                 cases = self._unmet(head)[: size // 2]
                 self._run(head, cases)
             if not cases:
                 return
             self._run(prompt, cases)
+
+    def _most_telling(self, prompt: str, head: str, count: int) -> list[Case]:
+        estimate = Estimate(self.results(prompt), self.results(head), self.history())
+        return [self._store.shown[case_id] for case_id in estimate.most_telling(count)]
+
+    def _points(self, prompt: str, head: str) -> float:
+        """Its lead on the head's cases, and its score on any others that the rivals have met."""
+        own, known = self.results(prompt), self.results(head).shown
+        further = sum(own.score(case_id) for case_id in own.shown if case_id not in known)
+        return self.lead(prompt, head).gain * len(known) + further
 
     def _find_failures(self, prompt: str) -> None:
         is_small = len(self.shown) <= _RUNS_PER_PROMPT
@@ -268,13 +300,10 @@ class CaseRunner:
     def _allowance(self, prompt: str) -> int:
         """What an abandoned prompt did not spend is there for a later one."""
         history = self.history()
-        prompts = len({each.key for each in history} | {self._key(prompt)})
-        share = int(_SHARE_PER_PROMPT * len(self.shown))
-        earned = prompts * min(max(_RUNS_PER_PROMPT, share), MOST_RUNS_PER_PROMPT)
+        # The seed borrows from its first rivals, which are written from its failures.
+        prompts = max(self._rivals, len({each.key for each in history} | {self._key(prompt)}))
+        earned = prompts * runs_per_prompt(len(self.shown), self._rivals)
         return earned - sum(len(each.shown) for each in history)
-
-    def _lead(self, prompt: str, head: str) -> Lead:
-        return lead(self.results(prompt), self.results(head), self.history())
 
     def _key(self, prompt: str) -> str:
         return digest(prompt, self._setup)
@@ -297,6 +326,12 @@ class CaseRunner:
         again = [case for case in cases if known.status(case.id) in ERRORS]
         again += [case for case in unmet if known.non_answer(case.id) == "empty"]
         self._calls.run(prompt, again, keep)
+
+
+def runs_per_prompt(shown: int, rivals: int) -> int:
+    """Most rivals stop early, so all of an iteration's together get what two would alone."""
+    alone = min(max(_RUNS_PER_PROMPT, int(_SHARE_PER_PROMPT * shown)), MOST_RUNS_PER_PROMPT)
+    return alone * 2 // max(2, rivals)
 
 
 def _gives(result: CaseResult, value: tuple[str, str]) -> bool:

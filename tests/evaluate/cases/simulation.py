@@ -58,19 +58,19 @@ def is_kept_and_confirmed(world):
     return is_kept, is_kept and runner.confirm("old", "new").is_confirmed
 
 
-def search(world, candidates=7, on_all_shown=False):
+def search(world, iterations=4, rivals=3, on_all_shown=False):
     """A weak seed, a good first edit, then edits that help as often as they harm."""
-    runner, head = world.runner(), "seed"
+    runner, head = world.runner(rivals=rivals), "seed"
     shown = {case.input for case in runner.shown}
     world.add(head, world.random.choice([0.02, 0.3, 0.55]))
     runner.measure(head)
-    for number in range(candidates):
-        prompt = f"candidate {number}"
-        world.add(prompt, max(world.skill[head], 0.68) + world.random.gauss(0, 0.06))
+    for number in range(iterations):
+        drafts = [f"draft {number}.{rival}" for rival in range(rivals)]
+        for draft in drafts:
+            world.add(draft, max(world.skill[head], 0.68) + world.random.gauss(0, 0.06))
         if on_all_shown:
-            wins = len(world.passes[prompt] & shown) > len(world.passes[head] & shown)
-        else:
-            wins = runner.challenge(prompt, head).gain > 0
-        head = prompt if wins else head
+            head = max([head, *drafts], key=lambda prompt: len(world.passes[prompt] & shown))
+        elif runner.challenge(best := runner.race(drafts, head)[0], head).gain > 0:
+            head = best
     runner.confirm("seed", head)
     return head

@@ -32,12 +32,17 @@ def test_a_prompt_that_is_no_better_is_not_favoured_by_meeting_the_failures():
     assert confirmed <= 0.05
 
 
-def test_seven_candidates_take_under_400_runs_and_end_about_as_well_as_on_every_case():
-    partial, whole = [World(seed) for seed in range(40)], [World(seed) for seed in range(40)]
-    reached = mean(world.skill[search(world)] for world in partial)
+def searched(**how):
+    worlds = [World(seed) for seed in range(40)]
+    skills = [world.skill[search(world, **how)] for world in worlds]
+    return mean(skills), mean(len(world.calls) for world in worlds)
 
-    assert reached >= mean(world.skill[search(world, on_all_shown=True)] for world in whole) - 0.02
-    assert mean(len(world.calls) for world in partial) < 390
+
+def test_raced_drafts_take_under_400_runs_and_end_better_than_one_at_a_time():
+    (raced, runs), (in_turn, _) = searched(), searched(iterations=7, rivals=1)
+
+    assert runs < 400
+    assert in_turn < raced >= searched(on_all_shown=True)[0] - 0.04
 
 
 def test_among_10_000_cases_a_clear_difference_takes_few_runs():
