@@ -3,19 +3,22 @@
 import json
 import os
 import secrets
-import time
 import webbrowser
 from base64 import b64encode
+from concurrent.futures import Future
+from dataclasses import dataclass, field
 from html import escape
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
-from urllib.parse import parse_qs, quote, urlsplit
+from urllib.parse import quote, urlsplit
+
+from fastapi import FastAPI
+from fastapi.responses import HTMLResponse
 
 from bot.concurrency import spawn
 from bot.errors import Refusal, SimmerError
 from bot.github.client import Client
 from bot.github.manifest import PERMISSIONS, manifest
+from bot.service.http_server import HttpServer, listen, url_of
 from bot.settings import Settings
 
 FLOW_SECONDS = 3600  # GitHub's own limit
@@ -42,50 +45,68 @@ def register(public_url: str, org: str | None, settings: Settings, env_file: Pat
             f"Remove it from `{env_file}` or the environment to create a new App."
         )
     _append(env_file, "")  # GitHub shows the key only once, so fail now if it cannot be saved
-    with _Flow(public_url, org, settings, env_file) as flow:
+    with listen("127.0.0.1", 0) as listener:
+        flow = _Flow(url_of(listener), public_url, org, settings, env_file)
+        app = FastAPI(openapi_url=None)
+        for path in ("/", "/done"):
+            app.get(path)(flow.page)
+        server = HttpServer(app, listener)
         print(f"Open {flow.url} in a browser on this machine.", flush=True)
         spawn(lambda: webbrowser.open(flow.url))
-        deadline = time.monotonic() + FLOW_SECONDS
-        while not flow.install_url:
-            if time.monotonic() > deadline:
-                raise SimmerError("GitHub did not answer within the hour. Run the command again.")
-            flow.handle_request()
-    print(f"Wrote {env_file}. Install the App at {flow.install_url}")
+        try:
+            install_url = flow.install_url.result(FLOW_SECONDS)
+        except TimeoutError:
+            late = "GitHub did not answer within the hour. Run the command again."
+            raise SimmerError(late) from None
+        finally:
+            server.stop()
+            server.serving.result()
+    print(f"Wrote {env_file}. Install the App at {install_url}")
     print(f"Then add ANTHROPIC_API_KEY to {env_file}, and run `simmer doctor` and `simmer serve`.")
 
 
-class _Flow(ThreadingHTTPServer):
-    timeout = 0.2
+@dataclass(frozen=True)
+class _Flow:
+    origin: str
+    public_url: str
+    org: str | None
+    settings: Settings
+    env_file: Path
+    state: str = field(default_factory=secrets.token_urlsafe)
+    install_url: Future[str] = field(default_factory=Future)
 
-    def __init__(
-        self, public_url: str, org: str | None, settings: Settings, env_file: Path
-    ) -> None:
-        super().__init__(("127.0.0.1", 0), _Page)
-        self.state = secrets.token_urlsafe()
-        self.install_url = ""
-        self._origin = f"http://127.0.0.1:{self.server_port}"
-        self.url = f"{self._origin}/?state={self.state}"
-        self._public_url = public_url
-        self._owner = f"/organizations/{quote(org)}" if org else ""
-        self._settings = settings
-        self._env_file = env_file
+    @property
+    def url(self) -> str:
+        return f"{self.origin}/?state={self.state}"
 
-    def form(self) -> str:
-        server = self._settings.github_server_url
+    def page(self, state: str = "", code: str = "") -> HTMLResponse:
+        if not secrets.compare_digest(state.encode(), self.state.encode()):
+            return _page("<p>Open the address that <code>simmer create-app</code> printed.", 403)
+        if not code:
+            return _page(self._form())
+        try:
+            self.install_url.set_result(self._convert(code))
+        except SimmerError as error:
+            return _page(f"<p>{escape(str(error))} Reload to try again.", 502)
+        return _page(_DONE.format(install=escape(self.install_url.result())))
+
+    def _form(self) -> str:
+        server = self.settings.github_server_url
+        owner = f"/organizations/{quote(self.org)}" if self.org else ""
         name = f"Simmer {secrets.token_hex(2)}"  # an App's name is unique across GitHub
         return _FORM.format(
-            hook=escape(f"{self._public_url}/webhook"),
+            hook=escape(f"{self.public_url}/webhook"),
             permissions=", ".join(f"{name} ({level})" for name, level in PERMISSIONS.items()),
-            action=escape(f"{server}{self._owner}/settings/apps/new?state={self.state}"),
-            manifest=escape(json.dumps(manifest(name, self._public_url, f"{self._origin}/done"))),
+            action=escape(f"{server}{owner}/settings/apps/new?state={self.state}"),
+            manifest=escape(json.dumps(manifest(name, self.public_url, f"{self.origin}/done"))),
         )
 
-    def convert(self, code: str) -> str:
+    def _convert(self, code: str) -> str:
         """Save the new App's keys, and return where to install it."""
-        client = Client(self._settings.github_api_url, lambda _: "", self._settings.retry_seconds)
+        client = Client(self.settings.github_api_url, lambda _: "", self.settings.retry_seconds)
         app = client.json("POST", f"/app-manifests/{quote(code, safe='')}/conversions")
         _append(
-            self._env_file,
+            self.env_file,
             f"\nSIMMER_APP_ID={app['id']}\n"
             f"SIMMER_PRIVATE_KEY={b64encode(app['pem'].encode()).decode()}\n"
             f"SIMMER_WEBHOOK_SECRET={app['webhook_secret']}\n",
@@ -93,37 +114,8 @@ class _Flow(ThreadingHTTPServer):
         return f"{app['html_url']}/installations/new"
 
 
-class _Page(BaseHTTPRequestHandler):
-    server: _Flow
-
-    def do_GET(self) -> None:
-        query = {name: values[0] for name, values in parse_qs(urlsplit(self.path).query).items()}
-        if not secrets.compare_digest(query.get("state", "").encode(), self.server.state.encode()):
-            self._send(403, "<p>Open the address that <code>simmer create-app</code> printed.")
-        elif "code" not in query:
-            self._send(200, self.server.form())
-        else:
-            self._finish(query["code"])
-
-    def _finish(self, code: str) -> None:
-        try:
-            install_url = self.server.convert(code)
-        except SimmerError as error:
-            self._send(502, f"<p>{escape(str(error))} Reload to try again.")
-            return
-        try:
-            self._send(200, _DONE.format(install=escape(install_url)))
-        finally:
-            self.server.install_url = install_url
-
-    def _send(self, status: int, body: str) -> None:
-        self.send_response(status)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
-        self.end_headers()
-        self.wfile.write(_PAGE.format(body=body).encode())
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Silent, because the address holds the code that yields the App's key."""
+def _page(body: str, status: int = 200) -> HTMLResponse:
+    return HTMLResponse(_PAGE.format(body=body), status)
 
 
 def _append(env_file: Path, text: str) -> None:
