@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from bot.concurrency import Halt, HandedOver, Stopped
 from bot.errors import SimmerError, TransientError
-from bot.git.files import VERSION_TAG
+from bot.git.files import VERSION_TAG, decoded, encoded
 from bot.git.process import GitAbandoned, GitFailed, quote_path, run_git
 from bot.markup import one_line
 from bot.retry import Retry
@@ -181,14 +181,14 @@ class Clone:
         self._over_network("push", "--porcelain", "--no-thin", *lease, "origin", f"{commit}:{ref}")
         self._pushed_refs.add(ref)
 
-    def merge(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    def merge(self, base: str, ours: str, theirs: str) -> str | None:
         """A three-way merge of one file, or None on a conflict."""
         with TemporaryDirectory(dir=self._directory) as directory:
             sides = [Path(directory, name) for name in ("ours", "base", "theirs")]
-            for side, content in zip(sides, (ours, base, theirs), strict=True):
-                side.write_bytes(content)
+            for side, text in zip(sides, (ours, base, theirs), strict=True):
+                side.write_bytes(encoded(text))
             try:
-                return self.git("merge-file", "--stdout", *map(str, sides))
+                return decoded(self.git("merge-file", "--stdout", *map(str, sides)))
             except GitAbandoned:
                 self._halt.check()
                 raise

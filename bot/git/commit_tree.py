@@ -1,7 +1,7 @@
 """The files of one commit in a clone."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from bot import limits
 from bot.errors import TransientError
 from bot.git.clone import Clone
-from bot.git.files import EntryType
+from bot.git.files import EntryType, Files, decoded
 from bot.git.process import GitFailed, split_paths
 from bot.git.submodules import submodule_urls
 
@@ -73,6 +73,9 @@ class GitTree:
             position = start + sizes[path] + 1
             contents[path] = batch[start : position - 1]
         return contents
+
+    def texts(self, paths: Collection[str]) -> Files:
+        return {path: decoded(data) for path, data in self.within(*paths).read(paths).items()}
 
     def version_tag(self) -> str | None:
         return self._clone.version_tag(self.commit)

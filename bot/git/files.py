@@ -66,6 +66,15 @@ def as_text(path: str, data: bytes) -> str:
     return text
 
 
+def decoded(data: bytes) -> str:
+    """Whatever a person has put in a file's place. `encoded` gives the same bytes back."""
+    return data.decode(errors="surrogateescape")
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
 def is_json(path: str) -> bool:
     return path.lower().endswith(".json")
 
@@ -88,4 +97,4 @@ def changed_paths(before: Files, after: Files) -> list[str]:
 def changes(before: Files, after: Files) -> dict[str, bytes | None]:
     """What to write to get from one to the other. None deletes."""
     paths = changed_paths(before, after)
-    return {path: after[path].encode() if path in after else None for path in paths}
+    return {path: encoded(after[path]) if path in after else None for path in paths}

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from bot.git.commit_tree import GitTree
-from bot.git.files import Files, changed_paths
+from bot.git.files import Files, changed_paths, decoded
 from bot.pulls.hunks import hunks
 from bot.pulls.origin import Origin
 from bot.pulls.pull_clone import PullClone
@@ -38,11 +38,7 @@ class BranchState:
             self.marks = [found for mark in own if (found := self._resolved(mark))]
         self.paths = {path for one in run.candidates for path in one.files}
         self.target = self.head.within(*self.paths)
-        self.contents = self.target.read(self.paths)
-
-    @property
-    def texts(self) -> Files:
-        return {p: data.decode(errors="surrogateescape") for p, data in self.contents.items()}
+        self.texts = {path: decoded(it) for path, it in self.target.read(self.paths).items()}
 
     @property
     def reverted(self) -> list[CandidateId]:
@@ -54,7 +50,7 @@ class BranchState:
         return self._run.original if position is None else self._run.candidate(position).files
 
     def matches(self, position: Position) -> bool:
-        return self.contents == {p: text.encode() for p, text in self.files_at(position).items()}
+        return self.texts == self.files_at(position)
 
     @cached_property
     def position(self) -> Position:
@@ -133,11 +129,11 @@ class BranchState:
         """Whether going from one to the other would change nothing on the branch."""
         before, after = self.files_at(start), self.files_at(to)
         for path in changed_paths(before, after):
-            present = self.contents.get(path)
+            present = self.texts.get(path)
             if path not in after or path not in before or present is None:
                 if (present is None) != (path not in after):
                     return False
-            elif self._git.merge(before[path].encode(), present, after[path].encode()) != present:
+            elif self._git.merge(before[path], present, after[path]) != present:
                 return False
         return True
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bot.git.diff import gaps
-from bot.git.files import Files, changed_paths, lines_of
+from bot.git.files import Files, changed_paths, decoded, encoded, lines_of
 from bot.target.sections import is_prose
 
-Merge = Callable[[bytes, bytes, bytes], bytes | None]  # base, ours, theirs; None on a conflict
+Merge = Callable[[str, str, str], str | None]  # base, ours, theirs; None on a conflict
 
 
 @dataclass(frozen=True, order=True)
@@ -68,13 +68,8 @@ def _by_lines(base: str, ours: str, theirs: str) -> str | None:
 def _by_words(base: str, ours: str, theirs: str, merge: Merge) -> str | None:
     """A paragraph is often one line. Git merges lines, so each word is given to it as one."""
 
-    def listed(text: str) -> bytes:
-        words = re.findall(r"\w+|\W", text)
-        return "".join(
-            f"{word.encode(errors='surrogateescape').hex()}\n" for word in words
-        ).encode()
+    def listed(text: str) -> str:
+        return "".join(f"{encoded(word).hex()}\n" for word in re.findall(r"\w+|\W", text))
 
     merged = merge(listed(base), listed(ours), listed(theirs))
-    return (
-        None if merged is None else bytes.fromhex(merged.decode()).decode(errors="surrogateescape")
-    )
+    return merged and decoded(bytes.fromhex(merged))

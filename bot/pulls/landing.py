@@ -1,12 +1,12 @@
 """Commits a run's candidates on the pull request's branch, or takes them back. Never rewrites."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bot.errors import SimmerError
 from bot.git.clone import Change, PushRefused, RefMoved
 from bot.git.commit_tree import GitTree
-from bot.git.files import EntryType, Files
+from bot.git.files import EntryType, Files, changed_paths, changes
 from bot.github.client import Denied
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
@@ -20,7 +20,6 @@ from bot.target.boundary import OutOfBounds, check_vacant
 
 _WHILE_THE_BRANCH_MOVES = Retry(first_pause=0, attempts=3, errors=(RefMoved,))
 
-Contents = Mapping[str, bytes]
 # Gets what would be pushed and the branch's present head, and raises to prevent the push.
 LastCheck = Callable[[GitTree, GitTree], None]
 
@@ -42,8 +41,8 @@ class _Conflict(SimmerError):
 class _Step:
     """One commit: the change from `before` to `after`, merged into what the branch has."""
 
-    before: Contents
-    after: Contents
+    before: Files
+    after: Files
     message: str
 
 
@@ -71,15 +70,12 @@ class Lander:
                 return []
             last = landing[0]
             ends = (last.commit, branch.parent_of(landing[-1].commit))
-            landed, before = (
-                GitTree(self._clone.git, end).within(*branch.paths).read(branch.paths)
-                for end in ends
-            )
+            landed, before = (GitTree(self._clone.git, end).texts(branch.paths) for end in ends)
             new, old = branch.files_at(last.position), branch.files_at(last.came_from)
-            redone = taken_back(new, old, _as_text(before), self._clone.git.merge)
+            redone = taken_back(new, old, before, self._clone.git.merge)
             restores = any(mark.reverts for mark in branch.marks[len(landing) :][:1])
-            if redone != _as_text(landed) and not restores:  # a squash put others' work in them
-                landed, before = _as_bytes(new), _as_bytes(old)
+            if redone != landed and not restores:  # a squash put others' work in them
+                landed, before = new, old
             message = self._messages.landing(last.came_from, last.position, True)
             return [_Step(landed, before, message)]
 
@@ -93,7 +89,7 @@ class Lander:
             before, after = candidate.files, branch.files_at(candidate.parent)
             if (merged := self._without(candidate, branch.texts, branch)) is not None:
                 before, after = branch.texts, merged
-            return [_Step(_as_bytes(before), _as_bytes(after), message)]
+            return [_Step(before, after, message)]
 
         return self._land(revert)
 
@@ -109,13 +105,13 @@ class Lander:
             for name in branch.reverted:
                 left = self._without(self._run.candidate(name), left, branch) or left
             message = self._messages.landing(goal, start, False)
-            return [_Step(_as_bytes(left), _as_bytes(branch.files_at(goal)), message)]
+            return [_Step(left, branch.files_at(goal), message)]
         line = [None, *(one.id for one in self._run.lineage(self._run.candidate(goal)))]
         if start == goal and not branch.matches(goal):  # part of it may have been taken back
             stops = [start := branch.start, goal]
         else:
             stops = line[line.index(start) :] if start in line else [start, goal]
-        versions = [_as_bytes(branch.files_at(stop)) for stop in stops]
+        versions = [branch.files_at(stop) for stop in stops]
         return [
             _Step(before, after, self._messages.landing(stop, start, False))
             for before, after, stop in zip(versions, versions[1:], stops[1:], strict=False)
@@ -135,29 +131,26 @@ class Lander:
             cause = "The branch kept moving while Simmer tried to push to it."
         except (PushRefused, _Conflict) as error:
             cause = str(error)
-        raise NotLanded(cause, _as_text(steps[0].before), _as_text(steps[-1].after))
+        raise NotLanded(cause, steps[0].before, steps[-1].after)
 
     def _replay(self, branch: BranchState, steps: Sequence[_Step]) -> list[Change]:
-        contents: dict[str, bytes | None] = dict(branch.contents)
+        present = branch.texts
         base = GitTree(self._clone.git, self._origin.base).within(*self._run.brief.target.paths)
         replayed = []
         for step in steps:
-            merged = {
-                path: self._merge(branch, path, step, contents.get(path))
-                for path in sorted({*step.before, *step.after})
-                if step.before.get(path) != step.after.get(path)
-            }
-            if edits := {path: new for path, new in merged.items() if new != contents.get(path)}:
-                restored = base.executable(edits.keys() - branch.contents.keys())
+            merged = dict(present)
+            for path in changed_paths(step.before, step.after):
+                if (text := self._merge(branch, path, step, merged.pop(path, None))) is not None:
+                    merged[path] = text
+            if edits := changes(present, merged):
+                restored = base.executable(edits.keys() - branch.texts.keys())
                 replayed.append(
                     Change(step.message, edits, branch.target.executable(edits) | restored)
                 )
-            contents |= edits
+            present = merged
         return replayed
 
-    def _merge(
-        self, branch: BranchState, path: str, step: _Step, theirs: bytes | None
-    ) -> bytes | None:
+    def _merge(self, branch: BranchState, path: str, step: _Step, theirs: str | None) -> str | None:
         base, new = step.before.get(path), step.after.get(path)
         if branch.target.kinds.get(path, EntryType.FILE) is not EntryType.FILE or (
             new is not None and theirs is None and _is_obstructed(branch.head, path)
@@ -212,14 +205,6 @@ class Lander:
             failure = RefMoved if "fast forward" in str(error) else PushRefused
             raise failure(str(error)) from error
         return tuple(commits[1:])
-
-
-def _as_bytes(files: Files) -> dict[str, bytes]:
-    return {path: text.encode(errors="surrogateescape") for path, text in files.items()}
-
-
-def _as_text(contents: Contents) -> Files:
-    return {path: data.decode(errors="replace") for path, data in contents.items()}
 
 
 def _is_obstructed(head: GitTree, path: str) -> bool:

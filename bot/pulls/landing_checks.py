@@ -7,7 +7,7 @@ from bot.config.ceilings import within_ceilings
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.commit_tree import GitTree
-from bot.git.files import changes
+from bot.git.files import changed_paths
 from bot.loop.retest import broken_check, on_tree
 from bot.measures.catalog import measured_by, measures_of
 from bot.pulls.branch_records import BranchRecords
@@ -25,11 +25,9 @@ Refuse = Callable[[str], Refusal]
 
 def is_tree_of(base: str, run: Run, candidate: Candidate, tree: GitTree) -> bool:
     """Simmer's own earlier landings move the head too, and call for no second test."""
-    tested = changes(run.original, candidate.files)
-    if {*tree.changed_since(base)} != tested.keys():
-        return False
-    found = tree.within(*tested).read(tested)
-    return all(found.get(path) == data for path, data in tested.items())
+    paths = changed_paths(run.original, candidate.files)
+    tested = {path: candidate.files[path] for path in paths if path in candidate.files}
+    return sorted(tree.changed_since(base)) == paths and tree.texts(paths) == tested
 
 
 def tested_first(

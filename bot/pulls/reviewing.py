@@ -6,6 +6,7 @@ It says each thing once, however often its command is retried.
 import logging
 
 from bot.errors import SimmerError
+from bot.git.clone import Clone
 from bot.git.files import Files, changed_paths
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
@@ -29,7 +30,7 @@ def suggest(context: CommandContext, run: Run, origin: Origin) -> tuple[int, int
         return len(posted), total - len(posted)
     branch = BranchState(clone, run, origin)
     present = branch.texts
-    goal = {**present, **_merged(context, before, run.head.files, present)}
+    goal = _merged(clone.git, before, run.head.files, present)
     # GitHub's listing lags behind a push, and a diff of another version has other lines.
     patches = {
         file.filename: file.patch
@@ -91,12 +92,10 @@ def _comment(comments: CommentStore, key: str, suggestion: Suggestion) -> dict[s
     return place | {"body": comments.marking("suggestion", name, text)}
 
 
-def _merged(context: CommandContext, before: Files, after: Files, present: Files) -> Files:
-    """The edited files, with what was pushed meanwhile. One that conflicts is left out."""
-    merged = {}
-    for path in changed_paths(before, after):
-        if path in before and path in after and path in present:
-            sides = (files[path].encode(errors="replace") for files in (before, present, after))
-            if (data := context.clone.git.merge(*sides)) is not None:
-                merged[path] = data.decode()
+def _merged(git: Clone, before: Files, after: Files, present: Files) -> Files:
+    """The edits, laid over what was pushed meanwhile. A file that conflicts stays as it is."""
+    merged = dict(present)
+    for path in before.keys() & after.keys() & present.keys() & {*changed_paths(before, after)}:
+        if (text := git.merge(before[path], present[path], after[path])) is not None:
+            merged[path] = text
     return merged

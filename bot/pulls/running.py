@@ -41,9 +41,7 @@ def carry_out(
     opened = _interrupted(context, refs, keys) or open_run(max(refs, default=0) + 1)
     run = opened.run
     if run.options.iterations == 0:  # a record does not keep these
-        base = clone.fetch_base().within(*run.brief.target.paths)
-        copies = base.read(run.brief.target.paths).items()
-        run = replace(run, base_files={path: it.decode(errors="replace") for path, it in copies})
+        run = replace(run, base_files=clone.fetch_base().texts(run.brief.target.paths))
     branch = RunBranch(clone, run, opened.origin, opened.stored)
     publisher = Publisher(context, branch)
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from bot.config.schema import Options
 from bot.errors import Refusal
-from bot.git.files import Files, Tree
+from bot.git.files import Files, Tree, decoded
 from bot.hosts.place import Holding
 from bot.report.records import evidence_path
 from bot.run.candidate import CandidateId, digest
@@ -55,7 +55,7 @@ class LocalRecords:
     def position(self) -> Holding | None:
         paths = sorted(self._paths)
         found = self._project.tree(paths).read(paths)
-        present = digest({path: it.decode(errors="surrogateescape") for path, it in found.items()})
+        present = digest({path: decoded(it) for path, it in found.items()})
         for one in (self.run.head, *self.run.candidates):
             if one.digest == present:  # if it is another, a person applied it or went back to it
                 return Holding(one.id, None if one.id == self._record.on_disk else one.id)

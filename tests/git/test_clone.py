@@ -161,12 +161,12 @@ def test_a_submodule_s_address_is_rebuilt_or_dropped(url, name):
 
 def test_a_merge_that_was_killed_is_no_conflict(github, clone_of, halt, monkeypatch):
     clone = clone_of(github.create_repository({"a.md": "a"}))
-    assert clone.merge(b"a", b"b", b"c") is None
+    assert clone.merge("a", "b", "c") is None
     killed = GitAbandoned("merge-file", -9, b"", b"it did not answer in time")
     monkeypatch.setattr("bot.git.clone.run_git", Mock(side_effect=killed))
 
     with pytest.raises(GitAbandoned):
-        clone.merge(b"a", b"b", b"c")
+        clone.merge("a", "b", "c")
     halt.set("Stopped.")
     with pytest.raises(Stopped):
-        clone.merge(b"a", b"b", b"c")
+        clone.merge("a", "b", "c")

@@ -47,8 +47,7 @@ class Why(Command):
         _, caller = Parts.within(options.budget_usd, context.host, context.control).callers(options)
         whole, lines = self.phrase.whole, ""
         if comment and comment.path and comment.path in run.head.files:
-            data = clone.head.read([comment.path]).get(comment.path, b"")
-            lines = commented_text(comment, {comment.path: data.decode(errors="replace")})
+            lines = commented_text(comment, {comment.path: "", **clone.head.texts([comment.path])})
         asked = joined(whole.before, whole.line, whole.after)
         question = context.discussion.without_our_words(asked, run.head.files)
         answer = explain(
