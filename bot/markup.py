@@ -22,6 +22,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("", text)
 
 
+def with_lf(text: str) -> str:
+    """Any line end becomes LF, so each redrawing of a progress bar gets a line too."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def one_line(text: str, limit: int = 2000) -> str:
     return _shortened(" ".join(printable(text[: limit * 4]).split()), limit)
 

@@ -8,7 +8,6 @@ import regex
 
 from bot.errors import SimmerError
 
-SECONDS = 2.0
 # Compiling has no time limit, and writes `x{n}` out n times.
 MOST_PARTS = 50_000
 # To `re`, the braces of `x{e}` are text. To `regex`, they ask for approximate matching.
@@ -40,27 +39,23 @@ class PatternTooSlow(SimmerError):
 
 def check_pattern(pattern: str) -> int:
     """Its number of groups. Raises a ValueError, whose message can follow the pattern's name."""
-    return _compiled(pattern, 0).groups
+    return _compiled(pattern).groups
 
 
-def matches(
-    pattern: str, text: str, flags: int = 0, seconds: float = SECONDS
-) -> Iterator[regex.Match[str]]:
-    """As `re.finditer`, while other threads run. The time limit is for all the matches."""
+def matches(pattern: str, text: str, seconds: float) -> Iterator[regex.Match[str]]:
+    """As a multiline `re.finditer`, while other threads run. The time is for all the matches."""
     try:
-        yield from _compiled(pattern, flags).finditer(text, concurrent=True, timeout=seconds)
+        yield from _compiled(pattern).finditer(text, concurrent=True, timeout=seconds)
     except TimeoutError:
         raise PatternTooSlow(pattern) from None
 
 
 @lru_cache(maxsize=32)
-def _compiled(pattern: str, flags: int) -> regex.Pattern[str]:
-    if flags & re.ASCII:  # the one flag that the two packages number differently
-        flags = flags & ~int(re.ASCII) | regex.ASCII
+def _compiled(pattern: str) -> regex.Pattern[str]:
     pattern = _FUZZY.sub(_as_text, _without_layout(pattern))
     _check_size(pattern)
     try:
-        return regex.compile(pattern, int(flags) | regex.VERSION0, cache_pattern=False)
+        return regex.compile(pattern, regex.MULTILINE | regex.VERSION0, cache_pattern=False)
     except regex.error as error:
         raise ValueError(f"is not a regular expression: {error}") from error
     except RecursionError:

@@ -10,24 +10,24 @@ ENDLESS = (r"^(a|aa)+\1$", "a" * 80 + "b")
 
 
 @pytest.mark.parametrize(
-    ("pattern", "text", "flags"),
+    ("pattern", "text"),
     [
-        (r"accuracy: ([\d.]+)", "accuracy: 0.91", 0),
-        (r"(?i)^LOSS (?P<value>\S+)$", "x\nloss 3\ny", re.MULTILINE),
-        (r"\w+", "été", re.ASCII),
-        (r"a.b", "A\nb", re.DOTALL | re.IGNORECASE),
-        (r'{"score": (\d{1,3})}', '{"score": 12}', 0),
-        (r"time{s} (\d+)", "time 1, time{s} 2", 0),
-        (r"time\{s} (\d+)", "time 1, time{s} 2", 0),
-        ("(?ix) score [ #] \\  (\\d+)  # the number", "SCORE# 12", 0),
-        (r"\w{8}-\w{4}-(\w{4}-){2}\w{12}", "a" * 8 + "-aaaa" * 3 + "-" + "a" * 12, 0),
-        ("(?x: a (?-x: b) c ) d#", "a bc d#", 0),
-        (r"straße", "STRASSE", re.IGNORECASE),
+        (r"accuracy: ([\d.]+)", "accuracy: 0.91"),
+        (r"(?i)^LOSS (?P<value>\S+)$", "x\nloss 3\ny"),
+        (r"(?a)\w+", "été"),
+        (r"(?si)a.b", "A\nb"),
+        (r'{"score": (\d{1,3})}', '{"score": 12}'),
+        (r"time{s} (\d+)", "time 1, time{s} 2"),
+        (r"time\{s} (\d+)", "time 1, time{s} 2"),
+        ("(?ix) score [ #] \\  (\\d+)  # the number", "SCORE# 12"),
+        (r"\w{8}-\w{4}-(\w{4}-){2}\w{12}", "a" * 8 + "-aaaa" * 3 + "-" + "a" * 12),
+        ("(?x: a (?-x: b) c ) d#", "a bc d#"),
+        (r"(?i)straße", "STRASSE"),
     ],
 )
-def test_a_pattern_means_what_it_means_to_re(pattern, text, flags):
-    expected = [found.span() for found in re.finditer(pattern, text, flags)]
-    assert [found.span() for found in matches(pattern, text, flags)] == expected
+def test_a_pattern_means_what_it_means_to_re(pattern, text):
+    expected = [found.span() for found in re.finditer(pattern, text, re.MULTILINE)]
+    assert [found.span() for found in matches(pattern, text, 2)] == expected
 
 
 def test_a_pattern_that_would_never_end_is_named():
@@ -81,4 +81,4 @@ def test_a_pattern_that_cannot_be_compiled_safely_is_refused_with_the_cause(patt
     with pytest.raises(ValueError, match=cause):
         check_pattern(pattern)
     with pytest.raises(ValueError, match=cause):
-        list(matches(pattern, ""))
+        list(matches(pattern, "", 2))

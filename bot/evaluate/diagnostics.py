@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bot.evaluate.terminal_text import plain_output
-from bot.markup import first_few, one_line
+from bot.markup import first_few, one_line, with_lf
 
 _LINE_CHARACTERS = 1_000
 _SHOWN = 3
@@ -41,7 +40,7 @@ class Diagnostics:
 
 
 def read_diagnostics(output: str) -> Diagnostics | None:
-    text = plain_output(output)
+    text = with_lf(output)
     counts = Counter(
         one_line(_MOVES.sub("", f"{path.removeprefix('./')}: {message}"), _LINE_CHARACTERS)
         for path, message in _found(text)

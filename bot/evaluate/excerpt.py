@@ -2,7 +2,7 @@
 
 import re
 
-from bot.evaluate.terminal_text import plain_output
+from bot.markup import with_lf
 
 _FIRST_FAILURE = re.compile(
     r"^(?:=+ (?:FAILURES|ERRORS) =+$|(?:FAIL|ERROR): | *+(?:not ok |--- FAIL|● |\d++ failing$)"
@@ -16,7 +16,7 @@ _LEAD_IN = 300  # characters, since some runners print a test's messages before 
 
 def failures_in(output: str, limit: int) -> str:
     """From the first failure on, without warnings and tests that passed. Empty if none shows."""
-    text = _PASSED.sub("", _PYTEST_WARNINGS.sub("", plain_output(output) + "\n"))
+    text = _PASSED.sub("", _PYTEST_WARNINGS.sub("", with_lf(output) + "\n"))
     if not (first := _FIRST_FAILURE.search(text)):
         return ""
     start = text.rfind("\n", 0, max(first.start() - _LEAD_IN, 0)) + 1

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from bot import patterns
 from bot.config.schema import Metric
-from bot.evaluate.terminal_text import plain_output
+from bot.markup import with_lf
 
 PATTERN_SECONDS = 10
 _CONTEXT = 100  # characters on each side of a match in which the rest of its number may be
@@ -68,12 +68,11 @@ def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = Non
     """The last match on stdout, or else on stderr, in the seed's `unit`: None for the seed."""
     assert metric.pattern is not None
     pattern, separators = _widened(metric.pattern)
-    texts = plain_output(stdout), plain_output(stderr)
+    texts = with_lf(stdout), with_lf(stderr)
     try:
         # Both are searched, so that a match on stdout cannot displace one on stderr unnoticed.
         found = [
-            deque(patterns.matches(pattern, text, re.MULTILINE, PATTERN_SECONDS), maxlen=2)
-            for text in texts
+            deque(patterns.matches(pattern, text, PATTERN_SECONDS), maxlen=2) for text in texts
         ]
     except patterns.PatternTooSlow:
         return PrintedNumber(None, problem=str(patterns.PatternTooSlow(metric.pattern)))

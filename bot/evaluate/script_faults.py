@@ -4,10 +4,9 @@ import re
 
 from bot.config.schema import Options
 from bot.evaluate.suite import read_suite
-from bot.evaluate.terminal_text import plain_output
 from bot.languages.advice import INSTALL
 from bot.languages.catalog import START_FAULTS
-from bot.markup import code, head_and_tail
+from bot.markup import code, head_and_tail, with_lf
 from bot.sandbox.finished import obstacle_in
 
 _EXAMINED_CHARACTERS = 40_000
@@ -33,7 +32,7 @@ def why_not_started(command: str, status: int, output: str) -> str:
         return ""
     if obstacle := obstacle_in(output):
         return obstacle
-    text = plain_output(head_and_tail(output, _EXAMINED_CHARACTERS))
+    text = with_lf(head_and_tail(output, _EXAMINED_CHARACTERS))
     suite = read_suite(text)
     if suite and suite.total:
         return ""  # any complaint is then a test's own

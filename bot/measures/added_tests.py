@@ -7,9 +7,9 @@ from bot.git.files import Files, changed_paths
 from bot.languages.catalog import is_test
 from bot.markup import code, one_line
 from bot.measures.checks import Check
-from bot.measures.measure import Comparison, Measure
+from bot.measures.measure import Unranked
 from bot.measures.metric import Metric
-from bot.measures.trial import Fresh, Trial
+from bot.measures.trial import Fresh
 from bot.roles.fault_writer import Fault, write_faults
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding
@@ -19,17 +19,11 @@ from bot.target.view import View
 from bot.target.weakening import adds_tests
 
 
-class AddedTests(Measure[None]):
-    KEY, TITLE, IS_REPEATABLE = "added-tests", "Added tests", False
+class AddedTests(Unranked[None]):
+    KEY, TITLE = "added-tests", "Added tests"
 
     def applies(self) -> bool:
         return self.options.has_checks and any(one.adds_tests for one in self.run.candidates)
-
-    def take(self, trial: Trial) -> None:
-        return None
-
-    def compare(self, new: Candidate, old: Candidate) -> Comparison:
-        return Comparison()
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
         old, new = fresh.pairs(self.profile)[-1]

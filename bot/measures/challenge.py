@@ -11,8 +11,8 @@ from bot.languages.tally import TestStatus
 from bot.markup import counted, first_few, head_and_tail, quoted
 from bot.measures.checks import Check
 from bot.measures.forecast import Estimate, Forecast
-from bot.measures.measure import Comparison, Measure
-from bot.measures.trial import Fresh, Trial
+from bot.measures.measure import Measure, Unranked
+from bot.measures.trial import Fresh
 from bot.roles.challenger import Challenger
 from bot.roles.informant import Audience
 from bot.roles.prompt_parts import paragraphs, section
@@ -69,20 +69,14 @@ class _Results:
         return ""
 
 
-class Challenge(Measure[None]):
-    KEY, TITLE, IS_REPEATABLE = "challenge", "Challenge", False
+class Challenge(Unranked[None]):
+    KEY, TITLE = "challenge", "Challenge"
 
     def applies(self) -> bool:
         options, own = self.options, self.run.options
         is_by_scripts = options.has_checks and not options.cases and options.evaluation != "judge"
         is_confirming = own.confirm and own.iterations > 0 and not own.variants
         return options.challenge and is_by_scripts and is_confirming and self.run.has_code
-
-    def take(self, trial: Trial) -> None:
-        return None
-
-    def compare(self, new: Candidate, old: Candidate) -> Comparison:
-        return Comparison()
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
         scripts = [

@@ -25,6 +25,7 @@ from bot.roles.prompt_parts import paragraphs, section
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding
 from bot.run.state import Run
+from bot.sandbox.finished import NOT_STARTED
 from bot.sandbox.runner import SetupFailure
 from bot.target.protection import exempt_tests, protection_for
 from bot.target.view import View
@@ -49,11 +50,8 @@ class Check(Measure[ScriptRun]):
 
     @property
     def title(self) -> str:
-        return (
-            super().title.replace(self.TITLE, f"Check {self.label}", 1)
-            if self.label
-            else super().title
-        )
+        title = super().title
+        return title.replace(self.TITLE, f"Check {self.label}", 1) if self.label else title
 
     @property
     def subject(self) -> str:
@@ -105,7 +103,7 @@ class Check(Measure[ScriptRun]):
     def check_seed(self, seed: Candidate) -> None:
         if (ran := self.of(seed)) is None:
             return
-        is_examined = self.options.preflight or ran.status in (126, 127)
+        is_examined = self.options.preflight or ran.status in NOT_STARTED
         if is_examined and (cause := why_not_started(self.script, ran.status, ran.output)):
             whose = f" of profile {code(self.profile)}" if self.profile else ""
             raise SetupFailure(
@@ -152,10 +150,10 @@ class Check(Measure[ScriptRun]):
         return Comparison(found.lead, loss or found.loss, is_final)
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
-        while len(pairs := fresh.pairs(self.profile)) < max(
+        while len(fresh.pairs(self.profile)) < max(
             _PAIRS_THAT_CONFIRM * decides, _PAIRS_AFTER_A_FLAKE * bool(self._flakes(fresh)[1])
         ):
-            fresh.pair(self.profile, new_first=len(pairs) % 2 == 1)
+            fresh.another_pair(self.profile)
         return self._with_flakes(super().confirm(fresh, decides), fresh)
 
     def _flakes(self, fresh: Fresh) -> list[Counter[str]]:

@@ -17,7 +17,7 @@ from bot.roles.informant import Audience
 from bot.roles.prompt_parts import section
 from bot.run.candidate import BULKY, Candidate
 from bot.run.findings import Finding
-from bot.sandbox.finished import Finished, failure_line
+from bot.sandbox.finished import Finished, how_it_failed
 from bot.sandbox.runner import SetupFailure
 
 _LOSSES_BEYOND_LUCK = 5  # in a row, which noise alone gives once in 32 times
@@ -35,9 +35,7 @@ class Samples:
     problem: str = ""  # why there is none, if the output had something unclear
     part: str = ""  # of the evaluator: which of its checks printed it
     place: str | None = None  # of the match among several, if that is known
-    benchmarks: dict[str, float] = field(
-        default_factory=dict, metadata=BULKY
-    )  # of the first sample
+    benchmarks: dict[str, float] = field(default_factory=dict, metadata=BULKY)  # the first sample's
 
 
 class _NoSample(Exception):
@@ -126,8 +124,7 @@ class Metric(Measure[Samples]):
         ran = next((it for it in reversed(runs) if it.status), runs[-1])
         if ran.status and any(path in (ran.log or ran.output) for path in seed.files):
             return  # it blames the target, which a candidate can mend
-        last = failure_line(ran.output).replace("`", "'")
-        ended = f"It exited with status {ran.status}" + (f": `{last}`." if last else ".")
+        ended = f"It {how_it_failed(ran.status, ran.output)}"
         pattern = self.keys.pattern
         missing = f"The evaluator's output for the seed has no number that matches `{pattern}`."
         if self.keys.file:
@@ -183,14 +180,13 @@ class Metric(Measure[Samples]):
         found = self._as_a_whole(fresh, decides)
         if found.standing in ("worse", "unknown") or not self.keys.file:
             return found
-        while (slower := self._slower(fresh)) and len(
-            fresh.pairs(self.profile)
-        ) < _LOSSES_BEYOND_LUCK:
-            fresh.pair(self.profile, new_first=len(fresh.pairs(self.profile)) % 2 == 1)
+        while len(fresh.pairs(self.profile)) < _LOSSES_BEYOND_LUCK and self._slower(fresh):
+            fresh.another_pair(self.profile)
         for old, new in fresh.pairs(self.profile):
             if odd := self._unpaired(new, old):
                 why = f"when run again, the benchmarks were not the same ones: {odd}"
                 return replace(found, standing="unknown", why=why)
+        slower = self._slower(fresh)
         why = f"the benchmark {first_few(slower, 3)} got slower"
         return replace(found, standing="worse", why=why) if slower else found
 
@@ -246,7 +242,7 @@ class Metric(Measure[Samples]):
                 return Finding(standing="better" if min(leads) == inf else "level", said=said)
             if len(pairs) >= (2 if len(values) == 1 else _LOSSES_BEYOND_LUCK):
                 return Finding(standing="worse", said=said, why="the metric got worse")
-            fresh.pair(self.profile, new_first=len(pairs) % 2 == 1)
+            fresh.another_pair(self.profile)
 
     def sees(self, path: str, fresh: Fresh) -> bool:
         intact, damaged = fresh.probe(self.profile, path)

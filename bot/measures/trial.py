@@ -12,7 +12,7 @@ from bot.evaluate.damage import damaged_alone, fails_only_when_run
 from bot.roles.comparison import Pair, Reading
 from bot.roles.informant import Informant
 from bot.run.candidate import Candidate
-from bot.sandbox.finished import Finished
+from bot.sandbox.finished import NOT_STARTED, Finished
 from bot.sandbox.runner import Checkout, Runner, SetupFailure
 
 Purpose = Literal[
@@ -46,7 +46,7 @@ class Trial:
             for part, script in checks.items():
                 if is_valid or self.purpose in ("probe", "holdout"):
                     ran[part_key("evaluator", part)] = self._check(checkout, part, script)
-        if is_holdout and ran["evaluator"].could_not_start:
+        if is_holdout and ran["evaluator"].status in NOT_STARTED:
             raise SetupFailure(f"`holdout` could not start (status {ran['evaluator'].status}).")
         return ran
 
@@ -99,6 +99,10 @@ class Fresh:
     def pairs(self, profile: str) -> list[Pair]:
         """All so far, whatever they were taken for, and at least one."""
         return self._pairs[profile] or [self.pair(profile)]
+
+    def another_pair(self, profile: str) -> None:
+        """In the other order than the last."""
+        self.pair(profile, new_first=len(self.pairs(profile)) % 2 == 1)
 
     def probe(self, profile: str, path: str) -> Pair:
         """A version that has the file: intact, and with that file alone damaged."""

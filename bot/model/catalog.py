@@ -100,9 +100,7 @@ def _at_address(spec: ModelSpec, url: str, name: str) -> ModelSpec:
     if openai := _OPENAI_URL.fullmatch(url):
         spec = _as_openai(spec, name, list_price("openai", name))
         return replace(spec, surcharge=_REGIONAL_SURCHARGE) if openai["region"] else spec
-    listing = listed(
-        name.removeprefix("models/"), provider_api_url=url
-    )  # as Gemini lists its names
+    listing = listed(name.removeprefix("models/"), provider_api_url=url)  # Gemini's names have that
     if listing is None:
         return replace(spec, rate=_above_the_unknown_rate(name))
     if listing.provider == "azure":

@@ -21,9 +21,7 @@ class Outlet(Protocol):
 class Attachments:
     stdin: bytes | socket.socket = b""  # a socket is for a conversation with the script
     outlet: Outlet | None = None
-    watch: Callable[[], None] = lambda: (
-        None
-    )  # is called while the script runs, and raises to end it
+    watch: Callable[[], None] = lambda: None  # called while the script runs, and raises to end it
     timeout: float | None = None  # in the place of the config's
 
 

@@ -7,6 +7,7 @@ from bot import limits
 from bot.markup import one_line
 from bot.redaction import Redactor
 
+NOT_STARTED = (126, 127)  # a shell's statuses
 _ESCAPE_CODE = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?"
 )
@@ -92,8 +93,9 @@ class Finished:
         return self.redact(self.raw_output)
 
     @property
-    def could_not_start(self) -> bool:
-        return self.status in (126, 127)
+    def failure(self) -> str:
+        """To follow the script's name."""
+        return f"{how_it_failed(self.status, self.output)} {self.hint}".strip()
 
 
 def as_plain_text(output: bytes | bytearray) -> str:
@@ -105,6 +107,11 @@ def failure_line(output: str) -> str:
     lines = (line[:400] for line in output[-50_000:].splitlines())
     errors = (line for line in lines if _ERROR_LINE.search(line) and not _BOILERPLATE.search(line))
     return one_line(next(errors, output[-400:]))
+
+
+def how_it_failed(status: int, output: str) -> str:
+    line = failure_line(output).replace("`", "'")
+    return f"exited with status {status}" + (f": `{line}`." if line else ".")
 
 
 def obstacle_in(output: str) -> str:

@@ -18,7 +18,7 @@ from bot.languages.catalog import OFFLINE
 from bot.sandbox import dependencies, report_file
 from bot.sandbox.attachments import NOTHING_ATTACHED, Attachments
 from bot.sandbox.confinement import Sandbox
-from bot.sandbox.finished import Finished, failure_line
+from bot.sandbox.finished import Finished
 from bot.sandbox.history import History
 from bot.sandbox.python_installs import import_roots
 from bot.sandbox.working_copy import WorkingCopy, duplicate, remove
@@ -229,8 +229,7 @@ class SandboxedRunner:
         self._commit(copy, history, self._boundary.original)
         finished = self.execute(copy, script, None)
         if finished.status:
-            message = f"`setup` {how_it_failed(finished)} {finished.hint}".strip()
-            raise SetupFailure(message, finished.output[-_OUTPUT_CHARACTERS:])
+            raise SetupFailure(f"`setup` {finished.failure}", finished.output[-_OUTPUT_CHARACTERS:])
         remove(copy.inside(".git"))
         untouched.rename(history.directory)
         sites = [site for pattern in _SITES_IN_THE_AREA for site in copy.area.glob(pattern)]
@@ -286,8 +285,3 @@ def _in_the_copy(entry: str, checkout: Path, copy: Path) -> str:
         if moved.is_dir() and moved.resolve() == moved:
             return str(moved)
     return entry
-
-
-def how_it_failed(finished: Finished) -> str:
-    line = failure_line(finished.output).replace("`", "'")
-    return f"exited with status {finished.status}" + (f": `{line}`." if line else ".")

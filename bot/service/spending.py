@@ -65,9 +65,7 @@ class DailyAccount:
     def _reserve(self, connection: sa.Connection, key: str, claim: Claim) -> float | None:
         """The dollars that were reserved, or None if it is better to wait."""
         day = _today()
-        self._add(
-            connection, spending, 0, owner=self._owner, day=day
-        )  # which locks the owner's row
+        self._add(connection, spending, 0, owner=self._owner, day=day)  # locks the owner's row
         # An earlier try may have been committed although its connection was lost.
         connection.execute(reservations.delete().filter_by(id=key))
         spare, in_flight = self._balance(connection, day)

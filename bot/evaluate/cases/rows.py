@@ -13,7 +13,7 @@ from bot.evaluate.cases.chat import is_chat
 from bot.evaluate.cases.columns import GRADING, is_usual
 from bot.evaluate.cases.formats import FORMATS
 from bot.evaluate.cases.literal_scalars import as_text, unique_keys
-from bot.markup import code
+from bot.markup import code, with_lf
 
 _BESIDE_VARS = ("vars", "description", "metadata", *GRADING)
 _SPECIAL_COLUMN = re.compile(r"__(expected|prefix|suffix|threshold|config)")
@@ -45,7 +45,7 @@ def read_rows(path: str, data: bytes) -> list[Row]:
         raise Refusal(f"{code(path)} is larger than the limit of {limits.CASE_FILE_BYTES:,} bytes.")
     if data.startswith(b"version https://git-lfs."):
         raise Refusal(f"{code(path)} is kept in Git LFS. Commit the cases as a plain file.")
-    text = data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+    text = with_lf(data.decode(json.detect_encoding(data)))
     rows: list[Row] = []
     for line, written in written_rows(text):
         try:

@@ -17,7 +17,7 @@ from bot.markup import code, one_line
 from bot.model.messages import Json, json_object
 from bot.sandbox.attachments import Attachments
 from bot.sandbox.finished import Finished
-from bot.sandbox.runner import Checkout, Runner, SetupFailure, how_it_failed
+from bot.sandbox.runner import Checkout, Runner, SetupFailure
 from bot.target.boundary import Boundary
 from bot.target.scripts import scripts_of
 
@@ -59,7 +59,7 @@ class ScoreScript:
     def __call__(self, case: Case, reply: str) -> Mark:
         finished = self._run(_as_data(case), reply)
         if finished.status:
-            raise CaseError(f"`score` {how_it_failed(finished)} {finished.hint}".strip())
+            raise CaseError(f"`score` {finished.failure}")
         found = _NUMBER_AND_REASON.match(finished.stdout)
         if not found or (score := float(found[1])) > 1:
             printed = one_line(finished.redact(finished.stdout), 200)

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 
 import regex
 
+from bot.markup import with_lf
+
 FEWEST_TO_SPLIT = 45
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+|\p{S}")
 
@@ -18,7 +20,7 @@ def default_share(count: int) -> float:
 
 def canonical_input(variables: Mapping[str, str]) -> str:
     """One text for a case's variables, whatever their order. A lone variable is just its text."""
-    texts = {name.casefold(): _plain(text) for name, text in variables.items()}
+    texts = {name.casefold(): with_lf(text).strip() for name, text in variables.items()}
     if len(texts) == 1:
         return next(iter(texts.values()))
     return json.dumps(texts, sort_keys=True, ensure_ascii=False)
@@ -35,12 +37,8 @@ def place(input_text: str) -> int:
 
 def likeness(input_text: str) -> str:
     """The same for inputs that differ only in letter case, space or punctuation."""
-    return "".join(words_of(input_text)) or _plain(input_text)
+    return "".join(words_of(input_text)) or with_lf(input_text).strip()
 
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
-
-
-def _plain(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip()

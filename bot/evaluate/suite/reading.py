@@ -8,10 +8,9 @@ from dataclasses import replace
 from bot.evaluate.suite import junit
 from bot.evaluate.suite.prefixes import labelled_outputs
 from bot.evaluate.suite.results import Suite
-from bot.evaluate.terminal_text import plain_output
 from bot.languages.catalog import RUNNERS
 from bot.languages.tally import Tally, TestStatus
-from bot.markup import one_line
+from bot.markup import one_line, with_lf
 
 NAME_CHARACTERS = 500
 
@@ -22,7 +21,7 @@ def read_suite(
     output: str, reports: Sequence[bytes] | None = None, redact: Callable[[str], str] = str
 ) -> Suite | None:
     """The reports' results if there are any, or else the output's. None if it shows no tests."""
-    text = plain_output(output)
+    text = with_lf(output)
     tallies = [tally for part in (text, *labelled_outputs(text)) for tally in _printed(part)]
     if reports:
         suite = _added_up(list(map(junit.read_junit, reports)), redact)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from bot.markdown_blocks import Block, read_blocks
+from bot.markup import with_lf
 
 MARKER_PREFIX = "<!-- simmer:"
 # More lines and list markers than the longest comment that a person writes. See `read_blocks`.
@@ -74,7 +75,7 @@ def without_html_comments(text: str) -> str:
 
 
 def _unified(body: str) -> str:
-    return body.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    return with_lf(body.replace("\0", ""))
 
 
 def _command_line(blocks: list[Block], lines: list[str]) -> int | None:
