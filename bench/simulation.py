@@ -11,7 +11,7 @@ from bench.in_process_model import InProcessModel
 from bench.noise import NOISES
 from bench.rig import Row
 from bot.concurrency import Halt
-from bot.config.schema import Metric, Options
+from bot.config.schema import MetricSettings, Options
 from bot.demo.model.question import Question
 from bot.git.files import Files
 from bot.git.local_tree import LocalTree
@@ -155,7 +155,7 @@ def noisy_metric(
 
         return World(lambda *_: 5, execute)
 
-    metric = Metric.model_validate({"pattern": r"m=(\S+)", **metric_keys})
+    metric = MetricSettings.model_validate({"pattern": r"m=(\S+)", **metric_keys})
     return _rates(play(world(seed), evaluator="simulated", metric=metric) for seed in range(runs))
 
 

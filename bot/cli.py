@@ -122,7 +122,7 @@ def run(
     env_file: EnvFile = None,
 ) -> None:
     """Refine local files, with no GitHub."""
-    from bot.terminal.order import Order, read_criteria
+    from bot.terminal.order import LocalOrder, read_criteria
     from bot.terminal.run import run_locally
 
     keys = {
@@ -133,7 +133,7 @@ def run(
         "cases": cases,
         "judge": judge,
     }
-    order = Order(
+    order = LocalOrder(
         paths=paths or (),
         config=config,
         keys={key: value for key, value in keys.items() if value is not None},

@@ -53,7 +53,7 @@ class Container(NamedTuple):
 
 
 @dataclass
-class Block:
+class MarkdownBlock:
     kind: Literal["paragraph", "heading", "fence", "html", "other"]
     start: int  # half-open, counted from zero
     end: int
@@ -63,7 +63,7 @@ class Block:
     is_closed: bool = False  # a fence or HTML, by its own last line
 
 
-def read_blocks(lines: Sequence[str], max_steps: int | None = None) -> list[Block]:
+def read_blocks(lines: Sequence[str], max_steps: int | None = None) -> list[MarkdownBlock]:
     """The blocks that hold no others. `lines` have no line ends.
 
     Reading stops after `max_steps`: a step is a line, or a quote or list item that it is in. The
@@ -90,7 +90,7 @@ def _unfenced(lines: Sequence[str], reader: "_Reader") -> Iterator[tuple[int, st
 
 class _Reader:
     def __init__(self) -> None:
-        self.blocks: list[Block] = []
+        self.blocks: list[MarkdownBlock] = []
         self.containers: tuple[Container, ...] = ()
         self.fence = ""  # the marks that opened the last block, while it is open
         self._html_end: re.Pattern[str] | None = None
@@ -115,7 +115,7 @@ class _Reader:
             self._in_paragraph = False
             self._item_is_empty = has_opened and containers[-1].marker != ">"
             if self._item_is_empty:
-                self.blocks.append(Block("other", number, number + 1, containers))
+                self.blocks.append(MarkdownBlock("other", number, number + 1, containers))
         elif block := self._started(number, rest, containers):
             self.blocks.append(block)
             self._in_paragraph = block.kind == "paragraph"
@@ -174,10 +174,12 @@ class _Reader:
             interrupts = False
         return containers, rest
 
-    def _started(self, number: int, rest: str, containers: tuple[Container, ...]) -> Block | None:
+    def _started(
+        self, number: int, rest: str, containers: tuple[Container, ...]
+    ) -> MarkdownBlock | None:
         """The block that starts here, or None if the open paragraph goes on."""
         text = rest.strip(" ")
-        block = Block("other", number, number + 1, containers)
+        block = MarkdownBlock("other", number, number + 1, containers)
         if rest.startswith("    "):
             return None if self._in_paragraph else block
         if heading := _HEADING.match(text):

@@ -49,10 +49,10 @@ def _web_address(url: str) -> str:
     return url.strip().rstrip("/")
 
 
-Words = Annotated[tuple[str, ...], BeforeValidator(_split)]
+WordList = Annotated[tuple[str, ...], BeforeValidator(_split)]
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry"]
 SandboxMode = Literal["on", "warn", "off"]
-Api = Literal["anthropic", "openai"]
+ModelApi = Literal["anthropic", "openai"]
 EndpointName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
 
 
@@ -61,7 +61,7 @@ class Endpoint(Frozen):
 
     model_config = ConfigDict(extra="forbid")
 
-    api: Annotated[Api, BeforeValidator(_lower)]
+    api: Annotated[ModelApi, BeforeValidator(_lower)]
     url: Annotated[str, AfterValidator(_web_address)] | None = None
     key_env: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
 
@@ -114,7 +114,7 @@ class Settings(Frozen):
     drain_seconds: float = Field(90, ge=0)
     retry_seconds: float = Field(1, gt=0)
 
-    allowed_owners: Words = ()
+    allowed_owners: WordList = ()
     max_budget_usd: float = Field(20, gt=0)
     max_iterations: int = Field(20, ge=1)
     max_runs_per_hour: int = Field(60, ge=1)
@@ -123,10 +123,10 @@ class Settings(Frozen):
 
     sandbox: Annotated[SandboxMode, BeforeValidator(_lower)] = "on"
     sandbox_memory_mb: int = Field(4096, ge=16)
-    sandbox_read: Words = ()
-    sandbox_write: Words = ()
+    sandbox_read: WordList = ()
+    sandbox_write: WordList = ()
     allow_network: bool = False
-    allow_env: Words = ()
+    allow_env: WordList = ()
     allow_fork_commands: bool = False
 
     _endpoint_keys: dict[str, SecretStr] = PrivateAttr(default_factory=dict)

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from bot.errors import Refusal
-from bot.github.payloads import Event
+from bot.github.payloads import WebhookEvent
 from bot.pulls.command_result import CommandResult
 from bot.pulls.request import Request, from_event, request_in
 
@@ -20,7 +20,7 @@ def read_request(environ: Mapping[str, str]) -> Request | None:
     if not (name and path):
         raise Refusal("`simmer action` runs inside GitHub Actions. Here, try `simmer run`.")
     try:
-        event = Event.model_validate_json(Path(path).read_bytes())
+        event = WebhookEvent.model_validate_json(Path(path).read_bytes())
     except (OSError, ValidationError) as error:
         raise Refusal(f"`GITHUB_EVENT_PATH` does not hold a `{name}` event: {error}") from error
     # A workflow that is run again keeps its id, and so resumes where it was.

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from bot import limits
 from bot.config.layers import gated_profiles, options_for
-from bot.config.schema import CaseSettings, Config, Gate, Lens, Metric, Options, loosely
+from bot.config.schema import CaseSettings, Config, Gate, Lens, MetricSettings, Options, loosely
 from bot.config.yaml_events import TooMuchYaml, bounded_events
 from bot.errors import Refusal, did_you_mean
 
@@ -19,7 +19,7 @@ Location = tuple[str | int, ...]
 _BOUNDS = limits.CONFIG_DEPTH, limits.CONFIG_VALUES, 10 * limits.CONFIG_BYTES
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 _SECTIONS: dict[str, type[BaseModel]] = {
-    "metric": Metric,
+    "metric": MetricSettings,
     "panel": Lens,
     "case_settings": CaseSettings,
     "gate": Gate,

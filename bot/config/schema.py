@@ -124,13 +124,15 @@ def _capturing(pattern: str) -> str:
 
 
 Word = BeforeValidator(_word)
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
+NonEmpty = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")
+]
 FreeText = Annotated[str, BeforeValidator(_free_text, json_schema_input_type=Any)]
-Listed = BeforeValidator(_listed, json_schema_input_type=str | list[str])
-Patterns = Annotated[tuple[Text, ...], Listed, AfterValidator(_patterns)]
-Directory = Annotated[Text, AfterValidator(_inside_the_repository)]
-FilePath = Annotated[Text, AfterValidator(_inside_the_repository)]
-Models = Annotated[tuple[Text, ...], Field(max_length=8), Listed]
+OneOrMany = BeforeValidator(_listed, json_schema_input_type=str | list[str])
+Patterns = Annotated[tuple[NonEmpty, ...], OneOrMany, AfterValidator(_patterns)]
+Directory = Annotated[NonEmpty, AfterValidator(_inside_the_repository)]
+FilePath = Annotated[NonEmpty, AfterValidator(_inside_the_repository)]
+Models = Annotated[tuple[NonEmpty, ...], Field(max_length=8), OneOrMany]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Score = Annotated[float, Field(ge=1, le=10)]
 Criteria = Annotated[
@@ -140,9 +142,9 @@ Criteria = Annotated[
     ),
 ]
 CheckName = Annotated[str, StringConstraints(pattern=r"^\w[\w .-]{0,39}$")]
-NamedChecks = Annotated[dict[CheckName, Text], Field(min_length=1, max_length=limits.CHECKS)]
+NamedChecks = Annotated[dict[CheckName, NonEmpty], Field(min_length=1, max_length=limits.CHECKS)]
 Checks = Annotated[
-    Annotated[Text, Tag("line")] | Annotated[NamedChecks, Tag("names")],
+    Annotated[NonEmpty, Tag("line")] | Annotated[NamedChecks, Tag("names")],
     Discriminator(lambda value: "names" if isinstance(value, dict) else "line"),
 ]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
@@ -156,7 +158,7 @@ class _Section(Frozen):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Metric(_Section):
+class MetricSettings(_Section):
     pattern: Annotated[str, AfterValidator(_capturing)] | None = None
     file: FilePath | None = None  # a benchmark's JSON
     goal: Annotated[Literal["max", "min"], Word] = "max"
@@ -198,9 +200,9 @@ GateSetting = Annotated[
 
 
 class Lens(_Section):
-    name: Text
-    lens: Text
-    model: Text | None = None
+    name: NonEmpty
+    lens: NonEmpty
+    model: NonEmpty | None = None
 
 
 class Options(_Section):
@@ -212,7 +214,7 @@ class Options(_Section):
     scope: Annotated[Literal["changes", "file"] | None, Word] = None
 
     criteria: Criteria = Field(default_factory=dict)
-    primary: Text | None = None
+    primary: NonEmpty | None = None
     floors: dict[str, Score] = Field(default_factory=dict)
     max_growth: float | None = Field(None, gt=0)
 
@@ -232,13 +234,13 @@ class Options(_Section):
     challenge: bool = True
     agency: bool = False
 
-    setup: Text | None = None
-    validator: Text | None = Field(None, alias="validate")  # pydantic owns the name `validate`
+    setup: NonEmpty | None = None
+    validator: NonEmpty | None = Field(None, alias="validate")  # pydantic owns the name `validate`
     evaluator: Checks | None = None
-    holdout: Text | None = None
+    holdout: NonEmpty | None = None
     holdout_paths: Patterns = ()
     evaluation: Annotated[Literal["judge", "runnable", "hybrid"] | None, Word] = None
-    metric: Metric | None = None
+    metric: MetricSettings | None = None
     report: FilePath | None = None
     preflight: bool = True
     timeout: float = Field(600, gt=0)
@@ -247,19 +249,19 @@ class Options(_Section):
     gateway: bool = False
 
     cases: FilePath | None = None
-    columns: dict[Text, Text] = Field(default_factory=dict)
-    score: Text | None = None
+    columns: dict[NonEmpty, NonEmpty] = Field(default_factory=dict)
+    score: NonEmpty | None = None
     case_model: Models | None = None
     case_settings: CaseSettings | None = None
-    program: Text | None = None
-    function: Annotated[Text, AfterValidator(_file_and_name)] | None = None
+    program: NonEmpty | None = None
+    function: Annotated[NonEmpty, AfterValidator(_file_and_name)] | None = None
     held_back: float | None = Field(None, ge=0, le=0.9)
     goal: Annotated[Literal["quality", "cost", "latency"], Word] = "quality"
     tolerance: float = Field(0.05, ge=0.001, lt=1)
     gate: GateSetting = False
 
-    model: Text = DEFAULT_MODEL
-    judge_model: Text | None = None
+    model: NonEmpty = DEFAULT_MODEL
+    judge_model: NonEmpty | None = None
     effort: Annotated[Effort | None, Word] = None
     budget_usd: float = Field(5, gt=0)
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from zlib import crc32
 
 from bot import patterns
-from bot.config.schema import Metric
+from bot.config.schema import MetricSettings
 from bot.markup import with_lf
 
 PATTERN_SECONDS = 10
@@ -64,7 +64,9 @@ class PrintedNumber:
     place: str = field(default="", compare=False)
 
 
-def read_metric(stdout: str, stderr: str, metric: Metric, unit: str | None = None) -> PrintedNumber:
+def read_metric(
+    stdout: str, stderr: str, metric: MetricSettings, unit: str | None = None
+) -> PrintedNumber:
     """The last match on stdout, or else on stderr, in the seed's `unit`: None for the seed."""
     assert metric.pattern is not None
     pattern, separators = _widened(metric.pattern)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from bot.config.schema import Metric
+from bot.config.schema import MetricSettings
 from bot.markup import counted
 
 SAMPLING_SECONDS = 20 * 60
@@ -47,7 +47,7 @@ def is_noisy(*sample_sets: Sequence[float]) -> bool:
 
 
 def needs_baseline_sample(
-    new_samples: Sequence[float], old_samples: Sequence[float], metric: Metric
+    new_samples: Sequence[float], old_samples: Sequence[float], metric: MetricSettings
 ) -> bool:
     """Whether to measure the old side a second time, which shows noise, before dropping the new."""
     differs = new_samples[0] != old_samples[0]
@@ -55,7 +55,10 @@ def needs_baseline_sample(
 
 
 def needs_another_sample(
-    new_samples: Sequence[float], old_samples: Sequence[float], metric: Metric, noisy: bool = False
+    new_samples: Sequence[float],
+    old_samples: Sequence[float],
+    metric: MetricSettings,
+    noisy: bool = False,
 ) -> bool:
     """Whether a candidate that is not ahead may only have been unlucky."""
     if not (noisy or is_noisy(new_samples, old_samples)):
@@ -68,7 +71,7 @@ def needs_another_sample(
 
 def confirm_gain(
     sample_pair: Callable[[bool], tuple[float, float]],
-    metric: Metric,
+    metric: MetricSettings,
     clock: Callable[[], float] = time.monotonic,
     noisy: bool = False,
     earlier: tuple[Sequence[float], Sequence[float]] = ((), ()),
@@ -130,11 +133,11 @@ def describe(result: PairedResult, unit: str = "") -> str:
     return text
 
 
-def _gain(new: float, old: float, metric: Metric) -> float:
+def _gain(new: float, old: float, metric: MetricSettings) -> float:
     return new - old if metric.goal == "max" else old - new
 
 
-def _leads(news: Sequence[float], olds: Sequence[float], metric: Metric) -> bool:
+def _leads(news: Sequence[float], olds: Sequence[float], metric: MetricSettings) -> bool:
     new, old = centre(news), centre(olds)
     # 0.3 - 0.1 is just under 0.2.
     return new != old and _gain(new, old, metric) >= metric.min_delta * (1 - 1e-9)

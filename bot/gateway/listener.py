@@ -26,7 +26,7 @@ _ERROR_TYPES = {400: "invalid_request_error", 503: "api_error"}
 
 
 @dataclass(frozen=True)
-class Call:
+class Incoming:
     path: str
     headers: Mapping[str, str]
     body: bytes | None  # None if it is over the limit
@@ -78,7 +78,7 @@ def _head(status: int, kind: str, *more: str) -> bytes:
     return "\r\n".join((f"HTTP/1.1 {status} Gateway", *fixed, *more, "", "")).encode()
 
 
-Answering = Callable[[Call, Response], None]
+Answering = Callable[[Incoming, Response], None]
 
 
 def variables(secret: str) -> dict[str, str]:
@@ -131,7 +131,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         headers = {name: self.headers[name] for name in _PASSED_HEADERS if name in self.headers}
-        self._answer(Call(slash + path, headers, self._body()), Response(self.connection))
+        self._answer(Incoming(slash + path, headers, self._body()), Response(self.connection))
 
     def _body(self) -> bytes | None:
         room = limits.GATEWAY_REQUEST_BYTES

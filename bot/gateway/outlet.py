@@ -33,7 +33,7 @@ class GatewayOutlet:
     def close(self) -> None:
         self._closed.set()
 
-    def _answer(self, call: listener.Call, response: listener.Response) -> None:
+    def _answer(self, call: listener.Incoming, response: listener.Response) -> None:
         self.session.answer(call, response)
 
 

@@ -8,13 +8,13 @@ from bot.errors import Refusal
 from bot.model import anthropic_format, openai_format
 from bot.model.messages import Json
 from bot.model.usage import Tokens
-from bot.settings import Api
+from bot.settings import ModelApi
 
 
 @dataclass(frozen=True, kw_only=True)
 class Route:
     path: str  # after `/v1`
-    api: Api
+    api: ModelApi
     fields: frozenset[str]  # those of a request that reach nothing, and that cost nothing extra
     content: tuple[str, ...]  # the fields that the model reads
     limits: tuple[str, ...]  # the fields that limit the reply's length; none if it writes nothing

@@ -13,10 +13,10 @@ from bot import limits
 from bot.concurrency import Halt, Stopped
 from bot.errors import Refusal, SimmerError, TransientError
 from bot.gateway import restrictions
-from bot.gateway.listener import Call, Response
+from bot.gateway.listener import Incoming, Response
 from bot.gateway.reply import Recording, is_last
 from bot.gateway.routes import Route, route_at
-from bot.gateway.trace import Step, answered_step, failed_step, shortened
+from bot.gateway.trace import TracedCall, answered_step, failed_step, shortened
 from bot.gateway.upstream import Outgoing, Upstream
 from bot.model.messages import Json, json_object
 from bot.model.transport import ModelUnavailable
@@ -46,7 +46,7 @@ class Session:
         on_answer: Callable[[str], None] = lambda model: None,
         redact: Redactor | None = None,
     ) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[TracedCall] = []
         self.usage = Usage()  # also of the replies that were given again
         self.rejection = ""  # why a call was turned down, by the gateway or the provider
         self.outage = ""  # why the provider gave no reply
@@ -89,7 +89,7 @@ class Session:
                     self._changed.wait(0.1)
         self.check()
 
-    def answer(self, call: Call, response: Response) -> None:
+    def answer(self, call: Incoming, response: Response) -> None:
         with self._changed:
             if is_open := not (self._too_late.is_set or self._fatal):
                 self._in_flight += 1
@@ -123,7 +123,7 @@ class Session:
             self.steps.append(shortened(failed_step(why), self._redact))
         return self._redact(why)
 
-    def _answer(self, call: Call, response: Response) -> None:
+    def _answer(self, call: Incoming, response: Response) -> None:
         began, route, body = time.monotonic(), route_at(call.path), _body_of(call)
         restrictions.check(route, body, self._ids)
         model = self._upstream.model_for(route, (route.limits and self._model) or body["model"])
@@ -163,7 +163,7 @@ class Session:
             response.event(route, events[-1])
         response.end()
 
-    def _key(self, route: Route, model: str, body: Json, call: Call) -> str:
+    def _key(self, route: Route, model: str, body: Json, call: Incoming) -> str:
         """It tells the second of two equal requests from the first."""
         request = json.dumps([self._case, route.path, model, body, call.headers])
         digest = hashlib.sha256(request.encode()).hexdigest()
@@ -179,7 +179,7 @@ class Session:
             pass_on(event)
 
 
-def _body_of(call: Call) -> Json:
+def _body_of(call: Incoming) -> Json:
     if call.body is None:
         raise Refusal(f"A request may have at most {limits.GATEWAY_REQUEST_BYTES:,} bytes.")
     body = json_object(call.body.decode(errors="replace"))

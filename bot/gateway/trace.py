@@ -19,7 +19,7 @@ _MEDIA = ("image", "image_url", "input_image", "document", "file", "input_file")
 
 
 @dataclass(frozen=True)
-class Step:
+class TracedCall:
     heading: str
     sent: tuple[str, ...]
     got: str
@@ -27,7 +27,7 @@ class Step:
 
 def answered_step(
     route: Route, body: Json, model: str, recording: Recording, events: list[Json]
-) -> Step:
+) -> TracedCall:
     usage = recording.usage
     heading = (
         f"{model}, {usage.all_input_tokens:,} tokens in and {usage.output_tokens:,} out, "
@@ -35,20 +35,20 @@ def answered_step(
     )
     # The last event of a response repeats all of it.
     got = "".join(_words(events[-1:] if "response" in events[-1] else events)).strip()
-    return Step(heading, tuple(_sent(route, body)), got if route.limits else "[embeddings]")
+    return TracedCall(heading, tuple(_sent(route, body)), got if route.limits else "[embeddings]")
 
 
-def failed_step(why: str) -> Step:
-    return Step("it failed", (), why)
+def failed_step(why: str) -> TracedCall:
+    return TracedCall("it failed", (), why)
 
 
-def shortened(step: Step, redact: Redactor) -> Step:
+def shortened(step: TracedCall, redact: Redactor) -> TracedCall:
     """It is redacted first, since half a secret would not be recognised."""
     *sent, got = (head_and_tail(redact(it), _TEXT_CHARACTERS) for it in (*step.sent, step.got))
-    return Step(redact(step.heading), tuple(sent), got)
+    return TracedCall(redact(step.heading), tuple(sent), got)
 
 
-def as_text(steps: Iterable[Step]) -> str:
+def as_text(steps: Iterable[TracedCall]) -> str:
     """A conversation grows from call to call, so each of its messages is given once."""
     rows, seen = [], set[str]()
     for number, step in enumerate(steps, 1):

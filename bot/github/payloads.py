@@ -165,7 +165,7 @@ class _Button(Frozen):
     identifier: str
 
 
-class Event(Frozen):
+class WebhookEvent(Frozen):
     """Any of the webhook events that Simmer acts on."""
 
     action: str = ""

@@ -13,7 +13,7 @@ from bot.run.instructions import Instruction, Words, read_instructions, with_ins
 from bot.run.permissions import asks_to_add_tests, asks_to_change_tests
 from bot.run.state import Run
 from bot.target.boundary import Boundary
-from bot.target.definition import Access, Target
+from bot.target.definition import EditRight, Target
 from bot.target.guides import GUIDE_CHARACTERS, guide_paths
 from bot.target.opening import with_its_tests
 from bot.target.protection import protection_for
@@ -25,7 +25,7 @@ _SAID_OF = "Said of "
 def with_tests_asked_for(target: Target, tree: Tree, options: Options, text: str) -> Target:
     if target.kind not in ("file", "workspace") or not asks_to_add_tests(text):
         return target
-    access: Access = "edit" if asks_to_change_tests(text) else "add"
+    access: EditRight = "edit" if asks_to_change_tests(text) else "add"
     return with_its_tests(target, tree, options, access)
 
 

@@ -11,7 +11,7 @@ from bot.languages.comments import lexed
 from bot.languages.language import Language, Toolchain, manifest
 from bot.languages.source_index import SourceIndex
 from bot.languages.tally import STATUSES, Tally, TestStatus, totals_in
-from bot.languages.tap import DEEPEST, Point, tally_of
+from bot.languages.tap import DEEPEST, TapPoint, tally_of
 from bot.languages.workflows import ci_commands, named_checks
 
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
@@ -149,7 +149,7 @@ def _read_mocha(lines: list[str]) -> Iterator[Tally]:
 
 def _read_node_spec(lines: list[str]) -> Iterator[Tally]:
     for session, _ in _sessions(lines, _SPEC_END):
-        points: list[Point] = []
+        points: list[TapPoint] = []
         for found in filter(None, map(_SPEC_LINE.match, session)):
             if ending := _SPEC_ENDING.search(found[3]):
                 status = "skipped" if ending[1] else STATUSES.get(found[2], "passed")

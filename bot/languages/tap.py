@@ -14,11 +14,11 @@ _PLAN = re.compile(r"1\.\.(\d{1,9})(?: |$)")
 _FILE = re.compile(r"/.*/([^/]++)(?<=[jt]s)$")
 _NOT_A_TEST = re.compile(r"\S+\.[cm]?[jt]s$|\w*Error\b|plan != count|test exited without ending")
 
-Point = tuple[int, str, TestStatus]  # indent, name and result; a group comes after its tests
+TapPoint = tuple[int, str, TestStatus]  # indent, name and result; a group comes after its tests
 
 
 def read_tap(lines: list[str]) -> Iterator[Tally]:
-    points: list[Point] = []
+    points: list[TapPoint] = []
     planned, has_bailed_out = 0, False
     diagnostics_end = ""
     # Among numbered points, an "ok" without a number is some other program's.
@@ -43,7 +43,7 @@ def read_tap(lines: list[str]) -> Iterator[Tally]:
         yield tally
 
 
-def _tap_point(found: re.Match[str]) -> Point:
+def _tap_point(found: re.Match[str]) -> TapPoint:
     name = found[4] or ""
     status: TestStatus = "failed" if found[2] else "passed"
     if directive := _DIRECTIVE.search(name):
@@ -52,7 +52,7 @@ def _tap_point(found: re.Match[str]) -> Point:
     return len(found[1]), name or f"test {found[3] or ''}", status
 
 
-def tally_of(points: list[Point]) -> Tally:
+def tally_of(points: list[TapPoint]) -> Tally:
     """Read backwards, a group comes before its tests, and can lend them its name."""
     tally = Tally()
     groups: list[tuple[int, str]] = []
@@ -74,7 +74,7 @@ def tally_of(points: list[Point]) -> Tally:
     return tally
 
 
-def _has_failing_test(points: list[Point], group: int) -> bool:
+def _has_failing_test(points: list[TapPoint], group: int) -> bool:
     for number in reversed(range(group)):
         indent, _, status = points[number]
         if indent <= points[group][0]:

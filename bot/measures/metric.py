@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from statistics import geometric_mean
 
-from bot.config import schema
+from bot.config.schema import MetricSettings
 from bot.evaluate import paired_test
 from bot.evaluate.benchmarks import BadBenchmarks, read_benchmarks
 from bot.evaluate.metrics import read_metric
@@ -46,7 +46,7 @@ class Metric(Measure[Samples]):
     KEY, TITLE, RECORD, COLUMN = "metric", "Metric", Samples, "Metric"
 
     @property
-    def keys(self) -> schema.Metric:
+    def keys(self) -> MetricSettings:
         assert self.options.metric is not None
         return self.options.metric
 
@@ -141,7 +141,7 @@ class Metric(Measure[Samples]):
         is_noisy = paired_test.is_noisy(*earlier)
         is_steady = not is_noisy and any(len(samples) > 1 for samples in earlier)
 
-        def both() -> tuple[tuple[float, ...], tuple[float, ...], schema.Metric]:
+        def both() -> tuple[tuple[float, ...], tuple[float, ...], MetricSettings]:
             return self.samples(new), self.samples(old), self.keys
 
         if not is_steady and paired_test.needs_baseline_sample(*both()):

@@ -11,7 +11,7 @@ import anthropic
 
 from bot.errors import Refusal
 from bot.model import bedrock
-from bot.model.anthropic_format import ReplyReader, request_body
+from bot.model.anthropic_format import EventReader, request_body
 from bot.model.http import Failures, carrying_only
 from bot.model.messages import Json, Reply, Request, without_nulls
 from bot.model.progress import Progress
@@ -50,7 +50,7 @@ class AnthropicClient:
         return isinstance(self._sdk, anthropic.AnthropicVertex) and self._sdk.region != "global"
 
     def send(self, request: Request, progress: Progress) -> Reply:
-        reader = ReplyReader(request, progress, self._failures.quote)
+        reader = EventReader(request, progress, self._failures.quote)
         # The SDK's version of the API takes no temperature.
         headers = {} if request.temperature is None else {"anthropic-version": _OLDER_API}
         raw = RawRequest("/messages", request.model, request_body(request), headers)

@@ -11,7 +11,7 @@ from bot.model.messages import (
     Part,
     Reply,
     Request,
-    Stop,
+    StopReason,
     Text,
     ToolCall,
     ToolResult,
@@ -25,7 +25,7 @@ from bot.model.usage import Tokens
 # A weak model may repeat its answer until its tokens run out. A reply with fewer answers than
 # this is read to its end, where its bill is.
 _RUNAWAY_ANSWERS = 8
-_STOPS: dict[str, Stop] = {
+_STOPS: dict[str, StopReason] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "context",
     "refusal": "refusal",
@@ -78,7 +78,7 @@ def _block(part: Part) -> Json:
             return part.block
 
 
-class ReplyReader:
+class EventReader:
     """Puts a stream's events together. The SDK's own reader fails on input that is not JSON."""
 
     def __init__(self, request: Request, progress: Progress, quote: Callable[[str], str]) -> None:

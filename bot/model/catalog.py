@@ -13,7 +13,7 @@ from bot.model.usage import (
     list_price,
     listed,
 )
-from bot.settings import Api, Endpoint, ModelSettings
+from bot.settings import Endpoint, ModelApi, ModelSettings
 
 CHARACTERS_PER_TOKEN = 2.5  # of current Claude models, and so of a plan's estimate
 _OTHERS_CHARACTERS_PER_TOKEN = 3.5
@@ -24,7 +24,7 @@ _OPENAI_URL = re.compile(r"https://(?P<region>[a-z]+\.)?api\.openai\.com(/v1)?/?
 @dataclass(frozen=True, kw_only=True)
 class ModelSpec:
     name: str
-    api: Api = "anthropic"
+    api: ModelApi = "anthropic"
     rate: Rate | ListedRate | None = None
     surcharge: float = 1
     context_tokens: int | None = None

@@ -9,8 +9,8 @@ from bot.errors import SimmerError, TransientError
 from bot.markup import one_line
 from bot.model.progress import Progress
 from bot.model.transport import (
+    ModelRateLimited,
     ModelUnavailable,
-    RateLimited,
     Rejected,
     RequestTooLarge,
     WindowPassed,
@@ -74,7 +74,9 @@ class Failures:
             return ModelUnavailable(f"The model account has reached its spend limit: {said}")
         if status in (200, 408, 409, 429) or status >= 500:
             wait = headers.get("retry-after", "")
-            kind: Callable[..., TransientError] = RateLimited if status == 429 else TransientError
+            kind: Callable[..., TransientError] = (
+                ModelRateLimited if status == 429 else TransientError
+            )
             return kind(said, float(wait) if re.fullmatch(r"\d+(\.\d+)?", wait) else 0)
         too_large = f"The request is too large for the model: {said}.{_SIZES}"
         if window := _WINDOW.search(message):

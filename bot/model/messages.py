@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 
-Stop = Literal[
+StopReason = Literal[
     "finished",
     "length",  # it reached `max_tokens`
     "context",  # it reached the end of the model's context window
@@ -102,7 +102,7 @@ class Request:
 @dataclass(frozen=True)
 class Reply:
     parts: tuple[Part, ...]
-    stop: Stop
+    stop: StopReason
     explanation: str = ""  # of a refusal, ready to be shown
     # Of the attempt that got it. The caller fills them in.
     usd: float = field(default=0, compare=False)

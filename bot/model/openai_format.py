@@ -14,7 +14,7 @@ from bot.model.messages import (
     Part,
     Reply,
     Request,
-    Stop,
+    StopReason,
     Text,
     ToolCall,
     ToolDefinition,
@@ -30,7 +30,7 @@ TOOLS_LEAD_IN = (
     "To call a tool, reply with this JSON object and nothing else: "
     '{"call": {"tool": NAME, "arguments": {...}}}. Every reply is one call. The tools are:\n'
 )
-_STOPS: dict[str, Stop] = {"length": "length", "content_filter": "refusal"}
+_STOPS: dict[str, StopReason] = {"length": "length", "content_filter": "refusal"}
 
 
 def request_body(request: Request) -> Json:
@@ -102,7 +102,7 @@ def tokens_of(usage: Json) -> Tokens:
     return Tokens(prompt - read - written, output, read, written)
 
 
-class ReplyReader:
+class ChunkReader:
     """Puts a stream's chunks together."""
 
     def __init__(self, request: Request, progress: Progress, quote: Callable[[str], str]) -> None:

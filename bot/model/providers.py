@@ -15,13 +15,13 @@ from bot.model.catalog import ModelSpec, describe
 from bot.model.http import Failures
 from bot.model.messages import Json, Reply, Request
 from bot.model.progress import Progress
-from bot.model.transport import LONGEST_WAIT_SECONDS, RateLimited, RawRequest, Transport
-from bot.settings import Api, Endpoint, Settings
+from bot.model.transport import LONGEST_WAIT_SECONDS, ModelRateLimited, RawRequest, Transport
+from bot.settings import Endpoint, ModelApi, Settings
 
 _DEFAULT_PROVIDER = ""  # in the place of an endpoint's name
 
 
-class Client(Protocol):
+class ModelClient(Protocol):
     @property
     def is_regional(self) -> bool:
         """Whether all of its calls go to one region, which costs more."""
@@ -46,7 +46,7 @@ class _Router:
     def __init__(self, settings: Settings, endpoints: dict[str, Endpoint]) -> None:
         self._settings = settings
         self._endpoints = endpoints
-        self._clients: dict[str, Client] = {}
+        self._clients: dict[str, ModelClient] = {}
         self._limited_until: dict[str, float] = {}
         self._lock = threading.Lock()
 
@@ -72,7 +72,7 @@ class _Router:
         with self._within_rate_limit(request.model, progress):
             yield from self.client(name).relay(replace(request, model=bare_model), progress)
 
-    def model_for(self, api: Api, name: str) -> str:
+    def model_for(self, api: ModelApi, name: str) -> str:
         if prefix := self._split(name)[0]:
             if self._endpoints[prefix].api != api:
                 raise Refusal(f"The application speaks the `{api}` API, and `{prefix}` does not.")
@@ -94,16 +94,16 @@ class _Router:
         limits = self._limited_until
         while (pause := limits.get(model, 0) - time.monotonic()) > 0:
             if pause > LONGEST_WAIT_SECONDS:
-                raise RateLimited("its rate limit has been reached", pause)
+                raise ModelRateLimited("its rate limit has been reached", pause)
             progress.abandoned.sleep(pause * random.uniform(1, 1.25))  # not all at one moment
         try:
             yield
-        except RateLimited as error:
+        except ModelRateLimited as error:
             until = time.monotonic() + (error.retry_after or self._settings.retry_seconds)
             limits[model] = max(until, limits.get(model, 0))
             raise
 
-    def client(self, name: str) -> Client:
+    def client(self, name: str) -> ModelClient:
         with self._lock:
             if name not in self._clients:
                 self._clients[name] = self._to_endpoint(name) if name else self._to_provider()
@@ -113,7 +113,7 @@ class _Router:
         name, _, rest = model.partition(":")
         return (name, rest) if rest and name in self._endpoints else (_DEFAULT_PROVIDER, model)
 
-    def _to_provider(self) -> Client:
+    def _to_provider(self) -> ModelClient:
         if not self._settings.has_default_provider:
             others = " or ".join(f"`{name}:MODEL`" for name in self._endpoints)
             raise Refusal(
@@ -124,7 +124,7 @@ class _Router:
 
         return anthropic_client.for_provider(self._settings)
 
-    def _to_endpoint(self, name: str) -> Client:
+    def _to_endpoint(self, name: str) -> ModelClient:
         endpoint, settings = self._endpoints[name], self._settings
         secret = settings.endpoint_keys.get(endpoint.key_env or "")
         if endpoint.key_env and not secret:

@@ -8,7 +8,7 @@ from bot.errors import Refusal, SimmerError, TransientError
 from bot.model.catalog import ModelSpec
 from bot.model.messages import Json, Reply, Request
 from bot.model.progress import Progress
-from bot.settings import Api
+from bot.settings import ModelApi
 
 LONGEST_WAIT_SECONDS = 120
 
@@ -37,7 +37,7 @@ class WindowPassed(RequestTooLarge):
         self.tokens = tokens
 
 
-class RateLimited(TransientError):
+class ModelRateLimited(TransientError):
     """Every call to this model should wait."""
 
 
@@ -59,7 +59,7 @@ class Transport(Protocol):
 
     def send(self, request: Request, progress: Progress) -> Reply: ...
 
-    def model_for(self, api: Api, name: str) -> str:
+    def model_for(self, api: ModelApi, name: str) -> str:
         """Simmer's name for a model that an application asks for through this API."""
         return name
 

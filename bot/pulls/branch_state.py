@@ -9,12 +9,12 @@ from bot.git.files import Files, changed_paths, decoded
 from bot.pulls.hunks import hunks
 from bot.pulls.origin import Origin
 from bot.pulls.pull_clone import PullClone
-from bot.pulls.store.commit_messages import Mark, Position, read_mark
+from bot.pulls.store.commit_messages import LandingMark, Position, read_mark
 from bot.run.candidate import Candidate, CandidateId
 from bot.run.state import Run
 
 
-def fetch_marks(clone: PullClone) -> tuple[GitTree, list[Mark]]:
+def fetch_marks(clone: PullClone) -> tuple[GitTree, list[LandingMark]]:
     """The branch's present head, and Simmer's commits on it, newest first."""
     (head,) = clone.git.fetch(clone.head_ref, depth=clone.history_depth)
     found = (read_mark(*entry, clone.pull.number) for entry in clone.git.messages(head))
@@ -27,7 +27,7 @@ class BranchState:
         self._run = run
         self._began = origin.head
         self.start = None if run.brief.target.kind == "seedless" else run.seed.id
-        self.marks: list[Mark] = []  # this run's, newest first
+        self.marks: list[LandingMark] = []  # this run's, newest first
         (commit,) = clone.git.fetch(clone.head_ref)
         self.head = GitTree(clone.git, commit)
         if commit != origin.base:
@@ -97,7 +97,7 @@ class BranchState:
         )
 
     @property
-    def last_landing(self) -> list[Mark]:
+    def last_landing(self) -> list[LandingMark]:
         """The commits that the latest landing made in one push, newest first."""
         landing = self.marks[:1]
         for mark in self.marks[1:]:
@@ -137,7 +137,7 @@ class BranchState:
                 return False
         return True
 
-    def _resolved(self, mark: Mark) -> Mark | None:
+    def _resolved(self, mark: LandingMark) -> LandingMark | None:
         """A trailer may give an iteration's number for its leader's id."""
         position, came_from = self._run.find(mark.position), self._run.find(mark.came_from)
         if (mark.position and not position) or (mark.came_from and not came_from):

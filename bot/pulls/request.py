@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from bot.github.payloads import Comment, Event, Repository
+from bot.github.payloads import Comment, Repository, WebhookEvent
 from bot.pulls.parse.command_line import find_command
 
 # The webhook events that Simmer acts on, each with the one action that counts.
@@ -80,7 +80,7 @@ class Request:
 STORED_REQUEST = TypeAdapter(Request)
 
 
-def request_in(event: Event, kind: Source, key: str, pull: int, text: str = "") -> Request:
+def request_in(event: WebhookEvent, kind: Source, key: str, pull: int, text: str = "") -> Request:
     return Request(
         key=f"{kind}-{re.sub(r'[^A-Za-z0-9]', '', key)[:64]}",
         kind=kind,
@@ -98,7 +98,7 @@ def is_acted_on(name: str, action: str | None) -> bool:
 
 
 def from_event(
-    name: str, event: Event, delivery: str, is_command: _Look = find_command
+    name: str, event: WebhookEvent, delivery: str, is_command: _Look = find_command
 ) -> Request | None:
     if not is_acted_on(name, event.action):
         return None

@@ -15,7 +15,7 @@ from bot.markup import one_line, printable
 from bot.run.state import Run
 
 T = TypeVar("T")
-Call = Callable[..., Awaitable[dict[str, Any]]]
+CallTool = Callable[..., Awaitable[dict[str, Any]]]
 
 TIMEOUT_SECONDS = 60
 PROJECT = "simmer"
@@ -47,7 +47,7 @@ class Agency:
         roles = {f"judge {n}": f"Evaluate {about}, {s}." for n, s in enumerate(_SEATS[:judges], 1)}
         roles["generator"] = f"Revise {about}, one focused change at a time."
 
-        async def assign(call: Call) -> Composed:
+        async def assign(call: CallTool) -> Composed:
             await call("agency_status")
             tasks = [{"external_id": role, "description": text} for role, text in roles.items()]
             reply = await call("agency_assign", tasks=tasks, project_id=await _project(call))
@@ -66,7 +66,7 @@ class Agency:
         judged = run.best.latest
         assert judged is not None
 
-        async def submit(call: Call) -> None:
+        async def submit(call: CallTool) -> None:
             for task in run.agency_tasks.values():
                 grant = await call("agency_evaluator", agency_task_id=task)
                 await call(
@@ -81,7 +81,7 @@ class Agency:
 
         self._session(submit)
 
-    def _session(self, work: Callable[[Call], Awaitable[T]]) -> T:
+    def _session(self, work: Callable[[CallTool], Awaitable[T]]) -> T:
         if not self.command:
             raise AgencyFailed("the operator has not set `SIMMER_AGENCY_COMMAND`")
         try:
@@ -96,7 +96,7 @@ class Agency:
             said = str(cause) if isinstance(cause, AgencyFailed) else type(cause).__name__
             raise AgencyFailed(one_line(said, 200)) from None
 
-    async def _connect(self, command: str, work: Callable[[Call], Awaitable[T]]) -> T:
+    async def _connect(self, command: str, work: Callable[[CallTool], Awaitable[T]]) -> T:
         from mcp import Client, StdioServerParameters
         from mcp.client.stdio import stdio_client
 
@@ -117,7 +117,7 @@ class Agency:
                 return await work(call)
 
 
-async def _project(call: Call) -> str:
+async def _project(call: CallTool) -> str:
     projects = (await call("agency_list_projects")).get("projects", [])
     project = next((p for p in projects if p.get("name") == PROJECT), None)
     project = project or await call("agency_create_project", name=PROJECT)

@@ -11,7 +11,7 @@ from bot.sandbox import finished, paths
 from bot.sandbox.attachments import NOTHING_ATTACHED, Attachments
 from bot.sandbox.finished import Finished
 from bot.sandbox.machine import Machine, this_machine
-from bot.sandbox.supervised import Outcome, supervise
+from bot.sandbox.supervised import ScriptEnding, supervise
 from bot.sandbox.supervisor.order import Order
 from bot.sandbox.toolchain_access import ToolchainAccess
 from bot.settings import SandboxMode, Settings
@@ -90,7 +90,7 @@ class Sandbox:
         hint = self._likely_cause(outcome, out + err, network) if outcome.status else ""
         return Finished(outcome.status, out, err, self.redact, hint=hint)
 
-    def _likely_cause(self, outcome: Outcome, output: str, network: bool) -> str:
+    def _likely_cause(self, outcome: ScriptEnding, output: str, network: bool) -> str:
         if outcome.flooded:
             return finished.TOO_MUCH_OUTPUT
         match self.machine.isolation:

@@ -29,7 +29,7 @@ SUPERVISOR = [
 _BYTES_KEPT_OF_A_FLOOD = 20_000  # at each end, since reading the rest would take minutes
 
 
-class Outcome(NamedTuple):
+class ScriptEnding(NamedTuple):
     status: int
     stdout: bytes
     stderr: bytes
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
 
 def supervise(
     order: Order, timeout: float, halt: Halt, attached: Attachments = NOTHING_ATTACHED
-) -> Outcome:
+) -> ScriptEnding:
     def watch() -> None:
         halt.check()
         attached.watch()
@@ -74,7 +74,7 @@ def supervise(
         stderr += f"\n[killed: over the limit of {limit}]".encode()
     errors = bytes(stderr).removesuffix(ASKED_FOR_A_SOCKET.encode())
     status = KILLED if limit else process.returncode
-    return Outcome(status, bytes(stdout), errors, flooded, asked_for_a_socket=errors != stderr)
+    return ScriptEnding(status, bytes(stdout), errors, flooded, asked_for_a_socket=errors != stderr)
 
 
 def _descriptor_of(stdin: bytes | socket.socket, passed: ExitStack) -> int | None:

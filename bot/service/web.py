@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from bot import limits
 from bot.concurrency import spawn
 from bot.errors import SimmerError
-from bot.github.payloads import Event
+from bot.github.payloads import WebhookEvent
 from bot.pulls.parse.command_line import might_be_command
 from bot.pulls.request import EVENTS, Request, from_event
 from bot.service.metrics import WebhookMetrics
@@ -70,7 +70,7 @@ def _take(
     if body.startswith(b"payload="):  # the webhook's content type is `form`
         body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
     try:
-        event = Event.model_validate_json(body)
+        event = WebhookEvent.model_validate_json(body)
     except ValidationError as error:
         problem = error.errors()[0]
         return 400, f"not a {name} event: {'.'.join(map(str, problem['loc']))}: {problem['msg']}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Access = Literal["edit", "add"]  # with "add", every line but an import stays
+EditRight = Literal["edit", "add"]  # with "add", every line but an import stays
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +15,7 @@ class Target:
     may_nest: bool = True  # in their subdirectories too
     sections: dict[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)  # path to reason
-    opened: dict[str, Access] = field(default_factory=dict)  # by the request, which names none
+    opened: dict[str, EditRight] = field(default_factory=dict)  # by the request, which names none
     wants_tests: bool = False  # the request is to add some
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.config.schema import Options
 from bot.git.files import Tree
 from bot.languages.catalog import is_test
-from bot.target.definition import Access, Target
+from bot.target.definition import EditRight, Target
 from bot.target.from_failures import subject_of
 from bot.target.protection import is_test_code
 from bot.target.selection import fit_files
@@ -14,7 +14,7 @@ from bot.target.selection import fit_files
 MOST_TEST_FILES = 5
 
 
-def with_its_tests(target: Target, tree: Tree, options: Options, access: Access) -> Target:
+def with_its_tests(target: Target, tree: Tree, options: Options, access: EditRight) -> Target:
     """For a request to add tests. Those that are named after one of its files are opened."""
     subjects = {subject_of(path) for path in target.paths if not is_test(path)}
     tests = [path for path in tree.kinds if subject_of(path) in subjects and is_test_code(path)]
@@ -24,7 +24,7 @@ def with_its_tests(target: Target, tree: Tree, options: Options, access: Access)
 
 
 def opening(
-    target: Target, tree: Tree, options: Options, paths: Iterable[str], access: Access
+    target: Target, tree: Tree, options: Options, paths: Iterable[str], access: EditRight
 ) -> Target:
     """Of what is protected, only tests are opened, and never those that `protect` lists."""
     wanted = [p for p in dict.fromkeys(paths) if p in tree.kinds and p not in target.paths]
@@ -37,7 +37,7 @@ def reopened(target: Target, earlier: Target) -> Target:
     return _with(target, earlier.opened, earlier.wants_tests)
 
 
-def _with(target: Target, opened: dict[str, Access], wants_tests: bool) -> Target:
+def _with(target: Target, opened: dict[str, EditRight], wants_tests: bool) -> Target:
     paths = tuple(dict.fromkeys((*target.paths, *opened)))
     return replace(
         target,

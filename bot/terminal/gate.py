@@ -15,11 +15,11 @@ from bot.report.blocks import Paragraph
 from bot.terminal import display
 from bot.terminal.check import find_config, read_config
 from bot.terminal.new_run import Project, Selection, named_files, select
-from bot.terminal.order import Order
+from bot.terminal.order import LocalOrder
 from bot.terminal.progress import hosted
 
 
-def gate_if_asked(order: Order, project: Project) -> int | None:
+def gate_if_asked(order: LocalOrder, project: Project) -> int | None:
     """The exit status; or None if the order is for an ordinary run."""
     if order.continues or order.only_plans or not only_measures(order.keys):
         return None
@@ -38,7 +38,9 @@ def gate_if_asked(order: Order, project: Project) -> int | None:
     return 2 if isinstance(result.error, Refusal) else int(not result.passes)
 
 
-def _change(order: Order, project: Project, commit: str | None, directory: Path) -> GatedChange:
+def _change(
+    order: LocalOrder, project: Project, commit: str | None, directory: Path
+) -> GatedChange:
     root, config, whole = project.root, project.config, Selection(paths=(), profile=None, keys={})
     gated = (options_for(config, profile) for profile in gated_profiles(config))
     named = [path for options in gated for path in named_files(project, whole, options)]

@@ -13,12 +13,12 @@ from bot.report import wording
 from bot.run.state import Run
 from bot.terminal.local_records import LocalRecords
 from bot.terminal.new_run import LocalRun, Project, Selection, located_keys, new_run, select
-from bot.terminal.order import Order
+from bot.terminal.order import LocalOrder
 
 _CHOICE = re.compile(r"([a-h]|\d{1,6}[a-h])\s*(?:[,:]\s*|\.?$)", re.IGNORECASE)
 
 
-def more(order: Order, project: Project) -> LocalRun:
+def more(order: LocalOrder, project: Project) -> LocalRun:
     if "criteria" in order.keys:
         raise Refusal(
             f"`--criteria` cannot change in the middle of a run. {LocalRecords.start_anew}"

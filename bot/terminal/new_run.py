@@ -28,7 +28,7 @@ from bot.target.boundary import Boundary, open_boundary
 from bot.target.protection import EARLIER, is_test_code
 from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.terminal.check import find_config, read_config
-from bot.terminal.order import Order
+from bot.terminal.order import LocalOrder
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def open_project(
     return Project(root, read_config(file) if file else Config(), settings, environ)
 
 
-def with_new_tests_as_words(order: Order, root: Path) -> Order:
+def with_new_tests_as_words(order: LocalOrder, root: Path) -> LocalOrder:
     """Beside files that exist, the name of a test file that does not says where tests are to go."""
     full = {name: Path(name).resolve() for name in order.paths if not os.path.lexists(name)}
     inside = {name: it.relative_to(root) for name, it in full.items() if it.is_relative_to(root)}
@@ -102,7 +102,7 @@ def with_new_tests_as_words(order: Order, root: Path) -> Order:
     return replace(order, paths=others, guidance=f"{order.guidance.rstrip('. ')}. {where}")
 
 
-def select(order: Order, project: Project) -> Selection:
+def select(order: LocalOrder, project: Project) -> Selection:
     root, config, keys = project.root, project.config, located_keys(order, project.root)
     if name := len(order.paths) == 1 and find_name(order.paths[0], config.profiles):
         return Selection(paths=(), profile=name, keys=keys)
@@ -112,7 +112,7 @@ def select(order: Order, project: Project) -> Selection:
     return Selection(paths=paths, profile=profile, keys=keys)
 
 
-def located_keys(order: Order, root: Path) -> dict[str, object]:
+def located_keys(order: LocalOrder, root: Path) -> dict[str, object]:
     """A flag's path starts at the working directory, and a key's at the root."""
     keys = dict(order.keys)
     if cases := str(keys.get("cases", "")):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class LocalOrder:
     paths: Sequence[str] = ()
     config: Path | None = None
     keys: Mapping[str, object] = field(default_factory=dict)  # config keys, given as flags

@@ -36,14 +36,14 @@ from bot.terminal.new_run import (
     select,
     with_new_tests_as_words,
 )
-from bot.terminal.order import Order
+from bot.terminal.order import LocalOrder
 from bot.terminal.output_lock import locked
 from bot.terminal.progress import in_progress
 
 _WORDS = HostWords(to_draft_cases="`--cases draft`", to_answer="`--more 3 --guidance …`")
 
 
-def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) -> int:
+def run_locally(order: LocalOrder, settings: Settings, environ: Mapping[str, str]) -> int:
     """The exit status."""
     project = open_project(Path(next(iter(order.paths), ".")), order.config, settings, environ)
     if (status := gate_if_asked(order, project)) is not None:
@@ -70,7 +70,7 @@ def run_locally(order: Order, settings: Settings, environ: Mapping[str, str]) ->
 
 @dataclass(frozen=True)
 class _RunCommand:
-    order: Order
+    order: LocalOrder
     project: Project
     console: Console
 

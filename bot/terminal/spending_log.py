@@ -4,13 +4,13 @@ import math
 from pathlib import Path
 
 from bot.errors import Refusal, SimmerError
-from bot.model.tally import Tally
+from bot.model.running_total import RunningTotal
 from bot.run.state import Run
 
 SPENDING_LOG = "spending.log"
 
 
-class SpendingLog(Tally):
+class SpendingLog(RunningTotal):
     """The file's lines add up to the run's dollars."""
 
     def __init__(self, run: Run) -> None:

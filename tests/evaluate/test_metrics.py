@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.config.schema import Metric
+from bot.config.schema import MetricSettings
 from bot.evaluate import metrics
 from bot.evaluate.metrics import PrintedNumber, read_metric
 from bot.sandbox.finished import as_plain_text
@@ -14,7 +14,7 @@ quick = settings(derandomize=True, deadline=None)
 
 
 def read(output, pattern=USUAL, unit=None, stderr=""):
-    return read_metric(output, stderr, Metric(pattern=pattern), unit)
+    return read_metric(output, stderr, MetricSettings(pattern=pattern), unit)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_the_whole_number_is_read(output, pattern, value, unit):
     ],
 )
 def test_a_unit_in_a_table_s_heading_counts(goal, before, after, value):
-    metric = Metric(pattern=r"test_sort +([\d.]+)", goal=goal)
+    metric = MetricSettings(pattern=r"test_sort +([\d.]+)", goal=goal)
 
     seed = read_metric(f"{before}\n---\ntest_sort   464.0 (1.0)", "", metric)
 

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from bench.noise import NOISES, normal
-from bot.config.schema import Metric
+from bot.config.schema import MetricSettings
 from bot.evaluate.paired_test import (
     centre,
     confirm_gain,
@@ -15,7 +15,7 @@ from bot.evaluate.paired_test import (
 
 
 def metric(**keys):
-    return Metric(pattern="(.)", **keys)
+    return MetricSettings(pattern="(.)", **keys)
 
 
 def sampler(errors, gain):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.config.schema import Metric, Options
+from bot.config.schema import MetricSettings, Options
 from bot.evaluate.suite import Suite
 from bot.measures.case_runs import CasesRecord
 from bot.measures.form import Form
@@ -24,7 +24,7 @@ OPTIONS = Options(
     validate="check",
     evaluator="test",
     output_contract={"type": "object"},
-    metric=Metric(pattern="(.)", min_delta=0.2),
+    metric=MetricSettings(pattern="(.)", min_delta=0.2),
 )
 LOW, HIGH = {"a": 1, "b": 1}, {"a": 10, "b": 10}
 TYPO = (Defect(problem="a typo"),)
@@ -147,7 +147,7 @@ def test_a_new_judging_replaces_the_old():
     [(2, 1, "max", 1), (2, 1, "min", -1), (1.4, 1, "max", 0), (1.5, 1, "max", 1), (1, 1, "min", 0)],
 )
 def test_a_metric_leads_by_its_goal_from_min_delta_on(new, old, goal, lead):
-    run = run_of(metric=Metric(pattern="(.)", goal=goal, min_delta=0.5))
+    run = run_of(metric=MetricSettings(pattern="(.)", goal=goal, min_delta=0.5))
 
     assert compare(run, candidate(LOW, metric=new), candidate(LOW, metric=old)).lead == lead
 

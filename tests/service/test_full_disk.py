@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from bot.concurrency import Halt
 from bot.github.access import Access
-from bot.github.payloads import Event
+from bot.github.payloads import WebhookEvent
 from bot.loop.wiring import Host, RunControl
 from bot.pulls import dispatcher, gate
 from bot.pulls.request import from_event
@@ -51,7 +51,9 @@ def no_room(*_, **__):
 
 
 def perform(page, by):
-    request = from_event(page.delivery.event, Event.model_validate(page.delivery.payload), "")
+    request = from_event(
+        page.delivery.event, WebhookEvent.model_validate(page.delivery.payload), ""
+    )
     by.perform(request, RunControl(Halt(), print), Retry(first_pause=0))
 
 

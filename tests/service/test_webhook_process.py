@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
 from bot.concurrency import spawn
-from bot.github.payloads import Event
+from bot.github.payloads import WebhookEvent
 from bot.pulls.request import from_event
 from bot.service import intake, operations
 from bot.service.http_server import listen, url_of
@@ -30,7 +30,7 @@ def webhook_of(service):
 def undelivered(page, text):
     page.say(text)
     assert page.delivery.status == 0
-    return from_event(page.delivery.event, Event.model_validate(page.delivery.payload), "")
+    return from_event(page.delivery.event, WebhookEvent.model_validate(page.delivery.payload), "")
 
 
 def test_a_delivery_waits_for_neither_the_worker_nor_its_lock_and_outlasts_a_kill(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from bot.concurrency import Halt, spawn
 from bot.evaluate.cases.case import Answer, Case, CaseError, Mark, NotReached
 from bot.evaluate.cases.grading import Grade, Script, mark
-from bot.evaluate.cases.results import CaseResult, Figures, Status
+from bot.evaluate.cases.results import CaseResult, CaseStatus, Figures
 from bot.markup import head_and_tail
 
 Ask = Callable[[str, Case], Answer]
@@ -74,7 +74,7 @@ class CaseCalls:
         return replace(result, non_answer=lack, figures=figures, trace=trace)
 
 
-def _stored(status: Status, reply: str, why: str) -> CaseResult:
+def _stored(status: CaseStatus, reply: str, why: str) -> CaseResult:
     return CaseResult(status, _storable(reply, _REPLY_CHARACTERS), _storable(why, _WHY_CHARACTERS))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from bot.evaluate.cases.case import Case
 from bot.evaluate.cases.split import words_of
 
-Phrase = tuple[str, ...]
+WordRun = tuple[str, ...]
 
 # A short input is known by half of its short phrases, and a long one by any of its long ones.
 _SHORT, _LONG = 4, 8  # words
@@ -18,7 +18,7 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 
 class Exposure:
     def __init__(self, held_back: Collection[Case], shown: Iterable[Case]) -> None:
-        cases: dict[Phrase, set[str]] = defaultdict(set)
+        cases: dict[WordRun, set[str]] = defaultdict(set)
         for case in held_back:
             for phrase in _phrases(case):
                 cases[phrase].add(case.id)
@@ -38,12 +38,12 @@ class Exposure:
 
 
 class _Index:
-    def __init__(self, cases: dict[Phrase, set[str]]) -> None:
+    def __init__(self, cases: dict[WordRun, set[str]]) -> None:
         self.cases = cases
         self._sizes = set(map(len, cases))
         self._counts = Counter(case for ids in cases.values() for case in ids)
 
-    def phrases_in(self, text: str) -> set[Phrase]:
+    def phrases_in(self, text: str) -> set[WordRun]:
         words = _words(text)
         runs = (zip(*(words[n:] for n in range(size)), strict=False) for size in self._sizes)
         return {phrase for run in runs for phrase in run if phrase in self.cases}
@@ -55,7 +55,7 @@ class _Index:
         return by_a_long_one | {case for case, n in counts.items() if 2 * n >= self._counts[case]}
 
 
-def _phrases(case: Case) -> Iterator[Phrase]:
+def _phrases(case: Case) -> Iterator[WordRun]:
     """A value of a word or two, such as an id, counts only if its case has no longer one."""
     values = sorted(map(_words, case.variables.values()), key=len)
     for words in [value for value in values if len(value) >= _SHORT] or values[-1:]:

@@ -14,7 +14,13 @@ from bot import limits
 from bot.config.yaml_events import TooMuchYaml
 from bot.evaluate.cases.case import BadCase
 from bot.evaluate.cases.columns import is_usual
-from bot.evaluate.cases.literal_scalars import JSON, TOO_DEEP, Listed, unique_keys, yaml_documents
+from bot.evaluate.cases.literal_scalars import (
+    JSON,
+    TOO_DEEP,
+    ListWithLines,
+    unique_keys,
+    yaml_documents,
+)
 from bot.markup import code, counted
 
 Rows = Iterator[tuple[int, Any]]
@@ -197,7 +203,7 @@ def _yaml(text: str) -> Rows:
     for line, document in zip(documents.lines, documents, strict=True):
         if key := _key_of_cases(document, line):
             document = document[key]
-        if isinstance(document, Listed):
+        if isinstance(document, ListWithLines):
             yield from zip(document.lines, document, strict=True)
         elif document is not None:
             yield line, document

@@ -74,13 +74,13 @@ def unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
 JSON = json.JSONDecoder(object_pairs_hook=unique_keys, parse_int=Unquoted, parse_float=Unquoted)
 
 
-class Listed(list[Any]):
+class ListWithLines(list[Any]):
     """A list that knows each item's line."""
 
     lines: list[int]
 
 
-def yaml_documents(text: str) -> Listed:
+def yaml_documents(text: str) -> ListWithLines:
     documents: list[tuple[int, Any]] = []
     opened: list[tuple[Any, list[tuple[int, Any]]]] = []  # each collection's start and its items
     anchored: dict[str | None, Any] = {}
@@ -101,8 +101,8 @@ def yaml_documents(text: str) -> Listed:
     return _listed(documents)
 
 
-def _listed(items: list[tuple[int, Any]]) -> Listed:
-    listed = Listed(value for _, value in items)
+def _listed(items: list[tuple[int, Any]]) -> ListWithLines:
+    listed = ListWithLines(value for _, value in items)
     listed.lines = [line for line, _ in items]
     return listed
 

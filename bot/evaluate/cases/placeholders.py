@@ -17,7 +17,7 @@ _FORMATTED = re.compile(r"(?<!\{)\{(\w++)(?:![rsa]|:[.,<>^\d]|\[\w)[^{}\n]{0,20}
 
 
 @dataclass(frozen=True)
-class Syntax:
+class PlaceholderStyle:
     pattern: re.Pattern[str]  # its last group is a name, and with none it is an escape
     example: str
 
@@ -36,11 +36,11 @@ class Syntax:
         return self.example.replace("name", name)
 
 
-DOUBLED = Syntax(re.compile(r"\{\{ *([^\W\d][\w.-]*(?: [\w.-]+)*) *\}\}"), "{{name}}")
-FORMAT = Syntax(re.compile(rf"\{{\{{|\}}\}}|\{{({_NAME})\}}"), "{name}")
-SINGLE = Syntax(re.compile(rf"\{{({_NAME})\}}"), "{name}")
-DOLLAR = Syntax(re.compile(rf"\$\{{({_NAME})\}}|\$([^\W\d]\w*+)"), "${name}")
-_BARE_SINGLE = Syntax(re.compile(rf"(?<![${{])\{{({_NAME})\}}"), "{name}")
+DOUBLED = PlaceholderStyle(re.compile(r"\{\{ *([^\W\d][\w.-]*(?: [\w.-]+)*) *\}\}"), "{{name}}")
+FORMAT = PlaceholderStyle(re.compile(rf"\{{\{{|\}}\}}|\{{({_NAME})\}}"), "{name}")
+SINGLE = PlaceholderStyle(re.compile(rf"\{{({_NAME})\}}"), "{name}")
+DOLLAR = PlaceholderStyle(re.compile(rf"\$\{{({_NAME})\}}|\$([^\W\d]\w*+)"), "${name}")
+_BARE_SINGLE = PlaceholderStyle(re.compile(rf"(?<![${{])\{{({_NAME})\}}"), "{name}")
 
 
 def _name(found: re.Match[str]) -> str:
@@ -56,7 +56,7 @@ def among(names: Collection[str], columns: Collection[str]) -> frozenset[str]:
     return frozenset(name for name in names if name in columns or root(name) in columns)
 
 
-def syntax_of(texts: Collection[str], columns: Collection[str]) -> Syntax | None:
+def syntax_of(texts: Collection[str], columns: Collection[str]) -> PlaceholderStyle | None:
     """None for Jinja. Single braces and dollars are common in prose, so they need a column."""
     whole = "\n".join(texts)
     if _JINJA_TAG.search(whole):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-Status = Literal[
+CaseStatus = Literal[
     "passed",
     "failed",  # in whole or in part
     "errored",  # the request was rejected, or the reply could not be graded
@@ -13,7 +13,7 @@ Status = Literal[
 ]
 NonAnswer = Literal["refused", "empty", "cut off", "missing"]  # each is a way to have failed
 
-ERRORS: tuple[Status, ...] = ("errored", "not reached")
+ERRORS: tuple[CaseStatus, ...] = ("errored", "not reached")
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Figures:
 
 @dataclass(frozen=True)
 class CaseResult:
-    status: Status
+    status: CaseStatus
     reply: str = ""
     why: str = ""
     non_answer: NonAnswer | None = None
@@ -41,7 +41,7 @@ class CaseResults:
 
     key: str  # a hash of the prompt and of how it was run
     shown: dict[str, CaseResult] = field(default_factory=dict)
-    held_back: dict[str, Status] = field(default_factory=dict)
+    held_back: dict[str, CaseStatus] = field(default_factory=dict)
     abandoned: bool = False
     held_back_non_answers: dict[str, NonAnswer] = field(default_factory=dict)
     held_back_figures: dict[str, Figures] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class CaseResults:
         """Whether a shown case scored between 0 and 1."""
         return any(0 < self.score(case_id) < 1 for case_id in self.shown)
 
-    def status(self, case_id: str) -> Status | None:
+    def status(self, case_id: str) -> CaseStatus | None:
         result = self.shown.get(case_id)
         return result.status if result else self.held_back.get(case_id)
 

@@ -16,7 +16,7 @@ from bot.pulls.landing import Lander, NotLanded
 from bot.pulls.landing_checks import tested_first
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render import landing, notices
-from bot.pulls.store.commit_messages import Mark
+from bot.pulls.store.commit_messages import LandingMark
 from bot.pulls.store.run_reader import find_run
 from bot.run.candidate import ID_PATTERN
 
@@ -57,7 +57,7 @@ class Undo(Command):
             return CommandResult("failed", landing.not_landed(str(error), error.start, error.goal))
 
 
-def _undo_landing(context: CommandContext, last: Mark) -> CommandResult:
+def _undo_landing(context: CommandContext, last: LandingMark) -> CommandResult:
     clone = context.clone
     if last.reverts:
         raise Refusal(

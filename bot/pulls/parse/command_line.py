@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from bot.markdown_blocks import Block, read_blocks
+from bot.markdown_blocks import MarkdownBlock, read_blocks
 from bot.markup import with_lf
 
 MARKER_PREFIX = "<!-- simmer:"
@@ -78,7 +78,7 @@ def _unified(body: str) -> str:
     return with_lf(body.replace("\0", ""))
 
 
-def _command_line(blocks: list[Block], lines: list[str]) -> int | None:
+def _command_line(blocks: list[MarkdownBlock], lines: list[str]) -> int | None:
     for block in filter(_is_text, blocks):
         text = "\n".join(lines[block.start : block.end])
         if _COMMAND.search(text) and all(c.marker != ">" for c in block.containers):
@@ -90,7 +90,7 @@ def _command_line(blocks: list[Block], lines: list[str]) -> int | None:
 
 
 def _criteria(
-    blocks: list[Block], lines: list[str], command_line: int
+    blocks: list[MarkdownBlock], lines: list[str], command_line: int
 ) -> tuple[list[dict[str, str]], range]:
     """The first list below the command, if every item reads `name: description`."""
     bullets = (c for block in blocks for c in block.containers if c.marker in "-+*")
@@ -108,11 +108,11 @@ def _criteria(
     return criteria, range(first.start, end)
 
 
-def _is_text(block: Block) -> bool:
+def _is_text(block: MarkdownBlock) -> bool:
     return block.kind in ("paragraph", "heading")
 
 
-def _fence(block: Block, lines: list[str]) -> Fence:
+def _fence(block: MarkdownBlock, lines: list[str]) -> Fence:
     source = lines[block.start : block.end]
     text = "\n".join([*source[1:-1], ""] if block.is_closed else source[1:])
     if indent := len(source[0]) - len(source[0].lstrip(" ")):

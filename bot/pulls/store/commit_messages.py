@@ -16,7 +16,7 @@ _TRAILER = re.compile(r"^Simmer-([A-Za-z]+): (.+?)\r?$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Mark:
+class LandingMark:
     """What a commit on the pull request's branch did to the target."""
 
     commit: str
@@ -31,14 +31,16 @@ def trailers(message: str) -> dict[str, str]:
     return dict(_TRAILER.findall(message))
 
 
-def read_mark(commit: str, message: str, pull: int) -> Mark | None:
+def read_mark(commit: str, message: str, pull: int) -> LandingMark | None:
     found = trailers(message)
     run = re.fullmatch(rf"simmer-pr{pull}-run([0-9]+)", found.get("Run", ""))
     positions = [found.get("Candidate") or found.get("Iteration", ""), found.get("From", "")]
     if not run or not all(re.fullmatch(f"{ID_PATTERN}|none", text) for text in positions):
         return None
     position, came_from = (None if text == "none" else text for text in positions)
-    return Mark(commit, int(run[1]), position, came_from, "Undo" in found, found.get("Reverts"))
+    return LandingMark(
+        commit, int(run[1]), position, came_from, "Undo" in found, found.get("Reverts")
+    )
 
 
 def iteration_message(run: Run) -> str:

@@ -5,7 +5,7 @@ import re
 
 from bot.errors import SimmerError
 from bot.git.clone import Author, Change, Clone, RefMoved
-from bot.model.tally import Tally
+from bot.model.running_total import RunningTotal
 from bot.pulls.request import Request
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ def spending_ref(pull: int, key: str) -> str:
     return f"refs/simmer/pr{pull}-running-{key}"
 
 
-class SpendingRef(Tally):
+class SpendingRef(RunningTotal):
     """The latest commit's message is the dollars."""
 
     def __init__(self, clone: Clone, request: Request, author: Author) -> None:

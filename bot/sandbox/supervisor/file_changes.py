@@ -10,7 +10,7 @@ import os
 from bot.sandbox.supervisor import kernel
 from bot.sandbox.supervisor.order import is_within
 from bot.sandbox.supervisor.quick_typing import NamedTuple
-from bot.sandbox.supervisor.request import Request
+from bot.sandbox.supervisor.request import SystemCall
 
 _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH = 0x100, 0x1000
 
@@ -41,7 +41,7 @@ CALLS = {
 }
 
 
-def carry_out(request: Request, writable: list[str]) -> None:
+def carry_out(request: SystemCall, writable: list[str]) -> None:
     shape = CALLS[request.call]
     handle = _open_target(request, shape)
     try:
@@ -54,7 +54,7 @@ def carry_out(request: Request, writable: list[str]) -> None:
     request.succeed()
 
 
-def _open_target(request: Request, shape: _Shape) -> int:
+def _open_target(request: SystemCall, shape: _Shape) -> int:
     start = request.descriptor(shape.descriptor)
     if shape.path is None or not request.arguments[shape.path]:
         return os.open(start, os.O_PATH)
@@ -68,7 +68,7 @@ def _open_target(request: Request, shape: _Shape) -> int:
     return os.open(os.path.join(start, path), os.O_PATH | (0 if follows else os.O_NOFOLLOW))
 
 
-def _change(path: str, request: Request, shape: _Shape) -> None:
+def _change(path: str, request: SystemCall, shape: _Shape) -> None:
     first, second = request.arguments[shape.values : shape.values + 2]
 
     def times(size: int) -> bytes | None:

@@ -8,7 +8,7 @@ import os
 
 from bot.sandbox.supervisor import kernel
 from bot.sandbox.supervisor.order import is_within
-from bot.sandbox.supervisor.request import Request
+from bot.sandbox.supervisor.request import SystemCall
 
 # Where each call has its two paths. In those with "at", a directory comes before each.
 CALLS = {
@@ -21,7 +21,7 @@ CALLS = {
 _FLAGS_AT, _NO_REPLACE = 4, 1
 
 
-def carry_out(request: Request, writable: list[str]) -> None:
+def carry_out(request: SystemCall, writable: list[str]) -> None:
     flags = request.integer(_FLAGS_AT) if request.call in ("renameat2", "linkat") else 0
     with contextlib.ExitStack() as stack:
         places: list[int | str] = []

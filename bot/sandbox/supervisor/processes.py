@@ -7,7 +7,7 @@ closed, and the supervisor opens those files for them.
 import errno
 import os
 
-from bot.sandbox.supervisor.request import Request
+from bot.sandbox.supervisor.request import SystemCall
 
 # Each of these names a process in its first argument.
 SIGNALLING_CALLS = ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "pidfd_open")
@@ -25,7 +25,7 @@ _ABOUT_THE_MACHINE = """
 """.split()  # noqa: SIM905
 
 
-def vet_target(request: Request) -> None:
+def vet_target(request: SystemCall) -> None:
     target = request.integer(0)
     if request.call in PRIORITY_CALLS:
         is_one = target == PRIORITY_CALLS[request.call]
@@ -40,7 +40,7 @@ def vet_target(request: Request) -> None:
         request.fail(errno.ESRCH)
 
 
-def open_for_reading(request: Request) -> None:
+def open_for_reading(request: SystemCall) -> None:
     """Whatever is not opened here is left to Landlock."""
     position = 1 if request.call == "openat" else 0
     flags = request.integer(position + 1)

@@ -15,7 +15,7 @@ _PATH_BYTES = 4096
 _NAMES = {number: name for name, number in kernel.NUMBERS.items()}
 
 
-class Request:
+class SystemCall:
     def __init__(self, listener: int) -> None:
         """Waits for the next one."""
         self._listener = listener

@@ -7,7 +7,7 @@ import signal
 import threading
 
 from bot.sandbox.supervisor import file_changes, kernel, moves, processes
-from bot.sandbox.supervisor.request import Request
+from bot.sandbox.supervisor.request import SystemCall
 
 _SET_FLAGS, _WAKE_ON_THE_SAME_PROCESSOR = 0x40082104, 1
 
@@ -27,13 +27,13 @@ class Vetting(threading.Thread):
         while True:
             # The first means that the caller was interrupted, or is dead.
             with contextlib.suppress(FileNotFoundError, InterruptedError):
-                request = Request(self._listener)
+                request = SystemCall(self._listener)
                 try:
                     self._answer(request)
                 except OSError as error:
                     request.fail(error.errno or errno.EPERM)
 
-    def _answer(self, request: Request) -> None:
+    def _answer(self, request: SystemCall) -> None:
         if request.call in ("open", "openat"):
             processes.open_for_reading(request)
         elif request.call in file_changes.CALLS:

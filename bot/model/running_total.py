@@ -10,7 +10,7 @@ from bot.concurrency import Halt
 from bot.model.meter import Claim, Reservation
 
 
-class Tally(ABC):
+class RunningTotal(ABC):
     def __init__(self, total: float) -> None:
         self._total = total  # the dollars that are spent or reserved
         self._lock = threading.Lock()
