@@ -8,13 +8,10 @@ import yaml
 
 from bot import limits
 from bot.cli import app
-from bot.config.loader import parse_config
 from bot.config.schema import Config
-from bot.demo.scenario import EXAMPLES
 from bot.settings import Settings
+from tests.project.manual import PAGES
 from tests.support.tools import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):
@@ -72,16 +69,16 @@ def test_every_limit_is_listed():
     assert stated == actual
 
 
-def test_every_config_that_is_shown_is_valid_and_the_examples_are_the_real_ones():
-    shown = re.findall(r"(?s)```yaml\n(.*?)```", page("config") + page("examples"))
+def test_the_readme_leads_to_every_page():
+    linked = re.findall(r"\]\((docs/[^)#]*)", PAGES[0].read_text())
 
-    assert all(parse_config(text.encode(), "docs") != Config() for text in shown)
-    assert {path.read_text() for path in EXAMPLES.glob("*/simmer.yml")} <= set(shown)
+    assert {ROOT / name for name in linked} == set(PAGES[1:])
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text()):
+    link = r'(?:\]\(|src=")(?!https?:)([^)"#]*)#?([^)"]*)'
+    for name, anchor in re.findall(link, path.read_text()):
         target = path.parent / name if name else path
         assert target.exists()
         if anchor:

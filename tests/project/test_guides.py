@@ -1,8 +1,6 @@
 """Each guide is followed from top to bottom, with stand-ins for the models."""
 
 import os
-import re
-import shlex
 import sys
 from pathlib import Path
 
@@ -10,10 +8,9 @@ import pytest
 
 from bot.demo import scenario
 from bot.demo.model.streaming import respond
+from tests.project.manual import GUIDES, blocks, enter
 from tests.support.halving import BUGGY, SOUND, VARIED, challenging, files
-from tests.support.project import simmer
 from tests.support.script import edits
-from tests.support.tools import ROOT
 
 SLOW = f"{BUGGY}\n\nWAIT = 40\n"
 
@@ -21,15 +18,14 @@ SLOW = f"{BUGGY}\n\nWAIT = 40\n"
 def follow(guide, project):
     """Adds each piece of config and runs each command. Yields what each `simmer run` printed."""
     config = ""
-    text = (ROOT / "docs/guides" / f"{guide}.md").read_text()
-    for kind, block in re.findall(r"(?s)```(yaml|sh)\n(.*?)```", text):
-        if kind == "yaml":
-            project.write({scenario.CONFIG: (config := config + block)})
-        for line in re.findall(r"(?m)^simmer (.*)", block):
-            result = simmer(*shlex.split(line))
-            assert result.exit_code == 0, f"{line}\n{result.output}"
-            if line.startswith("run"):
-                yield result.stdout
+    for block in blocks(GUIDES[guide]):
+        if block.kind == "yaml":
+            project.write({scenario.CONFIG: (config := config + block.text)})
+            enter("simmer check")
+        for line in block.commands:
+            printed = enter(line)
+            if line.startswith("simmer run"):
+                yield printed
 
 
 @pytest.fixture(autouse=True)
