@@ -1,4 +1,4 @@
-"""Decides which cases a prompt runs on. docs/cases.md gives the rules and what they cost."""
+"""Decides which cases a prompt runs on. docs/cases.md gives the rules."""
 
 import threading
 from collections import Counter, defaultdict
