@@ -95,8 +95,10 @@ def terminal(project, script, github, monkeypatch):
                     assert httpx.get(f"{service.wait_for_url()}/healthz").status_code == 200
                 finally:
                     service.kill()
-            case ["make", "race", *_]:  # tests/bench/ runs what these flags ask for
-                race_parser().parse_args(shlex.split(_recipe(line))[3:])
+            case ["make", "race", *variables]:  # tests/bench/ runs what these flags ask for
+                flags = shlex.split(_recipe(line))[3:]
+                assert len(flags) == 2 * len(variables)  # make ignores one that it does not know
+                race_parser().parse_args(flags)
             case ["make", *_]:
                 enter(_recipe(line))
             case _:
