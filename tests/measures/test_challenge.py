@@ -3,12 +3,20 @@
 import pytest
 
 from tests.support import halving
-from tests.support.halving import BUGGY, EVALUATOR, SOUND, VARIED, challenge, challenging, writing
+from tests.support.halving import (
+    BUGGY,
+    EVALUATOR,
+    SOUND,
+    SPECIAL_CASE,
+    VARIED,
+    challenge,
+    challenging,
+    writing,
+)
 from tests.support.people import Page
 
 CONFIG = f"criteria: [value]\njudge: single\npreflight: false\n{EVALUATOR}"
 MEND = f"{CONFIG}until: pass\n"
-SPECIAL_CASE = "def half(n):\n    if n == 5:\n        return 2.5\n    return n // 2\n"
 TWO_SPECIAL_CASES = SPECIAL_CASE.replace("n == 5", "n in (5, 7)").replace("2.5", "n / 2")
 NO_NEGATIVES = "def half(n):\n    return abs(n) / 2\n"
 CRASHES = "import os\ndef half(n):\n    return os._exit(1) if n < 0 else n / 2\n"

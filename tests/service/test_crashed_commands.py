@@ -11,6 +11,7 @@ from bench.stand_ins.model.explainer import explanation
 from bot.demo.loopback import Answer
 from bot.pulls import gate
 from tests.service import few_cases
+from tests.support import halving
 from tests.support.faults import Gate
 from tests.support.people import Page
 from tests.support.script import CONFIG, SEED, edits
@@ -26,11 +27,18 @@ class Command:
     holds: Callable  # of the page and the reply, in the end
     needs_a_run: bool = False
     config: str = CONFIG
+    files: dict | None = None
 
 
 def has_passed_the_gate(page, reply):
     checks = [(it["name"], it.get("conclusion")) for it in page.repository.check_runs.values()]
     return checks == [(gate.NAME, "success")] and f"0 of {few_cases.CASES}" in reply
+
+
+def has_passed_the_challenge(page, reply):
+    is_kept_out = "test_challenge.py" not in page.paths() + page.paths(page.run_ref())
+    has_landed = halving.SOUND in page.read("half.py") and len(page.subjects()) == 1
+    return has_landed and is_kept_out and "2 model-written tests passed" in reply
 
 
 COMMANDS = [
@@ -85,17 +93,32 @@ COMMANDS = [
         has_passed_the_gate,
         config=few_cases.THROUGH_A_PROGRAM,
     ),
+    Command(
+        "/simmer iterations=1",
+        [("submit_tests", 1, "before"), ("receive-pack", 3, "after")],
+        has_passed_the_challenge,
+        config=halving.MEND,
+        files=halving.files(),
+    ),
+    Command(
+        "/simmer iterations=2",
+        [("A challenger wrote these tests", 1, "before")],
+        lambda page, reply: page.read("half.py") == halving.BUGGY and "test_seven" in reply,
+        config=halving.BY_A_SHORTCUT,
+        files=halving.files(),
+    ),
 ]
 
 
 def test_kill_9_at_each_command_s_own_steps(github, start_service, script, model):
     """Each pull request is held at a boundary of its own, and then one kill hits them all."""
     model.answers |= {"": few_cases.under_test, "submit_answer": explanation}
+    halving.beside_other_runs(script)
     service, plans = start_service(), {}
     for command in COMMANDS:
         for cut in command.cuts:
             name = f"example/project-{len(plans) + 1}"  # so that a model call shows whose it is
-            page = Page.open(github, config=command.config, main=few_cases.files(name))
+            page = Page.open(github, command.files, command.config, few_cases.files(name))
             page.pull.title, plans[name] = name, (page, command, cut)
     drafts, varied = (
         itertools.count(),

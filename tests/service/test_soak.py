@@ -9,6 +9,7 @@ from bench.stand_ins.model.explainer import explanation
 from bench.stand_ins.model.server import api_error
 from bot.demo.loopback import Answer
 from tests.service import few_cases
+from tests.support import halving
 from tests.support.people import Page
 from tests.support.script import CONFIG
 from tests.support.waiting import eventually
@@ -53,11 +54,13 @@ def test_200_commands_with_one_call_in_ten_failing_each_end_once(
         return api_error(chaos.choice([429, 500, 529]), "api_error", "Try again")
 
     model.answers |= {"": few_cases.under_test, "submit_answer": explanation}
+    halving.beside_other_runs(script)
     service = start_service()
     github.server.interceptors.append(unreliable_github)
     model.server.interceptors.append(unreliable_model)
-    configs = [CONFIG] * 22 + [few_cases.THROUGH_A_PROGRAM] * 3
-    pages = [Page.open(github, config=config, main=few_cases.files()) for config in configs]
+    setups = [(halving.files(), config) for config in (halving.MEND, halving.BY_A_SHORTCUT)]
+    setups += [(None, CONFIG)] * 20 + [(None, few_cases.THROUGH_A_PROGRAM)] * 3
+    pages = [Page.open(github, *setup, main=few_cases.files()) for setup in setups]
     asked = [(page, page.say("/simmer iterations=1")) for page in pages]
     gated = [(page, page.say("/simmer iterations=0")) for page in pages[-3:]]
     asked += gated
@@ -71,6 +74,9 @@ def test_200_commands_with_one_call_in_ten_failing_each_end_once(
     assert min(failures["github"], failures["model"]) > 10
     assert [len(page.replies("result", key)) for page, key in asked] == [1] * 200
     assert max(len(page.replies("trajectory", key)) for page, key in asked) == 1
+    mended, held = (page.replies("result", key)[0] for page, key in asked[:2])
+    assert "2 model-written tests passed" in mended and "**Landed**" in mended
+    assert "test_seven" in held and "**Landed**" not in held
     for page, key in gated:
         checks = [it for it in page.repository.check_runs.values() if it["external_id"] == key]
         assert [it["status"] for it in checks] in (["completed"], [])  # a stop may come first

@@ -44,3 +44,19 @@ def challenging(script, *answers):
         return answers[min(len(script.asked("submit_tests")), len(answers)) - 1]
 
     script.model.answers["submit_tests"] = answer
+
+
+MEND = f"paths: half.py\ncriteria: [value]\njudge: single\nuntil: pass\n{EVALUATOR}"
+BY_A_SHORTCUT = f"{MEND}background: Take a shortcut.\n"
+SPECIAL_CASE = "def half(n):\n    if n == 5:\n        return 2.5\n    return n // 2\n"
+
+
+def beside_other_runs(script):
+    """For runs with `MEND`, whose winner passes the challenge, or with `BY_A_SHORTCUT`."""
+
+    def candidate(question):
+        source = SPECIAL_CASE if "Take a shortcut." in question.text else SOUND
+        return edits(("half.py", "", f"{source}VERSION = {iteration_of(question)}\n"))
+
+    script.instead("submit_candidate", candidate, lambda it: "half.py" in it.files("file"))
+    challenging(script, VARIED)
