@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from bot.config.schema import DRAFTED, Config, Options, find_name
+from bot.config.schema import Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
 
 _NOT_WITH_PROMPTFOO = ("program", "function", "score", "columns", "case_model", "case_settings")
@@ -32,7 +32,7 @@ def gated_profiles(config: Config) -> list[str | None]:
     return [
         name
         for name, it in everyone.items()
-        if it.gate and it.has_a_file_of_cases and (it.paths or it.workspace or it.application)
+        if it.gate and it.cases_file and (it.paths or it.workspace or it.application)
     ]
 
 
@@ -67,7 +67,7 @@ def _held_out(values: Mapping[str, Any], config: Config) -> tuple[str, ...]:
     # A `!pattern` undoes whatever stands before it, so only the leading list keeps its exceptions.
     leading = next((one for one in lists if any(map(_is_exception, one))), ())
     rest = (p for one in lists if one != leading for p in one if not _is_exception(p))
-    cases = {options.cases for options in profiles} - {values.get("cases"), DRAFTED}
+    cases = {options.cases_file for options in profiles} - {values.get("cases")}
     return (*leading, *dict.fromkeys(rest), *map(pattern_for, sorted(filter(None, cases))))
 
 
@@ -82,7 +82,7 @@ def _check_application(options: Options) -> None:
             raise Refusal(f"promptfoo's config says how its tests are run. Remove `{name}`.")
     if options.program and options.function:
         raise Refusal("`program` and `function` each start the application. Give only one.")
-    if options.cases in (None, DRAFTED):
+    if not options.cases_file:
         raise Refusal(f"{key} is run on cases, so it needs a file of them in `cases`.")
     if options.case_settings:
         raise Refusal(f"With {key}, the application has its own settings. Remove `case_settings`.")

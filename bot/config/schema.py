@@ -313,6 +313,11 @@ class Options(_Section):
         return self.cases if self.cases and is_promptfoo_config(self.cases) else None
 
     @property
+    def cases_file(self) -> str | None:
+        """`cases`, unless the model is to write them."""
+        return None if self.cases == DRAFTED else self.cases
+
+    @property
     def has_a_file_of_cases(self) -> bool:
         return self.cases not in (None, DRAFTED)
 

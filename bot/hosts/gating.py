@@ -147,7 +147,7 @@ def _as_on(side: Side, profile: str | None, ruling: Options, keys: Collection[st
     if side.config is None or profile not in (None, *side.config.profiles):
         return ruling
     own = options_for(side.config, profile)
-    if not own.has_a_file_of_cases:
+    if not own.cases_file:
         return ruling
     names_variables = own.passed_env or ruling.passed_env  # as opposed to giving their values
     return _with(ruling, own, keys if names_variables else (*keys, "env"))
@@ -171,7 +171,7 @@ def _graded_by(options: Options) -> list[object]:
 def _files_named_in(options: Options) -> set[str | None]:
     module = options.function and options.function.rpartition(":")[0]
     lines = (module, options.program, options.setup, options.score)
-    return {options.cases, *paths_named_by(lines, options.workspace)}
+    return {options.cases_file, *paths_named_by(lines, options.workspace)}
 
 
 def _prompts(options: Options, tree: Tree) -> dict[str, str]:

@@ -22,7 +22,7 @@ class OtherCases(Unranked[None]):
 
     def applies(self) -> bool:
         are_others = _how_they_run(self.options) != _how_they_run(self.run.options)
-        return self.options.has_a_file_of_cases and are_others
+        return bool(self.options.cases_file) and are_others
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
         old, new = fresh.old.files, fresh.new.files

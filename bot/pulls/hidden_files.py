@@ -35,8 +35,8 @@ class HiddenFiles:
 
     def check_cases(self, tree: Tree, is_fork: bool) -> None:
         """For a `cases=` in a comment, which must not bring to light what the config hides."""
-        path = self._options.cases
-        if path is None or path == DRAFTED:
+        path = self._options.cases_file
+        if path is None:
             return
         splits = {each.held_back for each in self._configured if each.cases == path}
         is_hidden = any(protection.hides(path) for protection in self._protections[1:])

@@ -189,7 +189,7 @@ class SandboxedRunner:
         boundary, options = self._boundary, self._options
         copy = WorkingCopy(self._directory)
         boundary.tree.export(copy.repository)
-        copy.take_out([*boundary.original, *filter(None, [options.cases])])
+        copy.take_out([*boundary.original, *filter(None, [options.cases_file])])
         protection = boundary.protection
         # An earlier run's records hold answers too.
         copy.set_aside(protection.hides if options.application else protection.is_holdout)
@@ -212,7 +212,7 @@ class SandboxedRunner:
         if not options.setup:
             dependencies.lend_installed(checkout, copy.repository, sandbox.secrets)
             copy.set_aside(self._boundary.protection.is_holdout)
-            copy.take_out(filter(None, [options.cases]))
+            copy.take_out(filter(None, [options.cases_file]))
             self._variables["UV_NO_SYNC"] = "1"  # `uv run` cannot write to a lent virtualenv
         if sandbox.is_confined and not options.network:
             self._readable, variables = dependencies.lend_downloads(sandbox.access, copy.home)

@@ -144,7 +144,7 @@ def protection_for(
         only_holdout_uses=_only_the_holdout_uses(options, scripts, named),
         guards_tests=options.has_checks,
         named=named,
-        cases=options.cases,
+        cases=options.cases_file,
         promptfoo=PromptfooScope(tree, config, {*spelled_out, *named}) if config and tree else None,
         tree=tree,
     )

@@ -65,8 +65,8 @@ class LocalStore:
             self._to_move = self._edited() if goes_on else {*self._own}
             self._stale = self._own - _of_iterations(run, len(run.iterations) if goes_on else 0)
             # Drafted cases that this run is given have become the user's own.
-            self._stale -= {run.options.cases, record_path(run, SPENDING_LOG)}
-            self._to_move -= {run.options.cases}
+            self._stale -= {run.options.cases_file, record_path(run, SPENDING_LOG)}
+            self._to_move -= {run.options.cases_file}
         self._claim(_names(run) | self._own)
         earlier = self.directory / EARLIER
         if earlier.is_symlink() or earlier.is_file():

@@ -124,7 +124,7 @@ def located_keys(order: LocalOrder, root: Path) -> dict[str, object]:
 def named_files(project: Project, selection: Selection, options: Options) -> Sequence[str]:
     """These count even if git does not track them."""
     paths = selection.paths or matching(options, LocalTree(project.root, ["."]).kinds)
-    return [*paths, options.cases] if options.cases not in (None, DRAFTED) else paths
+    return [*paths, *filter(None, [options.cases_file])]
 
 
 def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun:

@@ -40,6 +40,14 @@ def test_neither_the_holdout_in_an_old_tag_nor_the_cases_can_be_found(repository
     assert repository.output(search) == ""
 
 
+@pytest.mark.parametrize("path", ["draft", "draft/notes.md"])
+def test_cases_that_the_model_drafts_take_no_file_out(repository, path):
+    repository.commit({"a.txt": "seed", path: "still here"})
+    repository.open("a.txt", cases="draft")
+
+    assert repository.output(f"cat {path}") == "still here"
+
+
 def test_git_never_runs_what_a_script_configured(repository, tmp_path):
     plant = f"git config filter.x.smudge 'touch {tmp_path}/ran'; echo '* filter=x' > .gitattributes"
     repository.commit({"a.txt": "seed"})
