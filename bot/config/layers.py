@@ -26,12 +26,16 @@ def options_for(config: Config, profile: str | None, overrides: Options | None =
     return _coherent(Options.model_validate(values, by_name=True))
 
 
+def every_profile(config: Config) -> dict[str | None, Options]:
+    """The top level's options, under None, and then each profile's."""
+    return {name: options_for(config, name) for name in (None, *config.profiles)}
+
+
 def gated_profiles(config: Config) -> list[str | None]:
     """A `gate` at the top level is for whichever have cases, and say what those are for."""
-    everyone = {name: options_for(config, name) for name in (None, *config.profiles)}
     return [
         name
-        for name, it in everyone.items()
+        for name, it in every_profile(config).items()
         if it.gate and it.cases_file and (it.paths or it.workspace or it.application)
     ]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from bot.config.ceilings import within_ceilings
 from bot.config.command_keys import overrides_from
-from bot.config.layers import options_for, pattern_for
+from bot.config.layers import every_profile, options_for, pattern_for
 from bot.config.schema import Config, Options
 from bot.git.files import Files, Tree
 from bot.run.candidate import CandidateId
@@ -46,7 +46,7 @@ class Place:
         return self._hiding_other_holdouts(options), notices + lowered
 
     def _hiding_other_holdouts(self, options: Options) -> Options:
-        profiles = (options_for(self.config, name) for name in (None, *self.config.profiles))
+        profiles = every_profile(self.config).values()
         theirs = sorted(set().union(*(holdout_files(other, options) for other in profiles)))
         patterns = (*options.holdout_paths, *map(pattern_for, theirs))
         return options.overlaid(Options(holdout_paths=patterns))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.config.layers import options_for
+from bot.config.layers import every_profile, options_for
 from bot.config.schema import Options
 from bot.evaluate.detect_evaluator import evaluator_hint
 from bot.git.files import Tree
@@ -57,7 +57,7 @@ def start(
 
 
 def _style_guides(place: Place, options: Options, boundary: Boundary) -> dict[str, str]:
-    profiles = (options_for(place.config, name) for name in (None, *place.config.profiles))
+    profiles = every_profile(place.config).values()
     protections = [protection_for(each, ()) for each in profiles]
     wanted = (
         path

@@ -1,6 +1,6 @@
 """Keeps what any profile hides from the roles of every run."""
 
-from bot.config.layers import options_for
+from bot.config.layers import every_profile
 from bot.config.schema import DRAFTED, Config, Options
 from bot.errors import Refusal, did_you_mean
 from bot.git.files import EntryType, Tree
@@ -13,7 +13,7 @@ class HiddenFiles:
 
     def __init__(self, config: Config, options: Options, tree: Tree | None = None) -> None:
         self._options = options
-        self._configured = [options_for(config, name) for name in (None, *config.profiles)]
+        self._configured = every_profile(config).values()
         self._protections = [
             protection_for(each, (), tree) for each in (options, *self._configured)
         ]

@@ -37,9 +37,7 @@ class Run:
 
     brief: Brief
     original: Files = field(default_factory=dict, repr=False)  # not in `run.json`
-    base_files: Files = field(
-        default_factory=dict, repr=False
-    )  # to set a measurement beside; not stored
+    base_files: Files = field(default_factory=dict, repr=False)  # the base branch's; not stored
     unjudged_seed: Candidate | None = None  # measured, and waiting for criteria and judges
     planned: int  # the number of the last iteration that was asked for
     resumed_at: int = 1  # the number of the first iteration after the seed that this command makes

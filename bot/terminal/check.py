@@ -1,10 +1,11 @@
 """Finds and reads a config on this machine. `simmer check` says what it amounts to."""
 
 import json
+from itertools import starmap
 from pathlib import Path
 
 from bot import limits
-from bot.config.layers import options_for
+from bot.config.layers import every_profile
 from bot.config.loader import CONFIG_PATHS, config_among, parse_config
 from bot.config.schema import Config, Options
 from bot.errors import Refusal
@@ -29,10 +30,8 @@ def describe_config(path: Path | None, cwd: Path) -> str:
     path = path or find_config(git_root(cwd) or cwd)
     if path is None:
         return f"There is no {CONFIG_PATHS[0]}, so the defaults apply. `simmer init` writes one."
-    config = read_config(path)
-    lines = ["The config is valid.", _summary("default", options_for(config, None))]
-    lines += [_summary(f"profile {name}", options_for(config, name)) for name in config.profiles]
-    return printable("\n".join(lines))
+    lines = starmap(_summary, every_profile(read_config(path)).items())
+    return printable("\n".join(["The config is valid.", *lines]))
 
 
 def json_schema() -> str:
@@ -40,7 +39,11 @@ def json_schema() -> str:
     return json.dumps(dialect | Config.model_json_schema(), indent=2)
 
 
-def _summary(name: str, options: Options) -> str:
+def profile_title(profile: str | None) -> str:
+    return f"profile {profile}" if profile else "default"
+
+
+def _summary(profile: str | None, options: Options) -> str:
     parts = (
         f"criteria: {', '.join(options.criteria) or 'proposed by the model'}",
         counted(options.iterations, "iteration"),
@@ -48,4 +51,4 @@ def _summary(name: str, options: Options) -> str:
         f"budget: ${options.budget_usd:g}",
         *(f"runs `{script}`" for script in options.scripts),
     )
-    return f"  {name}: {'; '.join(parts)}"
+    return f"  {profile_title(profile)}: {'; '.join(parts)}"

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from importlib.metadata import distribution
 from pathlib import Path, PurePosixPath
 
-from bot.config.layers import options_for
+from bot.config.layers import every_profile
 from bot.config.loader import CONFIG_PATHS
 from bot.errors import Refusal
 from bot.evaluate.detect_evaluator import as_config, found_scripts
@@ -84,8 +84,7 @@ def initialise(cwd: Path) -> bool:
     is_new = not path.exists()
     _create(path, root, config_for(tree, toolchains))
     _create(root / WORKFLOW_PATH, root, workflow_for(_own_action(), toolchains))
-    config = read_config(path)
-    has_scripts = any(options_for(config, name).scripts for name in (None, *config.profiles))
+    has_scripts = any(options.scripts for options in every_profile(read_config(path)).values())
     if not has_scripts and not toolchains:
         print(_NO_CHECKS)
     for line in (line for found in toolchains for line in found.checks.values()):

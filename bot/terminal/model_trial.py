@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.concurrency import Halt
+from bot.config.layers import every_profile
 from bot.config.schema import Config, Options
 from bot.errors import SimmerError
 from bot.git.local_tree import git_root
@@ -45,8 +46,7 @@ def models_in_use(settings: Settings, cwd: Path) -> list[ModelUse]:
     config = read_config(path) if (path := find_config(git_root(cwd) or cwd)) else Config()
     base = Options(model=settings.model) if settings.model else Options()
     uses = []
-    for profile in (Options(), *config.profiles.values()):
-        options = base.overlaid(config).overlaid(profile)
+    for options in map(base.overlaid, every_profile(config).values()):
         models = (options.model, options.judge_model, *(lens.model for lens in options.panel))
         uses += [ModelUse(model, options.effort) for model in models if model]
         if options.case_model:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
-from bot.config.layers import options_for
+from bot.config.layers import every_profile
 from bot.config.schema import DRAFTED, Config, Options, find_name
 from bot.errors import Refusal, did_you_mean
 from bot.evaluate.detect_evaluator import needs_tests
@@ -41,7 +41,7 @@ class Project:
 
     def output_dirs(self) -> list[str]:
         """The top level's, and then each profile's."""
-        return [options_for(self.config, name).output_dir for name in (None, *self.config.profiles)]
+        return [options.output_dir for options in every_profile(self.config).values()]
 
     def private_paths(self) -> list[Path]:
         """Simmer's own secrets, and the records that tell of holdouts and held-back cases."""

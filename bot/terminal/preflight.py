@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.console import Console
 
 from bot.concurrency import Stopped
-from bot.config.layers import options_for
+from bot.config.layers import every_profile
 from bot.errors import Refusal, SimmerError
 from bot.loop import engine
 from bot.measures.catalog import failure
@@ -19,6 +19,7 @@ from bot.report import table
 from bot.run.state import Run
 from bot.settings import Settings
 from bot.terminal import display
+from bot.terminal.check import profile_title
 from bot.terminal.display import text
 from bot.terminal.new_run import Project, Selection, new_run, open_project
 from bot.terminal.progress import in_progress
@@ -46,21 +47,18 @@ class _NoModel(Transport):
 def try_scripts(config: Path | None, settings: Settings, environ: Mapping[str, str]) -> bool:
     """Whether every profile's scripts can start, and none is known to miss its target."""
     project, console = open_project(Path(), config, settings, environ), Console(highlight=False)
-    profiles = [
-        it for it in (None, *project.config.profiles) if options_for(project.config, it).scripts
-    ]
+    profiles = [name for name, options in every_profile(project.config).items() if options.scripts]
     if not profiles:
         console.print(text("The config has no scripts, so there is nothing to run."))
     failures = 0
     for profile in profiles:
-        name = f"profile {profile}" if profile else "default"
         try:
             outcome, said = _tried(project, profile)
         except Stopped:
             raise
         except SimmerError as error:
             outcome, said = "FAIL", display.explained(error)
-        console.print(text(f"{outcome:4} {name}: {said}"), soft_wrap=True)
+        console.print(text(f"{outcome:4} {profile_title(profile)}: {said}"), soft_wrap=True)
         failures += outcome == "FAIL"
     return not failures
 
