@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.evaluate.suite import BadReport, read_suite
+from bot.evaluate.suite import Suite
 from bot.git.files import changed_paths
 from bot.languages.catalog import changes_code, is_test
 from bot.languages.tally import TestStatus
@@ -12,6 +12,7 @@ from bot.markup import counted, first_few, head_and_tail, quoted
 from bot.measures.checks import Check
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.measure import Measure, Unranked
+from bot.measures.script_run import read_run
 from bot.measures.trial import Fresh
 from bot.roles.challenger import Challenger
 from bot.roles.informant import Audience
@@ -132,14 +133,12 @@ class Challenge(Unranked[None]):
     def _run(self, tests: WrittenTests, candidate: Candidate) -> tuple[dict[str, TestStatus], str]:
         runner = self.instruments.runners[self.profile]
         with runner.check_out({**candidate.files, **tests.files}, candidate.n) as checkout:
-            finished = checkout.run(tests.command, self.options.report)
-        try:
-            suite = read_suite(finished.raw_output, finished.report, finished.redact)
-        except BadReport as error:
-            return {}, finished.redact(str(error))
-        results = suite.results if suite else {}
-        tested = {n: status for n, status in results.items() if suite and n not in suite.errors}
-        return tested, head_and_tail(finished.output, _OUTPUT_CHARACTERS)
+            ran = read_run(checkout.run(tests.command, self.options.report), report=None)
+        suite = ran.suite or Suite()
+        tested = {
+            name: status for name, status in suite.results.items() if name not in suite.errors
+        }
+        return tested, head_and_tail(ran.output, _OUTPUT_CHARACTERS)
 
     def _finding(self, results: _Results) -> Finding:
         tests, passed = results.tests, counted(len(results.passed), "model-written test")
