@@ -59,12 +59,21 @@ def as_text(steps: Iterable[TracedCall]) -> str:
     return "\n".join(rows)
 
 
-def in_brief(trace: str, seen: set[str]) -> str:
-    """Without the messages that an earlier case's trace had, such as a system prompt."""
-    rows = re.split(r"\n(?=Call \d+: |Sent as |Got: )", trace)
-    new = [row for row in rows if row not in seen]
-    seen.update(row for row in rows if row.startswith("Sent as "))
-    return "\n".join(new)
+def in_brief(trace: str, given: str, seen: set[str]) -> str:
+    """`seen` is what earlier cases' traces sent. The first shows how the calls hand text on.
+
+    So a later one leaves out the calls' figures, a system prompt, and what is only handed on.
+    """
+    rows, is_first, known = [], not seen, {given}
+    for row in re.split(r"\n(?=Call \d+: |Sent as |Got: )", trace):
+        label, _, text = row.partition(": ")
+        if label.startswith("Call "):
+            rows.append(row if is_first else row.partition(",")[0])
+        elif is_first or label == "Got" or not (row in seen or text in known):
+            rows.append(row)
+        seen.add(row)
+        known.add(text)
+    return "\n".join(rows)
 
 
 def _sent(route: Route, body: Json) -> Iterator[str]:

@@ -36,7 +36,13 @@ def reason_to_stop(run: Run) -> str | None:
             return "The checks pass."
         if not run.is_advised:
             is_done = not (has_room or judged.defects)
-            return "It fails nothing that it was run on." if is_done else "" if is_spent else None
+            return (
+                "It passes every shown case that it was run on."
+                if is_done
+                else ""
+                if is_spent
+                else None
+            )
         if judged.composite == 10 and not (has_room or judged.defects):
             return "The score is perfect."
         # Whoever asks for more has seen that the judges were content, and a measure with room gives

@@ -17,7 +17,7 @@ from bot.roles.prompt_parts import section
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding
 
-_FAILURES_TRACED = 8
+_FAILURES_TRACED = 6
 _CRASHES_TRACED = 3
 
 
@@ -87,7 +87,7 @@ class Application(Unranked[None]):
         sent: set[str] = set()
         traces = (
             f"A case that {result.status}, with the input: {head_and_tail(case.input, 300)}\n"
-            f"{in_brief(result.trace, sent)}\n{result.why}".strip()
+            f"{in_brief(result.trace, case.input, sent)}\n{result.why}".strip()
             for case, result in (crashed if whose == DROPPED else traced)
         )
         text = head_and_tail("\n\n".join(traces), audience.room // 4)

@@ -20,7 +20,7 @@ from bot.run.state import Run
 _FAILURE_CHARACTERS = 10_000
 _CHANGES_SHOWN = 5
 # Of the other cases with their answers. Later, the prompt itself holds most of what they teach.
-_OTHERS_AT_FIRST, _OTHERS_LATER = 6_000, 1_500
+_OTHERS_AT_FIRST, _OTHERS_LATER = 4_000, 1_000
 _FIXED_LISTED = 5
 _MOST_LISTED = 100
 _FAILING_CHARACTERS = 2_000

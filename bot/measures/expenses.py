@@ -75,7 +75,8 @@ class Expense(Unranked[Record]):
         before, after = self.means(pairs)
         if all(old is new for old, new in pairs):
             return f"{self.written(after)} {self.UNIT}"
-        share = f" ({after / before - 1:+.0%})" if before else ""
+        differs = before and self.written(before) != self.written(after)
+        share = f" ({after / before - 1:+.0%})" if differs else ""
         return f"{self.written(before)} → {self.written(after)} {self.UNIT}{share}"
 
 

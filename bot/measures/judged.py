@@ -53,6 +53,8 @@ class _Judged(Measure[None]):
 
     def _as_judged(self, fresh: Fresh, loss: str) -> Finding:
         said = f"As judged: {self.from_to(fresh.new, fresh.old)}."
+        if self.run.is_reviewed:
+            said = "One reviewer read the change for defects."
         return Finding(standing="worse" if loss else "level", said=said, why=loss)
 
 

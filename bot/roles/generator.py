@@ -102,7 +102,8 @@ class Generator:
         lookups = lookup_tools(lambda: View(boundary, self._files))
         if self._output is not None:
             lookups.append(output_tool(lambda: self._output or ""))
-        system = prompt("generator", *audience.prompts, "material")
+        craft = ["tuner", *audience.prompts] if audience.prompts else ["generator"]
+        system = prompt(*craft, "edits", "material")
         self._conversation = Conversation(caller, system, self._tool(), lookups)
 
     def draft(self, attempt: int, rivals: int, answering: threading.Event) -> Draft:

@@ -67,7 +67,11 @@ class Entry:
         if not run.iterations or candidate.id == seed.id:
             return paragraphs("The candidate to judge is the seed itself.", measured)
         if run.is_reviewed:
-            diff = show_diff(run.shown(seed.files), run.shown(candidate.files), self.audience.room)
+            # Advice takes the whole change. An objection to any step stands by itself.
+            before = seed if run.is_advised else run.candidate(candidate.parent)
+            diff = show_diff(
+                run.shown(before.files), run.shown(candidate.files), self.audience.room
+            )
             history = self._history() if run.is_advised else ""
             return paragraphs(self._to_beat(), history, "The change:", diff, measured)
         room = int(self.audience.room * (1 - _SEED_SHARE))

@@ -20,6 +20,7 @@ Sight = Literal["seen", "unseen", "unknown"]
 
 DEFAULT_GROWTH = 2
 DEFAULT_ROOM_CHARACTERS = 2_000  # so that a two-line seed can become a paragraph or two
+ROOM_FOR_EXAMPLES = 4_000  # where cases show what the length earns, and what it costs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,7 +169,8 @@ class Run:
     def limit_from(self, size: int) -> int:
         if self.options.max_growth:
             return int(size * self.options.max_growth)
-        return max(size * DEFAULT_GROWTH, size + DEFAULT_ROOM_CHARACTERS)
+        room = ROOM_FOR_EXAMPLES if self.options.cases else DEFAULT_ROOM_CHARACTERS
+        return max(size * DEFAULT_GROWTH, size + room)
 
     def lineage(self, candidate: Candidate) -> list[Candidate]:
         """From the root down to `candidate`."""

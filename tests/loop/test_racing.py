@@ -88,7 +88,7 @@ def test_the_runner_up_goes_on_if_the_best_fails_a_check(project, writes):
 
 
 def test_a_draft_that_cannot_be_used_costs_no_call_and_no_case(project, script, writes):
-    too_long = f"skill 10 {'x' * 3_000}"
+    too_long = f"skill 10 {'x' * 5_000}"
     writes([too_long, draft("skill 7", old="absent"), "skill 3", "skill 9"])
 
     project.run(base=CONFIG, config="iterations: 1\ncandidates: 4")
@@ -101,7 +101,7 @@ def test_a_draft_that_cannot_be_used_costs_no_call_and_no_case(project, script, 
 @pytest.mark.parametrize(
     ("drafts", "expected", "ending"),
     [
-        (["skill 10"], ["seed", "kept"], "It fails nothing that it was run on."),
+        (["skill 10"], ["seed", "kept"], "It passes every shown case that it was run on."),
         (["skill 1"], ["seed", "regressed", *["duplicate"] * 3], ""),
     ],
 )

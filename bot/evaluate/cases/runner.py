@@ -33,7 +33,7 @@ _CASES_OF_AN_ANSWER = 5
 _FEWEST_RUNS = 16
 # Each prompt adds the larger of these to the runs that the search may spend on shown cases.
 _RUNS_PER_PROMPT = 32
-_SHARE_PER_PROMPT = 0.47
+_SHARE_PER_PROMPT = 0.44
 # This many tell prompts apart that differ by a point or two, however many cases there are.
 MOST_RUNS_PER_PROMPT = 1000
 # A head runs until it has enough failures to learn from, and past the allowance for the first.
