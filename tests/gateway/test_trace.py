@@ -1,12 +1,12 @@
 """Several cases' traces, as one role reads them."""
 
-from bot.gateway.trace import Step, as_text, in_brief
+from bot.gateway.trace import TracedCall, as_text, in_brief
 
 
 def trace(ticket, notes, context="the same"):
-    first = Step("small, 9 tokens", ("system: Take\nnotes.", f"user: {ticket}"), notes)
+    first = TracedCall("small, 9 tokens", ("system: Take\nnotes.", f"user: {ticket}"), notes)
     sent = ("system: Route it.", f"user: {notes}", f"user: {context}")
-    return as_text([first, Step("large, 5 tokens", sent, "billing")])
+    return as_text([first, TracedCall("large, 5 tokens", sent, "billing")])
 
 
 def test_the_first_trace_is_whole_and_a_later_one_has_only_what_is_new():
