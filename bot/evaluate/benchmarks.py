@@ -28,12 +28,14 @@ class _Test(BaseModel):
 class _Command(BaseModel):
     command: str
     median: Seconds
-    exit_codes: list[int | None] = []
+    exit_codes: list[int | None] = Field([], fail_fast=True)
 
 
 class _Document(BaseModel):
-    benchmarks: list[_Test] = []  # pytest-benchmark's
-    results: list[_Command] = []  # hyperfine's
+    """Each list stops at its first fault, since a million of them would take gigabytes."""
+
+    benchmarks: list[_Test] = Field([], fail_fast=True)  # pytest-benchmark's
+    results: list[_Command] = Field([], fail_fast=True)  # hyperfine's
 
 
 def read_benchmarks(data: bytes, redact: Callable[[str], str] = str) -> dict[str, float]:
@@ -53,5 +55,7 @@ def read_benchmarks(data: bytes, redact: Callable[[str], str] = str) -> dict[str
     medians: dict[str, float] = {}
     for number, (printed, median) in enumerate(found, 1):
         name = one_line(redact(printed), _NAME_CHARACTERS)
-        medians[f"{name} ({number})" if name in medians else name] = median
+        while name in medians:
+            name += f" ({number})"
+        medians[name] = median
     return medians

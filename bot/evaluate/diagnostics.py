@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from bot.markup import first_few, one_line, with_lf
 
 _LINE_CHARACTERS = 1_000
+_MOST_READ = 100_000  # a short line can repeat a long heading
 _SHOWN = 3
 
 _PATH = r"(?P<path>[^\s:(|][^:|]{0,300}?\.[A-Za-z]\w{0,9}+|[\w./-]{1,300}+(?<!\d)(?=:\d++:\d++: ))"
@@ -19,8 +21,9 @@ _UNDER_ITS_FILE = re.compile(r" ++\d++:\d++ ++(?P<message>(?:error|warning) .*)"
 _NO_DIAGNOSTIC = re.compile(
     r"(?:note|help):(?!.*\[SC\d+\]$)|in \S++$|\w+(?:Error|Exception|Warning)\b"
 )
-# Where a message says where it is: the working copy's directory, another line, or a length.
-_MOVES = re.compile(r"(?<![\w.])/\S*/repo/|(?<=line )\d++|(?<=\w):\d++|(?<=\()\d++(?= >|/)")
+_ABSOLUTE_PATH = re.compile(r"(?<![\w.])/(\S*+)")
+# Where a message says where it is: another line, or a length.
+_MOVES = re.compile(r"(?<=line )\d++|(?<=\w):\d++|(?<=\()\d++(?= >|/)")
 _STOPPED = re.compile(
     r"errors prevented further checking|too many errors|compilation terminated|INTERNAL ERROR"
     r"|^Traceback \(most|^thread .* panicked|^error\[E\d+\]|^\S*make(?:\[\d+\])?: \*\*\* "
@@ -41,12 +44,22 @@ class Diagnostics:
 
 def read_diagnostics(output: str) -> Diagnostics | None:
     text = with_lf(output)
+    found = _found(text)
     counts = Counter(
-        one_line(_MOVES.sub("", f"{path.removeprefix('./')}: {message}"), _LINE_CHARACTERS)
-        for path, message in _found(text)
+        _without_places(f"{path.removeprefix('./')}: {message}")
+        for path, message in islice(found, _MOST_READ)
         if not _NO_DIAGNOSTIC.match(message)
     )
-    return Diagnostics(dict(counts), bool(_STOPPED.search(text))) if counts else None
+    return Diagnostics(dict(counts), bool(any(found) or _STOPPED.search(text))) if counts else None
+
+
+def _without_places(diagnostic: str) -> str:
+    def within_the_working_copy(path: re.Match[str]) -> str:
+        _, directory, rest = path[1].rpartition("/repo/")
+        return rest if directory else path[0]
+
+    relative = _ABSOLUTE_PATH.sub(within_the_working_copy, diagnostic)
+    return one_line(_MOVES.sub("", relative), _LINE_CHARACTERS)
 
 
 def _found(text: str) -> Iterator[tuple[str, str]]:

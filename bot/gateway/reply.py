@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 from bot.errors import TransientError
 from bot.gateway.routes import Route
@@ -11,6 +12,9 @@ from bot.model.progress import Progress, billing_of
 from bot.model.usage import Tokens, Usage
 
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
+_DEEPEST = 100
+_MOST_TOKENS = 10**9
+_MISSHAPEN = "the provider's reply was not in its API's form"
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,14 @@ class Recorder:
     def take(self, event: object, seconds: float) -> None:
         if not isinstance(event, dict) or event.get("type") in ("response.failed", "error"):
             raise TransientError("the provider's reply was not an answer")
+        # Its type becomes a line of the stream that the application reads.
+        if not str(event.get("type")).isprintable() or _is_too_deep(event):
+            raise TransientError(_MISSHAPEN)
         self._events.append((round(seconds, 4), event))
         try:
             self._read(event)
         except (AttributeError, TypeError) as error:
-            raise TransientError("the provider's reply was not in its API's form") from error
+            raise TransientError(_MISSHAPEN) from error
 
     def _read(self, event: Json) -> None:
         reply = event.get("message") or event.get("response") or event
@@ -68,12 +75,22 @@ def is_last(event: Json) -> bool:
     return event.get("type") in _LAST_EVENTS
 
 
+def _is_too_deep(event: Json) -> bool:
+    """What could just be parsed may be too deep to be written or walked later."""
+    level: list[Any] = [event]
+    for _ in range(_DEEPEST):
+        inside = (it.values() if isinstance(it, dict) else it for it in level)
+        if not (level := [it for each in inside for it in each if isinstance(it, (dict, list))]):
+            return False
+    return True
+
+
 def _counted(usage: Json) -> Json:
     """A null, or a later event's zero, must not wipe out what an earlier event counted."""
     counted: Json = {}
     for name, count in usage.items():
         if isinstance(count, dict) and not name.endswith("_tokens"):
             counted[name] = _counted(count)
-        elif isinstance(count, int | float) and count > 0:
-            counted[name] = count
+        elif isinstance(count, int | float) and 0 < count < _MOST_TOKENS:
+            counted[name] = int(count)
     return {name: count for name, count in counted.items() if count}

@@ -9,7 +9,7 @@ from typing import Any
 from bot.gateway.reply import Recording
 from bot.gateway.routes import Route
 from bot.markup import head_and_tail
-from bot.model.messages import Json
+from bot.model.messages import Json, well_formed
 from bot.redaction import Redactor
 
 _TEXT_CHARACTERS = 600
@@ -34,7 +34,8 @@ def answered_step(
         f"${usage.cost_usd:.5f}, {recording.seconds:.1f} s"
     )
     # The last event of a response repeats all of it.
-    got = "".join(_words(events[-1:] if "response" in events[-1] else events)).strip()
+    pieces = _words(events[-1:] if "response" in events[-1] else events)
+    got = well_formed("".join(pieces)).strip()
     return TracedCall(heading, tuple(_sent(route, body)), got if route.limits else "[embeddings]")
 
 

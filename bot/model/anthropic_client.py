@@ -12,7 +12,7 @@ import anthropic
 from bot.errors import Refusal
 from bot.model import bedrock
 from bot.model.anthropic_format import EventReader, request_body
-from bot.model.http import Failures, carrying_only
+from bot.model.http import UNREADABLE, Failures, carrying_only
 from bot.model.messages import Json, Reply, Request, without_nulls
 from bot.model.progress import Progress
 from bot.model.transport import ModelUnavailable, RawRequest
@@ -67,14 +67,14 @@ class AnthropicClient:
             with self._sending(progress):
                 reply: Any = self._sdk.post(
                     f"/v1{request.path}",
-                    cast_to=object,
+                    cast_to=object if body.get("stream") else bytes,
                     body=body,
                     options={"headers": request.headers},
                     stream=bool(body.get("stream")),
                     stream_cls=anthropic.Stream[object],
                 )
             if not body.get("stream"):
-                yield reply
+                yield json.loads(reply)
                 return
             with reply, progress.reading(reply.response.extensions):
                 yield from reply
@@ -94,7 +94,7 @@ class AnthropicClient:
     def _explaining_failures(self, progress: Progress) -> Iterator[None]:
         try:
             yield
-        except json.JSONDecodeError as error:  # some gateways end a stream with `[DONE]`
+        except UNREADABLE as error:  # some gateways end a stream with `[DONE]`
             log.debug("the stream ended in something other than JSON: %s", error)
         except anthropic.APIStatusError as error:
             said, code = error.api_message or error.message, error.error_code or ""
@@ -112,7 +112,7 @@ class AnthropicClient:
         progress.sending()
         try:
             yield
-        except (anthropic.APIError, json.JSONDecodeError):
+        except anthropic.APIError:
             raise
         except Exception as error:  # each cloud's library for credentials has errors of its own
             progress.turned_away()

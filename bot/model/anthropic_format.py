@@ -148,6 +148,6 @@ def tokens_of(usage: Json) -> Tokens:
         input=count("input_tokens", 0),
         output=count("output_tokens", 0),
         cache_read=count("cache_read_input_tokens", 0),
-        cache_write=count("cache_creation_input_tokens", 0) - for_an_hour,
+        cache_write=max(count("cache_creation_input_tokens", 0) - for_an_hour, 0),
         hour_cache_write=for_an_hour,
     )

@@ -17,6 +17,9 @@ from bot.model.transport import (
 )
 from bot.redaction import Redactor
 
+# Of bytes that are not UTF-8 or not JSON, a number that is too long, and too deep a nesting.
+UNREADABLE = (ValueError, RecursionError)
+
 _PROTOCOL_HEADERS = {
     "accept",
     "accept-encoding",

@@ -7,7 +7,7 @@ from typing import Any
 import openai
 
 from bot.errors import TransientError
-from bot.model.http import Failures, carrying_only
+from bot.model.http import UNREADABLE, Failures, carrying_only
 from bot.model.messages import Json, Reply, Request, without_nulls
 from bot.model.openai_format import ChunkReader, request_body
 from bot.model.progress import Progress
@@ -56,18 +56,19 @@ class OpenAIClient:
         try:
             reply: Any = self._sdk.post(
                 request.path,
-                cast_to=object,
+                cast_to=object if is_streamed else bytes,
                 body=request.body | {"model": request.model},
                 stream=is_streamed,
                 stream_cls=openai.Stream[object],
             )
-            if not is_streamed:
-                yield reply
-                return
-            with reply, progress.reading(reply.response.extensions):
-                yield from reply
-        except json.JSONDecodeError as error:
-            raise TransientError("the reply was not JSON") from error
+            try:
+                if not is_streamed:
+                    yield json.loads(reply)
+                    return
+                with reply, progress.reading(reply.response.extensions):
+                    yield from reply
+            except UNREADABLE as error:
+                raise TransientError("the reply was not JSON") from error
         except openai.APIConnectionError as error:
             raise self._failures.of_connection(error, progress) from error
         except openai.APIError as error:
@@ -90,6 +91,6 @@ def _cause(body: object) -> str:
         case str(text):
             try:
                 return _cause(json.loads(text)) or text
-            except ValueError:
+            except UNREADABLE:
                 return text
     return ""

@@ -61,6 +61,37 @@ def test_one_is_new_only_by_its_file_and_message(layout, before, after, random):
     assert printed(layout, before, random) == old
 
 
+PIECES = [
+    *"\n\r :/([1\0é",
+    "a.py",
+    ":1",
+    ": ",
+    "/repo/",
+    " --> ",
+    "  1:1  error ",
+    "note:",
+    "line ",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_any_output_after_a_diagnostic_leaves_it_as_it_is(text):
+    alone, followed = (read_diagnostics(f"z.py:1: bad\n{it}") for it in ("", text))
+
+    assert followed.counts["z.py: bad"] == 1
+    assert not new_diagnostics(alone, followed)
+    assert all(it.isprintable() for it in followed.counts)
+
+
+@pytest.mark.parametrize(("count", "is_cut"), [(3, False), (4, True)])
+def test_a_flood_of_diagnostics_is_read_in_part_and_says_so(count, is_cut, monkeypatch):
+    monkeypatch.setattr("bot.evaluate.diagnostics._MOST_READ", 3)
+
+    found = read_diagnostics("a.js\n" + "  1:1  error  bad\n" * count)
+
+    assert (found.total, found.incomplete) == (3, is_cut)
+
+
 @pytest.mark.parametrize(
     "line",
     [

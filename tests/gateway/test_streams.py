@@ -2,12 +2,14 @@
 
 import json
 import random
-from itertools import pairwise
+import re
+from itertools import pairwise, product
 
 import pytest
 
 from bench.stand_ins.model.provider import FORMATS, Asked
 from bot.demo.loopback import Answer
+from bot.gateway.trace import as_text
 from bot.model.usage import Tokens
 from tests.gateway.test_gateway import CHAT, MESSAGE, RESPONSE, _settings, gateway  # noqa: F401
 
@@ -20,6 +22,21 @@ REQUESTS = {
 }
 PIECES = ("é", "😀", "\n\n", "\r", "\u2028", "data: [DONE]", '"', "\\", "a")
 JUNK = (None, "text", -7, 1.5, True, [], [None], {}, {"a": 1})
+
+# As they are sent, since Python could not read or write some of them.
+ODD_VALUES = (
+    *(
+        b'"\xff"',
+        rb'"\ud83d"',
+        rb'"a\n\ndata: b"',
+        b"1e999",
+        b"NaN",
+        b"2.5",
+        b"9" * 400,
+        b"9" * 5000,
+    ),
+    *(b"[" * depth + b"]" * depth for depth in (900, 5000)),
+)
 
 pytestmark = pytest.mark.parametrize("path", REQUESTS)
 
@@ -102,5 +119,30 @@ def test_a_damaged_field_costs_that_call_at_most(gateway, provider, path):
         _, counted, session = relayed(gateway, provider, path, [framed(events)])
 
         assert counted.input > 0 and counted.output > 0
+        outcomes.add(bool(session.outage))
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("is_streamed", [True, False])
+def test_an_odd_value_costs_that_call_at_most(gateway, provider, path, is_streamed):
+    chance, outcomes = random.Random(0), set()
+    for value, field in product(
+        ODD_VALUES, ("type", "text|content|delta", "(input|prompt)_tokens")
+    ):
+        whole, stream = FORMATS[path](Asked(path, REQUESTS[path], {}), "Hello", Tokens(5, 5))
+        data = b"".join(stream) if is_streamed else json.dumps(whole).encode()
+        places = [*re.finditer(rf'"(?:{field})": (?P<value>"\w+"|\d+)'.encode(), data)]
+        start, end = chance.choice(places).span("value") if places else (0, 0)
+        answer = Answer(200, data[:start] + value + data[end:])
+        provider.reply = lambda asked, answer=answer: answer
+        before = gateway.meter.usage
+
+        with gateway.case(None) as session:
+            reply = gateway.post(REQUESTS[path] | {"stream": is_streamed}, path)
+
+        assert b"\ndata: b" not in reply.content
+        assert not session.rejection and as_text(session.steps).encode()
+        assert 0 < gateway.meter.usage.cost_usd - before.cost_usd < 1
+        assert isinstance(gateway.meter.usage.input_tokens, int)
         outcomes.add(bool(session.outage))
     assert outcomes == {True, False}

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from bench.simulation import World, play
 from bot.config.loader import parse_config
@@ -34,6 +36,23 @@ def test_both_tools_files_are_read():
     assert list(tests) == ["test_speed.py::test_sum", "test_speed.py::test_sort"]
     assert tests["test_speed.py::test_sum"] == pytest.approx(2.0608e-05)
     assert read_benchmarks((SAMPLES / "hyperfine.json").read_bytes()) == {"sleep 0.01": 0.011698912}
+
+
+NAMES = st.sampled_from(["a", " a", "a (2)", "a (3)", "", "b\n"])
+
+
+@given(st.lists(st.tuples(NAMES, st.floats() | st.sampled_from([1, "1", None])), min_size=1))
+@example([("a (3)", 1), ("a", 2), ("a", 3)])
+def test_every_median_is_kept_or_the_file_is_refused(results):
+    data = json.dumps({"results": [{"command": name, "median": it} for name, it in results]})
+    medians = [median for _, median in results]
+
+    if all(isinstance(it, int | float) and 0 < it < float("inf") for it in medians):
+        assert list(read_benchmarks(data.encode()).values()) == medians
+    else:
+        with pytest.raises(BadBenchmarks) as refusal:
+            read_benchmarks(data.encode())
+        assert refusal.value.__cause__.error_count() == 1
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,8 @@ class CaseBuilder:
         if not (assertions or any(sent.values())):
             raise BadCase(f"{code(min(sent))} is empty.")
         text = canonical_input(sent)
-        text.encode()  # an escape in JSON can spell half a character, which no API accepts
+        # An escape in JSON can spell half a character, which no API accepts.
+        "".join([text, *(value for it in assertions for value in it.values)]).encode()
         spelling = row.spelling | self._spelling
         inputs = {spelling.get(name, name): as_data(value) for name, value in values.items()}
         withheld = row.columns.keys() - {*values, *GRADING}

@@ -40,13 +40,15 @@ csv.field_size_limit(limits.CASE_FILE_BYTES)
 
 def _table(text: str) -> Rows:
     header: list[str] = []
+    names: list[str] = []  # the header, without the empty cells at its end
     for line, cells in _cells(_without_title(_EXCEL_HINT.sub("", text))):
         try:
             if "".join(cells).strip() and [cell.strip() for cell in cells] != header:
                 if header:
-                    yield line, _row(header, cells)
+                    yield line, _row(names, cells)
                 else:
                     header = [cell.strip() for cell in cells]
+                    names = header[: max(n for n, name in enumerate(header) if name) + 1]
                     unique_keys((name.casefold(), "") for name in header if name)
         except BadCase as error:
             error.line = line
@@ -98,7 +100,7 @@ def _unquoted(cell: str) -> str:
 
 
 def _row(header: list[str], cells: list[str]) -> dict[str, str]:
-    named = max(index for index, name in enumerate(header) if name) + 1
+    named = len(header)
     if len(cells) < named or "".join(cells[named:]).strip():
         raise BadCase(
             f"the header has {counted(named, 'cell')}, but this row has {len(cells)}. "

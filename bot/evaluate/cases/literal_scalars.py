@@ -137,8 +137,9 @@ def _collection(start: Any, children: list[Any]) -> Any:
 
 def _merged(own: dict[str, Any]) -> dict[str, Any]:
     sources = own.pop("<<", [])
-    for source in sources if isinstance(sources, list) else [sources]:
+    merged: dict[str, Any] = {}
+    for source in reversed(sources if isinstance(sources, list) else [sources]):
         if not isinstance(source, dict):
             raise BadCase("`<<` needs a mapping.")
-        own = source | own
-    return own
+        merged |= source
+    return merged | own

@@ -100,6 +100,8 @@ REFUSED = [
     ("a.yaml", "[" * 40, "nests deeper"),
     ("a.yaml", "[" * 100_000, "nest"),
     ("a.json", "[[" + "[]," * 600_000, "too many values"),
+    ("a.jsonl", '{"input": "a", "expected": "\\ud83d"}', "is not UTF-8 text"),
+    ("a.jsonl", "".join(f'{{"input": "a", "c{n}": 1}}\n' for n in range(1000)), "1,000 columns"),
     ("a.yaml", BOMB, "holds too much"),
     ("a.csv", "input\n" + "a\n" * (limits.CASES + 1), "limit of 10,000 cases"),
 ]
@@ -111,6 +113,12 @@ def test_a_bad_file_is_refused_by_name(name, text, message):
         read(name, text)
 
     assert message in str(refusal.value)
+
+
+def test_of_merged_mappings_the_first_and_the_case_s_own_values_hold():
+    [case] = read("a.yaml", "- {<<: [{input: a, expected: b}, {input: c}], expected: d}")
+
+    assert (case.input, wanted(case)) == ("a", "d")
 
 
 def test_a_file_past_the_size_limit_is_refused():
