@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from bot import limits
 from bot.markup import first_few, one_line, with_lf
 
 _LINE_CHARACTERS = 1_000
-_MOST_READ = 100_000  # a short line can repeat a long heading
 _SHOWN = 3
 
 _PATH = r"(?P<path>[^\s:(|][^:|]{0,300}?\.[A-Za-z]\w{0,9}+|[\w./-]{1,300}+(?<!\d)(?=:\d++:\d++: ))"
@@ -47,7 +47,7 @@ def read_diagnostics(output: str) -> Diagnostics | None:
     found = _found(text)
     counts = Counter(
         _without_places(f"{path.removeprefix('./')}: {message}")
-        for path, message in islice(found, _MOST_READ)
+        for path, message in islice(found, limits.DIAGNOSTICS)
         if not _NO_DIAGNOSTIC.match(message)
     )
     return Diagnostics(dict(counts), bool(any(found) or _STOPPED.search(text))) if counts else None

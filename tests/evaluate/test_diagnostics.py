@@ -85,7 +85,7 @@ def test_any_output_after_a_diagnostic_leaves_it_as_it_is(text):
 
 @pytest.mark.parametrize(("count", "is_cut"), [(3, False), (4, True)])
 def test_a_flood_of_diagnostics_is_read_in_part_and_says_so(count, is_cut, monkeypatch):
-    monkeypatch.setattr("bot.evaluate.diagnostics._MOST_READ", 3)
+    monkeypatch.setattr("bot.limits.DIAGNOSTICS", 3)
 
     found = read_diagnostics("a.js\n" + "  1:1  error  bad\n" * count)
 

@@ -15,7 +15,6 @@ from bot.evaluate.cases.formats import FORMATS
 from bot.evaluate.cases.literal_scalars import as_text, unique_keys
 from bot.markup import code, with_lf
 
-_MOST_COLUMNS = 1_000
 _BESIDE_VARS = ("vars", "description", "metadata", *GRADING)
 _SPECIAL_COLUMN = re.compile(r"__(expected|prefix|suffix|threshold|config)")
 _FOR_PROMPTFOO = (
@@ -58,8 +57,8 @@ def read_rows(path: str, data: bytes) -> list[Row]:
         if len(rows) == 2 and _is_heading(*rows):
             del rows[0]
         names.update(rows[-1].columns)
-        if len(names) > _MOST_COLUMNS:
-            raise Refusal(f"{code(path)} has more than the limit of {_MOST_COLUMNS:,} columns.")
+        if len(names) > limits.CASE_COLUMNS:
+            raise Refusal(f"{code(path)} is over the limit of {limits.CASE_COLUMNS:,} columns.")
         if len(rows) > limits.CASES:
             raise Refusal(f"{code(path)} has more than the limit of {limits.CASES:,} cases.")
     if not rows:
