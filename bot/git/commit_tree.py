@@ -77,6 +77,9 @@ class GitTree:
     def texts(self, paths: Collection[str]) -> Files:
         return {path: decoded(data) for path, data in self.within(*paths).read(paths).items()}
 
+    def fingerprint(self, apart_from: Collection[str]) -> str:
+        return self.commit
+
     def version_tag(self) -> str | None:
         return self._clone.version_tag(self.commit)
 

@@ -1,7 +1,7 @@
 """A repository's files, as the loop sees them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from enum import Enum
 from pathlib import Path
 from typing import Protocol
@@ -39,6 +39,9 @@ class Tree(Protocol):
 
     def export(self, destination: Path) -> None:
         """Write out a copy, without `.git`, for scripts to run in."""
+
+    def fingerprint(self, apart_from: Collection[str]) -> str:
+        """It changes with any file that scripts get, but need not with these paths."""
 
     def version_tag(self) -> str | None:
         """The nearest tag in its history that names a version."""

@@ -1,5 +1,6 @@
 """The files of a directory on this machine, as they are now."""
 
+import hashlib
 import re
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -11,7 +12,7 @@ from tempfile import TemporaryDirectory
 from bot import limits
 from bot.errors import Refusal
 from bot.git.directories import make_parents
-from bot.git.files import VERSION_TAG, EntryType
+from bot.git.files import VERSION_TAG, EntryType, encoded
 from bot.git.process import GitFailed, run_git, split_paths
 from bot.secret_files import holds_a_secret, looks_secret
 
@@ -83,6 +84,14 @@ class LocalTree:
                 (destination / path).mkdir(exist_ok=True)
                 if git_root(source) == source:
                     LocalTree(source, (), self._secret).export(destination / path)
+
+    def fingerprint(self, apart_from: Collection[str]) -> str:
+        whole, left_out = hashlib.sha256(), tuple(f"{path}/" for path in apart_from)
+        for path in sorted({*self.files_under("."), *self.kinds}):
+            if not f"{path}/".startswith(left_out) and self._kind(path) is EntryType.FILE:
+                with (self.root / path).open("rb") as file:
+                    whole.update(encoded(path) + hashlib.file_digest(file, "sha256").digest())
+        return whole.hexdigest()
 
     def version_tag(self) -> str | None:
         if not self._in_git:

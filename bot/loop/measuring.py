@@ -55,7 +55,9 @@ def measured(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
 
 
 def is_stale(candidate: Candidate, run: Run, context: LoopContext) -> bool:
-    return candidate.measured_by != measured_by(context.measures(run))
+    measures = context.measures(run)
+    has_others = candidate.measured_by != measured_by(measures)
+    return has_others or any(measure.is_outdated(candidate) for measure in measures)
 
 
 def settled(candidate: Candidate, run: Run, context: LoopContext) -> tuple[Candidate, Run]:

@@ -59,6 +59,7 @@ class CaseRuns:
         file = _read(run, tree) if run.options.cases else CaseFile()
         if file.note:
             under_test.meter.notify(file.note)
+        self._tree = tree
         self.score = score
         self.prompt = file.prompt
         self._cases = None if run.options.promptfoo else self._scored(file.cases)
@@ -211,8 +212,7 @@ class CaseRuns:
         sending = self._model.settings_key + (self.prompt.key if self.prompt else "")
         grader = self._grader.model if any(map(is_graded, cases)) else ""
         grader += self.score.key(cases) if self.score else ""
-        if isinstance(self.application, PromptfooUnderTest):
-            grader += self.application.key(run.original)
+        grader += self._surroundings(run) if self.application or self.score else ""
         return CaseRunner(
             cases,
             self.ask,
@@ -226,6 +226,13 @@ class CaseRuns:
             rivals=options.candidates if options.goal == "quality" else 1,
             setup=f"{self.under_test.model} {grader} {sending}",
         )
+
+    def _surroundings(self, run: Run) -> str:
+        """Any other file may decide what an application replies, or what a script scores."""
+        options = run.options
+        cases = [] if options.promptfoo else [options.cases or ""]  # each result names its case
+        apart_from = (*run.original, *cases, options.output_dir, ".github")
+        return f"{self._tree.fingerprint(apart_from)} {options.env}"
 
     def _read_lists_as_choices(self, run: Run, earlier: list[CaseResults]) -> bool:
         """In doubt they are not, so that no part of an answer passes for the whole."""

@@ -77,6 +77,9 @@ class Cases(Measure[CasesRecord]):
     def _gain(self, candidate: Candidate) -> float:
         return record.gain if (record := self.of(candidate)) else 0
 
+    def is_outdated(self, candidate: Candidate) -> bool:
+        return not self.runner.results(self.version(candidate.files)).shown
+
     def check_seed(self, seed: Candidate) -> None:
         if score := self.instruments.cases.score:
             score.check_it_starts()
@@ -160,6 +163,8 @@ class Cases(Measure[CasesRecord]):
             return ""
         parent = self.run.find(candidate.parent)
         earlier = before.results if parent and (before := self.of(parent)) else None
+        if not results.shown or (earlier and not earlier.shown):  # they were outdated
+            return ""
         if parent is None or earlier is None:
             return f"{results.failures:,} of {len(results.shown):,} failed"
         changes = [difference(results, earlier, case) for case in results.shown]

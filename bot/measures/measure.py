@@ -90,6 +90,10 @@ class Measure(ABC, Generic[Record]):
     @abstractmethod
     def take(self, trial: Trial) -> Record | None: ...
 
+    def is_outdated(self, candidate: Candidate) -> bool:
+        """Whether its record is of conditions that have changed since."""
+        return False
+
     def check_seed(self, seed: Candidate) -> None:
         """Raise for a fault in the set-up, which no candidate can mend."""
 

@@ -9,6 +9,7 @@ from tests.gateway.conftest import (
     BASE,
     GOOD_PROMPT,
     HELD_BACK,
+    SEED_PROMPT,
     SHOWN,
     as_lines,
     cost_of,
@@ -182,6 +183,23 @@ def test_a_case_that_crashes_is_listed_with_the_error(application):
     application.run(FUNCTION, "--iterations", "0")
 
     assert "The reply was missing. KeyError: 'queue'" in application.project.said
+
+
+@pytest.mark.parametrize("owner_mends_it", [True, False])
+def test_more_does_not_take_the_owner_s_change_for_a_gain(application, provider, owner_mends_it):
+    application.project.write({"hint.txt": "", ".github/simmer.yml": BASE + PROGRAM})
+    application.answer_with("return usual(ticket + open('hint.txt').read())")
+    application.propose(prompt="Name it.\n")
+    assert application.run(PROGRAM)["verdict"] == "no_improvement"
+    application.project.write({"hint.txt": " In one word." * owner_mends_it})
+    application.propose()
+    asked = len(provider.asked)
+
+    run = json.loads(simmer("run", "--more", "1", "--json").stdout)
+
+    assert run["verdict"] == ("no_improvement" if owner_mends_it else "confirmed")
+    again = (it.text for it in provider.asked[asked:] if SEED_PROMPT.strip() in it.text)
+    assert any(queue_of(text) == queue_of(SHOWN[0]) for text in again) == owner_mends_it
 
 
 def test_more_remembers_what_the_seed_called_and_what_the_head_read(application):

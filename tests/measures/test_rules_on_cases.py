@@ -129,6 +129,42 @@ def test_cases_that_a_role_has_read_prove_nothing(prompted, script, copy, reads_
     assert standing(run) == ("held back" if reads_them else "confirmed")
 
 
+@pytest.mark.parametrize("breaks_them", [True, False])
+def test_held_back_cases_that_the_prompt_quotes_still_count_against_it(
+    prompted, script, breaks_them
+):
+    hidden = [text for text in TICKETS if is_held_back(text, 1 / 3)]
+    quoted, fixed = hidden[:8], {*hidden[8:14], *(it for it in TICKETS if it not in hidden)}
+
+    def under_test(question):
+        if "change" not in asked(question)[0]:
+            return "wrong" if question.text in fixed else "right"
+        return "wrong" if breaks_them and question.text in quoted else "right"
+
+    script.model.answers[""] = under_test
+    script.instead("submit_candidate", edits(("pitch.md", "", "\n".join(["change", *quoted]))))
+    prompted.write({"cases.csv": table(TICKETS)})
+
+    assert standing(prompted.run(base=CONFIG)) == ("gain" if breaks_them else "confirmed")
+
+
+@pytest.mark.parametrize("keeps_it", [False, True])
+def test_an_answer_that_the_seed_gave_to_few_of_many_must_not_be_lost(prompted, script, keeps_it):
+    def under_test(question):
+        prompt, number = asked(question)
+        is_changed = "change" in prompt
+        if number < 118:
+            return "fraud" if number % 3 == 0 and (keeps_it or not is_changed) else "wrong"
+        return "fine" if is_changed else "wrong"
+
+    script.model.answers[""] = under_test
+    prompted.write(
+        {"cases.csv": table(TICKETS, lambda it: "fraud" if it < TICKETS[18] else "fine")}
+    )
+
+    assert standing(prompted.run(base=CONFIG)) == ("confirmed" if keeps_it else "guards")
+
+
 @pytest.mark.parametrize("finds_fraud", [False, True])
 def test_a_rare_answer_must_not_be_lost(prompted, script, finds_fraud):
     def under_test(question):

@@ -64,11 +64,6 @@ class PromptfooUnderTest(ApplicationUnderTest):
             cases.setdefault(case.id, case)
         return tuple(cases.values())
 
-    def key(self, files: Files) -> str:
-        """Of what a stored result depends on, besides the target."""
-        paths = sorted({self._config, *self._referred} - files.keys())
-        return digest([it.hex() for it in self._tree.read(paths, limits.CASE_FILE_BYTES).values()])
-
     def _answer(self, attempt: Attempt) -> Answer:
         """What the gateway turned down, or promptfoo could not reach, is not the prompt's fault."""
         if problem := attempt.session.rejection or attempt.fault:

@@ -23,7 +23,7 @@ from bot.evaluate.cases.grading import (
     wanted_values,
 )
 from bot.evaluate.cases.result_store import ResultStore
-from bot.evaluate.cases.results import ERRORS, CaseResult, CaseResults
+from bot.evaluate.cases.results import ERRORS, CaseResult, CaseResults, difference
 from bot.evaluate.cases.split import default_share
 from bot.markup import one_line
 
@@ -146,13 +146,19 @@ class CaseRunner:
         cases = self.held_back or self.shown
         every = self.compare_on(old, new, cases)
         seen = {case.likeness for case in cases if case.id in exposed}
-        unseen = [case for case in cases if case.likeness not in seen]
-        counts = paired_counts(unseen, self.results(old), self.results(new))
+        before, after = self.results(old), self.results(new)
+        # Having seen a case can explain a fix, and never excuses a break.
+        telling = [
+            case
+            for case in cases
+            if case.likeness not in seen or difference(after, before, case.id) < 0
+        ]
+        counts = paired_counts(telling, before, after)
         share = len(self.held_back) / (len(self.held_back) + len(self.shown))
         return conclude(every, counts, share, misses, is_drafted)
 
     def lost_answer(self, old: str, new: str) -> str:
-        """An answer that several cases want, which `old` mostly gives and `new` mostly does not."""
+        """An answer that several cases want, which `old` often gives and `new` mostly loses."""
         by_answer = defaultdict(list)
         for case in (*self.shown, *self.held_back):
             by_answer[wanted(case)].append(case)
@@ -165,7 +171,7 @@ class CaseRunner:
             counts = self.compare_on(
                 old, new, list({it.id: it for it in met + cases[:20]}.values())
             )
-            if 2 * counts.before > counts.cases and 2 * counts.after < counts.before:
+            if _is_mostly_lost(counts.cases, counts.before, counts.after):
                 name = f"“{one_line(answer, 80)}”" if cases[0].id in self._store.shown else "it"
                 return f"one answer is mostly lost: cases that want {name} went {counts.rates}"
         return self._lost_value(old, new)
@@ -191,7 +197,7 @@ class CaseRunner:
                 continue
             self.compare_on(old, new, cases[:20])
             met, before, after = given(value, cases)
-            if 2 * before > met and 2 * after < before:
+            if _is_mostly_lost(met, before, after):
                 name, rates = one_line(value[0], 80), f"{before} → {after} of {met}"
                 return f"one value of “{name}” is mostly lost: its shown cases went {rates}"
         return ""
@@ -332,6 +338,10 @@ def runs_per_prompt(shown: int, rivals: int) -> int:
     """Most rivals stop early, so all of an iteration's together get what two would alone."""
     alone = min(max(_RUNS_PER_PROMPT, int(_SHARE_PER_PROMPT * shown)), MOST_RUNS_PER_PROMPT)
     return alone * 2 // max(2, rivals)
+
+
+def _is_mostly_lost(cases: int, before: float, after: float) -> bool:
+    return (2 * before > cases or before >= _CASES_OF_AN_ANSWER) and 2 * after < before
 
 
 def _gives(result: CaseResult, value: tuple[str, str]) -> bool:

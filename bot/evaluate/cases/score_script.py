@@ -12,14 +12,12 @@ from bot.evaluate.cases.case import Assertion, Case, CaseError, Mark, digest
 from bot.evaluate.cases.grading import SCRIPT
 from bot.evaluate.cases.listed_answers import items_of
 from bot.evaluate.script_faults import why_not_started
-from bot.git.files import EntryType
 from bot.markup import code, one_line
 from bot.model.messages import Json, json_object
 from bot.sandbox.attachments import Attachments
 from bot.sandbox.finished import Finished
 from bot.sandbox.runner import Checkout, Runner, SetupFailure
 from bot.target.boundary import Boundary
-from bot.target.scripts import scripts_of
 
 _NUMBER_AND_REASON = re.compile(
     r"\s*(\d+(?:\.\d*)?(?:[eE][-+]?\d+)?|\.\d+)(?:[:,]?(?:\s+|\Z))(.*)", re.DOTALL | re.ASCII
@@ -42,13 +40,10 @@ class ScoreScript:
         self._lock = threading.Lock()
         self._held = ExitStack()  # for as long as the run lasts, whose host removes the copy
         self._checkout: Checkout | None = None
-        named, tree = scripts_of([self._line], options.workspace), boundary.tree
-        files = tree.read(path for path in sorted(named) if tree.kinds.get(path) is EntryType.FILE)
-        self._version = [data.hex() for data in files.values()]
 
     def key(self, cases: Iterable[Case]) -> str:
         """A stored score depends on the script, and on columns that the prompt does not use."""
-        return digest(self._line, self._version, sorted(digest(_as_data(it)) for it in cases))
+        return digest(self._line, sorted(digest(_as_data(it)) for it in cases))
 
     def check_it_starts(self) -> None:
         """On no real case, so it may fail in any other way."""
