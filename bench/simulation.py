@@ -26,7 +26,7 @@ from bot.sandbox.finished import Finished
 from bot.settings import Settings
 from bot.target.boundary import Boundary
 from bot.target.definition import Target
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 
 RUNS = 1000
 NOISE = 0.5
@@ -102,7 +102,7 @@ def play(world: World, **keys: object) -> Run:
         target=Target(kind="file", paths=(world.path,)), options=options, criteria_from="config"
     )
     seed = {world.path: "version = 0"}
-    boundary = Boundary(_NO_FILES, protection_for(options, ()), seed, [world.path], (), (), {})
+    boundary = Boundary(_NO_FILES, Protection(options), seed, [world.path], (), (), {})
     host = Host(
         settings=_SETTINGS,
         environ={},

@@ -16,7 +16,7 @@ from bot.target.boundary import Boundary
 from bot.target.definition import EditRight, Target
 from bot.target.guides import GUIDE_CHARACTERS, guide_paths
 from bot.target.opening import with_its_tests
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 from bot.target.view import View
 
 _SAID_OF = "Said of "
@@ -58,7 +58,7 @@ def start(
 
 def _style_guides(place: Place, options: Options, boundary: Boundary) -> dict[str, str]:
     profiles = every_profile(place.config).values()
-    protections = [protection_for(each, ()) for each in profiles]
+    protections = [Protection(each) for each in profiles]
     wanted = (
         path
         for path in guide_paths(boundary.tree, options.guides)

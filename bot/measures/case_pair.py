@@ -17,7 +17,7 @@ from bot.run.brief import Brief
 from bot.run.state import Run
 from bot.target.boundary import Boundary
 from bot.target.definition import Target
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 
 _OLD, _NEW = "old", "new"
 
@@ -41,7 +41,7 @@ class Version:
         original = {**self.replaced, **self.files}
         return Boundary(
             tree=self.tree,
-            protection=protection_for(self.options, (), self.tree),
+            protection=Protection(self.options, (), self.tree),
             original=original,
             paths=tuple(original),
             directories=() if original else (self.options.workspace or ".",),

@@ -27,7 +27,7 @@ from bot.run.findings import Finding
 from bot.run.state import Run
 from bot.sandbox.finished import NOT_STARTED
 from bot.sandbox.runner import SetupFailure
-from bot.target.protection import exempt_tests, protection_for
+from bot.target.protection import Protection, exempt_tests
 from bot.target.view import View
 
 _PAIRS_AT_LANDING = 5
@@ -130,7 +130,7 @@ class Check(Measure[ScriptRun]):
 
     def refusal(self, files: Files) -> str:
         """The run's own profile has protected its files already."""
-        protection = protection_for(self.options, self.run.brief.target.unprotected)
+        protection = Protection(self.options, self.run.brief.target.unprotected)
         for path in changed_paths(self.run.original, files) if self.profile else ():
             if reason := protection.reason(path, is_new=path not in self.run.original):
                 return f"`{path}` may not change: it is {reason}"

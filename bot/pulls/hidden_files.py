@@ -5,7 +5,7 @@ from bot.config.schema import DRAFTED, Config, Options
 from bot.errors import Refusal, did_you_mean
 from bot.git.files import EntryType, Tree
 from bot.github.payloads import ChangedFile, Comment
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 
 
 class HiddenFiles:
@@ -14,9 +14,7 @@ class HiddenFiles:
     def __init__(self, config: Config, options: Options, tree: Tree | None = None) -> None:
         self._options = options
         self._configured = every_profile(config).values()
-        self._protections = [
-            protection_for(each, (), tree) for each in (options, *self._configured)
-        ]
+        self._protections = [Protection(each, (), tree) for each in (options, *self._configured)]
 
     def __contains__(self, path: str) -> bool:
         return any(protection.hides(path) for protection in self._protections)

@@ -13,7 +13,7 @@ from bot.markup import first_few, printable
 from bot.target import promptfoo_prompts
 from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
-from bot.target.protection import Protection, is_test_code, protection_for
+from bot.target.protection import Protection, is_test_code
 from bot.target.sections import Sections, open_parts, open_ranges
 from bot.target.weakening import interrupted_test, lost_line
 
@@ -152,7 +152,7 @@ def open_boundary(target: Target, options: Options, tree: Tree, pasted: str = ""
         original = {path: as_text(path, data) for path, data in tree.read(target.paths).items()}
     return Boundary(
         tree=tree,
-        protection=protection_for(options, target.unprotected, tree),
+        protection=Protection(options, target.unprotected, tree),
         original=original,
         paths=target.paths,
         directories=() if options.promptfoo else target.directories,

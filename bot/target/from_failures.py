@@ -13,7 +13,7 @@ from bot.languages.shell import is_for_bats
 from bot.languages.source_index import SourceIndex
 from bot.markup import head_and_tail
 from bot.target.definition import Target
-from bot.target.protection import is_harness, protection_for
+from bot.target.protection import Protection, is_harness
 from bot.target.sections import is_prose
 from bot.target.selection import Wanted, choose_target, fit_files, matching, target_of
 
@@ -108,7 +108,7 @@ def _reached_from(
 ) -> list[str]:
     """What `start` imports, and what that imports. First come the files that are named like a
     failing test, then those that define a name in the output, then the nearest."""
-    hides = protection_for(options, ()).hides
+    hides = Protection(options).hides
     words, subjects = set(re.findall(r"\w+", output)), set(map(subject_of, start))
     subjects.update(name.lower() for name in _FAILED_TEST.findall(output))
     reached, defining = dict.fromkeys(start), set()

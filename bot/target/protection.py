@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import PurePosixPath
 
 from bot.config.schema import Options, is_promptfoo_config
@@ -54,41 +54,33 @@ def is_record(path: str, output_dir: str) -> bool:
 
 class Protection:
     def __init__(
-        self,
-        *,
-        protect: Iterable[str],
-        holdout_paths: Iterable[str],
-        output_dir: str,
-        scripts: Collection[str],
-        only_holdout_uses: Callable[[str], bool],
-        guards_tests: bool,
-        named: Collection[str],
-        cases: str | None = None,
-        promptfoo: PromptfooScope | None = None,
-        tree: Tree | None = None,
+        self, options: Options, named: Collection[str] = (), tree: Tree | None = None
     ) -> None:
-        self._protect = compile_patterns(protect)
-        self._holdout = compile_patterns(holdout_paths)
-        self._output_dir = output_dir
-        self._scripts = scripts
-        self._only_holdout_uses = only_holdout_uses
-        self._guards_tests = guards_tests
+        """Without the `tree`, it knows nothing of the files that a promptfoo config refers to."""
+        self._options = options
         self._named = named
-        self._cases = cases
-        self._promptfoo = promptfoo
-        self.promptfoo = promptfoo.config if promptfoo else None
+        self._protect = compile_patterns(options.protect)
+        self._holdout = compile_patterns(options.holdout_paths)
+        checking = [*options.scripts]
+        if options.application:
+            checking.remove(options.application)
+        # Only the config can say that a script is the thing to tune, and not what checks it.
+        spelled_out = {pattern.lstrip("/") for pattern in options.paths}
+        self._scripts = scripts_of(checking, options.workspace) - spelled_out
+        self._only_holdout_uses = _only_the_holdout_uses(options, self._scripts, named)
+        self._promptfoo: PromptfooScope | None = None
+        if tree and options.promptfoo:
+            self._promptfoo = PromptfooScope(tree, options.promptfoo, {*spelled_out, *named})
+        self.promptfoo = self._promptfoo.config if self._promptfoo else None
         # Another profile's promptfoo config is held out, and its tests may be in other files.
-        configs = filter(is_promptfoo_config, tree.kinds if tree and holdout_paths else ())
-        self._their_tests = {
-            path
-            for it in configs
-            if tree and self._holdout.match_file(it)
-            for path in lists_of_tests(tree, it)
-        }
+        self._their_tests: set[str] = set()
+        if tree and options.holdout_paths:
+            for config in filter(self._holdout.match_file, filter(is_promptfoo_config, tree.kinds)):
+                self._their_tests |= lists_of_tests(tree, config)
 
     def is_cases(self, path: str) -> bool:
         # On macOS, the config's spelling opens the file even where git's has other capitals.
-        return self._cases is not None and path.casefold() == self._cases.casefold()
+        return path.casefold() == (self._options.cases_file or "").casefold()
 
     def is_holdout(self, path: str) -> bool:
         return self._holdout.match_file(path) or path in self._their_tests
@@ -96,7 +88,7 @@ class Protection:
     def hides(self, path: str) -> bool:
         is_held_out = self.is_holdout(path) or self._only_holdout_uses(path)
         is_held_out = is_held_out or bool(self._promptfoo and self._promptfoo.hides(path))
-        return is_held_out or self.is_cases(path) or is_record(path, self._output_dir)
+        return is_held_out or self.is_cases(path) or is_record(path, self._options.output_dir)
 
     def reason(self, path: str, is_new: bool = False) -> str | None:
         """Why `path` may not change, worded to follow "it is"; or None."""
@@ -107,13 +99,14 @@ class Protection:
         if self.is_cases(path) and not self._promptfoo:
             return "the `cases` file"
         if self.hides(path) and path != self.promptfoo:
-            return "one of Simmer's records" if is_record(path, self._output_dir) else "held out"
+            is_ours = is_record(path, self._options.output_dir)
+            return "one of Simmer's records" if is_ours else "held out"
         if self._protect.match_file(path):
             return "listed in `protect`"
         if path in self._scripts:
             return "run by one of the config's scripts, and not spelled out in `paths`"
         is_open = _is_named(path, self._named) or (is_new and is_test_code(path))
-        if self._guards_tests and is_harness(path) and not is_open:
+        if self._options.has_checks and is_harness(path) and not is_open:
             return "part of the tests or their set-up"
         return None
 
@@ -124,36 +117,10 @@ def _is_named(path: str, named: Collection[str]) -> bool:
     return path in named or any(name in named and is_harness(f"{name}/") for name in directories)
 
 
-def protection_for(
-    options: Options, named: tuple[str, ...], tree: Tree | None = None
-) -> Protection:
-    """Without the `tree`, it knows nothing of the files that a promptfoo config refers to."""
-    # Only the config can say that a script is the thing to tune, and not what checks it.
-    checking = [*options.scripts]
-    if options.application:
-        checking.remove(options.application)
-    scripts = scripts_of(checking, options.workspace)
-    spelled_out = {pattern.lstrip("/") for pattern in options.paths}
-    scripts -= spelled_out
-    config = options.promptfoo
-    return Protection(
-        protect=options.protect,
-        holdout_paths=options.holdout_paths,
-        output_dir=options.output_dir,
-        scripts=scripts,
-        only_holdout_uses=_only_the_holdout_uses(options, scripts, named),
-        guards_tests=options.has_checks,
-        named=named,
-        cases=options.cases_file,
-        promptfoo=PromptfooScope(tree, config, {*spelled_out, *named}) if config and tree else None,
-        tree=tree,
-    )
-
-
 def holdout_files(other: Options, own: Options) -> set[str]:
     """What only the holdout of another profile runs or names, unless this one needs it too."""
     named = paths_named_by([other.holdout], other.workspace) - {it.strip("/") for it in own.paths}
-    hides = protection_for(other, ()).hides
+    hides = Protection(other).hides
     needed = paths_named_by(own.scripts, own.workspace)
     return {path for path in named - needed if hides(path) or hides(f"{path}/test_")}
 

@@ -15,7 +15,7 @@ from bot.target.definition import Target
 from bot.target.generated import generated_among, has_banner
 from bot.target.patterns import compile_patterns
 from bot.target.promptfoo_files import files_of
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 
 # Known without reading them. They do not count towards the limit on files.
 _BINARY = re.compile(
@@ -127,7 +127,7 @@ def seedless_target(tree: Tree, options: Options, path: str) -> Target:
         check_vacant(tree, path)
     except OutOfBounds as error:
         raise Refusal(f"{error}. `new` needs a path that is free.") from error
-    if reason := protection_for(options, (path,)).reason(path):
+    if reason := Protection(options, (path,)).reason(path):
         raise Refusal(f"`{path}` cannot be written: it is {reason}.")
     return Target(kind="seedless", paths=(path,), named=(path,))
 
@@ -183,7 +183,7 @@ def fit_files(
 
     For a file in `insist`, which the user named, that is an error.
     """
-    protection = protection_for(options, named, tree)
+    protection = Protection(options, named, tree)
     generated = generated_among(tree, paths) - {*named}
     unfit: dict[str, str] = {}
     for path in paths:

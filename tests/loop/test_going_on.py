@@ -16,12 +16,12 @@ from bot.run.continuation import continued
 from bot.sandbox.finished import Finished
 from bot.settings import Settings
 from bot.target.boundary import Boundary
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 
 
 def go_on(run, world):
     boundary = Boundary(
-        LocalTree(Path(), ()), protection_for(run.options, ()), run.original, [PATH], (), (), {}
+        LocalTree(Path(), ()), Protection(run.options), run.original, [PATH], (), (), {}
     )
     host = Host(
         settings=Settings(),

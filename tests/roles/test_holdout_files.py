@@ -3,7 +3,7 @@
 import pytest
 
 from bot.config.schema import Options
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 from tests.support.script import look_up
 
 PATHS = ("tests/test_a.py", "tests/late/test_b.py", "dev.csv", "late.csv", "src/a.py", "a.md")
@@ -23,7 +23,7 @@ PATHS = ("tests/test_a.py", "tests/late/test_b.py", "dev.csv", "late.csv", "src/
     ],
 )
 def test_what_is_hidden(evaluator, holdout, hidden):
-    protection = protection_for(Options(evaluator=evaluator, holdout=holdout), ())
+    protection = Protection(Options(evaluator=evaluator, holdout=holdout))
 
     assert list(filter(protection.hides, PATHS)) == hidden
 
@@ -31,8 +31,8 @@ def test_what_is_hidden(evaluator, holdout, hidden):
 def test_a_file_that_is_named_as_the_target_stays_open():
     options = Options(holdout="./check.sh rules.json")
 
-    assert protection_for(options, ()).reason("rules.json") == "held out"
-    assert protection_for(options, ("rules.json",)).reason("rules.json") is None
+    assert Protection(options).reason("rules.json") == "held out"
+    assert Protection(options, ("rules.json",)).reason("rules.json") is None
 
 
 def test_no_role_can_look_up_the_holdout_s_data(project, script, model):

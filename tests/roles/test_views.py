@@ -12,7 +12,7 @@ from bot.model.conversation import BadReply
 from bot.roles.blind_view import blind_view
 from bot.roles.file_views import show_change, show_files
 from bot.target.boundary import Boundary
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 from tests.support.people import Page
 from tests.support.script import CONFIG, edits, look_up
 
@@ -20,7 +20,7 @@ ROOM = 200_000
 
 
 def boundary_of(files):
-    return Boundary(None, protection_for(Options(), ()), files, list(files), (), (), {})
+    return Boundary(None, Protection(Options()), files, list(files), (), (), {})
 
 
 def as_read(*parts):

@@ -18,7 +18,7 @@ from bot.sandbox.runner import SandboxedRunner, sandbox_for
 from bot.sandbox.supervised import SUPERVISOR
 from bot.settings import Settings
 from bot.target.boundary import Boundary
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 from tests.support.project import Project
 from tests.support.tools import ROOT, program, require
 
@@ -119,7 +119,7 @@ class Repository(Project):
     def open(self, target, environ=(), tree=None, installed=True, settings=None, **config):
         options, tree = Options.model_validate(config), tree or LocalTree(self.root, [])
         original = {target: tree.read([target])[target].decode()}
-        boundary = Boundary(tree, protection_for(options, ()), original, [target], [], [], {})
+        boundary = Boundary(tree, Protection(options), original, [target], [], [], {})
         checkout, scratch = self.root if installed else None, self.root.with_name("scratch")
         sandbox = sandbox_for(settings or Settings(), os.environ | dict(environ), options, checkout)
         self.runner = SandboxedRunner(sandbox, scratch, boundary, options, Halt())

@@ -9,11 +9,11 @@ from bot.config.schema import Options
 from bot.git.patch import patch
 from bot.target.boundary import Boundary, OutOfBounds
 from bot.target.edits import BadEdit, Edit, apply_edits
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 from bot.target.scripts import scripts_run_by
 from bot.target.sections import enclosing_sections, open_parts, touched_lines
 
-OPEN = protection_for(Options(), ())
+OPEN = Protection(Options())
 lines = st.lists(
     st.tuples(st.sampled_from(["a", "é", "", "a\fb"]), st.sampled_from(["\n", "\r\n"]))
 )

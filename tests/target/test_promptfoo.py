@@ -12,7 +12,7 @@ from bot.git.local_tree import LocalTree
 from bot.target.boundary import OutOfBounds, open_boundary
 from bot.target.edits import BadEdit, Edit, apply_edits
 from bot.target.promptfoo_prompts import restored, shown
-from bot.target.protection import protection_for
+from bot.target.protection import Protection
 from bot.target.selection import Wanted, choose_target
 from bot.target.view import View
 
@@ -76,7 +76,7 @@ def test_a_role_sees_the_prompts_and_no_test(tree):
 
 def test_the_lists_of_tests_are_hidden_from_the_runs_of_other_profiles(tree):
     config = Config(profiles={"evals": Options(cases=PATH), "prose": Options(paths=("*.md",))})
-    hides = protection_for(options_for(config, "prose"), (), tree).hides
+    hides = Protection(options_for(config, "prose"), (), tree).hides
 
     assert {*filter(hides, FILES)} == {PATH, "evals/tests/a.csv", "evals/out.json"}
 
