@@ -318,10 +318,6 @@ class Options(_Section):
         return None if self.cases == DRAFTED else self.cases
 
     @property
-    def has_a_file_of_cases(self) -> bool:
-        return self.cases not in (None, DRAFTED)
-
-    @property
     def has_checks(self) -> bool:
         """Scripts that a candidate passes or fails."""
         return bool(self.validator or self.evaluator)

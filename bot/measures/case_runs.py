@@ -166,7 +166,7 @@ class CaseRuns:
 
     def overhear(self, request: Request) -> None:
         """Every request to a role passes here, apart from the grader's."""
-        if self._latest.options.has_a_file_of_cases:
+        if self._latest.options.cases_file:
             with self._lock:
                 parts = request.messages[-1].parts
                 self._overheard |= {it.text for it in parts if isinstance(it, Text | ToolResult)}

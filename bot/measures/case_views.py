@@ -11,9 +11,9 @@ from bot.evaluate.cases.findings import Example, changes, doubtful_cases, failur
 from bot.evaluate.cases.grading import wanted
 from bot.evaluate.cases.prompt import Prompt
 from bot.evaluate.cases.runner import CaseRunner
-from bot.markup import counted, head_and_tail
+from bot.markup import counted, head_and_tail, joined
 from bot.roles.informant import CANDIDATE, DROPPED, HEAD, Audience
-from bot.roles.prompt_parts import paragraphs, section
+from bot.roles.prompt_parts import section
 from bot.run.findings import Listing
 from bot.run.state import Run
 
@@ -71,7 +71,7 @@ def show_failures(cases: CaseRunner, version: str, room: int, is_first: bool) ->
         if results.status(case.id) in (None, "passed") and case.id not in doubtful
     )
     answers = _with_answers(others, min(room, _OTHERS_AT_FIRST if is_first else _OTHERS_LATER))
-    return paragraphs(
+    return joined(
         section(
             "Cases that this version fails. They are a sample, so their number says nothing:",
             "failures",
@@ -99,7 +99,7 @@ def _with_answers(cases: Iterable[Case], room: int) -> str:
 
 def show_changes(cases: CaseRunner, new: str, old: str, what: str) -> str:
     found = changes(cases.shown, cases.results(new), cases.results(old))
-    return paragraphs(
+    return joined(
         section(f"Cases that {what} fixed:", "fixed", _listed(found.fixed[:_CHANGES_SHOWN])),
         section(f"Cases that {what} broke:", "broken", _listed(found.broken[:_CHANGES_SHOWN])),
     )

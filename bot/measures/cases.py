@@ -10,7 +10,7 @@ from bot.evaluate.cases.results import difference
 from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT, CaseRunner, runs_per_prompt
 from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share, is_held_back
 from bot.git.files import Files
-from bot.markup import code, counted
+from bot.markup import code, counted, joined
 from bot.measures import case_views
 from bot.measures.case_runs import CasesRecord, is_graded
 from bot.measures.forecast import PROMPT_TOKENS, Estimate, Forecast
@@ -20,7 +20,6 @@ from bot.measures.trial import Fresh, Trial
 from bot.model.catalog import CHARACTERS_PER_TOKEN
 from bot.model.usage import Tokens, Usage
 from bot.roles.informant import DROPPED, HEAD, Audience
-from bot.roles.prompt_parts import paragraphs
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding, Listing, SideBySide, Standing
 
@@ -154,7 +153,7 @@ class Cases(Measure[CasesRecord]):
             return failures
         what = DROPPED if whose == DROPPED else "the last change"
         changes = case_views.show_changes(runner, version, self.version(parent.files), what)
-        return changes if whose == DROPPED else paragraphs(changes, failures)
+        return changes if whose == DROPPED else joined(changes, failures)
 
     def cell(self, candidate: Candidate) -> str:
         """Against its parent. It ran on chosen cases, so its share of passes is no pass rate."""

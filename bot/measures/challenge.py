@@ -8,7 +8,7 @@ from bot.evaluate.suite import Suite
 from bot.git.files import changed_paths
 from bot.languages.catalog import changes_code, is_test
 from bot.languages.tally import TestStatus
-from bot.markup import counted, first_few, head_and_tail, quoted
+from bot.markup import counted, first_few, head_and_tail, joined, quoted
 from bot.measures.checks import Check
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.measure import Measure, Unranked
@@ -16,7 +16,7 @@ from bot.measures.script_run import read_run
 from bot.measures.trial import Fresh
 from bot.roles.challenger import Challenger
 from bot.roles.informant import Audience
-from bot.roles.prompt_parts import paragraphs, section
+from bot.roles.prompt_parts import section
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding, WrittenTests
 
@@ -167,7 +167,7 @@ class Challenge(Unranked[None]):
         found = self._failed(candidate.id)
         if audience.role != "generator" or not (found and found.tests) or found.is_private:
             return ""
-        return paragraphs(
+        return joined(
             f"A challenger wrote these tests to break {whose}. Others will follow:",
             *(quoted("challenge", text, path) for path, text in found.tests.files.items()),
             section("They printed:", "output", found.tests.output),

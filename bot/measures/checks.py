@@ -12,7 +12,7 @@ from bot.evaluate.script_faults import why_not_started, why_unseen
 from bot.evaluate.suite import Suite, newly_failing, steady_name
 from bot.git.files import Files, changed_paths
 from bot.languages.catalog import is_code_that_runs
-from bot.markup import code, counted, first_few, quoted
+from bot.markup import code, counted, first_few, joined, quoted
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.instruments import Instruments
 from bot.measures.measure import Comparison, Measure
@@ -21,7 +21,7 @@ from bot.measures.trial import Fresh, Trial
 from bot.roles.failing_tests import show_failing_tests
 from bot.roles.file_views import show_scripts
 from bot.roles.informant import Audience
-from bot.roles.prompt_parts import paragraphs, section
+from bot.roles.prompt_parts import section
 from bot.run.candidate import Candidate
 from bot.run.findings import Finding
 from bot.run.state import Run
@@ -230,7 +230,7 @@ class Check(Measure[ScriptRun]):
             return commands
         boundary = self.instruments.boundary
         seed = self.run.seed.files if self.run.iterations else self.run.original
-        return paragraphs(commands, show_scripts(self.options, boundary, seed, audience.room))
+        return joined(commands, show_scripts(self.options, boundary, seed, audience.room))
 
     def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
         if (ran := self.of(candidate)) is None:
@@ -240,7 +240,7 @@ class Check(Measure[ScriptRun]):
         if not (is_shown or (audience.role == "generator" and not self.passes(candidate))):
             return ""
         name = self.subject.replace("`", "")
-        return paragraphs(
+        return joined(
             f"On {whose}, {name} exited with status {ran.status}:\n{quoted('output', ran.excerpt)}",
             self._failing_tests(candidate, ran) if self.run.brief.scripts_decide else "",
         )

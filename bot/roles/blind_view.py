@@ -8,10 +8,9 @@ from hashlib import sha256
 
 from bot.git.diff import gaps
 from bot.git.files import Files, changed_paths, lines_of, plain
-from bot.markup import quoted
+from bot.markup import joined, quoted
 from bot.model.conversation import BadReply
 from bot.roles.file_views import is_excerpted, show_files, show_outline
-from bot.roles.prompt_parts import paragraphs
 from bot.target.boundary import Boundary
 from bot.target.sections import outline
 
@@ -33,7 +32,7 @@ class BlindView:
             for label, text in zip("ab", texts[::-1] if is_swapped else texts, strict=True):
                 kind = f"version-{label}" + ("-absent" if text is None else "")
                 shown.append(quoted(kind, "There is no such file." if text is None else text, name))
-        return paragraphs(*shown)
+        return joined(*shown)
 
 
 def blind_view(boundary: Boundary, first: Files, second: Files, room: int) -> BlindView:
@@ -43,13 +42,13 @@ def blind_view(boundary: Boundary, first: Files, second: Files, room: int) -> Bl
     for context_lines in (None, _CONTEXT_LINES):
         parts = [_file(boundary, path, first, second, context_lines) for path in differing]
         view = BlindView(
-            paragraphs(*(part.shared for part in parts)),
+            joined(*(part.shared for part in parts)),
             tuple(passage for part in parts for passage in part.passages),
         )
         if (left := room - len(f"{view.shared}{view.differences(False)}".encode())) >= 0:
             same = {path: text for path, text in first.items() if path not in differing}
             return BlindView(
-                paragraphs(show_files("file", boundary, same, left), view.shared), view.passages
+                joined(show_files("file", boundary, same, left), view.shared), view.passages
             )
     raise BadReply("the change is too large for one reader to read all of it")
 
@@ -82,7 +81,7 @@ def _file(
         else:
             passages.append((name := f"passage {tag}-{len(passages) + 1}", x, y))
             text.append(f"[[{name}]]\n")
-    return BlindView(paragraphs(headings, quoted("shared", "".join(text), path)), tuple(passages))
+    return BlindView(joined(headings, quoted("shared", "".join(text), path)), tuple(passages))
 
 
 def _aligned(one: str, other: str) -> list[tuple[str, str]]:

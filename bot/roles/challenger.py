@@ -8,14 +8,14 @@ from pydantic import Field
 from bot.frozen import Frozen
 from bot.git.files import changed_paths
 from bot.languages.catalog import is_code_that_runs, is_test
-from bot.markup import head_and_tail, one_line, printable, quoted
+from bot.markup import head_and_tail, joined, one_line, printable, quoted
 from bot.model.caller import Caller
 from bot.model.conversation import BadReply, Conversation, block
 from bot.model.tools import answer_tool
 from bot.roles.file_views import room_for, show_diff
 from bot.roles.informant import Audience, Informant
 from bot.roles.lookups import lookup_tools
-from bot.roles.prompt_parts import paragraphs, prompt, section, task
+from bot.roles.prompt_parts import prompt, section, task
 from bot.roles.scorecard import Prose
 from bot.run.candidate import Candidate
 from bot.run.findings import WrittenTests
@@ -92,7 +92,7 @@ class Challenger:
 
         tests = [path for path in self._view.paths() if is_test(path) and is_code_that_runs(path)]
         texts = self._view.texts([max(tests, key=nearness)] if tests else [])
-        return paragraphs(
+        return joined(
             *(
                 "One of the project's tests:\n"
                 + quoted("context", head_and_tail(text, _EXAMPLE_CHARACTERS), path)

@@ -12,6 +12,7 @@ from pydantic import create_model
 from bot.concurrency import settle
 from bot.frozen import Frozen
 from bot.git.files import changed_paths
+from bot.markup import joined
 from bot.model.caller import Caller, sharing_a_prefix
 from bot.model.conversation import Conversation, block
 from bot.model.messages import Text
@@ -20,7 +21,7 @@ from bot.roles.blind_view import blind_view
 from bot.roles.file_views import room_for
 from bot.roles.informant import Audience, Informant
 from bot.roles.lookups import lookup_tools
-from bot.roles.prompt_parts import paragraphs, prompt, task
+from bot.roles.prompt_parts import prompt, task
 from bot.roles.scorecard import InstructionCheck, Scorecard, by_number, scored_on
 from bot.run.brief import Brief
 from bot.run.candidate import Candidate
@@ -69,7 +70,7 @@ class BlindReader:
         def in_order(a: Candidate, b: Candidate, is_swapped: bool) -> Text:
             outputs = audience.told_of(a, "version A"), audience.told_of(b, "version B")
             differences = (
-                paragraphs("Where they differ:", shown.differences(is_swapped)) if shown else ""
+                joined("Where they differ:", shown.differences(is_swapped)) if shown else ""
             )
             return block(differences, *outputs, cached=True)
 

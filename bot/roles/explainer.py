@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable
 
 from bot.frozen import Frozen
-from bot.markup import head_and_tail, quoted
+from bot.markup import head_and_tail, joined, quoted
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation, block
 from bot.model.tools import answer_tool
-from bot.roles.prompt_parts import paragraphs, prompt, section
+from bot.roles.prompt_parts import prompt, section
 from bot.roles.scorecard import Prose
 from bot.run.candidate import Candidate
 from bot.run.state import Run
@@ -77,7 +77,7 @@ def _show(run: Run, candidate: Candidate, measured: object, room: int) -> str:
         ],
     }
     before = run.candidate(candidate.parent).files if candidate.parent else run.original
-    return paragraphs(
+    return joined(
         quoted("record", head_and_tail(_as_json(facts), room), candidate.id),
         section("Its change:", "diff", head_and_tail(run.patch(before, candidate.files), room)),
     )

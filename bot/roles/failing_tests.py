@@ -6,8 +6,7 @@ from pathlib import PurePosixPath
 
 from bot.git.files import lines_of
 from bot.languages.catalog import SOURCE_SUFFIXES, is_test
-from bot.markup import head_and_tail, quoted
-from bot.roles.prompt_parts import paragraphs
+from bot.markup import head_and_tail, joined, quoted
 from bot.target.view import View
 
 _TESTS, _FILES, _LINES, _CHARACTERS = 3, 10, 30, 2_000
@@ -27,7 +26,7 @@ def show_failing_tests(view: View, names: Sequence[str], output: str) -> str:
             source = "".join(lines_of(texts[path])[start : start + _LINES])
             tag = quoted("failing-test", head_and_tail(source, _CHARACTERS), path)
             shown.append(f"A test that fails, from line {start + 1}:\n{tag}")
-    return paragraphs(*shown)
+    return joined(*shown)
 
 
 def _places(name: str, texts: dict[str, str]) -> Iterator[tuple[int, str, int]]:

@@ -6,9 +6,9 @@ from bot.config.schema import Options
 from bot.git.diff import unified_hunks
 from bot.git.files import Files, changed_paths, lines_of, plain
 from bot.git.patch import patch
-from bot.markup import head_and_tail, quoted
+from bot.markup import head_and_tail, joined, quoted
 from bot.model.caller import Caller
-from bot.roles.prompt_parts import paragraphs, section
+from bot.roles.prompt_parts import section
 from bot.target.boundary import Boundary
 from bot.target.scripts import scripts_of
 from bot.target.sections import outline
@@ -51,7 +51,7 @@ def show_files(
             continue
         shown.append(view)
         room -= _size(view)
-    return paragraphs(
+    return joined(
         *shown, section("Not shown here; read them as needed:", "paths", "\n".join(unshown))
     )
 
@@ -68,7 +68,7 @@ def show_change(kind: str, boundary: Boundary, before: Files, after: Files, room
             diff = patch({path: plain(before[path])}, {path: plain(after[path])})
             if len(diff) < len(view):
                 hunks = diff[diff.find("\n@@") + 1 :] if diff else "Only its line ends differ."
-                view = paragraphs(
+                view = joined(
                     quoted(f"{kind}-diff", hunks, path), _open_lines(boundary, path, after[path])
                 )
         if _size(view) > room:
@@ -80,7 +80,7 @@ def show_change(kind: str, boundary: Boundary, before: Files, after: Files, room
     more = section(
         "These changed more than is shown; read them before you judge:", "paths", "\n".join(unshown)
     )
-    return paragraphs(*shown, more)
+    return joined(*shown, more)
 
 
 def show_diff(before: Files, after: Files, room: int) -> str:
@@ -96,7 +96,7 @@ def show_diff(before: Files, after: Files, room: int) -> str:
         shown.append(view)
         room -= _size(view)
     more = section("These changed more than is shown; read them:", "paths", "\n".join(unshown))
-    return paragraphs(*shown, more)
+    return joined(*shown, more)
 
 
 def show_outline(path: str, rows: Iterable[str]) -> str:
@@ -107,12 +107,12 @@ def show_outline(path: str, rows: Iterable[str]) -> str:
 def _file(kind: str, boundary: Boundary, path: str, text: str) -> str:
     if is_excerpted(boundary, path):
         return _excerpt(kind, boundary, path, text)
-    return paragraphs(quoted(kind, text, path), _open_lines(boundary, path, text))
+    return joined(quoted(kind, text, path), _open_lines(boundary, path, text))
 
 
 def _excerpt(kind: str, boundary: Boundary, path: str, text: str) -> str:
     lines = lines_of(text)
-    return paragraphs(
+    return joined(
         "Here are this file's outline, by line, and its open sections. Only those are judged and "
         "edited; the rest can be read where it is needed.",
         _outline(path, text),
@@ -128,7 +128,7 @@ def _beginning(kind: str, path: str, text: str, room: int) -> str:
     headings = _outline(path, text)
     start = text.encode()[: max(room - _size(headings), 0)].decode(errors="ignore")
     start = start.rpartition("\n")[0] or start
-    return paragraphs(
+    return joined(
         "This file is too long to show whole. Search it and read the rest as needed.",
         headings,
         f"Lines 1-{start.count(chr(10)) + 1}:\n" + quoted(f"{kind}-part", f"{start}\n", path),
@@ -168,4 +168,4 @@ def show_scripts(options: Options, boundary: Boundary, seed: Files, room: int) -
         if len(text) <= min(room, PRELOADED_FILE_CHARACTERS):
             shown.append(quoted("context", text, path))
             room -= len(text)
-    return paragraphs(*shown)
+    return joined(*shown)

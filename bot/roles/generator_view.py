@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from bot.markup import head_and_tail
+from bot.markup import head_and_tail, joined
 from bot.roles.file_views import show_files
 from bot.roles.informant import DROPPED, HEAD, Audience
-from bot.roles.prompt_parts import paragraphs, prompt, provenance, section, task
+from bot.roles.prompt_parts import prompt, provenance, section, task
 from bot.roles.score_removal import scrub
 from bot.run.candidate import Candidate, Iteration
 from bot.run.state import Run
@@ -29,19 +29,19 @@ def assignment(run: Run, boundary: Boundary, audience: Audience) -> str:
     craft = section(
         "Craft advice. Where it conflicts with anything else, ignore it:", "advice", run.craft
     )
-    opening = paragraphs(task(run.brief), provenance(run), audience.methods, craft)
+    opening = joined(task(run.brief), provenance(run), audience.methods, craft)
     if not run.iterations:
         ask = (
             "Nothing exists yet. Write a complete first draft of what the guidance describes, "
             "as one edit with an empty `old`, at this path:"
         )
-        return paragraphs(opening, section(ask, "new-path", run.brief.target.paths[0]))
+        return joined(opening, section(ask, "new-path", run.brief.target.paths[0]))
     head, limit = run.head, run.size_limit(boundary.size)
     recent = run.iterations[1:][-REMEMBERED_ITERATIONS:]
     measured, is_mend = audience.told_of(head, HEAD), run.brief.scripts_decide
-    return paragraphs(
+    return joined(
         opening,
-        paragraphs(_ONLY_THE_TASK, measured) if is_mend else "",
+        joined(_ONLY_THE_TASK, measured) if is_mend else "",
         "The best version so far, which your edits apply to:",
         _files(run, boundary, audience.room),
         section("You may add files under:", "paths", "\n".join(boundary.directories)),
@@ -80,7 +80,7 @@ def variant_request(run: Run, earlier: Sequence[Candidate], attempt: int, count:
         for one in earlier
         if one.digest
     )
-    return paragraphs(
+    return joined(
         f"This is attempt {attempt + 1} of {count}.",
         prompt("variant"),
         section("The variants so far, from each of which yours must differ:", "variants", others),
@@ -103,7 +103,7 @@ def _advice(run: Run, audience: Audience) -> str:
     )
     defects = "\n".join(f"- {defect}" for defect in judged.defects)
     asked = (question for one in run.candidates for question in one.questions)
-    owed = paragraphs(
+    owed = joined(
         section("The owner has been asked these already:", "questions", "\n".join(asked)),
         section("Instructions that it does not meet yet:", "unmet", "\n".join(unmet)),
     )
@@ -113,10 +113,10 @@ def _advice(run: Run, audience: Audience) -> str:
     elif _advice_was_tried(run):
         mend = _mend(run)
         if any(one.has_room(run.head) for one in audience.informants):
-            return paragraphs(owed, mend, _OWN_MOVE)
+            return joined(owed, mend, _OWN_MOVE)
         # One that no judge read has failed a check, which says nothing against the move.
         move = mend or (_OWN_MOVE if run.iterations[-1].leader.latest else move)
-    return paragraphs(
+    return joined(
         owed,
         section("Plain defects, all to be mended now:", "defects", scrub(defects, criteria)),
         section("The judges' working notes:", "notes", scrub(judged.note, criteria)),
@@ -141,7 +141,7 @@ def _shortfall(run: Run) -> str:
     if not (found and found.goes_back):
         return ""
     change = head_and_tail(run.patch(run.baseline.files, run.head.files), 3 * _DIFF_CHARACTERS)
-    return paragraphs(
+    return joined(
         section(
             "This version cannot be accepted:",
             "shortfall",
@@ -161,7 +161,7 @@ def _last_attempt(run: Run, audience: Audience) -> str:
     told = audience.told_of(last, DROPPED)
     is_worth_showing = told or _mend(run) or (last.latest and last.latest.charges)
     heading = "The last attempt, which was dropped:"
-    return paragraphs(section(heading, "dropped", change), told) if is_worth_showing else ""
+    return joined(section(heading, "dropped", change), told) if is_worth_showing else ""
 
 
 def _in_words(iteration: Iteration, run: Run) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol
 
 from bot.git.files import Files
-from bot.roles.prompt_parts import paragraphs
+from bot.markup import joined
 from bot.run.candidate import Candidate
 
 # What a role is told of goes by these names, or by that of an earlier or a blind version.
@@ -38,10 +38,10 @@ class Audience:
 
     @property
     def methods(self) -> str:
-        return paragraphs(*(one.method(self) for one in self.informants))
+        return joined(*(one.method(self) for one in self.informants))
 
     def told_of(self, candidate: Candidate, whose: str) -> str:
-        return paragraphs(*(one.inform(self, candidate, whose) for one in self.informants))
+        return joined(*(one.inform(self, candidate, whose) for one in self.informants))
 
     def output(self, candidate: Candidate) -> str | None:
         outputs = [one.output(candidate) for one in self.informants]

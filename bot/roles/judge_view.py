@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot.markup import head_and_tail
+from bot.markup import head_and_tail, joined
 from bot.roles.file_views import show_change, show_diff, show_files
 from bot.roles.informant import CANDIDATE, Audience
-from bot.roles.prompt_parts import paragraphs, provenance, section, task
+from bot.roles.prompt_parts import provenance, section, task
 from bot.roles.score_removal import scrub
 from bot.run.candidate import Candidate
 from bot.run.state import Run
@@ -44,14 +44,14 @@ class Entry:
         """The same in every iteration, so that it is read from the cache."""
         options, seed = self.run.options, self._seed.files
         if self.run.is_reviewed:
-            return paragraphs(task(self.run.brief), provenance(self.run), self.methods)
+            return joined(task(self.run.brief), provenance(self.run), self.methods)
         shown = section("The artifact's files:", "paths", "\n".join(seed))
         if options.mode != "runnable":
             files = show_files("seed", self.boundary, seed, int(self.audience.room * _SEED_SHARE))
-            shown = paragraphs("The seed:", files)
+            shown = joined("The seed:", files)
         run, size = self.run, self.boundary.size
         limit = run.size_limit(size) if run.iterations else run.limit_from(size(seed))
-        return paragraphs(
+        return joined(
             task(self.run.brief),
             provenance(self.run),
             "" if run.brief.scripts_decide else _MODES[options.mode],
@@ -65,7 +65,7 @@ class Entry:
         run, candidate, seed, mode = self.run, self.candidate, self._seed, self.run.options.mode
         measured = self.audience.told_of(candidate, CANDIDATE)
         if not run.iterations or candidate.id == seed.id:
-            return paragraphs("The candidate to judge is the seed itself.", measured)
+            return joined("The candidate to judge is the seed itself.", measured)
         if run.is_reviewed:
             # Advice takes the whole change. An objection to any step stands by itself.
             before = seed if run.is_advised else run.candidate(candidate.parent)
@@ -73,17 +73,17 @@ class Entry:
                 run.shown(before.files), run.shown(candidate.files), self.audience.room
             )
             history = self._history() if run.is_advised else ""
-            return paragraphs(self._to_beat(), history, "The change:", diff, measured)
+            return joined(self._to_beat(), history, "The change:", diff, measured)
         room = int(self.audience.room * (1 - _SEED_SHARE))
         shown = show_change("candidate", self.boundary, seed.files, candidate.files, room)
-        return paragraphs(
+        return joined(
             section("The seed's scores, to calibrate yours:", "calibration", _scores(seed)),
             self._to_beat(),
             self._history() if self.methods else "",
             self._search_so_far(),
             ""
             if mode == "runnable"
-            else paragraphs(
+            else joined(
                 "The candidate is the seed with these changes. Judge the result, not the changes:",
                 shown or "There are none.",
             ),

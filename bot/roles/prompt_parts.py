@@ -4,7 +4,7 @@ import json
 from functools import cache
 from importlib.resources import files
 
-from bot.markup import head_and_tail, quoted
+from bot.markup import head_and_tail, joined, quoted
 from bot.run.brief import Brief
 from bot.run.state import Run
 
@@ -46,7 +46,7 @@ def task(brief: Brief) -> str:
         for path, text in brief.guides.items()
         if path not in brief.target.paths
     ]
-    return paragraphs(
+    return joined(
         f"The artifact is {_KINDS[brief.target.kind]}.",
         section(f"The criteria, each with what the ideal looks like{whose}:", "criteria", criteria),
         section(
@@ -56,7 +56,7 @@ def task(brief: Brief) -> str:
         ),
         section("The owner's guidance, which binds every role:", "guidance", brief.guidance),
         section("Background:", "background", options.background),
-        paragraphs("The repository's style guide:", *guides) if guides else "",
+        joined("The repository's style guide:", *guides) if guides else "",
         section(
             "The contract that valid output must meet:",
             "contract",
@@ -68,7 +68,7 @@ def task(brief: Brief) -> str:
         section(
             "The pull request that it belongs to, for context:",
             "pull-request",
-            paragraphs(brief.title, brief.description),
+            joined(brief.title, brief.description),
         ),
     )
 
@@ -89,7 +89,7 @@ def provenance(run: Run) -> str:
     diffs = "\n".join(
         f"--- {path}\n{_without_repeats(path, diff, brief)}" for path, diff in brief.diffs.items()
     )
-    return paragraphs(
+    return joined(
         section(
             "The pull request's own change:",
             "pull-request-diff",
@@ -106,10 +106,6 @@ def provenance(run: Run) -> str:
 
 def section(heading: str, kind: str, text: str) -> str:
     return f"{heading}\n{quoted(kind, text)}" if text.strip() else ""
-
-
-def paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
 
 
 def _without_repeats(path: str, diff: str, brief: Brief) -> str:

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from bot.config.schema import Lens, Options
 from bot.frozen import Frozen
-from bot.markup import one_line
+from bot.markup import joined, one_line
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation, block
 from bot.model.tools import answer_tool
 from bot.roles.file_views import room_for, show_files
-from bot.roles.prompt_parts import paragraphs, prompt, section, task
+from bot.roles.prompt_parts import prompt, section, task
 from bot.roles.scorecard import Prose
 from bot.run.brief import Brief
 from bot.target.boundary import Boundary
@@ -70,7 +70,7 @@ def choose_judging(brief: Brief, boundary: Boundary) -> Literal["single", "board
 
 def _problem(brief: Brief, boundary: Boundary, room: int) -> str:
     original = boundary.original
-    return paragraphs(
+    return joined(
         task(brief),
         section("It is checked with:", "commands", "\n".join(brief.options.evaluators.values())),
         show_files("file", boundary, original, room, briefly=True)
