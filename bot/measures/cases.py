@@ -29,7 +29,7 @@ _REPLY_TOKENS = 200
 
 class Cases(Measure[CasesRecord]):
     KEY, TITLE, RECORD, COLUMN = "cases", "Cases", CasesRecord, "Shown cases"
-    IS_REPEATABLE, PROMPTS = False, ("cases",)
+    IS_REPEATABLE, HOLDS_BACK, PROMPTS = False, True, ("cases",)
 
     @property
     def runner(self) -> CaseRunner:

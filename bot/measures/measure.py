@@ -38,6 +38,7 @@ class Measure(ABC, Generic[Record]):
     COLUMN: ClassVar[str] = ""  # in the trajectory's table; measures may share one
     IS_REPEATABLE: ClassVar[bool] = True  # taking it again costs no model call
     IS_OPINION: ClassVar[bool] = False  # a model says so, and nothing was run to show it
+    HOLDS_BACK: ClassVar[bool] = False  # for confirming, so earlier runs' misses count against it
     PROMPTS: ClassVar[tuple[str, ...]] = ()  # that the generator and the judges get with it
     UNCOUNTED: ClassVar[str] = ""  # what it may spend, that a run's cost leaves out
 

@@ -10,6 +10,7 @@ from bot.errors import Refusal
 from bot.evaluate.detect_evaluator import needs_tests
 from bot.hosts.starting import start, with_tests_asked_for
 from bot.markup import joined
+from bot.measures.catalog import measures_of
 from bot.pulls.context import CommandContext
 from bot.pulls.discussion import CONTEXT_CHARACTERS, out_of_reach
 from bot.pulls.hidden_files import HiddenFiles
@@ -110,7 +111,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
         threads_out_of_reach=out_of_reach(halt.result(threads), open_to_review),
     )
     run = replace(run, brief=brief)
-    if number != 1 and options.cases:
+    if number != 1 and any(measure.HOLDS_BACK for measure in measures_of(run)):
         run = replace(run, held_back_misses=earlier_misses(clone))
     if number != 1 and not keys.is_fresh:
         run = remembering(run, context)
