@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.demo.model.question import Question
 from bot.model.anthropic_format import request_body
 from bot.model.catalog import ModelSpec, describe
-from bot.model.messages import Json, Reply, Request, Text, ToolCall
+from bot.model.messages import Json, ModelRequest, Reply, Text, ToolCall
 from bot.model.progress import Progress
 from bot.model.transport import Transport
 from bot.model.usage import Tokens
@@ -26,7 +26,7 @@ class InProcessModel(Transport):
     def check(self, model: str) -> None:
         """It answers to every name."""
 
-    def send(self, request: Request, progress: Progress) -> Reply:
+    def send(self, request: ModelRequest, progress: Progress) -> Reply:
         question = Question(request_body(request))
         answer = self.answer(question)
         progress.report("final", self.bill(question))

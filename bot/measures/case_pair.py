@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean
 
 from bot.config.schema import Options
-from bot.evaluate.cases.case import Answer, Case
+from bot.evaluate.cases.case import Case, CaseAnswer
 from bot.evaluate.cases.confirmation import PairedCounts
 from bot.evaluate.cases.results import ERRORS
 from bot.evaluate.cases.runner import CaseRunner
@@ -102,7 +102,7 @@ class CasePair:
     def _cases(self) -> tuple[Case, ...]:
         return self._runner.shown + self._runner.held_back
 
-    def _ask(self, name: str, case: Case) -> Answer:
+    def _ask(self, name: str, case: Case) -> CaseAnswer:
         side = self._sides[name]
         return side.ask(side.version(self._versions[name].files), case)
 

@@ -12,7 +12,7 @@ from bot.errors import Refusal
 from bot.evaluate.application.promptfoo import PromptfooUnderTest
 from bot.evaluate.application.under_test import ApplicationUnderTest, Observed, version_of
 from bot.evaluate.cases import listed_answers
-from bot.evaluate.cases.case import Answer, BadCase, Case
+from bot.evaluate.cases.case import BadCase, Case, CaseAnswer
 from bot.evaluate.cases.columns import USUAL_INPUTS
 from bot.evaluate.cases.exposure import Exposure
 from bot.evaluate.cases.files import CaseFile, read_cases, read_prompt
@@ -25,7 +25,7 @@ from bot.evaluate.cases.split import default_share, is_held_back
 from bot.evaluate.cases.under_test import ModelUnderTest
 from bot.git.files import EntryType, Files, Tree, plain
 from bot.model.caller import Caller
-from bot.model.messages import Request, Text, ToolResult
+from bot.model.messages import ModelRequest, Text, ToolResult
 from bot.roles.case_grader import grade
 from bot.roles.case_writer import draft_cases
 from bot.run.candidate import BULKY
@@ -164,7 +164,7 @@ class CaseRuns:
         other = ModelUnderTest(caller, run.options.case_settings or CaseSettings())
         return self.runner(run).asking(other.ask, model)
 
-    def overhear(self, request: Request) -> None:
+    def overhear(self, request: ModelRequest) -> None:
         """Every request to a role passes here, apart from the grader's."""
         if self._latest.options.cases_file:
             with self._lock:
@@ -248,7 +248,7 @@ class CaseRuns:
         self.lists_are_choices = found
         return bool(found)
 
-    def ask(self, version: str, case: Case, other_model: str | None = None) -> Answer:
+    def ask(self, version: str, case: Case, other_model: str | None = None) -> CaseAnswer:
         if not self.application:
             return self._model.ask(version, case)
         answer = self.application.ask(version, case, case.id in self._held_back, other_model)

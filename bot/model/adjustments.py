@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from bot.model.messages import Request, is_cached
+from bot.model.messages import ModelRequest, is_cached
 
 _BRIEF_CACHE_SECONDS = 300
 _NEXT_EFFORT = {"max": "xhigh", "xhigh": "high"}
@@ -23,7 +23,7 @@ class Adjustments:
         self._last_sent: dict[int, float] = {}
         self._slow_prefixes: set[int] = set()
 
-    def applied_to(self, request: Request) -> Request:
+    def applied_to(self, request: ModelRequest) -> ModelRequest:
         effort = request.effort
         while effort and (request.model, effort) in self._rejected_efforts:
             effort = _NEXT_EFFORT.get(effort)
@@ -34,7 +34,7 @@ class Adjustments:
             caches_for_an_hour=self._returns_slowly(request),
         )
 
-    def learn_from(self, request: Request, objection: str) -> bool:
+    def learn_from(self, request: ModelRequest, objection: str) -> bool:
         """Whether the request can be sent without what the provider objected to."""
         if request.effort and _ABOUT_EFFORT.search(objection):
             self._rejected_efforts.add((request.model, request.effort))
@@ -44,7 +44,7 @@ class Adjustments:
             return True
         return False
 
-    def _returns_slowly(self, request: Request) -> bool:
+    def _returns_slowly(self, request: ModelRequest) -> bool:
         """The hour's cache costs 60% more to write, so it is for a prefix that has expired once."""
         parts = request.parts
         end = next((n for n, part in enumerate(parts, 1) if is_cached(part)), None)

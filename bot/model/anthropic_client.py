@@ -13,7 +13,7 @@ from bot.errors import Refusal
 from bot.model import bedrock
 from bot.model.anthropic_format import EventReader, request_body
 from bot.model.http import UNREADABLE, Failures, carrying_only
-from bot.model.messages import Json, Reply, Request, without_nulls
+from bot.model.messages import Json, ModelRequest, Reply, without_nulls
 from bot.model.progress import Progress
 from bot.model.transport import ModelUnavailable, RawRequest
 from bot.settings import Provider, Settings
@@ -49,7 +49,7 @@ class AnthropicClient:
     def is_regional(self) -> bool:
         return isinstance(self._sdk, anthropic.AnthropicVertex) and self._sdk.region != "global"
 
-    def send(self, request: Request, progress: Progress) -> Reply:
+    def send(self, request: ModelRequest, progress: Progress) -> Reply:
         reader = EventReader(request, progress, self._failures.quote)
         # The SDK's version of the API takes no temperature.
         headers = {} if request.temperature is None else {"anthropic-version": _OLDER_API}

@@ -7,10 +7,10 @@ from dataclasses import replace
 from bot.errors import TransientError
 from bot.model.messages import (
     Json,
+    ModelRequest,
     Opaque,
     Part,
     Reply,
-    Request,
     StopReason,
     Text,
     ToolCall,
@@ -34,7 +34,7 @@ _STOPS: dict[str, StopReason] = {
 _DELTAS = ("text", "partial_json", "thinking", "signature")
 
 
-def request_body(request: Request) -> Json:
+def request_body(request: ModelRequest) -> Json:
     lifetime = {"ttl": "1h"} if request.caches_for_an_hour else {}
     messages = []
     for message in request.messages:
@@ -81,7 +81,9 @@ def _block(part: Part) -> Json:
 class EventReader:
     """Puts a stream's events together. The SDK's own reader fails on input that is not JSON."""
 
-    def __init__(self, request: Request, progress: Progress, quote: Callable[[str], str]) -> None:
+    def __init__(
+        self, request: ModelRequest, progress: Progress, quote: Callable[[str], str]
+    ) -> None:
         self._submit = request.submit.name if request.submit else ""
         self._progress = progress
         self._quote = quote

@@ -13,7 +13,7 @@ from bot.concurrency import Halt, spawn
 from bot.errors import Refusal, TransientError
 from bot.model.adjustments import Adjustments
 from bot.model.catalog import ModelSpec
-from bot.model.messages import Message, Reply, Request, Text, is_cached
+from bot.model.messages import Message, ModelRequest, Reply, Text, is_cached
 from bot.model.meter import USUAL_OUTPUT_TOKENS, Claim, Meter, OutOfBudget
 from bot.model.progress import Progress
 from bot.model.silent_cuts import was_cut
@@ -50,7 +50,7 @@ class Caller:
     effort: str | None
     retry_seconds: float
     adjustments: Adjustments = field(default_factory=Adjustments)
-    overhear: Callable[[Request], None] = lambda request: None  # is given what `call` sends
+    overhear: Callable[[ModelRequest], None] = lambda request: None  # is given what `call` sends
 
     @cached_property
     def _described(self) -> ModelSpec:
@@ -93,20 +93,22 @@ class Caller:
         if temperature is not None:
             self.check_temperature(temperature)
         messages = (Message("user", (Text(sent),)),) if isinstance(sent, str) else sent
-        request = Request(system=system, messages=messages, temperature=temperature)
+        request = ModelRequest(system=system, messages=messages, temperature=temperature)
         return self._within_window(
             request,
             max_tokens or AMPLE_OUTPUT_TOKENS,
             lambda limit: self._send(request, Claim(limit, limit, limit), None)[0],
         )
 
-    def call(self, request: Request, answering: threading.Event | None = None) -> Reply:
+    def call(self, request: ModelRequest, answering: threading.Event | None = None) -> Reply:
         """A reply that reaches its length limit is asked for again, while the limit can rise."""
         self.overhear(request)
         send = partial(self._send_with_rising_limit, request, answering)
         return self._within_window(request, self.spec.output_tokens, send)
 
-    def _within_window(self, request: Request, wanted: int, send: Callable[[int], Reply]) -> Reply:
+    def _within_window(
+        self, request: ModelRequest, wanted: int, send: Callable[[int], Reply]
+    ) -> Reply:
         """`send` is given the longest reply that fits, by what is listed or the server says."""
         limit = self._fitted(request, wanted)
         while True:
@@ -121,7 +123,7 @@ class Caller:
                     raise
 
     def _send_with_rising_limit(
-        self, request: Request, answering: threading.Event | None, ceiling: int
+        self, request: ModelRequest, answering: threading.Event | None, ceiling: int
     ) -> Reply:
         first = FIRST_OUTPUT_LIMIT * (2 if self.effort in ("xhigh", "max") else 1)
         least, reached = min(USUAL_OUTPUT_TOKENS, ceiling), 0
@@ -149,7 +151,7 @@ class Caller:
     def _reply_room(self, context: int) -> int:
         return min(self.spec.output_tokens, FIRST_OUTPUT_LIMIT, context // 4)
 
-    def _fitted(self, request: Request, output_tokens: int) -> int:
+    def _fitted(self, request: ModelRequest, output_tokens: int) -> int:
         """As many of the output tokens as the model and its context window allow."""
         context, wanted = self.spec.context_tokens, min(output_tokens, self.spec.output_tokens)
         if context is None:
@@ -165,7 +167,7 @@ class Caller:
         return min(wanted, room)
 
     def _send(
-        self, request: Request, output: Claim, answering: threading.Event | None
+        self, request: ModelRequest, output: Claim, answering: threading.Event | None
     ) -> tuple[Reply, int]:
         """The reply, and the length limit that it had."""
         effort = self.effort if self.spec.has_effort else None
@@ -183,7 +185,7 @@ class Caller:
             ) from error
 
     def _negotiate(
-        self, wanted: Request, output: Claim, answering: threading.Event | None
+        self, wanted: ModelRequest, output: Claim, answering: threading.Event | None
     ) -> tuple[Reply, int]:
         while True:
             request = self.adjustments.applied_to(wanted)
@@ -202,19 +204,21 @@ class Caller:
                 )
             return answered
 
-    def _refuse_if_cut(self, request: Request, tokens_read: int) -> None:
+    def _refuse_if_cut(self, request: ModelRequest, tokens_read: int) -> None:
         if self.spec.may_cut_input and was_cut(request, tokens_read, self._count_input):
             raise RequestTooLarge(
                 f"`{self.model}` read only {tokens_read:,} tokens of a longer request. Give its "
                 "server a larger window, or that window as `context_tokens` in `SIMMER_MODELS`."
             )
 
-    def _count_input(self, request: Request) -> int:
+    def _count_input(self, request: ModelRequest) -> int:
         progress = Progress()
         self._attempt(request, Claim(1, 1, 1), progress)
         return progress.bill[1].all_input
 
-    def _attempt(self, request: Request, output: Claim, progress: Progress) -> tuple[Reply, int]:
+    def _attempt(
+        self, request: ModelRequest, output: Claim, progress: Progress
+    ) -> tuple[Reply, int]:
         self.halt.check()
         caching = any(map(is_cached, request.parts)), request.caches_for_an_hour
         prompt = self.spec.dearest_input(_most_tokens(request), *caching)
@@ -233,7 +237,7 @@ class Caller:
                 progress.abandon()
 
 
-def _most_tokens(request: Request) -> int:
+def _most_tokens(request: ModelRequest) -> int:
     """Only the provider can count tokens, but no token is shorter than a byte."""
     return request.size + (_TOOL_FRAMING_TOKENS if request.tools else _FRAMING_TOKENS)
 

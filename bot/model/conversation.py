@@ -12,8 +12,8 @@ from bot.errors import SimmerError
 from bot.model.caller import Caller
 from bot.model.messages import (
     Message,
+    ModelRequest,
     Reply,
-    Request,
     Text,
     ToolCall,
     ToolDefinition,
@@ -119,12 +119,12 @@ class Conversation(Generic[T]):
         self._said = list(parts)
         self._messages.append(Message("user", parts))
 
-    def _request(self, lookups: int) -> Request:
+    def _request(self, lookups: int) -> ModelRequest:
         messages = list(self._messages)
         if lookups:  # a model that has begun to look things up tends to go on
             *earlier, last = self._said
             messages[-1] = Message("user", (*earlier, replace(last, cached=True)))
-        return Request(
+        return ModelRequest(
             system=self._system,
             messages=tuple(messages),
             lookups=tuple(map(_definition, self._lookups.values())),

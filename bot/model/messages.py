@@ -62,7 +62,7 @@ class ToolDefinition:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class ModelRequest:
     system: str
     messages: tuple[Message, ...]
     lookups: tuple[ToolDefinition, ...] = ()

@@ -8,7 +8,7 @@ import openai
 
 from bot.errors import TransientError
 from bot.model.http import UNREADABLE, Failures, carrying_only
-from bot.model.messages import Json, Reply, Request, without_nulls
+from bot.model.messages import Json, ModelRequest, Reply, without_nulls
 from bot.model.openai_format import ChunkReader, request_body
 from bot.model.progress import Progress
 from bot.model.transport import RawRequest, Rejected
@@ -33,7 +33,7 @@ class OpenAIClient:
         # A server that does not know the newer name ignores it, and would write without a limit.
         self._limit_name = _OLDER_LIMIT if url else _LIMIT
 
-    def send(self, request: Request, progress: Progress) -> Reply:
+    def send(self, request: ModelRequest, progress: Progress) -> Reply:
         reader, limit_name = ChunkReader(request, progress, self._failures.quote), self._limit_name
         body = request_body(request) | {limit_name: request.max_tokens}
         raw = RawRequest("/chat/completions", request.model, body, {})

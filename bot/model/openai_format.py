@@ -11,9 +11,9 @@ from collections.abc import Callable
 from bot.errors import TransientError
 from bot.model.messages import (
     Json,
+    ModelRequest,
     Part,
     Reply,
-    Request,
     StopReason,
     Text,
     ToolCall,
@@ -33,7 +33,7 @@ TOOLS_LEAD_IN = (
 _STOPS: dict[str, StopReason] = {"length": "length", "content_filter": "refusal"}
 
 
-def request_body(request: Request) -> Json:
+def request_body(request: ModelRequest) -> Json:
     """Without the length limit, which servers name in two ways."""
     listed = "\n".join(json.dumps(vars(tool), ensure_ascii=False) for tool in request.tools)
     system = f"{request.system}\n\n{TOOLS_LEAD_IN}{listed}" if listed else request.system
@@ -64,7 +64,7 @@ def _as_text(part: Part) -> str:
     return part.text if isinstance(part, Text) else ""
 
 
-def _response_format(request: Request) -> Json | None:
+def _response_format(request: ModelRequest) -> Json | None:
     if not request.submit or not request.forces_schema:
         return None
     calls = list(map(_call_schema, request.tools if request.may_look else [request.submit]))
@@ -105,7 +105,9 @@ def tokens_of(usage: Json) -> Tokens:
 class ChunkReader:
     """Puts a stream's chunks together."""
 
-    def __init__(self, request: Request, progress: Progress, quote: Callable[[str], str]) -> None:
+    def __init__(
+        self, request: ModelRequest, progress: Progress, quote: Callable[[str], str]
+    ) -> None:
         self._has_tools = bool(request.tools)
         self._progress = progress
         self._quote = quote

@@ -13,7 +13,7 @@ from bot.errors import Refusal
 from bot.model import bedrock
 from bot.model.catalog import ModelSpec, describe
 from bot.model.http import Failures
-from bot.model.messages import Json, Reply, Request
+from bot.model.messages import Json, ModelRequest, Reply
 from bot.model.progress import Progress
 from bot.model.transport import LONGEST_WAIT_SECONDS, ModelRateLimited, RawRequest, Transport
 from bot.settings import Endpoint, ModelApi, Settings
@@ -26,7 +26,7 @@ class ModelClient(Protocol):
     def is_regional(self) -> bool:
         """Whether all of its calls go to one region, which costs more."""
 
-    def send(self, request: Request, progress: Progress) -> Reply: ...
+    def send(self, request: ModelRequest, progress: Progress) -> Reply: ...
 
     def relay(self, request: RawRequest, progress: Progress) -> Iterator[Json]: ...
 
@@ -62,7 +62,7 @@ class _Router:
             bedrock.model_id(model)
         self.client(name)
 
-    def send(self, request: Request, progress: Progress) -> Reply:
+    def send(self, request: ModelRequest, progress: Progress) -> Reply:
         name, bare_model = self._split(request.model)
         with self._within_rate_limit(request.model, progress):
             return self.client(name).send(replace(request, model=bare_model), progress)

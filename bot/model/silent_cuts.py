@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bot.model.messages import Request, Text
+from bot.model.messages import ModelRequest, Text
 
 _SMALLEST_WINDOW = 2_000
 _PADDING = Text("and so on " * 10)
 
 
-def was_cut(request: Request, tokens_read: int, count: Callable[[Request], int]) -> bool:
+def was_cut(request: ModelRequest, tokens_read: int, count: Callable[[ModelRequest], int]) -> bool:
     """`count` makes a call, and gives the tokens of input in its bill."""
     # Earlier messages are dropped whole. A count below even the last one's is a placeholder.
     last_alone = replace(request, messages=request.messages[-1:])
@@ -25,6 +25,6 @@ def _may_be_a_window(tokens: int) -> bool:
     return any(window % unit == 0 for window in (tokens, tokens + 1) for unit in (1000, 1024))
 
 
-def _padded(request: Request) -> Request:
+def _padded(request: ModelRequest) -> ModelRequest:
     *earlier, last = request.messages
     return replace(request, messages=(*earlier, replace(last, parts=(*last.parts, _PADDING))))

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from bot.errors import Refusal, SimmerError, TransientError
 from bot.model.catalog import ModelSpec
-from bot.model.messages import Json, Reply, Request
+from bot.model.messages import Json, ModelRequest, Reply
 from bot.model.progress import Progress
 from bot.settings import ModelApi
 
@@ -57,7 +57,7 @@ class Transport(Protocol):
     def check(self, model: str) -> None:
         """Raise a Refusal if a key, a package or an id that the model needs is missing."""
 
-    def send(self, request: Request, progress: Progress) -> Reply: ...
+    def send(self, request: ModelRequest, progress: Progress) -> Reply: ...
 
     def model_for(self, api: ModelApi, name: str) -> str:
         """Simmer's name for a model that an application asks for through this API."""

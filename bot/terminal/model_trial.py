@@ -9,7 +9,7 @@ from bot.config.schema import Config, Options
 from bot.errors import SimmerError
 from bot.git.local_tree import git_root
 from bot.model.caller import Caller
-from bot.model.messages import Message, Request, Text, ToolDefinition
+from bot.model.messages import Message, ModelRequest, Text, ToolDefinition
 from bot.model.meter import Meter
 from bot.model.tools import strict_object
 from bot.model.transport import Transport
@@ -25,7 +25,7 @@ _ANSWERS = {
     "type": "array",
     "items": strict_object({"ready": {"type": "string", "enum": ["yes", "no"]}}),
 }
-_TRIAL = Request(
+_TRIAL = ModelRequest(
     system="This is a test of the connection. Answer by calling submit_readiness once.",
     messages=(Message("user", (Text("Are you ready? Give one answer.", cached=True),)),),
     lookups=(ToolDefinition("read_file", "Not needed here.", strict_object({"path": _TEXT})),),

@@ -12,7 +12,7 @@ from bot.errors import Refusal, SimmerError
 from bot.loop import engine
 from bot.measures.catalog import failure
 from bot.model.catalog import ModelSpec, describe
-from bot.model.messages import Reply, Request
+from bot.model.messages import ModelRequest, Reply
 from bot.model.progress import Progress
 from bot.model.transport import Transport
 from bot.report import table
@@ -40,7 +40,7 @@ class _NoModel(Transport):
     def check(self, model: str) -> None:
         """Nothing is missing for a model that is not called."""
 
-    def send(self, request: Request, progress: Progress) -> Reply:
+    def send(self, request: ModelRequest, progress: Progress) -> Reply:
         raise AssertionError("the preflight called a model")
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.evaluate.cases.case import Answer, Case, CaseError
+from bot.evaluate.cases.case import Case, CaseAnswer, CaseError
 from bot.evaluate.cases.listed_answers import as_choices, replies_with_one_item
 from tests.gateway.conftest import BASE, GOOD_PROMPT, HELD_BACK, SHOWN, as_lines, queue_of
 from tests.gateway.test_applications import FUNCTION
@@ -88,7 +88,7 @@ def test_what_counts_as_a_list(reply, is_one_item):
     def ask(case):
         if isinstance(reply, CaseError):
             raise reply
-        return Answer(reply)
+        return CaseAnswer(reply)
 
     case = Case("a", {}, (as_choices(["cat", "dog", "Paris, France", "Paris", "France"]),))
 

@@ -5,7 +5,7 @@ import pytest
 from bench.stand_ins.model.chat_completions import ChatServer
 from bench.stand_ins.model.server import api_error
 from bot.model.catalog import describe
-from bot.model.messages import Message, Request, Text
+from bot.model.messages import Message, ModelRequest, Text
 from bot.model.meter import OutOfBudget
 from bot.model.transport import RequestTooLarge
 from bot.model.usage import Tokens
@@ -117,7 +117,7 @@ def test_input_that_only_happens_to_be_as_long_as_a_window_is_used(caller_of, mo
 def test_a_reply_is_not_used_if_the_server_dropped_an_earlier_message(server_is, caller_of):
     def conversation(words):
         turns = [("user", "word " * words), ("assistant", "More?"), ("user", "more " * 500)]
-        return Request(system="", messages=tuple(Message(r, (Text(t),)) for r, t in turns))
+        return ModelRequest(system="", messages=tuple(Message(r, (Text(t),)) for r, t in turns))
 
     server_is(reads_at_most=4096)
     caller = caller_of("chat:small")

@@ -13,7 +13,7 @@ import pytest
 from bot.errors import Refusal
 from bot.model.anthropic_client import for_provider
 from bot.model.catalog import describe
-from bot.model.messages import Message, Request, Text
+from bot.model.messages import Message, ModelRequest, Text
 from bot.model.progress import Progress
 from bot.model.providers import connect
 from bot.model.transport import ModelUnavailable, RawRequest
@@ -28,7 +28,9 @@ REQUEST = {
 
 
 def hello(model):
-    return Request(model=model, max_tokens=9, system="", messages=(Message("user", (Text("Hi"),)),))
+    return ModelRequest(
+        model=model, max_tokens=9, system="", messages=(Message("user", (Text("Hi"),)),)
+    )
 
 
 def as_aws_events(sse):

@@ -1,4 +1,10 @@
+import re
+from collections import Counter
+from pathlib import Path
+
 import grimp
+
+import bot
 
 
 def test_no_module_imports_itself_through_others():
@@ -11,3 +17,9 @@ def test_no_module_imports_itself_through_others():
         if (chain := graph.find_shortest_chain(imported, module))
     ]
     assert circles == []
+
+
+def test_no_two_public_classes_share_a_name():
+    sources = (path.read_text("utf-8") for path in Path(bot.__file__).parent.rglob("*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"(?m)^class ([A-Z]\w*)", text))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -19,7 +19,7 @@ from bot.errors import Refusal
 from bot.evaluate.application.attempt import Attempt, Launcher, NewSession
 from bot.evaluate.application.under_test import ApplicationUnderTest, Showing, version_of
 from bot.evaluate.application.workers import Workers
-from bot.evaluate.cases.case import Answer, Assertion, Case, CaseError, Mark, digest
+from bot.evaluate.cases.case import Assertion, Case, CaseAnswer, CaseError, Mark, digest
 from bot.evaluate.cases.grading import PROMPTFOO
 from bot.evaluate.cases.split import canonical_input
 from bot.gateway.routes import CHAT, MESSAGES
@@ -64,7 +64,7 @@ class PromptfooUnderTest(ApplicationUnderTest):
             cases.setdefault(case.id, case)
         return tuple(cases.values())
 
-    def _answer(self, attempt: Attempt) -> Answer:
+    def _answer(self, attempt: Attempt) -> CaseAnswer:
         """What the gateway turned down, or promptfoo could not reach, is not the prompt's fault."""
         if problem := attempt.session.rejection or attempt.fault:
             raise CaseError(problem)

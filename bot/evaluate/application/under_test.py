@@ -16,7 +16,7 @@ from bot.evaluate.application.program import Program
 from bot.evaluate.application.reads import watch_reads
 from bot.evaluate.application.stage import Stage
 from bot.evaluate.application.workers import Workers, function_command
-from bot.evaluate.cases.case import Answer, Case, CaseError, NotReached, digest
+from bot.evaluate.cases.case import Case, CaseAnswer, CaseError, NotReached, digest
 from bot.evaluate.cases.formats import FORMATS
 from bot.evaluate.cases.under_test import ERRORS_IN_A_ROW
 from bot.gateway import trace
@@ -80,7 +80,7 @@ class ApplicationUnderTest:
 
     def ask(
         self, version: str, case: Case, is_held_back: bool, other_model: str | None = None
-    ) -> Answer:
+    ) -> CaseAnswer:
         attempt = self._attempt(Showing(version, is_held_back, other_model=other_model), case)
         session = attempt.session
         self._count_outages(case, bool(session.outage))
@@ -88,12 +88,12 @@ class ApplicationUnderTest:
             raise NotReached(session.outage)
         return self._answer(attempt)
 
-    def _answer(self, attempt: Attempt) -> Answer:
+    def _answer(self, attempt: Attempt) -> CaseAnswer:
         session = attempt.session
         if session.rejection and not session.usage.requests:
             raise CaseError(session.rejection)
         ending = f"The application gave no reply. {attempt.fault}" if attempt.fault else ""
-        return Answer(
+        return CaseAnswer(
             attempt.text,
             "missing" if attempt.fault else None,
             usd=session.usage.cost_usd,

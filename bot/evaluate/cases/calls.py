@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt, spawn
-from bot.evaluate.cases.case import Answer, Case, CaseError, Mark, NotReached
+from bot.evaluate.cases.case import Case, CaseAnswer, CaseError, Mark, NotReached
 from bot.evaluate.cases.grading import Grade, Script, mark
 from bot.evaluate.cases.results import CaseResult, CaseStatus, Figures
 from bot.markup import head_and_tail
 
-Ask = Callable[[str, Case], Answer]
+Ask = Callable[[str, Case], CaseAnswer]
 """Runs a prompt on a case, or raises CaseError."""
 
 _REPLY_CHARACTERS = 2000

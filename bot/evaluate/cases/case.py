@@ -27,7 +27,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Answer:
+class CaseAnswer:
     """What one version of the target made of one case."""
 
     text: str

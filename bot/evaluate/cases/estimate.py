@@ -56,7 +56,7 @@ class _Group:
         return left * (self.mean_square - self.mean**2) * (weight + left) / (weight + 1)
 
 
-class Estimate:
+class LeadEstimate:
     def __init__(self, new: CaseResults, old: CaseResults, history: Iterable[CaseResults]) -> None:
         passes, failures = _tallies(old, (r for r in history if r.key not in (new.key, old.key)))
         groups = {name: _Group(*usual) for name, usual in _USUAL_CHANGES.items()}
@@ -122,7 +122,7 @@ class Estimate:
 
 
 def lead(new: CaseResults, old: CaseResults, history: Iterable[CaseResults] = ()) -> Lead:
-    return Estimate(new, old, history).lead
+    return LeadEstimate(new, old, history).lead
 
 
 def _tallies(old: CaseResults, others: Iterable[CaseResults]) -> tuple[Counter[str], Counter[str]]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from bot.evaluate.cases.case import Answer, Assertion, Case, CaseError
+from bot.evaluate.cases.case import Assertion, Case, CaseAnswer, CaseError
 from bot.evaluate.cases.grading import matches_expected
 from bot.evaluate.cases.results import CaseResults
 
@@ -52,7 +52,7 @@ def were_choices(cases: Iterable[Case], earlier: Collection[CaseResults]) -> boo
     return None
 
 
-def replies_with_one_item(cases: Iterable[Case], ask: Callable[[Case], Answer]) -> bool | None:
+def replies_with_one_item(cases: Iterable[Case], ask: Callable[[Case], CaseAnswer]) -> bool | None:
     """None if it gives no reply."""
     longest_first = sorted(filter(choices_of, cases), key=lambda it: -len(choices_of(it)))
     replies = list(islice(_replies(longest_first[:_CASES_TO_TRY], ask), _REPLIES_TO_READ))
@@ -61,7 +61,7 @@ def replies_with_one_item(cases: Iterable[Case], ask: Callable[[Case], Answer]) 
     return not any(_is_a_list(reply, choices_of(case)) for case, reply in replies)
 
 
-def _replies(cases: list[Case], ask: Callable[[Case], Answer]) -> Iterator[tuple[Case, str]]:
+def _replies(cases: list[Case], ask: Callable[[Case], CaseAnswer]) -> Iterator[tuple[Case, str]]:
     for case in cases:
         with suppress(CaseError):  # it is reported when the case is run for its score
             if (reply := ask(case).text).strip():

@@ -13,7 +13,7 @@ from bot.errors import Refusal, SimmerError
 from bot.evaluate.cases.calls import Ask, CaseCalls
 from bot.evaluate.cases.case import Case, digest
 from bot.evaluate.cases.confirmation import CaseConfirmation, PairedCounts, conclude, paired_counts
-from bot.evaluate.cases.estimate import Estimate, Lead, lead
+from bot.evaluate.cases.estimate import Lead, LeadEstimate, lead
 from bot.evaluate.cases.grading import (
     Grade,
     Script,
@@ -241,7 +241,7 @@ class CaseRunner:
         fewest = max(_FEWEST_RUNS, isqrt(3 * len(self.shown)))
         is_small = len(self.shown) <= _RUNS_PER_PROMPT
         while True:
-            estimate = Estimate(self.results(prompt), self.results(head), self.history())
+            estimate = LeadEstimate(self.results(prompt), self.results(head), self.history())
             so_far = estimate.lead
             size = max(_BATCH, so_far.compared // 2)
             if so_far.compared >= fewest:
@@ -258,7 +258,7 @@ class CaseRunner:
             self._run(prompt, cases)
 
     def _most_telling(self, prompt: str, head: str, count: int) -> list[Case]:
-        estimate = Estimate(self.results(prompt), self.results(head), self.history())
+        estimate = LeadEstimate(self.results(prompt), self.results(head), self.history())
         return [self._store.shown[case_id] for case_id in estimate.most_telling(count)]
 
     def _points(self, prompt: str, head: str) -> float:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bot.config.schema import CaseSettings
-from bot.evaluate.cases.case import Answer, BadCase, Case, CaseError, NotReached, Turn, digest
+from bot.evaluate.cases.case import BadCase, Case, CaseAnswer, CaseError, NotReached, Turn, digest
 from bot.evaluate.cases.prompt import Prompt
 from bot.model.caller import Caller
 from bot.model.messages import Message, Reply, Text
@@ -35,14 +35,14 @@ class ModelUnderTest:
         effort = f" effort={settings.effort}" if settings.effort else ""
         return f"max_tokens={settings.max_tokens} temperature={settings.temperature}{effort}"
 
-    def ask(self, prompt: str, case: Case) -> Answer:
+    def ask(self, prompt: str, case: Case) -> CaseAnswer:
         try:
             with self._lock:
                 read = self._prompt(prompt, frozenset(case.variables))
             reply = self._reply(read.turns(case))
         except BadCase as error:
             raise CaseError(f"The prompt cannot be sent: {error}") from error
-        answer = Answer(without_thinking(reply.text), usd=reply.usd, seconds=reply.seconds)
+        answer = CaseAnswer(without_thinking(reply.text), usd=reply.usd, seconds=reply.seconds)
         if reply.stop == "finished":
             return answer
         return replace(answer, lack="refused" if reply.stop == "refusal" else "cut off")

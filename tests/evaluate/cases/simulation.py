@@ -4,7 +4,7 @@ import random
 from statistics import NormalDist
 
 from bot.concurrency import Halt
-from bot.evaluate.cases.case import Answer, Assertion, Case
+from bot.evaluate.cases.case import Assertion, Case, CaseAnswer
 from bot.evaluate.cases.runner import CaseRunner
 
 
@@ -30,7 +30,7 @@ class World:
 
     def ask(self, prompt, case):
         self.calls.append((prompt, case.input))
-        return Answer("right" if case.input in self.passes[prompt] else "wrong")
+        return CaseAnswer("right" if case.input in self.passes[prompt] else "wrong")
 
     def runner(self, **options):
         return CaseRunner(self.cases, self.ask, no_judge, Halt(), **{"parallel": 1} | options)

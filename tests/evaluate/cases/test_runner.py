@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from bot.concurrency import Halt, Stopped
 from bot.errors import Refusal, SimmerError
-from bot.evaluate.cases.case import Answer, CaseError
+from bot.evaluate.cases.case import CaseAnswer, CaseError
 from bot.evaluate.cases.chance import sign_test
 from bot.evaluate.cases.confirmation import level_after
 from bot.evaluate.cases.results import CaseResults
@@ -33,7 +33,7 @@ def test_stored_results_repeat_no_run_and_hold_no_held_back_text():
     world = improved()
 
     def echo(prompt, case):
-        return Answer(world.ask(prompt, case).text.replace("wrong", f"<{case.input}>"))
+        return CaseAnswer(world.ask(prompt, case).text.replace("wrong", f"<{case.input}>"))
 
     first = CaseRunner(world.cases, echo, no_judge, Halt())
     _, confirmation = whole_run(first)
@@ -125,7 +125,7 @@ def test_an_error_is_neither_a_pass_nor_a_gain():
     def ask(prompt, case):
         if prompt == "old" and int(case.input.split()[-1]) % 2:
             raise CaseError("Refused.")
-        return Answer("right")
+        return CaseAnswer("right")
 
     runner = CaseRunner(make_cases(20), ask, no_judge, Halt())
     forward, back = runner.compare_on_all("old", "new"), runner.compare_on_all("new", "old")
@@ -148,7 +148,7 @@ def test_two_versions_take_turns_at_going_first():
 
     def ask(prompt, _):
         asked.append(prompt)
-        return Answer("right")
+        return CaseAnswer("right")
 
     CaseRunner(make_cases(24), ask, no_judge, Halt(), share=0).compare_on_all("old", "new")
 
@@ -162,7 +162,7 @@ def test_an_outage_ends_the_measuring_and_keeps_the_calls_under_way():
         calls.append(case)
         if len(calls) > 4 or together.wait() == 0:
             raise SimmerError("Down.")
-        return Answer("right")
+        return CaseAnswer("right")
 
     runner = CaseRunner(make_cases(500), ask, no_judge, Halt(), progress.append, parallel=4)
     with pytest.raises(SimmerError, match="Down"):
@@ -177,10 +177,10 @@ def test_a_stop_does_not_wait_for_a_call():
 
     def ask(*_):
         if replies:
-            return Answer(replies.pop())
+            return CaseAnswer(replies.pop())
         halt.set("Stopped.")
         released.wait(PATIENCE_SECONDS)
-        return Answer("right")
+        return CaseAnswer("right")
 
     runner = CaseRunner(make_cases(20), ask, no_judge, halt, parallel=1)
     with pytest.raises(Stopped):
@@ -191,7 +191,9 @@ def test_a_stop_does_not_wait_for_a_call():
 
 
 def test_a_long_or_broken_reply_can_be_stored():
-    runner = CaseRunner(make_cases(1), lambda *_: Answer("\ud800" + "x" * 99_999), no_judge, Halt())
+    runner = CaseRunner(
+        make_cases(1), lambda *_: CaseAnswer("\ud800" + "x" * 99_999), no_judge, Halt()
+    )
 
     assert len(STORED.dump_json((runner.measure("seed"),))) < 2500
 
