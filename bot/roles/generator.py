@@ -22,7 +22,7 @@ from bot.roles.scorecard import said
 from bot.run.candidate import Candidate
 from bot.run.permissions import unasked_weakening
 from bot.run.state import Run
-from bot.target.boundary import Boundary
+from bot.target.boundary import Boundary, OutOfBounds
 from bot.target.edits import BadEdit, Edit, apply_edits
 from bot.target.view import View
 
@@ -174,7 +174,7 @@ class Generator:
         for one in given:
             try:
                 yield self._draft(one)
-            except BadEdit as error:
+            except (BadEdit, OutOfBounds) as error:
                 log.info("a further draft was left out: %s", error)
 
     def _draft(self, given: _Submission | _OtherDraft, delete: Sequence[str] = ()) -> Draft:

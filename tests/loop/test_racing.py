@@ -98,6 +98,15 @@ def test_a_draft_that_cannot_be_used_costs_no_call_and_no_case(project, script, 
     assert set(map(skill_of, script.asked(""))) == {3, 9}
 
 
+def test_a_further_draft_that_is_out_of_bounds_costs_no_call(project, script, writes):
+    writes(["skill 9", ""])
+
+    project.run(base=CONFIG, config="iterations: 1")
+
+    assert project.read("docs/simmer/result.md") == "skill 9\n"
+    assert len(script.asked("submit_candidate")) == 1
+
+
 @pytest.mark.parametrize(
     ("drafts", "expected", "ending"),
     [
