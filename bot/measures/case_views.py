@@ -51,7 +51,7 @@ def how_it_is_graded(options: Options) -> str:
         return f"A script scores each reply from 0 to 1, and the mean score counts: {options.score}"
     return (
         "Where a case has an expected reply, the whole reply must equal it, apart from letter "
-        "case and outer space."
+        "case and outer space. A JSON object earns its share of right fields."
     )
 
 
