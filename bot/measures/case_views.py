@@ -100,8 +100,8 @@ def _with_answers(cases: Iterable[Case], room: int) -> str:
 def show_changes(cases: CaseRunner, new: str, old: str, what: str) -> str:
     found = changes(cases.shown, cases.results(new), cases.results(old))
     return joined(
-        section(f"Cases that {what} fixed:", "fixed", _listed(found.fixed[:_CHANGES_SHOWN])),
-        section(f"Cases that {what} broke:", "broken", _listed(found.broken[:_CHANGES_SHOWN])),
+        section(f"Cases that {what} improved:", "fixed", _listed(found.fixed[:_CHANGES_SHOWN])),
+        section(f"Cases that {what} made worse:", "broken", _listed(found.broken[:_CHANGES_SHOWN])),
     )
 
 

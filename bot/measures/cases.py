@@ -64,6 +64,7 @@ class Cases(Measure[CasesRecord]):
             met = own.shown.keys() & best.shown.keys()
             ours, theirs = (round(sum(map(side.score, met)), 1) for side in (own, best))
             reason = f"it scored {ours:g} on {len(met)} cases where a rival scored {theirs:g}"
+            reason = reason if ours < theirs else "it was about level with the rival that went on"
             gain = self._gain(self.run.head) + runner.lead(version, head).gain
             one = self.recording(by_version[version], CasesRecord(gain=gain, results=own))
             return replace(one, reason=reason if version != ranked[0] else "")
