@@ -10,6 +10,7 @@ from bench.case_simulation import share_confirmed
 from bench.stand_ins.model.server import api_error
 from bot.evaluate.cases.split import is_held_back
 from tests.measures.test_rules_on_code import GAMING, standing
+from tests.support.people import Page
 from tests.support.project import outcomes
 from tests.support.script import edits, judged_version, look_up
 
@@ -212,3 +213,13 @@ def test_a_new_run_from_the_same_seed_is_a_further_try(prompted, script, edit, m
     prompted.write({"pitch.md": prompted.read() + edit})
 
     assert len(prompted.run(base=CONFIG)["held_back_misses"]) == misses
+
+
+def test_a_pull_request_s_runs_share_their_tries_even_when_fresh(installed, prompted, script):
+    page = Page.open(installed, config=CONFIG, main={"cases.csv": table(TICKETS)})
+    script.instead("submit_candidate", memorising)
+
+    page.ask("/simmer")
+    page.ask("/simmer fresh=true")
+
+    assert [len(page.record(run)["held_back_misses"]) for run in (1, 2)] == [1, 2]
