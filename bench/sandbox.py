@@ -12,13 +12,13 @@ from tempfile import TemporaryDirectory
 from bench.rig import Row
 from bot.concurrency import Halt
 from bot.sandbox.confinement import Sandbox
-from bot.settings import load_settings
+from bot.settings import Settings
 
 REPEATS = 41
 
 
 def script_start() -> Iterator[Row]:
-    sandbox = Sandbox(load_settings(None), os.environ, ())
+    sandbox = Sandbox(Settings(), os.environ, ())
     with TemporaryDirectory() as directory:
         area = Path(directory).resolve()
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from dotenv import dotenv_values
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -19,9 +20,9 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import Refusal
-from bot.frozen import Frozen
 from bot.redaction import Redactor
 
 ENV_FILE = Path(".env")
@@ -49,27 +50,27 @@ def _web_address(url: str) -> str:
     return url.strip().rstrip("/")
 
 
-WordList = Annotated[tuple[str, ...], BeforeValidator(_split)]
+WordList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry"]
 SandboxMode = Literal["on", "warn", "off"]
 ModelApi = Literal["anthropic", "openai"]
 EndpointName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
 
 
-class Endpoint(Frozen):
+class Endpoint(BaseModel):
     """A server of models. Without a `url`, it is the one that the API's maker runs."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     api: Annotated[ModelApi, BeforeValidator(_lower)]
     url: Annotated[str, AfterValidator(_web_address)] | None = None
     key_env: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
 
 
-class ModelSettings(Frozen):
+class ModelSettings(BaseModel):
     """Prices are for a million tokens."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     input_usd: float | None = Field(None, ge=0)
     output_usd: float | None = Field(None, ge=0)
@@ -83,8 +84,10 @@ class ModelSettings(Frozen):
         return self
 
 
-class Settings(Frozen):
-    """Only `load_settings` reads the environment."""
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SIMMER_", env_ignore_empty=True, extra="ignore", frozen=True
+    )
 
     app_id: str | None = None
     private_key: SecretStr | None = None
@@ -102,8 +105,8 @@ class Settings(Frozen):
     )
     provider: Annotated[Provider, BeforeValidator(_lower)] = "anthropic"
     model: str | None = None
-    endpoints: Annotated[dict[EndpointName, Endpoint], BeforeValidator(_from_json)] = {}
-    models: Annotated[dict[str, ModelSettings], BeforeValidator(_from_json)] = {}
+    endpoints: Annotated[dict[EndpointName, Endpoint], NoDecode, BeforeValidator(_from_json)] = {}
+    models: Annotated[dict[str, ModelSettings], NoDecode, BeforeValidator(_from_json)] = {}
     agency_command: str | None = None
 
     data_dir: Path = Path(".simmer")
