@@ -19,6 +19,7 @@ SEARCH_SAMPLES = 5
 FIRST_LOOK = 3
 LEVEL = 0.003  # of one look; all the looks together stay under 5%
 FULL_LEVEL_LOOKS = 30  # later ones get less and less
+LEVEL_OF_A_LOSS = 0.02
 GIVE_UP_FROM = 10  # pairs, if the winner is not even ahead
 
 
@@ -110,6 +111,13 @@ def confirm_gain(
         steady=False,
         out_of_time=out_of_time,
     )
+
+
+def shows_loss(pairs: Sequence[tuple[float, float]], metric: MetricSettings) -> bool:
+    """In one look at these (old, new) pairs."""
+    losses = [-_gain(new, old, metric) for old, new in pairs]
+    (error, freedom), middle = _standard_error(losses), centre(losses)
+    return middle > 0 and (not error or _t_tail(middle / error, freedom) <= LEVEL_OF_A_LOSS)
 
 
 def describe(result: PairedResult, unit: str = "") -> str:

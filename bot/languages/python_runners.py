@@ -14,6 +14,7 @@ _PYTEST_END = re.compile(
 _PYTEST_VERBOSE = re.compile(rf"(?P<name>[^\s:]++::.+?) {_WORD}(?= |$)")
 _PYTEST_WORKER = re.compile(rf"\[gw\d+\] (?:\[[ \d%/]+\] )?{_WORD} (?P<name>.+)")
 _PYTEST_LISTED = re.compile(r"(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAILED)(?:[(\[].*?[)\]])? (.+)")
+_PYTEST_SUBTEST = re.compile(r"SUBFAILED(?P<label>.{0,500}?[)\]]) (?P<name>[^\s:]++::\S++)")
 _PYTEST_NAME = re.compile(r"[^\[]*?(?:\[.*?\])?(?= - |$)")
 _PYTEST_STOP = re.compile(r"!+ (?:stopping after|Interrupted|xdist\.\S+Interrupted)")
 
@@ -55,6 +56,8 @@ def _pytest_session(lines: list[str], totals: Counter[TestStatus]) -> Tally:
     totals["passed"] -= max(teardowns, 0) + len(in_subtests)
 
     tally = Tally(totals=totals, incomplete=any(map(_PYTEST_STOP.match, lines)))
+    subtests = filter(None, map(_PYTEST_SUBTEST.match, lines))
+    tally.failed_subtests = [(found["name"], found["label"]) for found in subtests]
     for name, status in results.items():
         if status == "failed" and "::" not in name:
             tally.add_error(name)
@@ -89,10 +92,12 @@ def read_unittest(lines: list[str]) -> Iterator[Tally]:
 
 def _unittest_session(lines: list[str], ran: int, counts: dict[str, int]) -> Tally:
     results: dict[str, TestStatus] = {}
-    running = ""
+    running, tally = "", Tally()
     for line in lines:
         if found := _UNITTEST_FAILURE.match(line):
             results[_unittest_name(found)] = "failed"
+            if label := line[found.end() :].strip():
+                tally.failed_subtests.append((_unittest_name(found), label))
             running = ""
         elif found := _UNITTEST_START.match(line):
             running = _unittest_name(found)
@@ -101,7 +106,6 @@ def _unittest_session(lines: list[str], ran: int, counts: dict[str, int]) -> Tal
             results[running] = "passed" if found[1] == "ok" else "skipped"
             running = ""
 
-    tally = Tally()
     for name, status in results.items():
         if status == "failed" and _NOT_A_TEST.search(name):
             tally.add_error(name)

@@ -165,12 +165,16 @@ class Challenge(Unranked[None]):
 
     def inform(self, audience: Audience, candidate: Candidate, whose: str) -> str:
         found = self._failed(candidate.id)
-        if audience.role != "generator" or not (found and found.tests) or found.is_private:
+        tests = found.tests if found and not found.is_private else None
+        if not found and candidate.id == self.run.head_id and self.run.has_gain:
+            earlier = self.run.counterexamples.get(self.name, ())
+            tests = earlier[-1] if earlier and candidate.n < self.run.resumed_at else None
+        if audience.role != "generator" or not tests:
             return ""
         return joined(
             f"A challenger wrote these tests to break {whose}. Others will follow:",
-            *(quoted("challenge", text, path) for path, text in found.tests.files.items()),
-            section("They printed:", "output", found.tests.output),
+            *(quoted("challenge", text, path) for path, text in tests.files.items()),
+            section("They printed:", "output", tests.output),
         )
 
     def cost(self, forecast: Forecast) -> Estimate:

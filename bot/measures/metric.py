@@ -21,6 +21,7 @@ from bot.sandbox.finished import Finished, how_it_failed
 from bot.sandbox.runner import SetupFailure
 
 _LOSSES_BEYOND_LUCK = 5  # in a row, which noise alone gives once in 32 times
+_PAIRS_FOR_A_GUARD = 12  # while the winner trails on average
 _TIMES_SHOWN = 50
 _SLOWER = 1.1  # than the slowest of the baseline's, for one benchmark among several
 _NOISE_MARGIN = 4  # times the spread of the intact samples
@@ -228,20 +229,26 @@ class Metric(Measure[Samples]):
         return Finding(standing="better" if result.holds else "level", said=said)
 
     def _no_loss(self, fresh: Fresh) -> Finding:
-        """One unlucky sample does not make it worse."""
+        """One unlucky sample does not make it worse, and one lucky sample does not clear it."""
         while True:
             pairs = fresh.pairs(self.profile)
             old, new = (self.pooled(*side) for side in zip(*pairs, strict=True))
             said = f"Run again: {self.from_to(new, old)}."
             leads = [self.compare(new, old).lead for old, new in pairs]
-            values = {tuple(map(self.value, pair)) for pair in pairs}
             if -inf in leads:
                 why = "when run again, the winner gave no metric"
                 return Finding(standing="unknown", said=said, why=why)
-            if max(leads) >= 0:
+            trailed = len(pairs) == 1 and self.compare(fresh.new, fresh.old).lead < 0
+            if max(leads) == inf or (self.compare(new, old).lead >= 0 and not trailed):
                 return Finding(standing="better" if min(leads) == inf else "level", said=said)
-            if len(pairs) >= (2 if len(values) == 1 else _LOSSES_BEYOND_LUCK):
+            values = [(self.value(old) or 0, self.value(new) or 0) for old, new in pairs]
+            enough = 2 if len({*values}) == 1 else _LOSSES_BEYOND_LUCK
+            is_last = len(pairs) >= _PAIRS_FOR_A_GUARD
+            always_lost = max(leads) < 0 and len(pairs) >= enough
+            if always_lost or (is_last and paired_test.shows_loss(values, self.keys)):
                 return Finding(standing="worse", said=said, why="the metric got worse")
+            if is_last:
+                return Finding(standing="level", said=f"{said} That is within its noise.")
             fresh.another_pair(self.profile)
 
     def sees(self, path: str, fresh: Fresh) -> bool:

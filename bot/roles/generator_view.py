@@ -101,7 +101,6 @@ def _advice(run: Run, audience: Audience) -> str:
     unmet = (
         f"{n}. {one.text}" for n, one in enumerate(run.brief.instructions, 1) if n in judged.unmet
     )
-    defects = "\n".join(f"- {defect}" for defect in judged.defects)
     asked = (question for one in run.candidates for question in one.questions)
     owed = joined(
         section("The owner has been asked these already:", "questions", "\n".join(asked)),
@@ -118,10 +117,17 @@ def _advice(run: Run, audience: Audience) -> str:
         move = mend or (_OWN_MOVE if run.iterations[-1].leader.latest else move)
     return joined(
         owed,
-        section("Plain defects, all to be mended now:", "defects", scrub(defects, criteria)),
+        _defects(run),
         section("The judges' working notes:", "notes", scrub(judged.note, criteria)),
         move,
     )
+
+
+def _defects(run: Run) -> str:
+    judged = run.head.latest
+    listed = "\n".join(f"- {defect}" for defect in (judged.defects if judged else ()))
+    heading = "Plain defects, all to be mended now:"
+    return section(heading, "defects", scrub(listed, run.options.criteria))
 
 
 def _mend(run: Run) -> str:
@@ -147,6 +153,7 @@ def _shortfall(run: Run) -> str:
             "shortfall",
             scrub(found.held_because, run.options.criteria),
         ),
+        _defects(run),
         section("It differs like this from the one that the owner has:", "change", change),
         "Mend that, or take back the part that it is about. Keep the rest of the gain.",
     )

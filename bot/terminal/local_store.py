@@ -11,6 +11,7 @@ from bot.errors import Refusal, SimmerError
 from bot.git.files import changes
 from bot.git.local_tree import LocalTree
 from bot.git.patch import patch
+from bot.languages.catalog import is_code_that_runs
 from bot.report import summary
 from bot.report.records import (
     candidate_path,
@@ -78,7 +79,8 @@ class LocalStore:
         """The user's files hold `on_disk`, and by default the baseline."""
         on_disk = on_disk or run.baseline
         candidates = candidates_json(run, self._selection, on_disk.id)
-        files = {**records(run), record_path(run, CANDIDATES): candidates}
+        files = {_inert(name): content for name, content in records(run).items()}
+        files[record_path(run, CANDIDATES)] = candidates
         if run.drafted_cases:
             files[record_path(run, DRAFTED_CASES)] = run.drafted_cases.encode()
         if run.status != "running":
@@ -210,10 +212,20 @@ def _names(run: Run) -> set[str]:
     if run.options.cases == DRAFTED:
         names.add(record_path(run, DRAFTED_CASES))
     names |= _of_iterations(run, run.planned + 1)
-    return names if run.brief.target.kind == "workspace" else {*names, result_path(run)}
+    return names if run.brief.target.kind == "workspace" else names | _spelt({result_path(run)})
 
 
 def _of_iterations(run: Run, count: int) -> set[str]:
     is_one_file = run.brief.target.kind != "workspace"
     kinds = [rivals_path, evidence_path, *([candidate_path] if is_one_file else [])]
-    return {path_of(run, n) for path_of in kinds for n in range(count)}
+    return _spelt({path_of(run, n) for path_of in kinds for n in range(count)})
+
+
+def _inert(name: str) -> str:
+    """The records lie in the user's project, whose build and tests would pick up a copy of code."""
+    return f"{name}.txt" if is_code_that_runs(name) else name
+
+
+def _spelt(names: set[str]) -> set[str]:
+    """In both ways, since the last run's records may be an earlier release's."""
+    return {*names, *map(_inert, names)}

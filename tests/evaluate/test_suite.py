@@ -272,3 +272,19 @@ def test_a_long_line_is_read_in_linear_time(piece):
     started = time.process_time()
     assert read_suite(text)
     assert time.process_time() - started < 3
+
+
+def failing_subtests(runner, words):
+    if runner == "unittest":
+        rows = [f"FAIL: test_each (m.Words.test_each) (word='{it}')" for it in words]
+        return "\n".join([*rows, "Ran 1 test in 0.1s", f"FAILED (failures={len(words)})"])
+    rows = [f"SUBFAILED(word='{it}') m.py::Words::test_each - AssertionError" for it in words]
+    return "\n".join(["=== short test summary info ===", *rows, f"{len(words)} failed in 0.10s"])
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_a_subtest_that_fails_does_not_hide_a_further_one(runner):
+    one, two = (read_suite(failing_subtests(runner, words)) for words in ("a", "ab"))
+
+    assert regression(two, one).endswith("test_each (word='b')` fails, and did not before")
+    assert regression(one, two) == regression(one, one) == ""

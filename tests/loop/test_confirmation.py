@@ -223,7 +223,9 @@ def test_fewer_failures_in_validate_are_progress():
     [
         (metrics(4), "the metric got worse"),
         (metrics(4, 4, 3, 4, 2, 3, 9), "the metric got worse"),
-        (metrics(4, 4, 3, 4, 2, 9), ""),
+        (metrics(4, 4, 3, 4, 2, 15), ""),
+        (metrics(4, 6, 3, 4, 3, 4), "the metric got worse"),
+        (metrics(4, *[4, 5.9] * 6), ""),
         ([*metrics(5), PASSES], "when run again, the winner gave no metric"),
     ],
 )

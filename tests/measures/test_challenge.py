@@ -85,6 +85,7 @@ def test_more_does_not_forget_the_tests_that_stopped_the_winner(project, script)
     run = project.run("--more", "1", base=MEND)
 
     assert (run["verdict"], len(script.asked("submit_tests"))) == ("unconfirmed", 1)
+    assert script.asked("submit_candidate")[-1].first("challenge")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.project import simmer
-from tests.support.script import CONFIG, SEED, look_up
+from tests.support.script import CONFIG, SEED, edits, look_up
 
 ONE = ("--iterations", "1")
 FIRST = f"{SEED}change 1\n"
@@ -149,3 +149,15 @@ def test_a_full_disk_leaves_the_user_s_file_whole(project, script, monkeypatch, 
     assert ("`pitch.md` cannot be written: No space" in result.stderr) == is_full
     assert (project.root / "pitch.md").stat().st_mode & 0o777 == 0o750
     assert not list(project.root.glob("docs/simmer/.*"))
+
+
+def test_no_record_is_code_that_the_project_s_own_checks_would_run(project, script):
+    project.write({"sums.py": "total = 1\n"})
+    script.instead("submit_candidate", edits(("sums.py", "1", "2  # change 1")))
+
+    for _ in range(2):
+        project.run("sums.py", config="iterations: 1")
+
+    assert project.read("docs/simmer/result.py.txt") == "total = 2  # change 1\n"
+    assert project.read("docs/simmer/earlier/1/iteration-0-candidate.py.txt") == "total = 1\n"
+    assert list((project.root / "docs").rglob("*.py")) == []

@@ -98,6 +98,11 @@ def _worse_tests(new: Suite, old: Suite) -> Iterator[tuple[str, str]]:
             yield name, f"{before} before and now {absent}"
         elif names_passes and name not in groups:
             yield name, f"{before} before and now is skipped or gone"
+    for name, labels in old.failed_subtests.items():
+        known = set(map(steady_name, labels))
+        for label in new.failed_subtests.get(name, ()):
+            if steady_name(label) not in known:
+                yield f"{name} {label}", "fails, and did not before"
     if not old.incomplete and old.names_every("failed"):
         for name, now in new.results.items():
             if now == "failed" and name not in old.results:

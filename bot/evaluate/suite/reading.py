@@ -1,7 +1,7 @@
 """Adds up every runner's results, under names that are the same from run to run."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -44,9 +44,13 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
     totals: Counter[TestStatus] = Counter()
     errors: list[str] = []
     retries: list[str] = []
+    subtests: dict[str, list[str]] = defaultdict(list)
+
+    def steady(printed: str) -> str:
+        return one_line(_TEMPORARY.sub("…", redact(printed)), NAME_CHARACTERS)
 
     def record(printed: str, status: TestStatus) -> str:
-        name = stem = one_line(_TEMPORARY.sub("…", redact(printed)), NAME_CHARACTERS)
+        name = stem = steady(printed)
         while name in results:
             uses[stem] += 1
             name = f"{stem} ({uses[stem] + 1})"
@@ -63,6 +67,8 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
                 if number in tally.possible_retries:
                     retries.append(recorded)
         errors += [record(name, "failed") for name in tally.errors]
+        for name, label in tally.failed_subtests:
+            subtests[steady(name)].append(steady(label))
         totals.update(counts)
         totals["failed"] += len(tally.errors)
     return Suite(
@@ -74,4 +80,5 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
         errors=tuple(errors),
         incomplete=any(tally.incomplete for tally in tallies),
         possible_retries=tuple(retries),
+        failed_subtests={name: tuple(labels) for name, labels in subtests.items()},
     )

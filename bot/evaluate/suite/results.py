@@ -18,6 +18,8 @@ class Suite:
     incomplete: bool = False
     # Entries in `results` that may be further attempts at a test that failed, and so may vanish.
     possible_retries: tuple[str, ...] = ()
+    # Their labels, by the test that they are in. A runner does not name those that pass.
+    failed_subtests: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def total(self) -> int:
