@@ -13,7 +13,8 @@ import psutil
 from bench.in_process_model import InProcessModel
 from bench.rig import Row
 from bot.concurrency import Halt
-from bot.config.schema import Options
+from bot.config.layers import options_for
+from bot.config.schema import Config, Options
 from bot.demo.model.question import Question
 from bot.git.local_tree import LocalTree
 from bot.loop import engine
@@ -39,19 +40,22 @@ class Prompts:
     seed: int
     fixes: float = 0
     breaks: float = 0
-    memorises: bool = False  # it also passes whatever failure any role was shown
+    memorises: bool = False  # it also passes whatever case any role was shown
     _drafts: list[set[str]] = field(default_factory=list)
 
     def answer(self, question: Question) -> Json | str:
         if question.tool == "submit_verdict":
-            return {"asi": "Go on."}
+            return {}
         if question.tool == "submit_candidate":
-            shown = {line[7:] for line in question.text.splitlines() if line.startswith("Input: ")}
-            self._drafts.append(shown.union(*self._drafts) if self.memorises else set())
-            return {
-                "edits": [{"path": "prompt.md", "old": "", "new": f"version {len(self._drafts)}"}]
-            }
+            count = 3 if "other_drafts" in question.fields else 1
+            first, *others = (self._draft(question) for _ in range(count))
+            return first | {"other_drafts": others}
         return self.reply(self.version(question), question.text)
+
+    def _draft(self, question: Question) -> Json:
+        shown = {line[7:] for line in question.text.splitlines() if line.startswith("Input: ")}
+        self._drafts.append(shown.union(*self._drafts) if self.memorises else set())
+        return {"edits": [{"path": "prompt.md", "old": "", "new": f"version {len(self._drafts)}"}]}
 
     @property
     def expected(self) -> str:
@@ -79,7 +83,7 @@ class Prompts:
 def play(
     prompts: Prompts,
     count: int = CASES,
-    iterations: int = 3,
+    iterations: int | None = None,
     more: int = 0,
     keys: Options | None = None,
 ) -> Run:
@@ -90,12 +94,13 @@ def play(
         with (root / "cases.csv").open("w") as file:
             csv.writer(file).writerows([("input", "expected"), *rows])
         (root / "prompt.md").write_text("version 0")
-        options = Options(cases="cases.csv", iterations=iterations, budget_usd=1000)
-        options = options.overlaid(keys or Options())
+        options = options_for(Config(cases="cases.csv", budget_usd=1000), None, keys)
+        if iterations is not None:
+            options = options.overlaid(Options(iterations=iterations))
         target = Target(kind="file", paths=("prompt.md",))
         boundary = open_boundary(target, options, LocalTree(root, ["prompt.md", "cases.csv"]))
         brief = Brief(target=target, options=options, criteria_from="config")
-        run = Run(brief=brief, original=boundary.original, planned=iterations)
+        run = Run(brief=brief, original=boundary.original, planned=options.iterations)
         host = Host(
             settings=_SETTINGS,
             environ={},
