@@ -23,7 +23,7 @@ def test_blocked_deliveries_hold_up_nothing_else_and_are_answered(monkeypatch):
     web.add_webhook(
         app, "secret", lambda _: blocked.append(1) or released.wait(PATIENCE_SECONDS), metrics
     )
-    monkeypatch.setattr(web, "Event", Mock())
+    monkeypatch.setattr(web, "WebhookEvent", Mock())
     monkeypatch.setattr(web, "from_event", Mock())
     monkeypatch.setattr(web, "ANSWER_SECONDS", PATIENCE_SECONDS)
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
