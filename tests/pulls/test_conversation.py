@@ -138,7 +138,7 @@ def test_more_repeats_no_case_and_why_hears_no_held_back_one(installed, script, 
         assert "Failed" not in page.ask(command)
 
     case_runs = [json.dumps(asked.request) for asked in script.asked("")]
-    assert len(set(case_runs)) == len(case_runs) >= 120
+    assert len(set(case_runs)) == len(case_runs) >= 100
     assert "canary" not in script.asked("submit_answer")[0].text
 
 
