@@ -171,10 +171,16 @@ def test_losses_that_are_each_under_min_delta_do_not_add_up():
 
 
 @pytest.mark.parametrize(
-    ("seed", "max_growth", "largest"), [(100, None, 2100), (5000, None, 10_000), (100, 1.5, 150)]
+    ("seed", "keys", "largest"),
+    [
+        (100, {"cases": None}, 2100),
+        (100, {}, 4100),
+        (5000, {}, 10_000),
+        (100, {"max_growth": 1.5}, 150),
+    ],
 )
-def test_how_far_a_seed_may_grow(seed, max_growth, largest):
-    assert run_of(max_growth=max_growth).limit_from(seed) == largest
+def test_how_far_a_seed_may_grow(seed, keys, largest):
+    assert run_of(**keys).limit_from(seed) == largest
 
 
 scores = st.fixed_dictionaries({"a": st.integers(1, 10), "b": st.integers(1, 10)})
