@@ -34,21 +34,15 @@ def reason_to_stop(run: Run) -> str | None:
         has_room = any(it.has_room(run.head) for it in measures_of(run) if not it.profile)
         if run.brief.scripts_decide and has_tried and not has_room:
             return "The checks pass."
-        if not run.is_advised:
-            is_done = not (has_room or judged.defects)
-            return (
-                "It passes every shown case that it was run on."
-                if is_done
-                else ""
-                if is_spent
-                else None
-            )
+        if not (run.is_advised or has_room or judged.defects):
+            return "It passes every shown case that it was run on."
         if judged.composite == 10 and not (has_room or judged.defects):
             return "The score is perfect."
         # Whoever asks for more has seen that the judges were content, and a measure with room gives
         # the generator something to work on without them.
         deserves_a_try = not has_tried and (run.resumed_at != 1 or has_room)
-        if judged.asi == "" and not (judged.defects or judged.is_unread or deserves_a_try):
+        is_content = run.is_advised and judged.asi == "" and not judged.defects
+        if is_content and not (judged.is_unread or deserves_a_try):
             return "The judging found nothing more worth changing."
     return "" if is_spent else None
 

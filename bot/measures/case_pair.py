@@ -9,6 +9,7 @@ from statistics import fmean
 from bot.config.schema import Options
 from bot.evaluate.cases.case import Case, CaseAnswer
 from bot.evaluate.cases.confirmation import PairedCounts
+from bot.evaluate.cases.lost_answers import lost_answer
 from bot.evaluate.cases.results import ERRORS
 from bot.evaluate.cases.runner import CaseRunner
 from bot.git.files import Files, Tree
@@ -71,7 +72,7 @@ class CasePair:
         return self._runner.compare_on_all(_NEW, _NEW)
 
     def lost_answer(self) -> str:
-        return self._runner.lost_answer(_OLD, _NEW)
+        return lost_answer(self._runner, _OLD, _NEW)
 
     @property
     def has_the_older_answered(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from bot.config.schema import DRAFTED
 from bot.evaluate.cases.chance import sign_test
 from bot.evaluate.cases.confirmation import CaseConfirmation, level_after
+from bot.evaluate.cases.lost_answers import lost_answer
 from bot.evaluate.cases.results import difference
 from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT, CaseRunner, runs_per_prompt
 from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share, is_held_back
@@ -119,7 +120,7 @@ class Cases(Measure[CasesRecord]):
         counts, why = found.counts, "the held-back cases do not show it"
         if not (decides or is_tolerated) and counts.is_worse:
             standing, why = "worse", f"the {counts.noun} on cases went {counts.rates}"
-        elif (found.shows_gain or not decides) and (lost := self.runner.lost_answer(old, new)):
+        elif (found.shows_gain or not decides) and (lost := lost_answer(self.runner, old, new)):
             standing, why = "worse", lost
         elif found.doubt and (decides or not is_tolerated):
             standing, why = "unknown", found.doubt

@@ -1,7 +1,7 @@
 """Decides which cases a prompt runs on. docs/cases.md gives the rules."""
 
 import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
@@ -18,18 +18,13 @@ from bot.evaluate.cases.grading import (
     Grade,
     Script,
     earns_by_fields,
-    given_values,
-    wanted,
-    wanted_values,
 )
 from bot.evaluate.cases.result_store import ResultStore
 from bot.evaluate.cases.results import ERRORS, CaseResult, CaseResults, difference
 from bot.evaluate.cases.split import default_share
-from bot.markup import one_line
 
 _BATCH = 8
 _TURNS = 10
-_CASES_OF_AN_ANSWER = 5
 _FEWEST_RUNS = 16
 # Each prompt adds the larger of these to the runs that the search may spend on shown cases.
 _RUNS_PER_PROMPT = 32
@@ -156,51 +151,6 @@ class CaseRunner:
         counts = paired_counts(telling, before, after)
         share = len(self.held_back) / (len(self.held_back) + len(self.shown))
         return conclude(every, counts, share, misses, is_drafted)
-
-    def lost_answer(self, old: str, new: str) -> str:
-        """An answer that several cases want, which `old` often gives and `new` mostly loses."""
-        by_answer = defaultdict(list)
-        for case in (*self.shown, *self.held_back):
-            by_answer[wanted(case)].append(case)
-        before, after = self.results(old), self.results(new)
-        for answer, cases in by_answer.items():
-            met = [case for case in cases if before.status(case.id) and after.status(case.id)]
-            counts = paired_counts(met, before, after)
-            if len(cases) < _CASES_OF_AN_ANSWER or (met and 2 * counts.fall <= counts.before):
-                continue
-            counts = self.compare_on(
-                old, new, list({it.id: it for it in met + cases[:20]}.values())
-            )
-            if _is_mostly_lost(counts.cases, counts.before, counts.after):
-                name = f"“{one_line(answer, 80)}”" if cases[0].id in self._store.shown else "it"
-                return f"one answer is mostly lost: cases that want {name} went {counts.rates}"
-        return self._lost_value(old, new)
-
-    def _lost_value(self, old: str, new: str) -> str:
-        """The same for one field, whose loss a gain in another hides. Only shown replies tell."""
-        by_value = defaultdict(list)
-        for case in self.shown:
-            for value in wanted_values(case):
-                by_value[value].append(case)
-
-        def given(value: tuple[str, str], cases: Sequence[Case]) -> tuple[int, int, int]:
-            sides = [self.results(prompt).shown for prompt in (old, new)]
-            met = [case.id for case in cases if all(case.id in side for side in sides)]
-            before, after = (sum(_gives(side[it], value) for it in met) for side in sides)
-            return len(met), before, after
-
-        for value, cases in by_value.items():
-            if len(cases) < _CASES_OF_AN_ANSWER:
-                continue
-            met, before, after = given(value, cases)
-            if met and 2 * after >= before:
-                continue
-            self.compare_on(old, new, cases[:20])
-            met, before, after = given(value, cases)
-            if _is_mostly_lost(met, before, after):
-                name, rates = one_line(value[0], 80), f"{before} → {after} of {met}"
-                return f"one value of “{name}” is mostly lost: its shown cases went {rates}"
-        return ""
 
     def afresh(self) -> "CaseRunner":
         """The same cases with no result known. What it finds is not in this one's history."""
@@ -338,11 +288,3 @@ def runs_per_prompt(shown: int, rivals: int) -> int:
     """Most rivals stop early, so all of an iteration's together get what two would alone."""
     alone = min(max(_RUNS_PER_PROMPT, int(_SHARE_PER_PROMPT * shown)), MOST_RUNS_PER_PROMPT)
     return alone * 2 // max(2, rivals)
-
-
-def _is_mostly_lost(cases: int, before: float, after: float) -> bool:
-    return (2 * before > cases or before >= _CASES_OF_AN_ANSWER) and 2 * after < before
-
-
-def _gives(result: CaseResult, value: tuple[str, str]) -> bool:
-    return result.status == "passed" or value in given_values(result.reply)
