@@ -106,7 +106,7 @@ class CaseRunner:
             ranked, left = list(prompts), len(prompts)
             size = max(_FIRST_HEAT, isqrt(3 * len(self.shown)) * 3 // 4)
             while left > 1:
-                cases = self._most_telling(ranked[0], head, size)
+                cases = self._most_telling(self._estimate(ranked[0], head), size)
                 further = (case for case in self._unmet(ranked[0]) if case not in cases)
                 cases += islice(further, size - len(cases))
                 for prompt in ranked[:left]:
@@ -191,7 +191,7 @@ class CaseRunner:
         fewest = max(_FEWEST_RUNS, isqrt(3 * len(self.shown)))
         is_small = len(self.shown) <= _RUNS_PER_PROMPT
         while True:
-            estimate = LeadEstimate(self.results(prompt), self.results(head), self.history())
+            estimate = self._estimate(prompt, head)
             so_far = estimate.lead
             size = max(_BATCH, so_far.compared // 2)
             if so_far.compared >= fewest:
@@ -199,7 +199,7 @@ class CaseRunner:
                 is_clear = estimate.risk(len(self.shown)) < tolerance
                 if size <= 0 or (is_clear and not (is_small and so_far.gain > 0)):
                     return
-            cases = self._most_telling(prompt, head, size)
+            cases = self._most_telling(estimate, size)
             if not cases:
                 cases = self._unmet(head)[: size // 2]
                 self._run(head, cases)
@@ -207,8 +207,10 @@ class CaseRunner:
                 return
             self._run(prompt, cases)
 
-    def _most_telling(self, prompt: str, head: str, count: int) -> list[Case]:
-        estimate = LeadEstimate(self.results(prompt), self.results(head), self.history())
+    def _estimate(self, prompt: str, head: str) -> LeadEstimate:
+        return LeadEstimate(self.results(prompt), self.results(head), self.history())
+
+    def _most_telling(self, estimate: LeadEstimate, count: int) -> list[Case]:
         return [self._store.shown[case_id] for case_id in estimate.most_telling(count)]
 
     def _points(self, prompt: str, head: str) -> float:
