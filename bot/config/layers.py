@@ -9,7 +9,7 @@ from bot.errors import Refusal, did_you_mean
 
 _NOT_WITH_PROMPTFOO = ("program", "function", "score", "columns", "case_model", "case_settings")
 # Cases tell a poor draft quickly, so many drafts on few cases each find more than the reverse.
-_FOR_CASES = {"iterations": 4, "candidates": 3}
+_FOR_A_RACE = Options(iterations=4, candidates=3)
 
 
 def options_for(config: Config, profile: str | None, overrides: Options | None = None) -> Options:
@@ -21,9 +21,8 @@ def options_for(config: Config, profile: str | None, overrides: Options | None =
     if overrides is not None:
         values = _stack(values, overrides.given)
     values["holdout_paths"] = _held_out(values, config)
-    if values.get("cases") and values.get("goal", "quality") == "quality":
-        values = _FOR_CASES | values
-    return _coherent(Options.model_validate(values, by_name=True))
+    options = Options.model_validate(values, by_name=True)
+    return _coherent(_FOR_A_RACE.overlaid(options) if options.races_drafts else options)
 
 
 def every_profile(config: Config) -> dict[str | None, Options]:

@@ -318,6 +318,11 @@ class Options(_Section):
         return None if self.cases == DRAFTED else self.cases
 
     @property
+    def races_drafts(self) -> bool:
+        """A few cases tell a poor draft, but not a cheaper one that is nearly as good."""
+        return bool(self.cases) and self.goal == "quality"
+
+    @property
     def has_checks(self) -> bool:
         """Scripts that a candidate passes or fails."""
         return bool(self.validator or self.evaluator)

@@ -1,7 +1,7 @@
 """The files of one commit in a clone."""
 
 import logging
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -77,7 +77,7 @@ class GitTree:
     def texts(self, paths: Collection[str]) -> Files:
         return {path: decoded(data) for path, data in self.within(*paths).read(paths).items()}
 
-    def fingerprint(self, apart_from: Collection[str]) -> str:
+    def fingerprint(self, is_left_out: Callable[[str], bool]) -> str:
         return self.commit
 
     def version_tag(self) -> str | None:

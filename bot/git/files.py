@@ -1,7 +1,7 @@
 """A repository's files, as the loop sees them."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from pathlib import Path
 from typing import Protocol
@@ -40,8 +40,8 @@ class Tree(Protocol):
     def export(self, destination: Path) -> None:
         """Write out a copy, without `.git`, for scripts to run in."""
 
-    def fingerprint(self, apart_from: Collection[str]) -> str:
-        """It changes with any file that scripts get, but need not with these paths."""
+    def fingerprint(self, is_left_out: Callable[[str], bool]) -> str:
+        """It changes with any file that scripts get, but need not with those left out."""
 
     def version_tag(self) -> str | None:
         """The nearest tag in its history that names a version."""

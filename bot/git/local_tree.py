@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import filterfalse
 from pathlib import Path
@@ -73,22 +73,19 @@ class LocalTree:
         """They are here already."""
 
     def export(self, destination: Path) -> None:
-        for path in {*self.files_under("."), *self.kinds}:
-            source = self.root / path
-            if (kind := self._kind(path)) is None:
-                continue
+        for path, kind in self._for_scripts():
             make_parents(destination / path)
-            if kind is not EntryType.SUBMODULE:
-                shutil.copy2(source, destination / path, follow_symlinks=False)
-            elif not path.endswith("/"):  # git lists an untracked repository with a slash
+            if kind is EntryType.SUBMODULE:
                 (destination / path).mkdir(exist_ok=True)
-                if git_root(source) == source:
-                    LocalTree(source, (), self._secret).export(destination / path)
+            else:
+                shutil.copy2(self.root / path, destination / path, follow_symlinks=False)
 
-    def fingerprint(self, apart_from: Collection[str]) -> str:
-        whole, left_out = hashlib.sha256(), tuple(f"{path}/" for path in apart_from)
-        for path in sorted({*self.files_under("."), *self.kinds}):
-            if not f"{path}/".startswith(left_out) and self._kind(path) is EntryType.FILE:
+    def fingerprint(self, is_left_out: Callable[[str], bool]) -> str:
+        whole = hashlib.sha256()
+        for path, kind in self._for_scripts():
+            if kind is EntryType.SYMLINK and not is_left_out(path):
+                whole.update(encoded(f"{path}\0{(self.root / path).readlink()}\0"))
+            elif kind is EntryType.FILE and not is_left_out(path):
                 with (self.root / path).open("rb") as file:
                     whole.update(encoded(path) + hashlib.file_digest(file, "sha256").digest())
         return whole.hexdigest()
@@ -110,11 +107,15 @@ class LocalTree:
         secrets = filter(self._may_be_secret, self._untracked(directory))
         return [path for path in secrets if path not in self.kinds]
 
-    def stamps(self) -> dict[str, tuple[int, int]]:
-        """For each file that scripts get, what changes when it does."""
-        paths = filter(self._kind, {*self.files_under("."), *self.kinds})
-        found = {path: (self.root / path).lstat() for path in paths}
-        return {path: (status.st_size, status.st_mtime_ns) for path, status in found.items()}
+    def _for_scripts(self) -> Iterator[tuple[str, EntryType]]:
+        for path in sorted({*self.files_under("."), *self.kinds}):
+            # Git lists an untracked repository with a slash.
+            if path.endswith("/") or not (kind := self._kind(path)):
+                continue
+            yield path, kind
+            if kind is EntryType.SUBMODULE and git_root(inner := self.root / path) == inner:
+                within = LocalTree(inner, (), self._secret)._for_scripts()
+                yield from ((f"{path}/{name}", its_kind) for name, its_kind in within)
 
     def _may_be_secret(self, path: str) -> bool:
         return looks_secret(path) or holds_a_secret(self.root / path, bool(self._tracked))

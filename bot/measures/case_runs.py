@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from bot import limits
+from bot.config.loader import CONFIG_PATHS
 from bot.config.schema import DRAFTED, CaseSettings
 from bot.errors import Refusal
 from bot.evaluate.application.promptfoo import PromptfooUnderTest
@@ -30,6 +31,7 @@ from bot.roles.case_grader import grade
 from bot.roles.case_writer import draft_cases
 from bot.run.candidate import BULKY
 from bot.run.state import Run
+from bot.target.protection import is_record
 
 _SECONDS_BETWEEN_EVENTS = 1
 _CASES_TO_FILL = 200
@@ -223,7 +225,7 @@ class CaseRuns:
             share=share,
             criteria="\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items()),
             script=self.score,
-            rivals=options.candidates if options.goal == "quality" else 1,
+            rivals=options.candidates if options.races_drafts else 1,
             setup=f"{self.under_test.model} {grader} {sending}",
         )
 
@@ -231,8 +233,9 @@ class CaseRuns:
         """Any other file may decide what an application replies, or what a script scores."""
         options = run.options
         cases = [] if options.promptfoo else [options.cases or ""]  # each result names its case
-        apart_from = (*run.original, *cases, options.output_dir, ".github")
-        return f"{self._tree.fingerprint(apart_from)} {options.env}"
+        known = {*run.original, *cases, *CONFIG_PATHS}
+        files = self._tree.fingerprint(lambda it: it in known or is_record(it, options.output_dir))
+        return f"{files} {options.env}"
 
     def _read_lists_as_choices(self, run: Run, earlier: list[CaseResults]) -> bool:
         """In doubt they are not, so that no part of an answer passes for the whole."""

@@ -52,7 +52,7 @@ class Cases(Measure[CasesRecord]):
         return CasesRecord(gain=gain, results=self.runner.results(prompt))
 
     def races(self) -> bool:
-        return self.options.goal == "quality"
+        return self.options.races_drafts
 
     def race(self, rivals: Sequence[Candidate]) -> list[Candidate]:
         runner, head = self.runner, self.version(self.run.head.files)
@@ -222,7 +222,7 @@ class Cases(Measure[CasesRecord]):
             (1 + forecast.drafts) * runs + 2 * (count - shown)
             for runs in (min(shown, 16), min(shown, runs_per_prompt(shown, options.candidates)))
         )
-        if options.goal != "quality":
+        if not options.races_drafts:
             most = (1 + forecast.drafts) * min(shown, MOST_RUNS_PER_PROMPT) + 2 * (count - shown)
         if options.iterations == 0:
             fewest, most = count, 2 * count

@@ -17,11 +17,11 @@ class ApplyCheck:
         self._project, self._options = project, local.run.options
         self._named = named_files(project, local.selection, self._options)
         self._has_scripts = bool(self._options.scripts or local.run.brief.other_profiles)
-        self._stamps = self._present_stamps()
+        self._at_the_start = self._fingerprint()
 
     def objection(self, run: Run) -> str:
         """Why the head should not be written, or nothing."""
-        if self._present_stamps() == self._stamps:
+        if self._fingerprint() == self._at_the_start:
             return ""
         project, files = self._project, run.head.files
         deleted = run.baseline.files.keys() - files.keys()
@@ -33,7 +33,8 @@ class ApplyCheck:
             )
         return worse and f"your files changed during the run, and with those changes {worse}"
 
-    def _present_stamps(self) -> dict[str, tuple[int, int]]:
-        stamps = self._project.tree(self._named).stamps() if self._has_scripts else {}
-        output_dir = self._options.output_dir
-        return {path: stamp for path, stamp in stamps.items() if not is_record(path, output_dir)}
+    def _fingerprint(self) -> str:
+        if not self._has_scripts:
+            return ""
+        tree = self._project.tree(self._named)
+        return tree.fingerprint(lambda path: is_record(path, self._options.output_dir))

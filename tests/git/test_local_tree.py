@@ -1,18 +1,38 @@
+import pytest
+
 from bot.git.directories import make_parents
 from bot.git.local_tree import LocalTree
 from bot.sandbox.working_copy import remove
 from tests.support.project import Project
 
 
-def test_a_checked_out_submodule_is_exported_without_its_history(project, tmp_path):
+@pytest.fixture
+def with_a_submodule(project):
     (project.root / "library").mkdir()
     library = Project(project.root / "library")
     library.write({"lib.h": "library"})
     library.git("-c", "user.name=A", "-c", "user.email=a@example.test", "commit", "-qm", "Begin")
     project.write({})
+    return project
+
+
+@pytest.mark.parametrize("path", ["library/lib.h", "link", "left-out"])
+def test_the_fingerprint_follows_all_that_scripts_get(with_a_submodule, path):
+    root = with_a_submodule.root
+    (root / "link").symlink_to("one")
+    before = LocalTree(root, []).fingerprint("left-out".__eq__)
+
+    (root / path).unlink(missing_ok=True)
+    (root / path).symlink_to("another")
+
+    after = LocalTree(root, []).fingerprint("left-out".__eq__)
+    assert (after == before) == (path == "left-out")
+
+
+def test_a_checked_out_submodule_is_exported_without_its_history(with_a_submodule, tmp_path):
     (copy := tmp_path / "copy").mkdir()
 
-    LocalTree(project.root, []).export(copy)
+    LocalTree(with_a_submodule.root, []).export(copy)
 
     assert [path.name for path in (copy / "library").iterdir()] == ["lib.h"]
 

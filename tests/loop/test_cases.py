@@ -9,6 +9,7 @@ import yaml
 
 from bench.case_simulation import share_confirmed
 from bench.stand_ins.model.server import api_error
+from bot.evaluate.cases.runner import runs_per_prompt
 from bot.evaluate.cases.split import is_held_back
 from tests.support.people import Page
 from tests.support.project import outcomes, simmer
@@ -320,3 +321,7 @@ def test_a_log_of_a_run_on_cases_is_short_and_true(prompted):
     assert prompted.said.startswith("Setting up Evaluating the seed")
     assert not re.search(r"Running cases: 1 so far|iteration \d of 0", prompted.said)
     assert run["notices"] == []
+
+
+def test_with_few_cases_the_plan_counts_on_each_draft_meeting_them_all():
+    assert [min(shown, runs_per_prompt(shown, 3)) for shown in (20, 32, 80)] == [20, 32, 23]

@@ -288,5 +288,7 @@ class CaseRunner:
 
 def runs_per_prompt(shown: int, rivals: int) -> int:
     """Most rivals stop early, so all of an iteration's together get what two would alone."""
+    if shown <= _RUNS_PER_PROMPT:  # whichever wins runs on them all
+        return _RUNS_PER_PROMPT
     alone = min(max(_RUNS_PER_PROMPT, int(_SHARE_PER_PROMPT * shown)), MOST_RUNS_PER_PROMPT)
     return alone * 2 // max(2, rivals)
