@@ -159,11 +159,31 @@ def noisy_metric(
     return _rates(play(world(seed), evaluator="simulated", metric=metric) for seed in range(runs))
 
 
+def guarded_mend(runs: int, loss_in_deviations: float) -> float:
+    """How often a mend is confirmed, when every candidate costs this much of a noisy metric."""
+
+    def world(seed: int) -> World:
+        errors = NOISES["normal"](random.Random(seed))
+
+        def execute(command: str, version: int) -> Finished:
+            if command == "tests":
+                return Finished(int(version == 0), "", "")
+            return Finished(0, f"m={next(errors) - loss_in_deviations * (version > 0):.6f}", "")
+
+        return World(lambda *_: 5, execute)
+
+    keys = {"evaluator": {"tests": "tests", "speed": "speed"}, "metric": {"pattern": r"m=(\S+)"}}
+    return _rates(play(world(seed), **keys) for seed in range(runs)).confirmed
+
+
 def confirmation_rates(runs: int = RUNS) -> Iterator[Row]:
     for name, keys in (("Noisy judge", {}), ("Noisy judge with primary", {"primary": "a"})):
         yield from _rows(f"{name}, no gain", noisy_judge(runs, 0, **keys), 5, at_least=False)
         yield from _rows(f"{name}, one point", noisy_judge(runs, 1, **keys), 90, at_least=True)
     yield from metric_rates(runs)
+    for loss, target in ((0, 90), (1.5, None), (3, 5)):
+        what = f"A mend that costs a metric {loss} deviations: confirmed"
+        yield Row(what, 100 * guarded_mend(runs, loss), target, "%", at_least=not loss)
 
 
 def metric_rates(runs: int) -> Iterator[Row]:

@@ -229,7 +229,7 @@ class Metric(Measure[Samples]):
         return Finding(standing="better" if result.holds else "level", said=said)
 
     def _no_loss(self, fresh: Fresh) -> Finding:
-        """One unlucky sample does not make it worse, and one lucky sample does not clear it."""
+        """One unlucky sample does not make it worse, and a few lucky ones do not clear it."""
         while True:
             pairs = fresh.pairs(self.profile)
             old, new = (self.pooled(*side) for side in zip(*pairs, strict=True))
@@ -238,8 +238,9 @@ class Metric(Measure[Samples]):
             if -inf in leads:
                 why = "when run again, the winner gave no metric"
                 return Finding(standing="unknown", said=said, why=why)
-            trailed = len(pairs) == 1 and self.compare(fresh.new, fresh.old).lead < 0
-            if max(leads) == inf or (self.compare(new, old).lead >= 0 and not trailed):
+            has_trailed = min(self.compare(fresh.new, fresh.old).lead, *leads) < 0
+            is_too_soon = has_trailed and len(pairs) < _LOSSES_BEYOND_LUCK
+            if max(leads) == inf or (self.compare(new, old).lead >= 0 and not is_too_soon):
                 return Finding(standing="better" if min(leads) == inf else "level", said=said)
             values = [(self.value(old) or 0, self.value(new) or 0) for old, new in pairs]
             enough = 2 if len({*values}) == 1 else _LOSSES_BEYOND_LUCK

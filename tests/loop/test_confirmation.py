@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.noise import NOISES
-from bench.simulation import CRITERIA, World, noisy_judge, noisy_metric, play
+from bench.simulation import CRITERIA, World, guarded_mend, noisy_judge, noisy_metric, play
 from bot.loop.stop_rules import lands_by_itself
 from bot.measures.ranking import compare
 from bot.sandbox.finished import Finished
@@ -313,3 +313,8 @@ def test_the_result_never_ranks_below_the_seed(table, keys):
     assert run.status == "done"
     assert compare(run, run.head, run.seed).lead >= 0
     assert (run.verdict == "no_improvement") == (run.best.n == 0)
+
+
+def test_a_noisy_metric_holds_a_mend_that_clearly_costs_it_and_seldom_another():
+    assert guarded_mend(20, 3) == 0
+    assert guarded_mend(20, 0) >= 0.9
