@@ -167,7 +167,10 @@ def test_an_answer_that_the_seed_gave_to_few_of_many_must_not_be_lost(prompted, 
 
 
 @pytest.mark.parametrize("finds_fraud", [False, True])
-def test_a_rare_answer_must_not_be_lost(prompted, script, finds_fraud):
+@pytest.mark.parametrize(
+    "forms", [["fraud"], ["fraud", "Fraud", "FRAUD"], ["fraud", ["fraud", "a"], ["b", "fraud"]]]
+)
+def test_a_rare_answer_must_not_be_lost(prompted, script, finds_fraud, forms):
     def under_test(question):
         prompt, number = asked(question)
         if "change" not in prompt:
@@ -175,10 +178,13 @@ def test_a_rare_answer_must_not_be_lost(prompted, script, finds_fraud):
         return "fraud" if finds_fraud and number % 10 == 0 else "fine"
 
     script.model.answers[""] = under_test
-    cases = table(TICKETS, lambda text: "fraud" if "0 has" in text else "fine")
-    prompted.write({"cases.csv": cases})
+    rows = (
+        {"input": text, "expected": "fine" if n % 10 else forms[n % len(forms)]}
+        for n, text in enumerate(TICKETS)
+    )
+    prompted.write({"cases.jsonl": "\n".join(map(json.dumps, rows))})
 
-    run = prompted.run(base=CONFIG)
+    run = prompted.run(base=CONFIG.replace(".csv", ".jsonl"))
 
     assert standing(run) == ("confirmed" if finds_fraud else "guards")
     assert ("one answer is mostly lost" in prompted.said) == (not finds_fraud)

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from bot.evaluate.cases.split import is_held_back
 from tests.measures.test_rules_on_code import standing
 from tests.support.project import outcomes
 from tests.support.script import edits
@@ -42,9 +43,15 @@ def test_more_right_fields_are_a_gain_though_no_case_passes(project, script, rig
 
 
 @pytest.mark.parametrize("loses_food", [True, False])
-def test_a_gain_in_other_fields_does_not_hide_the_loss_of_a_value(project, script, loses_food):
+@pytest.mark.parametrize("shown_meals", [0, 3, 10])
+def test_a_gain_in_other_fields_does_not_hide_the_loss_of_a_value(
+    project, script, loses_food, shown_meals
+):
+    held_back = [n for n in range(60) if is_held_back(f"order {n}", 1 / 3)]
+    meals = held_back[:5] + [n for n in range(60) if n not in held_back][:shown_meals]
+
     def wanted(number):
-        return {"kind": "travel" if number % 4 else "food", "sum": number, "tax": number}
+        return {"kind": "food" if number in meals else "travel", "sum": number, "tax": number}
 
     def under_test(question):
         right = wanted(int(re.search(r"\d+", question.text)[0]))
@@ -59,7 +66,8 @@ def test_a_gain_in_other_fields_does_not_hide_the_loss_of_a_value(project, scrip
     run = project.run(base=CONFIG)
 
     assert standing(run) == ("guards" if loses_food else "confirmed")
-    assert ("one value of “kind” is mostly lost" in project.said) == loses_food
+    assert (f"went {len(meals)} → 0 of {len(meals)}" in project.said) == loses_food
+    assert ('want “kind: "food"”' in project.said) == bool(loses_food and shown_meals)
 
 
 SCRIPTED = f"{CONFIG}score: sh score.sh\n"

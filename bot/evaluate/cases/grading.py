@@ -52,21 +52,27 @@ def earns_by_fields(case: Case) -> bool:
     return any(map(_wanted_fields, case.assertions))
 
 
-def wanted_values(case: Case) -> set[tuple[str, str]]:
-    """Each field's name and value, where only one object would pass."""
-    objects = [it for assertion in case.assertions for it in _wanted_fields(assertion)]
-    return _values(objects[0]) if len(objects) == 1 else set()
+def wanted_values(case: Case) -> list[str]:
+    """Each field with its value, of every object that would pass."""
+    objects = (it for assertion in case.assertions for it in _wanted_fields(assertion))
+    return sorted({value for fields in objects for value in _values(fields)})
 
 
-def given_values(reply: str) -> set[tuple[str, str]]:
-    return _values(_fields(reply))
+def right_fields(case: Case, reply: str) -> tuple[int, ...]:
+    """By their places among the wanted ones, which tell nothing of a held-back case."""
+    values = wanted_values(case)
+    given = _values(_fields(reply)) if values else set()
+    return tuple(n for n, value in enumerate(values) if value in given)
 
 
-def _values(fields: _Fields) -> set[tuple[str, str]]:
+def _values(fields: _Fields) -> set[str]:
     def text(value: Any) -> str:
-        return json.dumps(value, default=float, sort_keys=True)
+        is_number = isinstance(value, tuple)
+        return json.dumps(
+            value[0] if is_number else value, default=float, ensure_ascii=False, sort_keys=True
+        )
 
-    return {(".".join(path), text(value)) for path, value in fields.items()}
+    return {f"{'.'.join(path)}: {text(value)}" for path, value in fields.items()}
 
 
 def wanted_names(cases: Iterable[Case]) -> set[str]:
@@ -126,7 +132,7 @@ def wanted(case: Case) -> str:
 
 def matches_expected(reply: str, expected: str) -> bool:
     reply, expected = (unicodedata.normalize("NFC", text) for text in (reply, expected))
-    return _folded(reply) == _folded(expected) or _same_json(reply, expected)
+    return folded(reply) == folded(expected) or _same_json(reply, expected)
 
 
 def _is_one_of(reply: str, *answers: str) -> bool:
@@ -135,7 +141,7 @@ def _is_one_of(reply: str, *answers: str) -> bool:
     return any(matches_expected(reply, answer) for answer in (*answers, *whole_list))
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\N{NO-BREAK SPACE}", " ").strip().casefold()
 
 

@@ -1,66 +1,66 @@
 """Finds a kind of answer that a prompt has lost, which its gain on the others would hide."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from bot.evaluate.cases.case import Case
-from bot.evaluate.cases.confirmation import paired_counts
-from bot.evaluate.cases.grading import given_values, wanted, wanted_values
-from bot.evaluate.cases.results import CaseResult
+from bot.evaluate.cases.grading import PROMPTFOO, folded, wanted, wanted_values
+from bot.evaluate.cases.results import ERRORS, CaseResults
 from bot.evaluate.cases.runner import CaseRunner
 from bot.markup import one_line
 
 _CASES_OF_AN_ANSWER = 5
+_CASES_TO_RUN = 20
+
+
+class _Want(NamedTuple):
+    case: Case
+    answer: str
+    field: int | None = None  # its place among the case's `wanted_values`
+
+    def earned(self, results: CaseResults) -> float:
+        score, figures = results.score(self.case.id), results.figures(self.case.id)
+        if self.field is None:
+            return score
+        return score == 1 or bool(figures and self.field in figures.right_fields)
 
 
 def lost_answer(runner: CaseRunner, old: str, new: str) -> str:
     """An answer that several cases want, which `old` often gives and `new` mostly loses."""
-    by_answer = defaultdict(list)
+    by_answer: dict[str, dict[str, _Want]] = defaultdict(dict)
     for case in (*runner.shown, *runner.held_back):
-        by_answer[wanted(case)].append(case)
-    before, after = runner.results(old), runner.results(new)
-    for answer, cases in by_answer.items():
-        met = [case for case in cases if before.status(case.id) and after.status(case.id)]
-        counts = paired_counts(met, before, after)
-        if len(cases) < _CASES_OF_AN_ANSWER or (met and 2 * counts.fall <= counts.before):
+        for want in _wants(case):
+            by_answer[folded(want.answer)].setdefault(case.id, want)
+    results = runner.results(old), runner.results(new)
+    for wants in ([*it.values()] for it in by_answer.values() if len(it) >= _CASES_OF_AN_ANSWER):
+        _, before, after = _tally(wants, *results)
+        if after and 2 * after >= before:
             continue
-        counts = runner.compare_on(old, new, list({it.id: it for it in met + cases[:20]}.values()))
-        if _is_mostly_lost(counts.cases, counts.before, counts.after):
-            name = f"“{one_line(answer, 80)}”" if cases[0] in runner.shown else "it"
-            return f"one answer is mostly lost: cases that want {name} went {counts.rates}"
-    return _lost_value(runner, old, new)
-
-
-def _lost_value(runner: CaseRunner, old: str, new: str) -> str:
-    """The same for one field, whose loss a gain in another hides. Only shown replies tell."""
-    by_value = defaultdict(list)
-    for case in runner.shown:
-        for value in wanted_values(case):
-            by_value[value].append(case)
-
-    def given(value: tuple[str, str], cases: Sequence[Case]) -> tuple[int, int, int]:
-        sides = [runner.results(prompt).shown for prompt in (old, new)]
-        met = [case.id for case in cases if all(case.id in side for side in sides)]
-        before, after = (sum(_gives(side[it], value) for it in met) for side in sides)
-        return len(met), before, after
-
-    for value, cases in by_value.items():
-        if len(cases) < _CASES_OF_AN_ANSWER:
-            continue
-        met, before, after = given(value, cases)
-        if met and 2 * after >= before:
-            continue
-        runner.compare_on(old, new, cases[:20])
-        met, before, after = given(value, cases)
-        if _is_mostly_lost(met, before, after):
-            name, rates = one_line(value[0], 80), f"{before} → {after} of {met}"
-            return f"one value of “{name}” is mostly lost: its shown cases went {rates}"
+        runner.compare_on(old, new, [want.case for want in wants[:_CASES_TO_RUN]])
+        results = runner.results(old), runner.results(new)
+        met, before, after = _tally(wants, *results)
+        if (2 * before > met or before >= _CASES_OF_AN_ANSWER) and 2 * after < before:
+            name = f"“{one_line(wants[0].answer, 80)}”" if wants[0].case in runner.shown else "it"
+            rates = f"{round(before, 1):g} → {round(after, 1):g} of {met}"
+            return f"one answer is mostly lost: cases that want {name} went {rates}"
     return ""
 
 
-def _is_mostly_lost(cases: int, before: float, after: float) -> bool:
-    return (2 * before > cases or before >= _CASES_OF_AN_ANSWER) and 2 * after < before
+def _wants(case: Case) -> Iterator[_Want]:
+    """Its whole answer, each of several that would pass, and each field's value."""
+    yield _Want(case, wanted(case))
+    for assertion in (it for it in case.assertions if it.kind != PROMPTFOO):
+        yield from (_Want(case, value) for value in assertion.values)
+    yield from (_Want(case, value, n) for n, value in enumerate(wanted_values(case)))
 
 
-def _gives(result: CaseResult, value: tuple[str, str]) -> bool:
-    return result.status == "passed" or value in given_values(result.reply)
+def _tally(wants: list[_Want], old: CaseResults, new: CaseResults) -> tuple[int, float, float]:
+    """The newer prompt answers for its own errors."""
+    met = [
+        want
+        for want in wants
+        if old.status(want.case.id) not in (None, *ERRORS)
+        and new.status(want.case.id) not in (None, "not reached")
+    ]
+    return len(met), sum(it.earned(old) for it in met), sum(it.earned(new) for it in met)

@@ -23,6 +23,7 @@ class Figures:
     score: float
     usd: float
     seconds: float
+    right_fields: tuple[int, ...] = ()  # of an object that is right in part
 
 
 @dataclass(frozen=True)
