@@ -74,6 +74,7 @@ _OTHER_CODE = GitIgnoreSpec.from_lines(
     *.tf *.nix *.groovy *.cu *.vim
     """.split()  # noqa: SIM905
 )
+_DOCUMENTS = GitIgnoreSpec.from_lines(["readme*", "changelog*", "changes.*", "/docs/", "/doc/"])
 _RECIPES = ("makefile", "gnumakefile", "justfile", "rakefile", "dockerfile", "cmakelists.txt")
 
 
@@ -88,6 +89,11 @@ def is_code_that_runs(path: str, text: str | None = None) -> bool:
     return (
         is_source or name in _RECIPES or _OTHER_CODE.match_file(name) or bool(_shebang(text or ""))
     )
+
+
+def may_be_a_prompt(path: str) -> bool:
+    """Or an application's settings or data, as against its source and its documents."""
+    return not (is_code_that_runs(path) or _DOCUMENTS.match_file(path.lower()))
 
 
 def changes_code(path: str, before: str | None, after: str | None) -> bool:

@@ -5,7 +5,7 @@ One judgement serves all three. A lead is shown afresh by readers who do not kno
 
 from statistics import fmean
 
-from bot.languages.catalog import changes_code
+from bot.languages.catalog import changes_code, may_be_a_prompt
 from bot.markup import one_line
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.measure import Comparison, Measure
@@ -208,6 +208,8 @@ class Judges(_Judged):
         """Reading is enough for prose, comments, stubs and settings, and not for code that runs."""
         if self.options.evaluation in ("judge", "runnable"):
             return self.options.evaluation == "judge"
+        if self.options.application and may_be_a_prompt(path):  # whose wording is for the cases
+            return False
         return not changes_code(path, fresh.old.files.get(path), fresh.new.files.get(path))
 
     def why_blind(self, fresh: Fresh) -> str:

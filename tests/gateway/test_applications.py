@@ -109,6 +109,20 @@ def test_cases_see_only_the_code_that_is_loaded(application, is_loaded, missing)
 
 
 @pytest.mark.parametrize(
+    ("path", "is_read", "missing"),
+    [("app/other.md", True, ""), ("app/other.md", False, "sight"), ("app/README.md", False, "")],
+)
+def test_a_prompt_that_no_case_reads_does_not_land_beside_a_gain(
+    application, path, is_read, missing
+):
+    application.project.write({path: "Be kind.\n"})
+    application.answer_with(f"{is_read} and open({path!r}).read()\nreturn usual(ticket)")
+    application.propose((path, "kind", "rude"))
+
+    assert application.run()["confirmation"]["missing"] == missing
+
+
+@pytest.mark.parametrize(
     ("search_space", "held_because"),
     [
         ("{model: [claude-opus-5-6]}", ""),
