@@ -13,13 +13,13 @@ _ESCAPE_CODE = re.compile(
 )
 _DOWNLOAD_FAILED = re.compile(
     r"could(?: not|n't) resolve host|failure in name resolution|name or service not known"
-    r"|nodename nor servname|network is unreachable|ENOTFOUND|EAI_AGAIN|ENETUNREACH|dns error"
+    r"|nodename nor servname|network is unreachable|\bENOTFOUND|EAI_AGAIN|ENETUNREACH|dns error"
     r"|dial tcp: lookup|GOPROXY=off|offline mode|--offline|failed to establish a new connection",
     re.IGNORECASE,
 )
 # A test library may swallow the refusal, and then only complain that its server has no port.
 _NOT_PERMITTED = re.compile(
-    r"operation not permitted|permission denied|EPERM|EACCES|out of pty devices"
+    r"operation not permitted|permission denied|\bE(PERM|ACCES)\b|out of pty devices"
     r"|\b(port|listen|localhost|127\.0\.0\.1|ECONNREFUSED)\b",
     re.IGNORECASE,
 )
