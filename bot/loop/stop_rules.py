@@ -24,7 +24,7 @@ def reason_to_stop(run: Run) -> str | None:
     judged = run.head.latest
     has_tried = len(run.iterations) > run.resumed_at
     owes_work = (judged and judged.unmet) or (run.has_new_words and not has_tried)
-    is_sent_back = (shortfall := run.shortfalls.get(run.head.id)) and shortfall.goes_back
+    is_sent_back = run.head_shortfall and run.head_shortfall.goes_back
     if judged and not (owes_work or is_sent_back or failure(run, run.head)):
         if meets_until(run):
             return "`until` was met."

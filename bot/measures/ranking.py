@@ -28,7 +28,7 @@ def final_loss(run: Run, new: Candidate, old: Candidate) -> str:
 
 def to_beat(run: Run) -> Candidate:
     """What mends a head that cannot be confirmed need not outrank it."""
-    return run.baseline if run.head_id in run.shortfalls else run.head
+    return run.baseline if run.head_shortfall else run.head
 
 
 def disqualification(run: Run, candidate: Candidate, is_variant: bool = False) -> str:

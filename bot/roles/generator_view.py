@@ -143,7 +143,7 @@ def _mend(run: Run) -> str:
 
 
 def _shortfall(run: Run) -> str:
-    found = run.shortfalls.get(run.head.id)
+    found = run.head_shortfall
     if not (found and found.goes_back):
         return ""
     change = head_and_tail(run.patch(run.baseline.files, run.head.files), 3 * _DIFF_CHARACTERS)

@@ -14,6 +14,7 @@ _FREE = {
     *("judge", "panel", "confirm", "challenge", "agency", "preflight", "timeout", "network", "env"),
     *("model", "judge_model", "case_model", "effort", "budget_usd", "apply", "run_branch", "gate"),
 }
+_FAULTS = ("guards", "sight", "objections")  # as against too little proof
 
 
 def continued(
@@ -38,6 +39,11 @@ def continued(
         verdict=None,
         confirmation=None,
         shortfalls={},
+        earlier_shortfalls={
+            name: found
+            for name, found in run.shortfalls.items()
+            if name == run.head_id != baseline.id and found.missing in _FAULTS
+        },
         counterexamples={} if words.strip() else run.counterexamples,  # words may ask for that
         survey=None,
         listings=(),

@@ -52,6 +52,8 @@ class Run:
     drafted_cases: str = ""  # as a YAML file
     confirmation: Confirmation | None = None  # of the head
     shortfalls: dict[CandidateId, Confirmation] = field(default_factory=dict)  # in this command
+    # A head that the last command held for a fault of its own. It is tried again.
+    earlier_shortfalls: dict[CandidateId, Confirmation] = field(default_factory=dict)
     # By measure, the tests that stopped a winner. Every later one has to pass them.
     counterexamples: dict[str, tuple[WrittenTests, ...]] = field(default_factory=dict)
     held_back_misses: tuple[str, ...] = ()  # the digests of winners that they did not confirm
@@ -119,6 +121,10 @@ class Run:
     def is_advised(self) -> bool:
         """Whether the judging gives the next move. If not, the generator reads the evidence."""
         return self.brief.scripts_decide or not self.is_reviewed
+
+    @property
+    def head_shortfall(self) -> Confirmation | None:
+        return (self.earlier_shortfalls | self.shortfalls).get(self.head.id)
 
     @property
     def has_gain(self) -> bool:

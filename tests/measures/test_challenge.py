@@ -88,6 +88,16 @@ def test_more_does_not_forget_the_tests_that_stopped_the_winner(project, script)
     assert script.asked("submit_candidate")[-1].first("challenge")
 
 
+def test_more_keeps_the_true_mend_of_a_winner_that_was_held(project, script):
+    writing(script, NO_NEGATIVES, SOUND)
+    challenging(script, VARIED)
+    mend(project)
+
+    run = project.run("--more", "1", "--apply", base=MEND)
+
+    assert (run["verdict"], project.read("half.py")) == ("confirmed", SOUND)
+
+
 @pytest.mark.parametrize(
     ("second", "missing"),
     [(VARIED | {"command": "python3 -m unittest -v test_half"}, "unknown"), (VARIED, "")],
