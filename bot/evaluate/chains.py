@@ -9,6 +9,9 @@ _MARK = "[simmer: the next command]"
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|\$\([^()]*+\)|\$\{[^{}]*+\}"""
 _LINK = re.compile(rf"{_QUOTED}|(&&)", re.DOTALL)
 _NOT_A_PLAIN_CHAIN = re.compile(r"[;(){}`#\n]|\|\||\[\[|<<")
+_TOLD_TO_STOP = re.compile(r"(?<!\S)--?(?:bail|failfast)\b")
+# make has given up, or a package's script that is a chain has been started.
+_STEPS = re.compile(r"(?m)^g?make(?:\[\d+\])?: \*\*\* |^[>$] .* && ")
 
 
 def marked(script: str) -> str:
@@ -24,6 +27,11 @@ def unmarked(script: str, finished: Finished) -> Finished:
         return finished
     unreached = max(links - finished.stderr.count(_MARK), 0) if finished.status else 0
     return replace(finished, stderr=finished.stderr.replace(f"{_MARK}\n", ""), unreached=unreached)
+
+
+def may_have_stopped(script: str, output: str) -> bool:
+    """Whether a script that failed may have had more to do, in steps that cannot be marked."""
+    return bool(_TOLD_TO_STOP.search(script) or _STEPS.search(output))
 
 
 def _links(script: str) -> int:

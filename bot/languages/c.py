@@ -72,7 +72,7 @@ def _read_bare_totals(lines: list[str]) -> Iterator[Tally]:
         totals[STATUSES[found[1].lower()]] += int(found[2])
     if "passed" in totals and "failed" in totals:
         # make stops at the first program that fails.
-        yield Tally(totals=totals, incomplete=totals["failed"] > 0 and ": *** [" in text)
+        yield Tally(totals=totals, stopped=totals["failed"] > 0 and ": *** [" in text)
 
 
 C = Language(

@@ -48,13 +48,13 @@ def _read_go(lines: list[str]) -> Iterator[Tally]:
             named = [(f"{package}.{name}", result) for name, result in tests]
             failures = [name for name, result in named if result == "failed"]
             if is_verbose or found[3].endswith(" failed]"):  # or it did not build
-                tally = Tally(named, incomplete=has_panicked)
+                tally = Tally(named, stopped=has_panicked)
                 if status == "failed" and not failures:
                     tally.add_error(package)
             else:  # only failing tests are named, so the package stands for the rest
                 status = "skipped" if "[no tests to run]" in found[3] else status
                 tally = Tally([(package, status)], errors=failures, hides_tests=True)
-                tally.incomplete = has_panicked or (status == "failed" and not failures)
+                tally.stopped, tally.incomplete = has_panicked, status == "failed" and not failures
             yield tally
             tests, has_panicked = [], False
 

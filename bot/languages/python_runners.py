@@ -55,7 +55,7 @@ def _pytest_session(lines: list[str], totals: Counter[TestStatus]) -> Tally:
     in_subtests = {name for name, word in failures if word == "SUBFAILED"} - outright
     totals["passed"] -= max(teardowns, 0) + len(in_subtests)
 
-    tally = Tally(totals=totals, incomplete=any(map(_PYTEST_STOP.match, lines)))
+    tally = Tally(totals=totals, stopped=any(map(_PYTEST_STOP.match, lines)))
     subtests = filter(None, map(_PYTEST_SUBTEST.match, lines))
     tally.failed_subtests = [(found["name"], found["label"]) for found in subtests]
     for name, status in results.items():

@@ -85,7 +85,7 @@ def _read_cargo(lines: list[str]) -> Iterator[Tally]:
             yield tally
     has_failed = any(line.startswith("error: test failed") for line in lines)
     if has_failed and not any(re.match(r"error: \d+ targets? failed", line) for line in lines):
-        yield Tally(incomplete=True)
+        yield Tally(stopped=True)
 
 
 def _cargo_prefix(found: re.Match[str]) -> str:
@@ -111,6 +111,7 @@ def _cargo_binary(lines: list[str], prefix: str) -> Tally:
     tally.tests = [(prefix + name, status) for name, _, status in sorted(tests)]
     if tally.totals is None:
         tally.add_error(f"{prefix}(crashed)")
+        tally.stopped = True
     return tally
 
 

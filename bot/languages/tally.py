@@ -24,6 +24,7 @@ class Tally:
     totals: Counter[TestStatus] | None = None  # of tests, without errors
     errors: list[str] = field(default_factory=list)
     incomplete: bool = False
+    stopped: bool = False
     hides_tests: bool = False
     possible_retries: set[int] = field(default_factory=set)  # places in `tests`
     failed_subtests: list[tuple[str, str]] = field(default_factory=list)  # by test and label

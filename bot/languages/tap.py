@@ -40,6 +40,7 @@ def read_tap(lines: list[str]) -> Iterator[Tally]:
         tally = tally_of(points)
         if has_bailed_out or sum(indent == 0 for indent, _, _ in points) < planned:
             tally.add_error("the TAP plan")
+            tally.stopped = True
         yield tally
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Self
 
+from bot.evaluate.chains import may_have_stopped
 from bot.evaluate.damage import fails_only_when_run
 from bot.evaluate.detect_evaluator import needs_tests
 from bot.evaluate.paired_test import SEARCH_SAMPLES
@@ -81,6 +82,10 @@ class Check(Measure[ScriptRun]):
         ran = read_run(trial.scripts[self.key], self.options.report if has_report else None)
         if self._is_scored and self.options.metric and not self.options.metric.is_about_faults:
             ran = replace(ran, diagnostics=None)  # a scorer lists its misses in the same form
+        if ran.status and not self._is_scored:
+            ran = replace(
+                ran, may_have_stopped=may_have_stopped(self.script, ran.log or ran.output)
+            )
         return replace(ran, flaky=tuple(trial.flaky.get(self.key, ())))
 
     @property

@@ -24,6 +24,7 @@ class ScriptRun:
     # Only of a script that fails with no failing test: a test's own messages look like these.
     diagnostics: Diagnostics | None = field(default=None, metadata=BULKY)
     unreached: int = 0  # commands after the `&&` at which it stopped
+    may_have_stopped: bool = False  # before further steps, as `make` does
     flaky: tuple[str, ...] = ()  # tests that failed in an earlier try, and passed in those after it
 
     @property
@@ -98,10 +99,12 @@ def lead_while_failing(new: ScriptRun | None, old: ScriptRun | None) -> tuple[in
 
 def hidden(new: ScriptRun, old: ScriptRun) -> str:
     """How a failing `new` could be worse than `old` without showing it, as a clause; or nothing."""
-    if new.unreached or old.unreached:
+    if any(
+        it.unreached or it.may_have_stopped or (it.suite and it.suite.stopped) for it in (new, old)
+    ):
         return (
-            "a check still fails, and the commands after its `&&` did not run on both versions. "
-            "Give each its own name in `evaluator`"
+            "a check still fails, and what follows a failure may not have run on both versions. "
+            "Give each step its own name in `evaluator`, and let runners go on after a failure"
         )
     after, before = new.diagnostics, old.diagnostics
     if after and before and not (after.incomplete or before.incomplete):

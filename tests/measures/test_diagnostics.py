@@ -115,3 +115,29 @@ def test_a_fix_that_lets_the_second_command_run(project, script, versions, expec
 
     assert (outcomes(run)[1:], run["verdict"]) == (expected, verdict)
     assert "simmer: the next" not in script.asked("submit_candidate")[-1].text
+
+
+def pytest_run(*words, ending=""):
+    lines = [f"test_a.py::test_{n} {word}" for n, word in enumerate(words)]
+    totals = f"{words.count('FAILED')} failed, {words.count('PASSED')} passed in 0.10s"
+    return Finished(int("FAILED" in words), "\n".join([*lines, ending, totals]), "")
+
+
+@pytest.mark.parametrize("last", ["FAILED", "PASSED"])
+@pytest.mark.parametrize(
+    ("evaluator", "ending"),
+    [
+        ("check", ""),
+        ("check", "!!!!! stopping after 2 failures !!!!!"),
+        ("check", "make: *** [Makefile:2: test] Error 1"),
+        ("check", "> pytest && tsc"),
+        ("check --bail", " "),
+    ],
+)
+def test_a_part_of_a_mend_counts_only_if_the_check_ran_to_its_end(evaluator, ending, last):
+    seed = pytest_run("FAILED", "FAILED", ending=ending)
+    winner = pytest_run("PASSED", last, ending=ending if last == "FAILED" else "")
+
+    run = play(scripted(**{evaluator: ([seed], [winner])}), evaluator=evaluator, iterations=1)
+
+    assert run.confirmation.missing == ("unknown" if ending and last == "FAILED" else "")

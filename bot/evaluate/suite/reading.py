@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 from bot.evaluate.suite import junit
 from bot.evaluate.suite.prefixes import labelled_outputs
@@ -23,10 +22,9 @@ def read_suite(
     """The reports' results if there are any, or else the output's. None if it shows no tests."""
     text = with_lf(output)
     tallies = [tally for part in (text, *labelled_outputs(text)) for tally in _printed(part)]
-    if reports:
-        suite = _added_up(list(map(junit.read_junit, reports)), redact)
-        # A report does not say that the runner stopped early.
-        return replace(suite, incomplete=suite.incomplete or any(t.incomplete for t in tallies))
+    if reports:  # which do not say that the runner stopped early
+        endings = (Tally(incomplete=it.incomplete, stopped=it.stopped) for it in tallies)
+        tallies = [*map(junit.read_junit, reports), *endings]
     return _added_up(tallies, redact) if tallies else None
 
 
@@ -78,7 +76,8 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
         skipped=totals["skipped"],
         all_named=len(results) == totals.total() and not any(t.hides_tests for t in tallies),
         errors=tuple(errors),
-        incomplete=any(tally.incomplete for tally in tallies),
+        incomplete=any(tally.incomplete or tally.stopped for tally in tallies),
+        stopped=any(tally.stopped for tally in tallies),
         possible_retries=tuple(retries),
         failed_subtests={name: tuple(labels) for name, labels in subtests.items()},
     )
