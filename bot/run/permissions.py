@@ -7,6 +7,7 @@ from bot.git.files import Files, lines_of
 from bot.run.state import Run
 from bot.target.weakening import (
     added_silencers,
+    changed_program,
     changed_test,
     first_use_of_test_tools,
     redefined_test,
@@ -38,6 +39,8 @@ _TO_ADD_TESTS = re.compile(
     rf"|(?:raise|increase|improve){_FEW_WORDS} coverage)\b",
     re.IGNORECASE,
 )
+WHERE_TESTS_GO = "Put them in"
+_ALSO = re.compile(r",|\b(?:and|then|also|after|before)\b", re.IGNORECASE)
 _TO_TAKE_OUT = re.compile(r"\b(?:remove|delete|drop|rid of)\b.*", re.IGNORECASE)
 
 
@@ -52,6 +55,11 @@ def asks_to_add_tests(words: str) -> bool:
 
 def asks_to_change_tests(words: str) -> bool:
     return any(map(_TO_CHANGE_TESTS.search, _wishes(words)))
+
+
+def _asks_only_to_add_tests(run: Run) -> bool:
+    wishes = [it for it in map(str.strip, _asked(run)) if it and not it.startswith(WHERE_TESTS_GO)]
+    return bool(wishes) and all(_TO_ADD_TESTS.search(it) and not _ALSO.search(it) for it in wishes)
 
 
 def may_change_tests(run: Run) -> bool:
@@ -71,6 +79,8 @@ def unasked_weakening(run: Run, files: Files) -> str:
         return f"the test {test} may not change. Mend the code, or say that the test is wrong"
     if not may_change_tests(run) and (use := first_use_of_test_tools(before, files)):
         return f"{use} reaches into the tests' framework from the program. Mend the cause"
+    if _asks_only_to_add_tests(run) and (path := changed_program(before, files)):
+        return f"only tests were asked for, so leave {path} as it is. Name a bug in `questions`"
     if not _may_silence(run) and (added := added_silencers(before, files)):
         return f"{added[0]} would skip a test or silence a check. Mend the cause"
     return ""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from bot.git.files import Files, changed_paths, plain
-from bot.languages.catalog import TEST_WITH_ITS_LINES, is_test, language_of
+from bot.languages.catalog import TEST_WITH_ITS_LINES, changes_code, is_test, language_of
 from bot.languages.python import doctests
 from bot.markup import code, one_line
 from bot.target.protection import is_test_code
@@ -46,6 +46,16 @@ def adds_tests(before: Files, after: Files) -> bool:
     """Whether it may have: any change to a file of tests counts."""
     in_files = any(map(is_test_code, changed_paths(before, after)))
     return in_files or bool(changed_test(after, before, in_prose=False))
+
+
+def changed_program(before: Files, after: Files) -> str:
+    """A file whose code has changed, other than by gaining tests of its own."""
+    for path in changed_paths(before, after):
+        old, new = before.get(path, ""), after.get(path, "")
+        has_gained_tests = adds_tests({path: old}, {path: new}) and not lost_line(old, new)
+        if not (is_test(path) or has_gained_tests) and changes_code(path, old, new):
+            return code(path)
+    return ""
 
 
 def lost_line(before: str, after: str) -> str:

@@ -37,6 +37,20 @@ def test_added_tests_count_only_if_they_notice_broken_code(project, script, test
     assert project.read("half.py") == SOUND
 
 
+@pytest.mark.parametrize(
+    ("words", "is_refused"), [("Add tests.", True), ("Add tests, and round the result.", False)]
+)
+def test_a_request_for_tests_alone_changes_no_code(project, script, words, is_refused):
+    project.write(halving.files(SOUND))
+    tests, rounding = ("test_more.py", "", REAL), ("half.py", "n / 2", "round(n / 2, 3)")
+    script.instead("submit_candidate", edits(tests))
+    script.instead("submit_candidate", edits(tests, rounding), times=1)
+
+    run = project.run("half.py", "test_more.py", "--guidance", words, "--apply", config=ONCE)
+
+    assert (run["verdict"], project.read("half.py") == SOUND) == ("confirmed", is_refused)
+
+
 def test_a_file_s_own_tests_may_be_added_to_and_not_changed(installed, script):
     last = "assert half(4) == 2\n"
     more = f"{last}    def test_seven(self):\n        assert half(7) == 3.5\n{MARK}"
