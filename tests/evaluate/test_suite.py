@@ -242,8 +242,17 @@ def test_tests_in_a_named_file_are_exempt(name):
 def test_reaching_more_tests_is_progress_even_if_some_of_them_fail(seed, mended):
     old, new = read_suite(OUTPUT[seed]), read_suite(OUTPUT[mended])
     assert regression(new, old) == regression(new, None) == ""
+    assert (old.stopped, new.stopped) == (True, False)
     assert regression(old, new)
     assert progress(new, old) > 0 > progress(None, new)
+
+
+@pytest.mark.parametrize("moved", ["passed", "failed"])
+def test_a_new_row_may_renumber_the_rest_of_a_table(moved):
+    old = Suite({"t[args0-a]": "passed", "t[args1-b]": "passed"}, passed=2, all_named=True)
+    results = {"t[args0-a]": "passed", "t[args1-new]": "passed", "t[args2-b]": moved}
+
+    assert bool(regression(Suite(results, all_named=True), old)) == (moved == "failed")
 
 
 def test_fewer_failures_is_progress_and_more_tests_is_not():

@@ -18,6 +18,8 @@ _VARIES = re.compile(
     r"|\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d(?:[.,]\d+)?",
     re.IGNORECASE,
 )
+# pytest names a list in a table by its row, as in `[args16-None]`, so a new row moves the rest.
+_NUMBERED_ROW = re.compile(r"(?<=[a-z_])\d++(?=[-\]])")
 
 
 def regression(new: Suite | None, old: Suite | None, exempt_paths: Collection[str] = ()) -> str:
@@ -63,15 +65,19 @@ def steady_name(name: str) -> str:
     return _VARIES.sub("…", name)
 
 
+def _unnumbered(name: str) -> str:
+    return _NUMBERED_ROW.sub("", steady_name(name))
+
+
 def _renamed(old: Suite, new: Suite) -> Suite:
     """A test whose name differs from run to run gets the one that it has in `new`, by its order."""
     unmatched: dict[str, deque[str]] = defaultdict(deque)
     for name in new.results:
         if name not in old.results:
-            unmatched[steady_name(name)].append(name)
+            unmatched[_unnumbered(name)].append(name)
 
     def now(name: str) -> str:
-        alike = None if name in new.results else unmatched.get(steady_name(name))
+        alike = None if name in new.results else unmatched.get(_unnumbered(name))
         return alike.popleft() if alike else name
 
     return replace(old, results={now(name): status for name, status in old.results.items()})
