@@ -80,13 +80,12 @@ class Challenge(Unranked[None]):
         return options.challenge and is_by_scripts and is_confirming and self.run.has_code
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
-        scripts = [
-            it
-            for it in fresh.informants
-            if isinstance(it, Measure) and it.IS_REPEATABLE and it.profile == self.profile
-        ]
-        if not self._rests_on(scripts, fresh):
+        scripts = self._scripts(fresh)
+        if not (paths := self._vouched_for(fresh)):
             return Finding(standing="level", said="None, as the scripts vouch for no changed code.")
+        own_challenge = Challenge(self.run, "", self.given)
+        if self.profile and own_challenge.applies() and paths <= own_challenge._vouched_for(fresh):
+            return Finding(standing="level", said="Left to the run's own challenge.")
         old, new = fresh.pairs(self.profile)[-1]
         checks = [it for it in scripts if isinstance(it, Check)]
         suites = (check.suite(one) for check in checks for one in (old, new))
@@ -106,13 +105,18 @@ class Challenge(Unranked[None]):
             results = self._results(role.correct(problem, results.tests.output), fresh, own)
         return self._finding(results)
 
-    def _rests_on(self, scripts: list[Measure[Any]], fresh: Fresh) -> bool:
+    def _scripts(self, fresh: Fresh) -> list[Measure[Any]]:
+        measures = (it for it in fresh.informants if isinstance(it, Measure))
+        return [it for it in measures if it.IS_REPEATABLE and it.profile == self.profile]
+
+    def _vouched_for(self, fresh: Fresh) -> set[str]:
         before, after = fresh.old.files, fresh.new.files
-        return any(
-            any(script.sees(path, fresh) for script in scripts)
+        return {
+            path
             for path in changed_paths(before, after)
             if changes_code(path, before.get(path), after.get(path)) and not is_test(path)
-        )
+            if any(script.sees(path, fresh) for script in self._scripts(fresh))
+        }
 
     def _results(self, tests: WrittenTests, fresh: Fresh, own: set[str]) -> _Results:
         """The project's `own` tests do not count, and nor do those that differ when run again."""

@@ -232,3 +232,16 @@ def test_what_its_tests_leave_behind_reaches_no_other_script(project, script):
 
     assert (run["verdict"], list(run["shortfalls"])) == ("confirmed", ["1"])
     assert project.read("test_half.py") == halving.files()["test_half.py"]
+
+
+def test_a_change_that_two_profiles_cover_is_challenged_once(project, script):
+    writing(script, SOUND)
+    challenging(script, VARIED)
+    other = "{paths: [half.py], evaluator: python3 -m unittest -v test_half}"
+    own = "{paths: [half.py], iterations: 1}"
+    project.write(halving.files())
+
+    run = project.run("own", base=MEND, config=f"profiles: {{own: {own}, other: {other}}}")
+
+    assert (run["verdict"], len(script.asked("submit_tests"))) == ("confirmed", 1)
+    assert "Left to the run's own challenge" in project.said
