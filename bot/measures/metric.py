@@ -225,8 +225,14 @@ class Metric(Measure[Samples]):
             noisy=paired_test.is_noisy(*map(self.samples, self.run.candidates)),
             earlier=(self.samples(fresh.old), self.samples(fresh.new)),
         )
-        said = paired_test.describe(result, self.unit or "")
-        return Finding(standing="better" if result.holds else "level", said=said)
+        return Finding(
+            standing="better" if result.holds else "level",
+            said=paired_test.describe(result, self.unit or ""),
+            change=f"metric {self._amount(result.old)} → {self._amount(result.new)}",
+        )
+
+    def _amount(self, value: float) -> str:
+        return f"{value:g} {self.unit or ''}".strip()
 
     def _no_loss(self, fresh: Fresh) -> Finding:
         """One unlucky sample does not make it worse, and a few lucky ones do not clear it."""

@@ -9,6 +9,7 @@ from bench.noise import NOISES
 from bench.simulation import CRITERIA, World, guarded_mend, noisy_judge, noisy_metric, play
 from bot.loop.stop_rules import lands_by_itself
 from bot.measures.ranking import compare
+from bot.report.wording import headline
 from bot.sandbox.finished import Finished
 from tests.support.script import prose
 
@@ -318,3 +319,19 @@ def test_the_result_never_ranks_below_the_seed(table, keys):
 def test_a_noisy_metric_holds_a_mend_that_clearly_costs_it_and_seldom_another():
     assert guarded_mend(20, 3) == 0
     assert guarded_mend(20, 0) >= 0.9
+
+
+def test_the_headline_gives_the_metric_as_it_was_measured_afresh():
+    def execute(_, version):
+        is_in_the_search = not has_begun
+        return Finished(0, f"m={10 * version + 100 * is_in_the_search}", "")
+
+    def listen(event):
+        has_begun.extend([event] * (getattr(event, "phase", "") == "confirming"))
+
+    has_begun = []
+    world = World(lambda *_: 5, execute, listen)
+
+    run = play(world, evaluator="check", metric={"pattern": r"m=(\d+)"}, iterations=1)
+
+    assert "Confirmed gain: metric 0 → 10" in headline(run)
