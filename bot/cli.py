@@ -111,7 +111,9 @@ def run(
         str | None, Option(metavar="REF", help="For the gate, in place of the default branch.")
     ] = None,
     judge: Annotated[str | None, Option(help="auto, single or board.")] = None,
-    guidance: Annotated[str, Option(help="What you want, in plain words.")] = "",
+    guidance: Annotated[
+        list[str] | None, Option(help="What you want, in plain words; once for each wish.")
+    ] = None,
     plan: Annotated[
         bool, Option("--plan", help="Show the criteria and the cost, and end.")
     ] = False,
@@ -138,7 +140,7 @@ def run(
         config=config,
         keys={key: value for key, value in keys.items() if value is not None},
         base=base,
-        guidance=guidance,
+        guidance="\n\n".join(guidance or ()),
         continues=more is not None,
         only_plans=plan,
         is_interactive=interactive,

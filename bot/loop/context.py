@@ -34,7 +34,7 @@ class LoopContext(Instruments):
         self.halt.check()
 
     def judgement(self, run: Run, candidate: Candidate) -> Judgement:
-        self.announce(run, "judging")
+        self.announce(run, "judging again" if run.find(candidate.id) else "judging")
         audience = Audience("judge", self.measures(run), room_for(self.reader))
         return judge(self.reader, Entry(run, self.boundary, candidate, audience))
 

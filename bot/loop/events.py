@@ -6,7 +6,15 @@ from typing import Literal
 
 from bot.run.state import Run
 
-Phase = Literal["setting up", "generating", "evaluating", "running cases", "judging", "confirming"]
+Phase = Literal[
+    "setting up",
+    "generating",
+    "evaluating",
+    "running cases",
+    "judging",
+    "judging again",
+    "confirming",
+]
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def reason_to_stop(run: Run) -> str | None:
     is_sent_back = run.head_shortfall and run.head_shortfall.goes_back
     if judged and not (owes_work or is_sent_back or failure(run, run.head)):
         if meets_until(run):
-            return "`until` was met."
+            return "The bar that `until` sets is met."
         is_mended = has_tried and failure(run, run.baseline) and needs_tests(run.brief.guidance)
         if is_mended and run.options.until is None:
             return "The checks pass, as was asked."

@@ -102,12 +102,12 @@ def caveats(run: Run) -> list[str]:
 
 def activity(run: Run, phase: Phase) -> str:
     n = len(run.iterations)
-    if phase == "setting up":
-        return "Setting up"
+    if phase in ("setting up", "running cases"):
+        return phase.capitalize()
     if phase == "confirming":
         return "Confirming the gain"
-    if phase == "running cases":
-        return "Running cases"
+    if phase == "judging again":
+        return "Judging an earlier version again"
     if n > run.planned:
         return f"{phase.capitalize()} the best so far"
     return f"{phase.capitalize()} " + (f"iteration {n} of {run.planned}" if n else "the seed")
@@ -130,7 +130,8 @@ def spend(run: Run) -> str:
         f"{usage.all_input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out",
         cost,
     )
-    return " · ".join(parts)
+    since = f"; ${usage.cost_usd - run.spent_before:.2f} of that by this command"
+    return " · ".join(parts) + (since if run.spent_before else "")
 
 
 def subject(run: Run) -> str:

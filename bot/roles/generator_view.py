@@ -17,7 +17,7 @@ _LIKELIEST_FILES = 3
 _ROOM_FOR_A_MEND = 40_000  # characters, unless those files take more
 _ONLY_THE_TASK = (
     "Scripts decide here, and the change may land unread. Make only the edits that the task needs, "
-    "and hold those to the criteria. Leave any other fault, even a typo. Name it in `questions`."
+    "and hold those to any criteria. Leave any other fault, even a typo. Name it in `questions`."
 )
 _OWN_MOVE = (
     "The judge's advice on this version was tried and gained nothing. Choose the next move "
@@ -47,7 +47,9 @@ def assignment(run: Run, boundary: Boundary, audience: Audience) -> str:
         section("You may add files under:", "paths", "\n".join(boundary.directories)),
         "You may add files of tests, where the project keeps its own." * boundary.may_add_tests,
         section(
-            "In these, only add lines, or change imports:", "paths", "\n".join(boundary.growing)
+            "In these, only add lines (in a table of cases, at its end), or change imports:",
+            "paths",
+            "\n".join(boundary.growing),
         ),
         f"The editable text has {boundary.size(head.files):,} characters. "
         f"A candidate with more than {limit:,} is discarded unread.",

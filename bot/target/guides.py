@@ -9,9 +9,10 @@ from bot.target.sections import is_prose
 
 GUIDE_CHARACTERS = 24_000  # for all of them together
 GUIDES = 5
+USUAL_FOLDERS = ("", "doc/", "docs/", ".github/")
 
 _USUAL_NAME = re.compile(
-    r"(?:docs?/|\.github/)?"
+    f"(?:{'|'.join(map(re.escape, USUAL_FOLDERS))})"
     r"(?:(?:(?:code|coding|docs?|writing|editorial)[-_ ]?)?style(?:[-_ ]?guide)?"
     r"|writing(?:[-_ ]?guide(?:lines)?)?|voice[-_ ]and[-_ ]tone)(\.\w+)?",
     re.IGNORECASE,
@@ -23,11 +24,11 @@ def guide_paths(tree: Tree, options_guides: Sequence[str]) -> list[str]:
 
     Read them through a `View`, since a pattern may also match a file that is hidden.
     """
-    is_guide = compile_patterns(options_guides).match_file if options_guides else _has_usual_name
+    is_guide = compile_patterns(options_guides).match_file if options_guides else has_usual_name
     found = (path for path in filter(is_guide, tree.kinds) if tree.kinds[path] is EntryType.FILE)
     return sorted(found, key=lambda path: (path.count("/"), path))[:GUIDES]
 
 
-def _has_usual_name(path: str) -> bool:
+def has_usual_name(path: str) -> bool:
     name = _USUAL_NAME.fullmatch(path)
     return name is not None and (not name[1] or is_prose(path))

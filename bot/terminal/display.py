@@ -59,7 +59,7 @@ def trajectory(run: Run) -> RenderableType:
 def report(console: Console, *blocks: Block) -> None:
     has_colour = console.color_system is not None
     for part in (part for block in blocks for part in _shown(block, has_colour)):
-        console.print(Group("", part))
+        console.print(Group("", part), crop=False)
 
 
 def _shown(block: Block, has_colour: bool) -> Iterator[RenderableType]:
@@ -96,4 +96,5 @@ def _difference(before: Files, after: Files, has_colour: bool) -> Iterator[Rende
             yield Text.assemble(shown, words)
         if not found:
             lines = printable(patch(old, new)).removesuffix("\n")
-            yield Syntax(lines, "diff", theme="ansi_dark", word_wrap=True)
+            coloured = Syntax(lines, "diff", theme="ansi_dark", word_wrap=True)
+            yield coloured if has_colour else Text(lines, overflow="ignore", no_wrap=True)

@@ -18,13 +18,14 @@ from bot.markup import first_few
 from bot.model.providers import connect
 from bot.model.transport import Transport
 from bot.run.candidate import digest
-from bot.run.permissions import asks_to_add_tests
+from bot.run.permissions import WHERE_TESTS_GO, asks_to_add_tests
 from bot.run.state import Run
 from bot.sandbox.paths import secret_paths
 from bot.secret_files import is_credential
 from bot.settings import Settings
 from bot.stored.format import parse_run
 from bot.target.boundary import Boundary, open_boundary
+from bot.target.guides import USUAL_FOLDERS, guide_paths, has_usual_name
 from bot.target.protection import EARLIER, is_test_code
 from bot.target.selection import Wanted, choose_profile, choose_target, matching
 from bot.terminal.check import find_config, read_config
@@ -98,7 +99,7 @@ def with_new_tests_as_words(order: LocalOrder, root: Path) -> LocalOrder:
     others = [name for name in order.paths if name not in new]
     if not (new and others and asks_to_add_tests(order.guidance)):
         return order
-    where = f"Put them in {first_few(list(new.values()), len(new))}."
+    where = f"{WHERE_TESTS_GO} {first_few(list(new.values()), len(new))}."
     return replace(order, paths=others, guidance=f"{order.guidance.rstrip('. ')}. {where}")
 
 
@@ -124,7 +125,16 @@ def located_keys(order: LocalOrder, root: Path) -> dict[str, object]:
 def named_files(project: Project, selection: Selection, options: Options) -> Sequence[str]:
     """These count even if git does not track them."""
     paths = selection.paths or matching(options, LocalTree(project.root, ["."]).kinds)
-    return [*paths, *filter(None, [options.cases_file])]
+    return [*paths, *filter(None, [options.cases_file]), *_guides(project.root, options)]
+
+
+def _guides(root: Path, options: Options) -> list[str]:
+    """Only patterns call for a walk of the whole project. `.gitignore` holds either way."""
+    if options.guides:
+        return guide_paths(LocalTree(root, ["."]), options.guides)
+    nearby = (folder + it.name for folder in USUAL_FOLDERS for it in (root / folder).glob("*"))
+    usual = filter(has_usual_name, nearby)
+    return [path for path in usual if path in LocalTree(root, ()).files_under(path)]
 
 
 def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun:

@@ -24,6 +24,7 @@ from bot.terminal.display import text
 from bot.terminal.new_run import Project, Selection, new_run, open_project
 from bot.terminal.progress import in_progress
 
+_LINES_OF_A_FAILURE = 15
 _SIGHTS = {
     "seen": "The scripts see the target.",
     "unseen": "The scripts do not see the target.",
@@ -86,4 +87,6 @@ def _findings(run: Run) -> Iterator[str]:
     yield _SIGHTS[run.sight or "unknown"] if run.options.preflight else "`preflight` is off."
     yield from run.notices if run.sight == "unseen" else ()
     if failed := failure(run, seed):
-        yield f"A run would start from this failure:\n{display.shortened(failed)}"
+        first, *lines = failed.strip().split("\n")
+        ending = display.shortened("\n".join([first, *lines[-_LINES_OF_A_FAILURE:]]))
+        yield f"A run would start from this failure:\n{ending}"

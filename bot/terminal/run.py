@@ -40,7 +40,7 @@ from bot.terminal.order import LocalOrder
 from bot.terminal.output_lock import locked
 from bot.terminal.progress import in_progress
 
-_WORDS = HostWords(to_draft_cases="`--cases draft`", to_answer="`--more 3 --guidance …`")
+_WORDS = HostWords(to_draft_cases="`--cases draft`", to_answer="`--more 1 --guidance …`")
 
 
 def run_locally(order: LocalOrder, settings: Settings, environ: Mapping[str, str]) -> int:

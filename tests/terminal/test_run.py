@@ -153,6 +153,43 @@ def test_guidance_becomes_instructions_and_criteria_come_from_flags(project, scr
     assert (brief["guidance"], brief["guides"]) == ("", {"STYLE.md": "No exclamation marks.\n"})
 
 
+@pytest.mark.parametrize(
+    ("path", "config", "is_read"),
+    [
+        ("STYLE.md", "", True),
+        ("docs/writing.md", "", False),
+        ("house/rules.md", "guides: house/", True),
+        ("house/rules.md", "", False),
+    ],
+)
+def test_a_style_guide_need_not_be_tracked_unless_it_is_ignored(
+    project, script, path, config, is_read
+):
+    project.write({".gitignore": "writing.md\n", "docs/a.md": "", "house/a.txt": ""})
+    (project.root / path).write_text("No exclamation marks.\n")
+
+    run = project.run("pitch.md", config=f"iterations: 0\n{config}")
+
+    assert (path in run["brief"]["guides"]) == is_read
+
+
+def test_each_guidance_is_an_instruction(project, script):
+    wishes = ("--guidance", "Be brief.", "--guidance", "Be kind.")
+
+    run = project.run("pitch.md", *wishes, config="iterations: 1")
+
+    assert [it["text"] for it in run["brief"]["instructions"]] == ["Be brief.", "Be kind."]
+
+
+def test_a_diff_in_a_log_keeps_its_long_lines(project, script):
+    line = "A pitch that goes on " + "and on " * 30
+    project.write({"pitch.md": f"{line}.\n"})
+
+    project.run("pitch.md", config="iterations: 1")
+
+    assert f"{line}." in simmer("run", "--more", "1").stdout
+
+
 def test_a_plan_shows_the_cost_and_writes_nothing(project, model):
     result = simmer("run", "pitch.md", "--plan", "--candidates", "2")
 
