@@ -67,7 +67,7 @@ def test_a_gain_in_other_fields_does_not_hide_the_loss_of_a_value(
 
     assert standing(run) == ("guards" if loses_food else "confirmed")
     assert (f"went {len(meals)} → 0 of {len(meals)}" in project.said) == loses_food
-    assert ('want “kind: "food"”' in project.said) == bool(loses_food and shown_meals)
+    assert ("want “kind: food”" in project.said) == bool(loses_food and shown_meals)
 
 
 SCRIPTED = f"{CONFIG}score: sh score.sh\n"
@@ -142,3 +142,42 @@ def test_a_score_script_gets_a_list_of_one_as_it_is(scored):
     scored.run("pitch.md", "--iterations", "0", base=SCRIPTED)
 
     assert "100% (1 of 1)" in scored.said
+
+
+LENIENT = """\
+import json, sys
+given = json.load(sys.stdin)
+wanted = "outage" if "outage" in str(given["case"]["expected"]) else "slip"
+print(0.9 if wanted in given["reply"] else 0.6)
+"""
+
+
+@pytest.mark.parametrize("loses_it", [True, False])
+@pytest.mark.parametrize(
+    ("form", "fence", "config"),
+    [
+        (lambda label, n: label, "{}", "score: python3 score.py"),
+        (lambda label, n: {"label": label, "n": n}, "```json\n{}\n```", "score: python3 score.py"),
+        (lambda label, n: {"labels": [label, f"team {n}"]}, "{}", ""),
+    ],
+    ids=["partial credit", "a field under a script", "an item of a list"],
+)
+def test_no_way_of_scoring_hides_a_lost_answer(project, script, form, fence, config, loses_it):
+    def under_test(question):
+        n = int(re.search(r"\d+", question.text)[0])
+        is_changed = "change" in json.dumps(question.request["system"])
+        label = "slip" if is_changed and (n % 9 or loses_it) else "outage"
+        answer = form(label, n)
+        return fence.format(answer if answer == label else json.dumps(answer))
+
+    script.model.answers[""] = under_test
+    rows = (
+        {"input": f"ticket {n}", "expected": form("slip" if n % 9 else "outage", n)}
+        for n in range(45)
+    )
+    project.write({"cases.jsonl": "\n".join(map(json.dumps, rows)), "score.py": LENIENT})
+
+    run = project.run(base=CONFIG, config=f"candidates: 1\n{config}")
+
+    assert standing(run) == ("guards" if loses_it else "confirmed")
+    assert ("went 5 → 0 of 5" in project.said) == loses_it

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt, spawn
 from bot.evaluate.cases.case import Case, CaseAnswer, CaseError, Mark, NotReached
-from bot.evaluate.cases.grading import Grade, Script, mark, right_fields
+from bot.evaluate.cases.grading import Grade, Script, mark, right_parts
 from bot.evaluate.cases.results import CaseResult, CaseStatus, Figures
 from bot.markup import head_and_tail
 
@@ -69,7 +69,7 @@ class CaseCalls:
         except CaseError as error:
             return _stored("errored", reply, str(error))
         result = _stored("passed" if found.score == 1 else "failed", reply, found.why)
-        right = right_fields(case, reply) if 0 < found.score < 1 else ()
+        right = () if lack or found.score == 1 else right_parts(case, reply)
         figures = Figures(found.score, answer.usd, answer.seconds, right)
         trace = _storable(answer.trace, _TRACE_CHARACTERS)
         return replace(result, non_answer=lack, figures=figures, trace=trace)

@@ -52,27 +52,30 @@ def earns_by_fields(case: Case) -> bool:
     return any(map(_wanted_fields, case.assertions))
 
 
-def wanted_values(case: Case) -> list[str]:
-    """Each field with its value, of every object that would pass."""
-    objects = (it for assertion in case.assertions for it in _wanted_fields(assertion))
-    return sorted({value for fields in objects for value in _values(fields)})
+def wanted_parts(case: Case) -> list[str]:
+    """Of every answer that would pass."""
+    assertions = (it for it in case.assertions if it.kind in ("expected", SCRIPT))
+    return sorted({part for it in assertions for value in it.values for part in _parts(value)})
 
 
-def right_fields(case: Case, reply: str) -> tuple[int, ...]:
+def right_parts(case: Case, reply: str) -> tuple[int, ...]:
     """By their places among the wanted ones, which tell nothing of a held-back case."""
-    values = wanted_values(case)
-    given = _values(_fields(reply)) if values else set()
-    return tuple(n for n, value in enumerate(values) if value in given)
+    inner = reply[reply.find("{") : reply.rfind("}") + 1]  # a script may look past a code fence
+    given = {folded(part) for text in {reply, inner} for part in _parts(text)}
+    return tuple(n for n, part in enumerate(wanted_parts(case)) if folded(part) in given)
 
 
-def _values(fields: _Fields) -> set[str]:
-    def text(value: Any) -> str:
-        is_number = isinstance(value, tuple)
-        return json.dumps(
-            value[0] if is_number else value, default=float, ensure_ascii=False, sort_keys=True
-        )
-
-    return {f"{'.'.join(path)}: {text(value)}" for path, value in fields.items()}
+def _parts(answer: str) -> list[str]:
+    """An object's fields with their values and a list's items, or else the answer itself."""
+    whole = _json_value(answer)
+    named = {"": whole} if isinstance(whole, list) else {}
+    named |= {f"{'.'.join(path)}: ": value for path, value in _fields(answer).items()}
+    return [
+        name + (f"{float(item[0]):.15g}" if isinstance(item, tuple) else str(item))
+        for name, value in named.items()
+        for item in (value if isinstance(value, list) and value else [value])
+        if not (item and isinstance(item, list | dict))
+    ] or [answer]
 
 
 def wanted_names(cases: Iterable[Case]) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.evaluate.cases.case import Case
-from bot.evaluate.cases.grading import PROMPTFOO, folded, wanted, wanted_values
+from bot.evaluate.cases.grading import folded, wanted, wanted_parts
 from bot.evaluate.cases.results import ERRORS, CaseResults
 from bot.evaluate.cases.runner import CaseRunner
 from bot.markup import one_line
@@ -17,21 +17,21 @@ _CASES_TO_RUN = 20
 class _Want(NamedTuple):
     case: Case
     answer: str
-    field: int | None = None  # its place among the case's `wanted_values`
+    part: int | None = None  # its place among the case's `wanted_parts`
 
     def earned(self, results: CaseResults) -> float:
         score, figures = results.score(self.case.id), results.figures(self.case.id)
-        if self.field is None:
+        if self.part is None:
             return score
-        return score == 1 or bool(figures and self.field in figures.right_fields)
+        return score == 1 or bool(figures and self.part in figures.right_parts)
 
 
 def lost_answer(runner: CaseRunner, old: str, new: str) -> str:
     """An answer that several cases want, which `old` often gives and `new` mostly loses."""
-    by_answer: dict[str, dict[str, _Want]] = defaultdict(dict)
+    by_answer: dict[tuple[bool, str], dict[str, _Want]] = defaultdict(dict)
     for case in (*runner.shown, *runner.held_back):
         for want in _wants(case):
-            by_answer[folded(want.answer)].setdefault(case.id, want)
+            by_answer[want.part is None, folded(want.answer)].setdefault(case.id, want)
     results = runner.results(old), runner.results(new)
     for wants in ([*it.values()] for it in by_answer.values() if len(it) >= _CASES_OF_AN_ANSWER):
         _, before, after = _tally(wants, *results)
@@ -48,11 +48,9 @@ def lost_answer(runner: CaseRunner, old: str, new: str) -> str:
 
 
 def _wants(case: Case) -> Iterator[_Want]:
-    """Its whole answer, each of several that would pass, and each field's value."""
+    """Its score, and each part of its answer, which no partial credit makes up for."""
     yield _Want(case, wanted(case))
-    for assertion in (it for it in case.assertions if it.kind != PROMPTFOO):
-        yield from (_Want(case, value) for value in assertion.values)
-    yield from (_Want(case, value, n) for n, value in enumerate(wanted_values(case)))
+    yield from (_Want(case, part, n) for n, part in enumerate(wanted_parts(case)))
 
 
 def _tally(wants: list[_Want], old: CaseResults, new: CaseResults) -> tuple[int, float, float]:

@@ -23,7 +23,7 @@ class Figures:
     score: float
     usd: float
     seconds: float
-    right_fields: tuple[int, ...] = ()  # of an object that is right in part
+    right_parts: tuple[int, ...] = ()  # of the wanted answer, if the reply did not pass
 
 
 @dataclass(frozen=True)
