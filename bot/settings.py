@@ -54,6 +54,7 @@ WordList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry"]
 SandboxMode = Literal["on", "warn", "off"]
 ModelApi = Literal["anthropic", "openai"]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 EndpointName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
 
 
@@ -63,7 +64,7 @@ class Endpoint(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     api: Annotated[ModelApi, BeforeValidator(_lower)]
-    url: Annotated[str, AfterValidator(_web_address)] | None = None
+    url: WebAddress | None = None
     key_env: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
 
 
@@ -103,6 +104,7 @@ class Settings(BaseSettings):
     anthropic_federation_rule_id: str | None = Field(
         None, validation_alias="ANTHROPIC_FEDERATION_RULE_ID"
     )
+    openai_base_url: WebAddress | None = Field(None, validation_alias="OPENAI_BASE_URL")
     provider: Annotated[Provider, BeforeValidator(_lower)] = "anthropic"
     model: str | None = None
     endpoints: Annotated[dict[EndpointName, Endpoint], NoDecode, BeforeValidator(_from_json)] = {}
@@ -232,4 +234,4 @@ def load_settings(env_file: Path | None = ENV_FILE) -> Settings:
 
 def _place(location: tuple[int | str, ...]) -> str:
     name, *path = map(str, location)
-    return f"`SIMMER_{name.upper()}`" + (f", at `{'.'.join(path)}`" if path else "")
+    return f"`{SETTING_NAMES[name]}`" + (f", at `{'.'.join(path)}`" if path else "")

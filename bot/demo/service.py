@@ -15,7 +15,7 @@ _STARTUP_SECONDS = 120
 
 
 def without_accounts(environ: Mapping[str, str]) -> dict[str, str]:
-    foreign = ("ANTHROPIC_", "GITHUB_", "SIMMER_", "DBOS_")
+    foreign = ("ANTHROPIC_", "OPENAI_", "GITHUB_", "SIMMER_", "DBOS_")
     kept = {name: value for name, value in environ.items() if not name.upper().startswith(foreign)}
     return kept | dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost")
 

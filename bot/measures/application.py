@@ -24,7 +24,7 @@ _CRASHES_TRACED = 3
 class Application(Unranked[None]):
     """The cases' record holds what it goes by, since that grows with every case that is run."""
 
-    KEY, TITLE = "application", "Application"
+    KEY, TITLE = "application", "Application's models"
     PROMPTS = (*Cases.PROMPTS, "application")
 
     def applies(self) -> bool:

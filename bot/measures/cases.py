@@ -117,7 +117,8 @@ class Cases(Measure[CasesRecord]):
         found, options = self.on_held_back(fresh), self.options
         is_tolerated = options.goal != "quality" and found.is_within(options.tolerance)
         standing: Standing = "level"
-        counts, why = found.counts, "the held-back cases do not show it"
+        counts = found.counts
+        why = f"the held-back cases {'got worse' if counts.rise < 0 else 'do not show it'}"
         if not (decides or is_tolerated) and counts.is_worse:
             standing, why = "worse", f"the {counts.noun} on cases went {counts.rates}"
         elif (found.shows_gain or not decides) and (lost := lost_answer(self.runner, old, new)):

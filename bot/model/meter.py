@@ -132,7 +132,8 @@ class Meter:
             self.notify(
                 f"The price of `{spec.name}` is not known, so a million tokens count as "
                 f"${UNKNOWN_RATE.input:g} in and ${UNKNOWN_RATE.output:g} out. "
-                "`SIMMER_MODELS` can give its price."
+                "`SIMMER_MODELS` can give its price: "
+                f'`{{"{spec.name}": {{"input_usd": 1, "output_usd": 5}}}}`.'
             )
         with self._changed:
             self.usage += usage

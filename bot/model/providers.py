@@ -35,7 +35,8 @@ def connect(settings: Settings, in_terminal: bool = False) -> Transport:
     """Refuses if no model at all can be reached. In a terminal, `openai:` needs only its key."""
     endpoints, keys = dict(settings.endpoints), settings.endpoint_keys
     if in_terminal:
-        endpoints.setdefault("openai", Endpoint(api="openai", key_env="OPENAI_API_KEY"))
+        usual = Endpoint(api="openai", url=settings.openai_base_url, key_env="OPENAI_API_KEY")
+        endpoints.setdefault("openai", usual)
     router = _Router(settings, endpoints)
     if not settings.endpoints and not (in_terminal and "OPENAI_API_KEY" in keys):
         router.client(_DEFAULT_PROVIDER)

@@ -144,7 +144,7 @@ def test_case_model_answers_in_the_place_of_the_application_s_own(application, p
     application.run(f"{FUNCTION}case_model: claude-haiku-4-5\n", "--iterations", "0")
 
     assert {asked.request["model"] for asked in provider.asked} == {"claude-haiku-4-5"}
-    assert "Application: It called claude-haiku-4-5" in application.project.said.replace("`", "")
+    assert "models: It called claude-haiku-4-5" in application.project.said.replace("`", "")
 
 
 def test_with_cost_as_the_goal_a_smaller_model_wins(application):
@@ -189,6 +189,16 @@ def test_the_preflight_names_what_is_wrong_before_any_call(
 
     assert said.replace("`", "") in refused(application, FUNCTION).replace("`", "")
     assert provider.asked == model.exchanges == []
+
+
+@pytest.mark.parametrize("kind", ["", "@classmethod"])
+def test_a_method_can_be_the_function(application, provider, kind):
+    method = f"    {kind}\n    def route(self, ticket):\n        return answer(ticket)\n"
+    application.project.write({"app/desk.py": f"from .main import answer\nclass Desk:\n{method}"})
+
+    application.run("function: app/desk.py:Desk.route\n", "--iterations", "0")
+
+    assert len(provider.asked) == CASES
 
 
 def test_a_case_that_crashes_is_listed_with_the_error(application):

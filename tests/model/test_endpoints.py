@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import subprocess
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -143,6 +144,17 @@ def test_only_a_terminal_reaches_openai_by_its_key_alone(monkeypatch):
     transport.check("openai:gpt-4o")
     assert transport.describe("openai:gpt-4o").price(Tokens(1000)).cost_usd == pytest.approx(0.0025)
     assert not transport.describe("openai:o3").has_temperature
+
+
+def test_a_terminal_sends_openai_s_key_where_the_user_s_own_sdk_would(
+    caller_of, environment, model, calls
+):
+    environment(OPENAI_API_KEY=model.key, OPENAI_BASE_URL=model.endpoint("openai")["url"])
+    transport = connect(load_settings(), in_terminal=True)
+
+    replace(caller_of("openai:small"), transport=transport).complete("", "Hi", 5)
+
+    assert [call.headers["authorization"] for call in calls] == [f"Bearer {model.key}"]
 
 
 def test_a_workload_s_identity_stands_in_for_a_key(caller_of, environment, model, calls, tmp_path):

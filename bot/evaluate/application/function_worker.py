@@ -37,7 +37,10 @@ def load(place: str) -> Any:
     # A directory without `__init__.py` can be a package too.
     top = here if root == path.parent and is_importable else root
     parts = [part for part in path.relative_to(top).with_suffix("").parts if part != "__init__"]
-    return functools.reduce(getattr, name.split("."), importlib.import_module(".".join(parts)))
+    *owners, last = name.split(".")
+    owner: Any = functools.reduce(getattr, owners, importlib.import_module(".".join(parts)))
+    is_a_method = inspect.isclass(owner) and inspect.isfunction(inspect.getattr_static(owner, last))
+    return getattr(owner() if is_a_method else owner, last)
 
 
 def call(function: Callable[..., Any], inputs: dict[str, Any]) -> Any:

@@ -23,7 +23,7 @@ from bot.gateway import trace
 from bot.gateway.session import CallSeen, Session
 from bot.gateway.upstream import Upstream
 from bot.git.files import Files, Tree
-from bot.markup import counted, one_line
+from bot.markup import code, counted, one_line
 from bot.model.transport import ModelUnavailable
 from bot.model.usage import Usage
 from bot.sandbox.runner import Checkout, SandboxedRunner, SetupFailure
@@ -138,7 +138,8 @@ class ApplicationUnderTest:
             if faults.count(attempt.fault) == _FAULTS_TO_LOOK_AT:
                 break
         if faults:
-            failed = f"{key} failed before it made a call through the gateway."
+            cause = code(one_line(faults[-1].strip().rpartition("\n")[2], 300))
+            failed = f"{key} failed before it made a call through the gateway: {cause}."
             raise SetupFailure(f"{failed} {_ONLY_THE_GATEWAY}", faults[-1])
         raise SetupFailure(
             f"{key} made no call through the gateway on {counted(len(cases), 'case')}. "

@@ -203,7 +203,8 @@ def conclude(
     if counts.rise <= 0:
         said.append("That is no gain.")
     elif exposure or not shows_gain:
-        said += [f"It takes p ≤ {level:.2g} to confirm."] * (share > 0)
+        after = f", since they have turned down {counted(misses, 'winner')}" * (misses > 0)
+        said += [f"It takes p ≤ {level:.2g} to confirm{after}."] * (share > 0)
         needed = _cases_needed(counts, share, level) if not exposed else None
         said += (
             [f"Confirming such a gain would take about {needed:,} real cases."] if needed else []

@@ -89,6 +89,10 @@ jobs:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           command: ${{ inputs.command || (github.event.action == 'labeled' && '/simmer') || '' }}
           pull-request: ${{ inputs.pull-request }}
+        # For an application that calls OpenAI, add that secret too, and these lines:
+        #   endpoints: '{"openai": {"api": "openai", "key_env": "OPENAI_API_KEY"}}'
+        # env:
+        #   OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
 
   unanswered:
     name: Say that the job ended early
