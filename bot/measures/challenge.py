@@ -30,8 +30,9 @@ class _Results:
     after: dict[str, TestStatus]
 
     def is_variation(self, name: str) -> bool:
-        patterns = (rf"(?<!\w){re.escape(it)}(?!\w)" for it in self.tests.variations)
-        return any(re.search(pattern, name) for pattern in patterns)
+        """A runner prints the parts of a name in another order than its report has them."""
+        given = ({*re.findall(r"\w+", it)} - {"py"} for it in self.tests.variations)
+        return any(words and words <= {*re.findall(r"\w+", name)} for words in given)
 
     def without(self, names: set[str]) -> "_Results":
         before, after = (
@@ -156,7 +157,7 @@ class Challenge(Unranked[None]):
             return Finding(standing="worse", said=said, why=why, is_private=was_told, tests=tests)
         if results.doubt:
             why = f"the challenge wrote tests, and {results.doubt}"
-            return Finding(standing="unknown", said="Its tests did not run.", why=why, tests=tests)
+            return Finding(standing="unknown", said="It proved nothing.", why=why, tests=tests)
         said = f"{passed} passed, which the generator had not seen."
         if results.failed:
             said += f" Not counted, as failing on both versions: {first_few(results.failed, 3)}."

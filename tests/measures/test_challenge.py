@@ -120,6 +120,21 @@ def test_its_tests_replace_no_file_and_must_vary_a_mended_test(project, script):
     assert run["verdict"] == "confirmed"
 
 
+@pytest.mark.parametrize(
+    ("name", "missing"),
+    [
+        ("test_seven (test_challenge.T.test_seven)", ""),
+        ("test_challenge.py::T::test_seven", ""),
+        ("test_eight", "unknown"),
+    ],
+)
+def test_a_variation_may_be_named_as_any_runner_prints_it(project, script, name, missing):
+    writing(script, SOUND)
+    challenging(script, VARIED | {"variations": [name]})
+
+    assert mend(project)["confirmation"]["missing"] == missing
+
+
 def test_it_can_be_turned_off(project, script):
     writing(script, SPECIAL_CASE)
 
