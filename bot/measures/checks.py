@@ -196,7 +196,7 @@ class Check(Measure[ScriptRun]):
             )
         if (earlier := self.of(old)) and (unclear := hidden(ran, earlier)):
             return unclear
-        is_whole = (suite and suite.total and not suite.incomplete) or ran.diagnostics
+        is_whole = (suite and suite.passed and not suite.incomplete) or ran.diagnostics
         is_ahead = self.of(old) is None or self.compare(new, old).lead > 0
         if is_whole or is_ahead or self._is_scored:
             return ""
@@ -210,7 +210,9 @@ class Check(Measure[ScriptRun]):
         if is_code and not self._has_tested(fresh, fails_only_when_run(path)):
             return False
         intact, damaged = fresh.probe(self.profile, path)
-        is_told_apart = not is_code and self.output(damaged) != self.output(intact)
+        # Output may differ by a timing alone, so it counts only where it is all that judges read.
+        is_read = self._is_shown_to_judges and self.options.mode == "runnable"
+        is_told_apart = is_read and not is_code and self.output(damaged) != self.output(intact)
         return is_told_apart or bool(self.compare(damaged, intact).loss)
 
     def why_blind(self, fresh: Fresh) -> str:

@@ -252,12 +252,15 @@ def test_one_judge_s_call_for_a_measurement_is_heard(project, script):
 @pytest.mark.parametrize(
     ("old", "new", "expected"), [("go()", "throw 1", "sight"), ("Hello", "Welcome", "confirmed")]
 )
-def test_judges_see_a_page_s_words_and_not_its_scripts(project, script, old, new, expected):
+@pytest.mark.parametrize("evaluator", ["", "evaluator: date +took%N\n"])
+def test_judges_see_a_page_s_words_and_not_its_scripts(
+    project, script, old, new, expected, evaluator
+):
     page = "<p>Hello</p><script>go()</script>\n"
     project.write({"a.html": page})
     config = write_in_turn(script, f"{page.replace(old, new)}change 1\n", path="a.html")
 
-    assert standing(project.run("a.html", config=config)) == expected
+    assert standing(project.run("a.html", config=config + evaluator)) == expected
 
 
 @pytest.mark.parametrize(
