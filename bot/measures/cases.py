@@ -99,8 +99,8 @@ class Cases(Measure[CasesRecord]):
         return Comparison.by(lead, loss)
 
     def has_room(self, candidate: Candidate) -> bool:
-        record = self.of(candidate)
-        return bool(record and record.results and record.results.failures)
+        results = record.results if (record := self.of(candidate)) else None
+        return any(it.status != "passed" for it in results.shown.values()) if results else False
 
     def on_held_back(self, fresh: Fresh) -> CaseConfirmation:
         old, new = self.version(fresh.old.files), self.version(fresh.new.files)

@@ -229,3 +229,19 @@ def test_a_pull_request_s_runs_share_their_tries_even_when_fresh(installed, prom
     page.ask("/simmer fresh=true")
 
     assert [len(page.record(run)["held_back_misses"]) for run in (1, 2)] == [1, 2]
+
+
+@pytest.mark.parametrize("is_rejected", [True, False])
+def test_a_case_that_ended_in_an_error_is_not_said_to_pass(prompted, script, is_rejected):
+    def under_test(question):
+        prompt, number = asked(question)
+        if is_rejected and "change" in prompt and number % 4 == 0:
+            return api_error(400, "invalid_request_error", "Blocked.")
+        return "right" if "change" in prompt else "wrong"
+
+    script.model.answers[""] = under_test
+    prompted.write({"cases.csv": table(TICKETS[:45])})
+
+    run = prompted.run(base=CONFIG)
+
+    assert ("passes every shown case" in run["ending"]) != is_rejected

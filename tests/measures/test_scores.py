@@ -159,8 +159,16 @@ print(0.9 if wanted in given["reply"] else 0.6)
         (lambda label, n: label, "{}", "score: python3 score.py"),
         (lambda label, n: {"label": label, "n": n}, "```json\n{}\n```", "score: python3 score.py"),
         (lambda label, n: {"labels": [label, f"team {n}"]}, "{}", ""),
+        (lambda label, n: {"issues": [{"label": label, "n": n}]}, "{}", ""),
+        (lambda label, n: f"{label}, team {n}", "{}", ""),
     ],
-    ids=["partial credit", "a field under a script", "an item of a list"],
+    ids=[
+        "partial credit",
+        "a field under a script",
+        "an item of a list",
+        "a field in a list",
+        "a row",
+    ],
 )
 def test_no_way_of_scoring_hides_a_lost_answer(project, script, form, fence, config, loses_it):
     def under_test(question):
@@ -168,7 +176,7 @@ def test_no_way_of_scoring_hides_a_lost_answer(project, script, form, fence, con
         is_changed = "change" in json.dumps(question.request["system"])
         label = "slip" if is_changed and (n % 9 or loses_it) else "outage"
         answer = form(label, n)
-        return fence.format(answer if answer == label else json.dumps(answer))
+        return fence.format(answer if isinstance(answer, str) else json.dumps(answer))
 
     script.model.answers[""] = under_test
     rows = (

@@ -1,9 +1,10 @@
 """What a reply scores on a case."""
 
 import json
+import re
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NoReturn
 
@@ -17,6 +18,8 @@ RUBRIC = "llm-rubric"
 SCRIPT = "score script"  # its values are the case's `expected`
 PROMPTFOO = "promptfoo"  # which grades the case itself; its values are the assertions and a hash
 _NOT_JSON = object()
+_BETWEEN_LABELS = re.compile(r"[,;|\n](?!\d)")
+_LABEL_CHARACTERS = 40
 _Fields = dict[tuple[str, ...], Any]
 
 
@@ -65,17 +68,21 @@ def right_parts(case: Case, reply: str) -> tuple[int, ...]:
     return tuple(n for n, part in enumerate(wanted_parts(case)) if folded(part) in given)
 
 
-def _parts(answer: str) -> list[str]:
-    """An object's fields with their values and a list's items, or else the answer itself."""
+def _parts(answer: str) -> Iterator[str]:
+    """Each value in it, however deep, with its field's name; or each label of a few in a row."""
     whole = _json_value(answer)
-    named = {"": whole} if isinstance(whole, list) else {}
-    named |= {f"{'.'.join(path)}: ": value for path, value in _fields(answer).items()}
-    return [
-        name + (f"{float(item[0]):.15g}" if isinstance(item, tuple) else str(item))
-        for name, value in named.items()
-        for item in (value if isinstance(value, list) and value else [value])
-        if not (item and isinstance(item, list | dict))
-    ] or [answer]
+    waiting = [("", whole if isinstance(whole, dict | list) else answer)]
+    while waiting:
+        name, value = waiting.pop()
+        if isinstance(value, dict) and value:
+            waiting += ((f"{name}.{key}".lstrip("."), inner) for key, inner in value.items())
+        elif isinstance(value, list) and value:
+            waiting += ((name, item) for item in value)
+        else:
+            text = f"{float(value[0]):.15g}" if isinstance(value, tuple) else str(value)
+            labels = [*filter(None, map(str.strip, _BETWEEN_LABELS.split(text)))]
+            is_a_row = labels and max(map(len, labels)) <= _LABEL_CHARACTERS
+            yield from (f"{name}: {it}" if name else it for it in (labels if is_a_row else [text]))
 
 
 def wanted_names(cases: Iterable[Case]) -> set[str]:
