@@ -26,7 +26,7 @@ class Tally:
     incomplete: bool = False
     stopped: bool = False
     hides_tests: bool = False
-    possible_retries: set[int] = field(default_factory=set)  # places in `tests`
+    may_vanish: set[int] = field(default_factory=set)  # places in `tests`
     failed_subtests: list[tuple[str, str]] = field(default_factory=list)  # by test and label
 
     def add_error(self, name: str) -> None:

@@ -21,10 +21,13 @@ def read_tap(lines: list[str]) -> Iterator[Tally]:
     points: list[TapPoint] = []
     planned, has_bailed_out = 0, False
     diagnostics_end = ""
+    only_if_failing: set[str] = set()  # as tape's `t.fail()` is
     # Among numbered points, an "ok" without a number is some other program's.
     is_numbered = any(map(_FIRST_POINT.match, lines))
     for line in lines:
         if diagnostics_end and line.startswith(diagnostics_end[:-3]):
+            if line.lstrip() == "operator: fail":
+                only_if_failing.update(name for _, name, _ in points[-1:])
             diagnostics_end = "" if line == diagnostics_end else diagnostics_end
             continue
         diagnostics_end = ""
@@ -38,6 +41,7 @@ def read_tap(lines: list[str]) -> Iterator[Tally]:
             has_bailed_out = True
     if points or has_bailed_out:
         tally = tally_of(points)
+        tally.may_vanish = {n for n, it in enumerate(tally.tests) if it[0] in only_if_failing}
         if has_bailed_out or sum(indent == 0 for indent, _, _ in points) < planned:
             tally.add_error("the TAP plan")
             tally.stopped = True

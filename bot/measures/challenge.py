@@ -21,6 +21,7 @@ from bot.run.candidate import Candidate
 from bot.run.findings import Finding, WrittenTests
 
 _OUTPUT_CHARACTERS = 4_000
+_COUNTED = re.compile(r" \(\d+\)$")
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,7 @@ class _Results:
     after: dict[str, TestStatus]
 
     def is_variation(self, name: str) -> bool:
-        """A runner prints the parts of a name in another order than its report has them."""
-        given = ({*re.findall(r"\w+", it)} - {"py"} for it in self.tests.variations)
-        return any(words and words <= {*re.findall(r"\w+", name)} for words in given)
+        return any(_is_called(name, it) for it in self.tests.variations)
 
     def without(self, names: set[str]) -> "_Results":
         before, after = (
@@ -60,6 +59,9 @@ class _Results:
     @property
     def unmended(self) -> list[str]:
         """Any other test that fails on both versions says nothing about the change."""
+        names = {*self.before, *self.after}
+        if not all(any(_is_called(name, it) for name in names) for it in self.tests.variations):
+            return self.failed  # any of which may be the variation that was misnamed
         return [name for name in self.failed if self.is_variation(name) or name not in self.before]
 
     @property
@@ -90,7 +92,7 @@ class Challenge(Unranked[None]):
         old, new = fresh.pairs(self.profile)[-1]
         checks = [it for it in scripts if isinstance(it, Check)]
         suites = (check.suite(one) for check in checks for one in (old, new))
-        own = {name for suite in suites if suite for name in suite.results}
+        own = _distinctive({name for suite in suites if suite for name in suite.results})
         # The generator may have seen these, so passing them is not enough.
         for tests in self.run.counterexamples.get(self.name, ()):
             if (found := self._finding(self._results(tests, fresh, own))).standing == "worse":
@@ -186,6 +188,17 @@ class Challenge(Unranked[None]):
         reader = self.instruments.reader
         fact = "Runs tests that a model writes to break the change (`challenge`)."
         return Estimate(forecast.calls(reader, 1, 0.5), forecast.calls(reader, 3, 0.5), (fact,))
+
+
+def _is_called(name: str, given: str) -> bool:
+    """A runner prints the parts of a name in another order than its report has them."""
+    words = {*re.findall(r"\w+", given)} - {"py"}
+    return bool(words) and words <= {*re.findall(r"\w+", name)}
+
+
+def _distinctive(names: set[str]) -> set[str]:
+    """A name that several tests share, such as a default message, may be a new test's too."""
+    return {name for name in names if f"{_COUNTED.sub('', name)} (2)" not in names}
 
 
 def _is_mended(check: Check, new: Candidate, old: Candidate) -> bool:

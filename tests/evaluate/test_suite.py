@@ -255,6 +255,13 @@ def test_a_new_row_may_renumber_the_rest_of_a_table(moved):
     assert bool(regression(Suite(results, all_named=True), old)) == (moved == "failed")
 
 
+@pytest.mark.parametrize("operator", ["fail", "equal"])
+def test_only_a_point_that_is_printed_for_a_failure_alone_may_go(operator):
+    old = read_suite(f"1..2\nok 1 a\nnot ok 2 b\n  ---\n    operator: {operator}\n  ...\n")
+
+    assert bool(regression(read_suite("1..1\nok 1 a\n"), old)) == (operator == "equal")
+
+
 def test_fewer_failures_is_progress_and_more_tests_is_not():
     assert progress(Suite(passed=2), Suite(passed=1, failed=1)) > 0
     assert progress(Suite(passed=3), Suite(passed=2)) == 0

@@ -198,7 +198,7 @@ def test_a_method_can_be_the_function(application, provider, kind):
 
     application.run("function: app/desk.py:Desk.route\n", "--iterations", "0")
 
-    assert len(provider.asked) == CASES
+    assert len(provider.asked) == 2 * CASES  # it has two steps
 
 
 def test_a_case_that_crashes_is_listed_with_the_error(application):

@@ -135,6 +135,35 @@ def test_a_variation_may_be_named_as_any_runner_prints_it(project, script, name,
     assert mend(project)["confirmation"]["missing"] == missing
 
 
+@pytest.mark.parametrize(("nine", "missing"), [("4.5", ""), ("4", "guards")])
+def test_a_misnamed_variation_still_has_to_pass(project, script, nine, missing):
+    writing(script, SOUND)
+    failing_on_both = f"assert half(9) == {nine} and half(11) == 5.5"
+    tests = challenge(["seven", "odd"], seven="assert half(7) == 3.5", nine=failing_on_both)
+    challenging(script, tests)
+
+    assert mend(project)["confirmation"]["missing"] == missing
+
+
+def test_its_tests_may_have_the_default_names_that_the_project_s_have(project, script):
+    def tap(*numbers):
+        point = "print('ok' if half(n) == n / 2 else 'not ok', i + 1, 'should be equal')"
+        loop = f"for i, n in enumerate({numbers}): {point}"
+        return f"from half import half\nprint('1..{len(numbers)}')\n{loop}\n"
+
+    project.write({"half.py": BUGGY, "test_half.py": tap(4, 5)})
+    writing(script, SOUND)
+    file = {"path": "test_more.py", "text": tap(7, 9)}
+    tests = {"files": [file], "command": "python3 test_more.py", "variations": ["should be equal"]}
+    challenging(script, tests)
+
+    run = project.run(
+        "half.py", base=MEND.replace("-m unittest -v", "test_half.py"), config="iterations: 1"
+    )
+
+    assert (run["verdict"], "2 model-written tests passed" in project.said) == ("confirmed", True)
+
+
 def test_it_can_be_turned_off(project, script):
     writing(script, SPECIAL_CASE)
 

@@ -86,7 +86,7 @@ def _renamed(old: Suite, new: Suite) -> Suite:
 def _worse_tests(new: Suite, old: Suite) -> Iterator[tuple[str, str]]:
     absent = "is not reached" if new.incomplete else "is gone"
     names_passes = new.passed > 0 and new.names_every("passed")
-    may_vanish = {*old.errors, *(name for name in old.possible_retries if name not in new.results)}
+    may_vanish = {*old.errors, *(name for name in old.may_vanish if name not in new.results)}
     # A test that failed early may turn out to be a group of tests.
     groups = {
         group

@@ -29,7 +29,7 @@ def read_junit(report: bytes) -> Tally:
     for element in root.iter("testcase"):
         if element not in attempts:
             _add(tally, element)
-    tally.possible_retries = set(_possible_retries(tally.tests))
+    tally.may_vanish = set(_possible_retries(tally.tests))
     return tally
 
 

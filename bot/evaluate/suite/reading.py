@@ -41,7 +41,7 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
     uses: Counter[str] = Counter()
     totals: Counter[TestStatus] = Counter()
     errors: list[str] = []
-    retries: list[str] = []
+    vanishing: list[str] = []
     subtests: dict[str, list[str]] = defaultdict(list)
 
     def steady(printed: str) -> str:
@@ -62,8 +62,8 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
             # More names than tests: some are the tests' own output, and there is no telling which.
             if named[status] <= counts[status]:
                 recorded = record(name, status)
-                if number in tally.possible_retries:
-                    retries.append(recorded)
+                if number in tally.may_vanish:
+                    vanishing.append(recorded)
         errors += [record(name, "failed") for name in tally.errors]
         for name, label in tally.failed_subtests:
             subtests[steady(name)].append(steady(label))
@@ -78,6 +78,6 @@ def _added_up(tallies: list[Tally], redact: Callable[[str], str]) -> Suite:
         errors=tuple(errors),
         incomplete=any(tally.incomplete or tally.stopped for tally in tallies),
         stopped=any(tally.stopped for tally in tallies),
-        possible_retries=tuple(retries),
+        may_vanish=tuple(vanishing),
         failed_subtests={name: tuple(labels) for name, labels in subtests.items()},
     )

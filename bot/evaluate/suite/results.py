@@ -17,8 +17,8 @@ class Suite:
     # Some tests were never reached: something did not load, or the runner stopped at a failure.
     incomplete: bool = False
     stopped: bool = False  # it was the latter, so tests that could have passed were left out
-    # Entries in `results` that may be further attempts at a test that failed, and so may vanish.
-    possible_retries: tuple[str, ...] = ()
+    # Entries in `results` that only a failure brings, such as further attempts at a test.
+    may_vanish: tuple[str, ...] = ()
     # Their labels, by the test that they are in. A runner does not name those that pass.
     failed_subtests: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
