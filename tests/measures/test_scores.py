@@ -144,6 +144,26 @@ def test_a_score_script_gets_a_list_of_one_as_it_is(scored):
     assert "100% (1 of 1)" in scored.said
 
 
+@pytest.mark.parametrize("prefix", ["", "ORD-"])
+def test_a_field_must_not_be_lost_although_no_two_cases_want_the_same_value(
+    project, script, prefix
+):
+    def answer(n, prefix="ORD-", total=True):
+        return {"order": None if n % 4 else f"{prefix}{n}", "sum": total and n, "tax": total and n}
+
+    def under_test(question):
+        n = int(re.search(r"\d+", question.text)[0])
+        is_changed = "change" in json.dumps(question.request["system"])
+        return json.dumps(answer(n, prefix) if is_changed else answer(n, total=None))
+
+    script.model.answers[""] = under_test
+    rows = ({"input": f"order {n}", "expected": answer(n)} for n in range(60))
+    project.write({"cases.jsonl": "\n".join(map(json.dumps, rows))})
+
+    assert standing(project.run(base=CONFIG)) == ("confirmed" if prefix else "guards")
+    assert ("want “order: …” went 15 → 0" in project.said) == (not prefix)
+
+
 LENIENT = """\
 import json, sys
 given = json.load(sys.stdin)

@@ -12,6 +12,7 @@ from bot.markup import one_line
 
 _CASES_OF_AN_ANSWER = 5
 _CASES_TO_RUN = 20
+_NO_VALUES = ("", "None", "[]", "{}")
 
 
 class _Want(NamedTuple):
@@ -48,9 +49,13 @@ def lost_answer(runner: CaseRunner, old: str, new: str) -> str:
 
 
 def _wants(case: Case) -> Iterator[_Want]:
-    """Its score, and each part of its answer, which no partial credit makes up for."""
+    """Its score, and each part and field of its answer, which no partial credit makes up for."""
     yield _Want(case, wanted(case))
-    yield from (_Want(case, part, n) for n, part in enumerate(wanted_parts(case)))
+    for n, part in enumerate(wanted_parts(case)):
+        yield _Want(case, part, n)
+        field, _, value = part.partition(": ")
+        if value not in _NO_VALUES:  # such as an id, of which each case wants another
+            yield _Want(case, f"{field}: …", n)
 
 
 def _tally(wants: list[_Want], old: CaseResults, new: CaseResults) -> tuple[int, float, float]:
