@@ -12,7 +12,12 @@ from bot.markup import first_few, one_line, with_lf
 _LINE_CHARACTERS = 1_000
 _SHOWN = 3
 
-_PATH = r"(?P<path>[^\s:(|][^:|]{0,300}?\.[A-Za-z]\w{0,9}+|[\w./-]{1,300}+(?<!\d)(?=:\d++:\d++: ))"
+# Without a suffix, what follows has to tell it from a time or an address.
+_BARE_PATH = (
+    r"(?!\d[\w./-]{0,300}+(?<=\d))[\w./-]{1,300}+"
+    r"(?=:\d++(?::\d++(?:: | - |$)|: (?:error|warning)\b|(?::\d++)? [A-Z]++\d))"
+)
+_PATH = rf"(?P<path>[^\s:(|][^:|]{{0,300}}?\.[A-Za-z]\w{{0,9}}+|{_BARE_PATH})"
 _PLACE = r"(?::\d++(?::\d++)?(?::| -|(?= [A-Z]++\d))|\(\d++,\d++\):|:\[\d++,\d++\])"
 _ON_ONE_LINE = re.compile(rf"(?!SKIPPED )(?:\[[A-Z]++\])? *+{_PATH}{_PLACE} ++(?P<message>\S.*)")
 _UNDER_ITS_MESSAGE = re.compile(rf" *+--> {_PATH}:\d++:\d++$")  # Ruff and Rust

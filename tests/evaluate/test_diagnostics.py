@@ -52,6 +52,14 @@ def test_a_tool_is_read(tool, total):
     assert (found.total, found.incomplete) == (total, False)
 
 
+@pytest.mark.parametrize("layout", [it for it in LAYOUTS if "{path}:{line}" in it])
+@pytest.mark.parametrize("path", ["bin/tool", "tool2"])
+def test_a_file_needs_no_suffix(layout, path):
+    found = read_diagnostics(layout.format(path=path, line=4, message="bad"))
+
+    assert [it.partition(":")[0] for it in found.counts] == [path]
+
+
 @given(st.sampled_from(LAYOUTS), FOUND, FOUND, st.randoms(use_true_random=False))
 def test_one_is_new_only_by_its_file_and_message(layout, before, after, random):
     old, new = printed(layout, before, random), printed(layout, after, random)
@@ -101,6 +109,7 @@ def test_a_flood_of_diagnostics_is_read_in_part_and_says_so(count, is_cut, monke
         "SKIPPED [1] test_a.py:3: not yet",
         "12:30:45: started",
         "2026-01-02T12:30:45: started",
+        "localhost:8000: refused",
         "listening on 127.0.0.1:8000: ok",
         "a.py" * 100_000,
     ],
