@@ -216,7 +216,9 @@ class Check(Measure[ScriptRun]):
         return is_told_apart or bool(self.compare(damaged, intact).loss)
 
     def why_blind(self, fresh: Fresh) -> str:
-        if self._has_tested(fresh, counts_a_mend=True) or self.options.metric:
+        checks = (it for it in fresh.informants if isinstance(it, Check))
+        own = (it for it in checks if it.profile == self.profile)
+        if self.options.metric or any(it._has_tested(fresh, counts_a_mend=True) for it in own):
             is_wired = self.run.sight == "seen"
             return _UNLOADED if is_wired else why_unseen(self.options)
         return (

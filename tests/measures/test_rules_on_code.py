@@ -41,15 +41,15 @@ def test_a_file_that_no_test_loads_goes_back_and_is_held(project, script, iterat
         edits(("src/cli.sh", "", ". src/calc.sh\n")),
     ]
     script.instead("submit_candidate", lambda question: drafts[iteration_of(question) - 1])
+    checks = f"evaluator: {{tests: {EVALUATOR.partition(':')[2].strip()}, lint: 'true'}}"
 
-    run = project.run(
-        "src", "--apply", config=f"iterations: {iterations}\nuntil: pass\n{EVALUATOR}"
-    )
+    run = project.run("src", "--apply", config=f"iterations: {iterations}\nuntil: pass\n{checks}")
 
     assert (standing(run), project.read("src/cli.sh")) == (expected, ". src/calc.sh\n")
     assert project.read(PATH) == (SOUND if expected == "confirmed" else BUGGY)
     told = script.asked("submit_candidate")[-1].text + project.said
     assert "nothing tested the change to `src/cli.sh`" in told
+    assert "No test loads it" in told
 
 
 @pytest.mark.parametrize(
