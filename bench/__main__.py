@@ -1,24 +1,10 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
-from bench import (
-    calls,
-    case_simulation,
-    gate_simulation,
-    gateway,
-    load,
-    mend,
-    pages,
-    sandbox,
-    score_simulation,
-    simulation,
-    spending,
-    waiting,
-)
+from bench import calls, case_simulation, gateway, load, mend, pages, sandbox, spending, waiting
+from bench.error_rates import SIMULATIONS, simulated
 from bench.rig import Row, fresh_rig
-
-CASE_RUNS = 400
-SCORE_RUNS = 200
 
 
 def _calls() -> Iterator[Row]:
@@ -44,12 +30,8 @@ def _pages() -> Iterator[Row]:
         yield from pages.changed_pages(rig)
 
 
-def _cases() -> Iterator[Row]:
-    yield from case_simulation.scaling()
-    yield from case_simulation.confirmation(CASE_RUNS)
-
-
-PARTS: dict[str, Callable[[], Iterable[Row]]] = {
+# These run one at a time, before the simulations, and need an idle machine.
+TIMED: dict[str, Callable[[], Iterable[Row]]] = {
     "calls": _calls,
     "mend": _mend,
     "pages": _pages,
@@ -60,21 +42,20 @@ PARTS: dict[str, Callable[[], Iterable[Row]]] = {
     "spending": spending.daily_limit,
     "runs": load.fifty_runs,
     "scaling": load.tenfold,
-    "confirmation": simulation.confirmation_rates,
-    "cases": _cases,
+    "many-cases": case_simulation.scaling,
     "gateway": gateway.added_to_a_call,
     "function": gateway.through_a_function,
     "applications": gateway.tenfold,
-    "scores": lambda: score_simulation.confirmation(SCORE_RUNS),
-    "gate": lambda: gate_simulation.failures(CASE_RUNS),
 }
 
 
 def main(names: list[str]) -> int:
-    if not set(names) <= PARTS.keys():
-        sys.exit(f"usage: python -m bench [{' | '.join(PARTS)}]...")
-    missed = 0
-    for row in (row for name in names or PARTS for row in PARTS[name]()):
+    known = [*TIMED, *SIMULATIONS]
+    if not set(names) <= set(known):
+        sys.exit(f"usage: python -m bench [{' | '.join(known)}]...")
+    names, missed = names or known, 0
+    timed = (row for name in names if name in TIMED for row in TIMED[name]())
+    for row in chain(timed, simulated(name for name in names if name in SIMULATIONS)):
         target = "" if row.target is None else f"{'≥' if row.at_least else '≤'} {row.target:g}"
         verdict = "" if row.holds else "MISSED"
         print(f"{row.what:<56}{row.measured:>7.3g} {row.unit:<4}{target:<8}{verdict}", flush=True)
