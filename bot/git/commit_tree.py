@@ -37,8 +37,10 @@ class GitTree:
 
     @cached_property
     def kinds(self) -> Mapping[str, EntryType]:
-        file = EntryType.FILE
-        return {path: _KINDS.get(entry[:6], file) for path, entry in self._entries.items()}
+        kinds = dict.fromkeys(self._entries, EntryType.FILE)
+        others = [path for path, entry in self._entries.items() if entry[1] != "0"]  # not 100…
+        kinds.update((path, _KINDS[self._entries[path][:6]]) for path in others)
+        return kinds
 
     def exists(self, path: str) -> bool:
         return path in self._entries

@@ -24,8 +24,11 @@ def guide_paths(tree: Tree, options_guides: Sequence[str]) -> list[str]:
 
     Read them through a `View`, since a pattern may also match a file that is hidden.
     """
-    is_guide = compile_patterns(options_guides).match_file if options_guides else has_usual_name
-    found = (path for path in filter(is_guide, tree.kinds) if tree.kinds[path] is EntryType.FILE)
+    if options_guides:
+        named = filter(compile_patterns(options_guides).match_file, tree.kinds)
+    else:  # the pattern first, which is quicker on many files
+        named = filter(has_usual_name, filter(_USUAL_NAME.fullmatch, tree.kinds))
+    found = (path for path in named if tree.kinds[path] is EntryType.FILE)
     return sorted(found, key=lambda path: (path.count("/"), path))[:GUIDES]
 
 

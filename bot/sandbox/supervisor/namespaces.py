@@ -1,5 +1,6 @@
 """Gives a script a root, processes, a loopback, shared memory and terminals of its own."""
 
+import contextlib
 import fcntl
 import os
 import socket
@@ -98,21 +99,29 @@ def _safe_from_sockets(order: Order) -> list[str]:
 def _bring(path: str, needs_overlay: bool) -> None:
     """From the old root to the same place in the new one."""
     source = _OLD_ROOT + path
-    if not os.path.lexists(source):
+    try:
+        mode = os.lstat(source).st_mode
+    except OSError:  # it is not there, or not for this user
         return
-    mode = os.lstat(source).st_mode
-    if not os.path.lexists(path):
-        if not os.access(parent := os.path.dirname(path), os.F_OK):
-            os.makedirs(parent)
+    try:
+        _make_like(source, mode, path)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path))
+        _make_like(source, mode, path)
+    if stat.S_ISLNK(mode) or (needs_overlay and stat.S_ISDIR(mode) and _overlay(source, path)):
+        return
+    kernel.call("mount", source, path, None, _MS_BIND | _MS_REC, None)
+
+
+def _make_like(source: str, mode: int, path: str) -> None:
+    """Nothing is asked first, since there are hundreds and most are new."""
+    with contextlib.suppress(FileExistsError):
         if stat.S_ISLNK(mode):
             os.symlink(os.readlink(source), path)
         elif stat.S_ISDIR(mode):
             os.mkdir(path)
         else:
             os.mknod(path)
-    if stat.S_ISLNK(mode) or (needs_overlay and stat.S_ISDIR(mode) and _overlay(source, path)):
-        return
-    kernel.call("mount", source, path, None, _MS_BIND | _MS_REC, None)
 
 
 def _overlay(source: str, path: str) -> bool:
