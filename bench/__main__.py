@@ -32,11 +32,11 @@ def _pages() -> Iterator[Row]:
 
 # These run one at a time, before the simulations, and need an idle machine.
 TIMED: dict[str, Callable[[], Iterable[Row]]] = {
+    "sandbox": sandbox.script_start,
+    "waiting": _waiting,
     "calls": _calls,
     "mend": _mend,
     "pages": _pages,
-    "waiting": _waiting,
-    "sandbox": sandbox.script_start,
     "webhooks": load.webhook_answers,
     "hostile": load.hostile_comments,
     "spending": spending.daily_limit,

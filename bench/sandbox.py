@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -14,11 +15,17 @@ from bot.concurrency import Halt
 from bot.sandbox.confinement import Sandbox
 from bot.settings import Settings
 
-REPEATS = 41
+REPEATS = 101
 
 
 def script_start() -> Iterator[Row]:
     sandbox = Sandbox(Settings(), os.environ, ())
+    own = sandbox.machine
+    machines = {"The sandbox adds to a script": own}
+    if own.isolation == "namespaces" and own.landlock_abi:
+        machines["The same, as on Linux 5.13"] = replace(own, landlock_abi=1)
+        machines["The same, without namespaces"] = replace(own, isolation="landlock")
+    added: dict[str, list[float]] = {what: [] for what in machines}
     with TemporaryDirectory() as directory:
         area = Path(directory).resolve()
 
@@ -28,22 +35,15 @@ def script_start() -> Iterator[Row]:
             )
             assert done.status == 0, done.output
 
-        bare = _milliseconds(lambda: subprocess.run(["sh", "-c", "true"], check=True))
-        yield Row("The sandbox adds to a script", _milliseconds(confined) - bare, 50, "ms")
-        if sandbox.machine.isolation == "namespaces" and sandbox.machine.landlock_abi:
-            oldest = replace(sandbox.machine, landlock_abi=1)
-            for what, machine in (
-                ("The same, as on Linux 5.13", oldest),
-                ("The same, without namespaces", replace(sandbox.machine, isolation="landlock")),
-            ):
-                sandbox.machine = machine
-                yield Row(what, _milliseconds(confined) - bare, 50, "ms")
+        # They take turns, so that a busy second of the machine falls on all of them.
+        for _, what in product(range(REPEATS), machines):
+            sandbox.machine = machines[what]
+            bare = _milliseconds(lambda: subprocess.run(["sh", "-c", "true"], check=True))
+            added[what].append(_milliseconds(confined) - bare)
+    yield from (Row(what, median(times), 50, "ms") for what, times in added.items())
 
 
 def _milliseconds(work: Callable[[], object]) -> float:
-    def once() -> float:
-        began = time.monotonic()
-        work()
-        return 1000 * (time.monotonic() - began)
-
-    return median(once() for _ in range(REPEATS))
+    began = time.monotonic()
+    work()
+    return 1000 * (time.monotonic() - began)

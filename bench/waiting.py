@@ -1,5 +1,6 @@
 """How long people wait for Simmer itself."""
 
+import os
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ from bench.rig import Rig, Row, results, wait_until
 from bench.stand_ins.github.repository import Pull
 
 SECONDS_PER_CALL = 5
-REPEATS = 7
+REPEATS = 15
 
 
 def whole_run(rig: Rig) -> Iterator[Row]:
@@ -44,6 +45,7 @@ def large_repository(rig: Rig) -> Iterator[Row]:
         template = rig.open(main=main)
         text = {"text.md": template.repository.store.read(template.ref, "text.md")}
         pulls = [template.repository.open_pull(text) for _ in range(REPEATS)]
+        os.sync()  # writing out the repository is no part of the wait
         return median(-rig.run(pull) + rig.model.exchanges[0].began for pull in pulls)
 
     small, large = first_call(50), first_call(50_000)
