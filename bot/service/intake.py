@@ -15,6 +15,7 @@ from bot.pulls.parse.command_line import find_command
 from bot.pulls.render import notices
 from bot.pulls.request import Request
 from bot.retry import Retry
+from bot.service import metrics
 from bot.service.context import ServiceContext
 from bot.service.database import DatabaseUnavailable
 from bot.service.ledger import JobKind, job_id
@@ -38,7 +39,7 @@ def _submit(service: ServiceContext, request: Request) -> None:
     if request.kind == "comment" and service.dispatcher.permissions.is_known_stranger(
         request.repository, request.actor
     ):
-        service.metrics.commands.labels("refused").inc()
+        metrics.commands.labels("refused").inc()
         return
     try:
         if request.kind == "comment" and not find_command(request.text):
@@ -84,7 +85,7 @@ def _receive(service: ServiceContext, request: Request) -> None:
             ledger.stop_earlier(request, notices.CLOSED)
         ledger.add(request, "clean")
     elif not ledger.find([own_id]) and (outcome := _admit(service, request)):
-        service.metrics.commands.labels(outcome.status).inc()
+        metrics.commands.labels(outcome.status).inc()
         return
     active = service.start_next(request.pull_key)
     is_behind = active and active.id != own_id and request.kind != "closed"
@@ -133,7 +134,7 @@ def _over_a_limit(service: ServiceContext, request: Request) -> Refusal | None:
             "(`SIMMER_MAX_RUNS_PER_HOUR`). Ask again later."
         )
     try:
-        service.account_of(request.owner).check(_SMALLEST_RUN_USD)
+        service.account_of(request).check(_SMALLEST_RUN_USD)
     except OutOfBudget as error:
         return Refusal(str(error))
     return None

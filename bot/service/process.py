@@ -17,13 +17,13 @@ from bot.logs import log_as_json
 from bot.loop.wiring import Host
 from bot.model.providers import connect
 from bot.pulls.dispatcher import Dispatcher
+from bot.service import metrics
 from bot.service.context import ServiceContext
 from bot.service.database import open_database
 from bot.service.heartbeat import Heartbeat
 from bot.service.http_server import HttpServer, listen, url_of
 from bot.service.inbox import Inbox
 from bot.service.intake import collect, receive
-from bot.service.metrics import Metrics
 from bot.service.operations import operations_app
 from bot.service.queue import Queue
 from bot.service.redelivery import Redelivery
@@ -83,11 +83,10 @@ class _Service:
             scratch=self._directory.scratch,
             may_run_fork_code=settings.allow_fork_commands,
         )
-        self._metrics = Metrics()
         self._queue = Queue(settings, self._directory.worker_id)
         dispatcher = Dispatcher(host, self._access)
         self._service = ServiceContext(
-            settings, dispatcher, self._database, Inbox(settings), self._queue, self._metrics
+            settings, dispatcher, self._database, Inbox(settings), self._queue
         )
         self._worker = Worker(self._service)
         self._heartbeat = Heartbeat(
@@ -104,7 +103,7 @@ class _Service:
             signal.signal(number, lambda *_: leaving.set())
         self._start()
         if listener:
-            server = HttpServer(operations_app(self._trouble, self._metrics.text), listener)
+            server = HttpServer(operations_app(self._trouble, metrics.of_worker), listener)
             server.serving.add_done_callback(lambda _: leaving.set())
         yield leaving
         self._service.draining.set()
@@ -151,7 +150,7 @@ class _Service:
 
     def _beat(self) -> None:
         self._heartbeat.beat()
-        self._metrics.unfinished.set(self._service.ledger.unfinished())
+        metrics.unfinished.set(self._service.ledger.unfinished())
 
     def _take_over(self, worker_id: str) -> None:
         self._queue.take_over(worker_id)

@@ -17,8 +17,8 @@ import sqlalchemy as sa
 from bot.concurrency import Halt, spawn
 from bot.model.meter import Claim, OutOfBudget, Reservation
 from bot.model.usage import Usage
+from bot.service import metrics
 from bot.service.database import Database, job_spending, reservations, spending
-from bot.service.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +28,11 @@ _POLL_SECONDS = 0.2
 
 
 class DailyAccount:
-    def __init__(
-        self, database: Database, owner: str, limit_usd: float, metrics: Metrics, job: str = ""
-    ) -> None:
-        """With a `job`, its spending is also kept apart, so that its budget outlives a kill."""
+    def __init__(self, database: Database, owner: str, limit_usd: float, job: str) -> None:
+        """The job's spending is also kept apart, so that its budget outlives a kill."""
         self._database = database
         self._owner = owner.lower()
         self._limit = limit_usd
-        self._metrics = metrics
         self._job = job
 
     def check(self, cost_usd: float) -> None:
@@ -54,13 +51,13 @@ class DailyAccount:
 
         def settle(usage: Usage) -> None:
             ended.set()
-            self._metrics.count_usage(usage)
+            metrics.count_usage(usage)
             self._database.transact(partial(self._settle, key=key, usd=usage.cost_usd), halt.sleep)
 
         return Reservation(usd, settle)
 
     def spent_by_command(self) -> float:
-        return self._database.transact(self._take_over) if self._job else 0
+        return self._database.transact(self._take_over)
 
     def _reserve(self, connection: sa.Connection, key: str, claim: Claim) -> float | None:
         """The dollars that were reserved, or None if it is better to wait."""
@@ -92,8 +89,7 @@ class DailyAccount:
         gone = reservations.delete().filter_by(id=key).returning(reservations.c.day)
         if day := connection.scalar(gone):
             self._add(connection, spending, usd, owner=self._owner, day=day)
-            if self._job:
-                self._add(connection, job_spending, usd, job=self._job, day=day)
+            self._add(connection, job_spending, usd, job=self._job, day=day)
 
     def _take_over(self, connection: sa.Connection) -> float:
         """Nobody will settle what the job's earlier attempts left reserved, so it is spent."""

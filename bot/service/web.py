@@ -18,7 +18,7 @@ from bot.errors import SimmerError
 from bot.github.payloads import WebhookEvent
 from bot.pulls.parse.command_line import might_be_command
 from bot.pulls.request import EVENTS, Request, from_event
-from bot.service.metrics import WebhookMetrics
+from bot.service import metrics
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +26,7 @@ DELIVERIES_AT_ONCE = 40
 ANSWER_SECONDS = 9  # GitHub waits for ten
 
 
-def add_webhook(
-    app: FastAPI, secret: str, store: Callable[[Request], None], metrics: WebhookMetrics
-) -> None:
+def add_webhook(app: FastAPI, secret: str, store: Callable[[Request], None]) -> None:
     slots = asyncio.Semaphore(DELIVERIES_AT_ONCE)
 
     async def in_time(take: Callable[[], tuple[int, str]]) -> tuple[int, str]:

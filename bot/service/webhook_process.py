@@ -18,9 +18,9 @@ from contextlib import suppress
 from bot.concurrency import spawn
 from bot.errors import SimmerError
 from bot.pulls.request import Request
+from bot.service import metrics
 from bot.service.http_server import HttpServer
 from bot.service.inbox import Inbox
-from bot.service.metrics import WebhookMetrics
 from bot.service.operations import WorkerStatus, operations_app
 from bot.service.web import add_webhook
 from bot.settings import Settings
@@ -79,7 +79,7 @@ def _serve(
     worker: WorkerStatus,
     link: socket.socket,
 ) -> None:
-    inbox, metrics = Inbox(settings, exists=True), WebhookMetrics()
+    inbox = Inbox(settings, exists=True)
 
     def store(request: Request) -> None:
         inbox.add(request)
@@ -89,9 +89,9 @@ def _serve(
 
     app = operations_app(
         lambda: inbox.database.trouble() or worker.trouble(),
-        lambda: worker.metrics() + metrics.text(),
+        lambda: worker.metrics() + metrics.of_webhook(),
     )
-    add_webhook(app, secret, store, metrics)
+    add_webhook(app, secret, store)
     server = HttpServer(app, listener)
     spawn(lambda: link.recv(1)).add_done_callback(lambda _: server.stop())
     server.serving.result()

@@ -16,6 +16,7 @@ from bot.pulls.dispatcher import RETRYABLE
 from bot.pulls.render import notices
 from bot.pulls.request import Request
 from bot.retry import Retry
+from bot.service import metrics
 from bot.service.context import ServiceContext
 from bot.service.database import DatabaseUnavailable
 from bot.service.intake import collect
@@ -45,7 +46,6 @@ class Worker:
 
     def work(self, job_id: str) -> None:
         """If this raises, the job stays active, and `restart_stranded` finds it."""
-        metrics = self._service.metrics
         with tagged(job_id), metrics.running.track_inprogress(), metrics.seconds.time():
             job = self._ledger.claim(job_id)
             held = self._held[job.id, job.claims] = _Held(job)
@@ -117,15 +117,14 @@ class Worker:
             failure = CommandResult("failed", notices.failed(reason))
             outcome = retry(partial(service.dispatcher.answer, job.request, failure))
         else:
-            account = service.account_of(job.request.owner, job.id)
             control = RunControl(
                 held.halt,
                 partial(self._listen, job),
-                account,
+                service.account_of(job.request),
                 confirm_not_stopped=partial(self._confirm_not_stopped, held),
             )
             outcome = service.dispatcher.perform(job.request, control, retry)
-        service.metrics.commands.labels(outcome.status).inc()
+        metrics.commands.labels(outcome.status).inc()
 
     def _listen(self, job: Job, event: Event) -> None:
         if isinstance(event, IterationEnded):

@@ -9,20 +9,17 @@ from unittest.mock import Mock
 import httpx
 
 from bot.retry import Retry
-from bot.service import intake, web
+from bot.service import intake, metrics, web
 from bot.service.database import DatabaseUnavailable
-from bot.service.metrics import Metrics, WebhookMetrics
 from bot.service.operations import operations_app
 from bot.service.worker import Worker
 from tests.support.waiting import PATIENCE_SECONDS
 
 
 def test_blocked_deliveries_hold_up_nothing_else_and_are_answered(monkeypatch):
-    blocked, released, metrics = [], threading.Event(), WebhookMetrics()
-    app = operations_app(lambda: None, metrics.text)
-    web.add_webhook(
-        app, "secret", lambda _: blocked.append(1) or released.wait(PATIENCE_SECONDS), metrics
-    )
+    blocked, released = [], threading.Event()
+    app = operations_app(lambda: None, metrics.of_webhook)
+    web.add_webhook(app, "secret", lambda _: blocked.append(1) or released.wait(PATIENCE_SECONDS))
     monkeypatch.setattr(web, "WebhookEvent", Mock())
     monkeypatch.setattr(web, "from_event", Mock())
     monkeypatch.setattr(web, "ANSWER_SECONDS", PATIENCE_SECONDS)
@@ -56,7 +53,7 @@ def test_blocked_deliveries_hold_up_nothing_else_and_are_answered(monkeypatch):
 
 
 def test_a_job_that_the_database_interrupts_is_left_to_be_taken_up_again():
-    service = Mock(metrics=Metrics(), settings=Mock(retry_seconds=1))
+    service = Mock(settings=Mock(retry_seconds=1))
     service.ledger.claim.return_value = Mock(is_done=False, received_at=time.time())
     service.ledger.find.side_effect = DatabaseUnavailable("away")
 

@@ -13,8 +13,8 @@ from bot.loop.wiring import Host, RunControl
 from bot.pulls import dispatcher, gate
 from bot.pulls.request import from_event
 from bot.retry import Retry
+from bot.service import metrics
 from bot.service.inbox import Inbox
-from bot.service.metrics import WebhookMetrics
 from bot.service.operations import operations_app
 from bot.service.web import add_webhook
 from bot.settings import Settings, load_settings
@@ -30,12 +30,12 @@ def dispatcher_for(github, monkeypatch, scratch):
 
 
 def test_a_delivery_that_cannot_be_stored_and_the_health_check_name_the_disk(github):
-    inbox, metrics = Inbox(Settings()), WebhookMetrics()
+    inbox = Inbox(Settings())
     sa.event.listen(
         inbox.database.engine, "checkout", lambda db, *_: db.execute("PRAGMA max_page_count=1")
     )
-    app = operations_app(inbox.database.trouble, metrics.text)
-    add_webhook(app, github.webhooks.secret, inbox.add, metrics)
+    app = operations_app(inbox.database.trouble, metrics.of_webhook)
+    add_webhook(app, github.webhooks.secret, inbox.add)
     stop = Page.open(github).pull.comment("/simmer stop", path="x" * 50_000)
     body, web = json.dumps(stop.payload).encode(), TestClient(app)
 

@@ -1,5 +1,6 @@
 """The daily limit and a command's budget, on real databases."""
 
+import re
 import shutil
 import sqlite3
 import time
@@ -16,9 +17,8 @@ from bot.model.catalog import ModelSpec
 from bot.model.meter import Claim, Meter, OutOfBudget
 from bot.model.progress import Progress
 from bot.model.usage import Rate, Tokens, Usage
-from bot.service import spending
+from bot.service import metrics, spending
 from bot.service.database import DatabaseUnavailable, heartbeats, jobs, open_database, reservations
-from bot.service.metrics import Metrics
 from bot.service.spending import DailyAccount, forget_spending_before
 from bot.settings import Settings
 from tests.support.postgres import Postgres
@@ -46,9 +46,9 @@ def open_account(request):
             reserved.append(reservation := super().reserve(claim, halt))
             return reservation
 
-    def open_account(job="", limit=2, owner="Acme"):
+    def open_account(job="job", limit=2, owner="Acme"):
         opened.append(database := open_database(Settings(database_url=url, retry_seconds=0.01)))
-        return Account(database, owner, limit, Metrics(), job)
+        return Account(database, owner, limit, job)
 
     yield open_account
     for reservation in reserved:  # one that a test abandoned would be renewed for ever
@@ -195,18 +195,21 @@ def test_a_free_model_runs_when_the_day_is_spent(open_account):
 
 
 def test_what_is_settled_reaches_the_metrics():
-    metrics = Metrics()
+    def dollars():
+        return float(re.search(rb"(?m)^simmer_model_usd_total (.+)", metrics.of_worker())[1])
 
-    spend(DailyAccount(open_database(Settings()), "acme", 2, metrics), 0.25)
+    before = dollars()
 
-    assert metrics.registry.get_sample_value("simmer_model_usd_total") == 0.25
+    spend(DailyAccount(open_database(Settings()), "acme", 2, "job"), 0.25)
+
+    assert dollars() == before + 0.25
 
 
 def test_a_stop_ends_the_wait_for_a_database_that_is_away(postgres):
     database, halt = open_database(Settings(database_url=postgres.url, retry_seconds=60)), Halt()
     postgres.stop()
     try:
-        waiting = spawn(lambda: DailyAccount(database, "a", 2, Metrics()).reserve(exactly(1), halt))
+        waiting = spawn(lambda: DailyAccount(database, "a", 2, "job").reserve(exactly(1), halt))
         halt.set("Stop.")
 
         assert isinstance(waiting.exception(30), Stopped)
@@ -224,7 +227,7 @@ def test_a_released_database_is_migrated_with_its_jobs_and_its_spending():
 
     for _ in range(2):
         database = open_database(Settings(database_url="sqlite:///stored.sqlite"))
-        spend(account := DailyAccount(database, "acme", 2, Metrics(), "job"), 0.25)
+        spend(account := DailyAccount(database, "acme", 2, "job"), 0.25)
 
     assert before and list(map(tuple, database.execute(jobs.select()))) == before
     assert database.execute(sa.text("select version from simmer_schema")) == [(2,)]
