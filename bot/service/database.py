@@ -116,6 +116,7 @@ class Database:
 
     def __init__(self, engine: sa.Engine, retry_seconds: float, data_dir: Path) -> None:
         self.engine = engine
+        self._insert = sqlite.insert if engine.dialect.name == "sqlite" else postgresql.insert
         self._data_dir = data_dir
         self._found_full_at = -inf
         self._retry = Retry(first_pause=2 * retry_seconds, errors=(sa.exc.OperationalError,))
@@ -130,19 +131,20 @@ class Database:
             cause = self._lack_of_space() or _NO_ANSWER
             raise DatabaseUnavailable(f"Simmer cannot keep its records: {cause}.") from error
 
-    def execute(
-        self, statement: sa.Executable, sleep: Callable[[float], None] = time.sleep
-    ) -> list[Any]:
-        return self.transact(lambda connection: _rows(connection, statement), sleep)
+    def execute(self, statement: sa.Executable) -> list[Any]:
+        return self.transact(lambda connection: _rows(connection, statement))
 
     def execute_once(self, statement: sa.Executable) -> list[Any]:
         return self._transact_once(lambda connection: _rows(connection, statement))
 
-    def insert(self, table: sa.Table, **values: Any) -> sqlite.Insert | postgresql.Insert:
-        """An insert that can be told what to do on a conflict."""
-        if self.engine.dialect.name == "sqlite":
-            return sqlite.insert(table).values(**values)
-        return postgresql.insert(table).values(**values)
+    def insertion(self, table: sa.Table, **values: object) -> sa.Executable:
+        """It does nothing if a row has that id."""
+        return self._insert(table).values(values).on_conflict_do_nothing(index_elements=["id"])
+
+    def increment(self, column: sa.Column[Any], amount: float, **key: str) -> sa.Executable:
+        """It makes the row if there is none."""
+        row = self._insert(column.table).values({column.name: amount, **key})
+        return row.on_conflict_do_update(index_elements=list(key), set_={column: column + amount})
 
     def trouble(self) -> str | None:
         """For the health check."""

@@ -28,9 +28,7 @@ class Heartbeat:
 
     def beat(self) -> None:
         execute = self._database.execute_once
-        row = self._database.insert(heartbeats, worker=self._worker, beats=0)
-        following = {"beats": heartbeats.c.beats + 1}
-        execute(row.on_conflict_do_update(index_elements=["worker"], set_=following))
+        execute(self._database.increment(heartbeats.c.beats, 1, worker=self._worker))
         present = [(row.worker, row.beats) for row in execute(heartbeats.select())]
         now = time.monotonic()
         if now - self._last > self._timeout / 2:  # the database was away, for the others too

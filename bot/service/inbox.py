@@ -43,7 +43,7 @@ class Inbox:
 
     def add(self, request: Request) -> None:
         """Tried once, since a delivery is waiting for its answer."""
-        row = self.database.insert(
+        row = self.database.insertion(
             _requests,
             id=job_id(request),
             pull=request.pull_key,
@@ -51,7 +51,7 @@ class Inbox:
             request=STORED_REQUEST.dump_json(request).decode(),
         )
         try:
-            self.database.execute_once(row.on_conflict_do_nothing(index_elements=["id"]))
+            self.database.execute_once(row)
         except sa.exc.SQLAlchemyError as error:
             cause = self.database.trouble() or "the database refused it"
             raise DatabaseUnavailable(f"the delivery could not be stored: {cause}") from error

@@ -89,7 +89,7 @@ def _receive(service: ServiceContext, request: Request) -> None:
         return
     active = service.start_next(request.pull_key)
     is_behind = active and active.id != own_id and request.kind != "closed"
-    if is_behind and not ledger.find([own_id])[0].is_done:
+    if is_behind and ledger.find([own_id])[0].state != "done":
         service.dispatcher.tell_queued(request)
 
 

@@ -3,11 +3,13 @@
 import logging
 import time
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Literal
 
 import sqlalchemy as sa
+from pydantic import Json
 
+from bot.frozen import Frozen
 from bot.pulls.request import STORED_REQUEST, Request
 from bot.service.database import Database, jobs
 
@@ -23,13 +25,12 @@ def job_id(request: Request) -> str:
     return f"{request.repository.id}:{request.key}"
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Frozen, from_attributes=True):
     id: str
-    request: Request
+    request: Json[Request]
     kind: JobKind
     received_at: float
-    is_done: bool
+    state: Literal["waiting", "active", "done"]
     stop: str | None
     handovers: int
     claims: int  # the worker that made the latest claim is the only one that may go on
@@ -47,11 +48,10 @@ class Ledger:
                 jobs.c.pull == request.pull_key, jobs.c.kind == "stop", request.order < _ORDER
             )
             stop = next((row.stop for row in self._database.execute(later)), None)
-        self._database.execute(self._insertion(job_id(request), request, kind, stop))
+        self._insert(job_id(request), request, kind, stop)
 
     def add_unchecked_stop(self, request: Request) -> None:
-        row = self._insertion(_unchecked_id(request), replace(request, text=""), "unchecked_stop")
-        self._database.execute(row)
+        self._insert(_unchecked_id(request), replace(request, text=""), "unchecked_stop", None)
 
     def unchecked_stops(self, held: Collection[Job]) -> dict[str, list[Request]]:
         """Those that would end each job, by its id."""
@@ -135,11 +135,9 @@ class Ledger:
         old = jobs.delete().where(~_UNFINISHED, jobs.c.received_at < moment)
         self._database.execute(old)
 
-    def _insertion(
-        self, row_id: str, request: Request, kind: JobKind, stop: str | None = None
-    ) -> sa.Executable:
+    def _insert(self, row_id: str, request: Request, kind: JobKind, stop: str | None) -> None:
         asked_at, comment = request.order
-        row = self._database.insert(
+        row = self._database.insertion(
             jobs,
             id=row_id,
             request=STORED_REQUEST.dump_json(request).decode(),
@@ -152,18 +150,20 @@ class Ledger:
             state="done" if kind in ("stop", "unchecked_stop") else "waiting",
             stop=stop,
         )
-        return row.on_conflict_do_nothing(index_elements=["id"])
+        self._database.execute(row)
 
     def _count(self, where: sa.ColumnElement[bool]) -> int:
         (row,) = self._database.execute(sa.select(sa.func.count()).select_from(jobs).where(where))
         return int(row[0])
 
     def _select(self, where: sa.ColumnElement[bool]) -> list[Job]:
-        return list(map(_job, self._database.execute(jobs.select().where(where))))
+        return self._jobs(jobs.select().where(where))
 
     def _update(self, where: sa.ColumnElement[bool], **values: object) -> list[Job]:
-        update = jobs.update().where(where).values(**values).returning(jobs)
-        return list(map(_job, self._database.execute(update)))
+        return self._jobs(jobs.update().where(where).values(**values).returning(jobs))
+
+    def _jobs(self, statement: sa.Executable) -> list[Job]:
+        return list(map(Job.model_validate, self._database.execute(statement)))
 
 
 def _unchecked_id(stop: Request) -> str:
@@ -178,17 +178,3 @@ def _ends(stop: Job, job: Job) -> bool:
 
 def _held(job: Job) -> sa.ColumnElement[bool]:
     return (jobs.c.id == job.id) & (jobs.c.claims == job.claims)
-
-
-def _job(row: Any) -> Job:
-    return Job(
-        id=row.id,
-        request=STORED_REQUEST.validate_json(row.request),
-        kind=row.kind,
-        received_at=row.received_at,
-        is_done=row.state == "done",
-        stop=row.stop,
-        handovers=row.handovers,
-        claims=row.claims,
-        starts_without_progress=row.starts_without_progress,
-    )

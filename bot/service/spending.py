@@ -110,9 +110,7 @@ class DailyAccount:
         return self._limit - spent_usd - held_usd, recent_usd
 
     def _add(self, connection: sa.Connection, table: sa.Table, usd: float, **key: str) -> None:
-        row = self._database.insert(table, usd=usd, **key)
-        added = {"usd": table.c.usd + usd}
-        connection.execute(row.on_conflict_do_update(index_elements=list(key), set_=added))
+        connection.execute(self._database.increment(table.c.usd, usd, **key))
 
     def _exhausted(self) -> OutOfBudget:
         return OutOfBudget(

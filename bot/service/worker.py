@@ -50,7 +50,7 @@ class Worker:
             job = self._ledger.claim(job_id)
             held = self._held[job.id, job.claims] = _Held(job)
             try:
-                release = self._ledger.finish if job.is_done else self._try(held)
+                release = self._ledger.finish if job.state == "done" else self._try(held)
             finally:
                 del self._held[job.id, job.claims]
             if release:

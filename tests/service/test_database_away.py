@@ -54,7 +54,7 @@ def test_blocked_deliveries_hold_up_nothing_else_and_are_answered(monkeypatch):
 
 def test_a_job_that_the_database_interrupts_is_left_to_be_taken_up_again():
     service = Mock(settings=Mock(retry_seconds=1))
-    service.ledger.claim.return_value = Mock(is_done=False, received_at=time.time())
+    service.ledger.claim.return_value = Mock(state="active", received_at=time.time())
     service.ledger.find.side_effect = DatabaseUnavailable("away")
 
     Worker(service).work("job")
