@@ -2,6 +2,7 @@
 
 import logging
 import time
+from dataclasses import replace
 
 from bot.concurrency import HandedOver
 from bot.errors import Refusal, SimmerError
@@ -9,22 +10,19 @@ from bot.logs import tagged
 from bot.markup import counted
 from bot.model.meter import OutOfBudget
 from bot.pulls.command_result import CommandResult
-from bot.pulls.dispatcher import RETRYABLE, is_stop
+from bot.pulls.dispatcher import is_stop
 from bot.pulls.handlers.stop import Stop
 from bot.pulls.parse.command_line import find_command
 from bot.pulls.render import notices
 from bot.pulls.request import Request
-from bot.retry import Retry
 from bot.service import metrics
 from bot.service.context import ServiceContext
-from bot.service.database import DatabaseUnavailable
 from bot.service.ledger import JobKind, job_id
-from bot.service.outages import await_github, is_owed
+from bot.service.outages import OUTAGES, is_owed, patient_retry
 
 log = logging.getLogger(__name__)
 
 _SMALLEST_RUN_USD = 0.01
-_OUTAGES = (*RETRYABLE, DatabaseUnavailable)
 
 
 def collect(service: ServiceContext, pull_key: str | None = None) -> None:
@@ -61,11 +59,7 @@ def receive(service: ServiceContext, request: Request) -> None:
         if service.draining.wait(seconds):
             raise HandedOver  # its workflow stays pending, for the next worker
 
-    def pause(seconds: float) -> None:
-        wait(seconds)
-        await_github(service, request, received_at, wait)
-
-    retry = Retry(first_pause=2 * service.settings.retry_seconds, errors=_OUTAGES, sleep=pause)
+    retry = replace(patient_retry(service, request, received_at, wait), errors=OUTAGES)
     with tagged(job_id(request)):
         log.info("%s on %s#%d", request.kind, request.repository.full_name, request.pull)
         while True:
@@ -73,7 +67,7 @@ def receive(service: ServiceContext, request: Request) -> None:
                 return retry(lambda: _receive(service, request))
             except SimmerError as error:
                 log.error("the request could not be answered: %s", error)
-                if not (isinstance(error, _OUTAGES) and is_owed(received_at)):
+                if not (isinstance(error, OUTAGES) and is_owed(received_at)):
                     return None
             wait(retry.first_pause)
 
@@ -118,11 +112,9 @@ def _admit(service: ServiceContext, request: Request) -> CommandResult | None:
 
 
 def _stop(service: ServiceContext, request: Request) -> CommandResult:
-    reason = notices.stopped_by(request.actor)
-    stopped = service.ledger.obey_stop(request, reason)
-    reply = notices.STOPPING if stopped else notices.NOTHING_TO_STOP
+    reply = notices.STOPPING if service.ledger.obey_stop(request) else notices.NOTHING_TO_STOP
     outcome = service.dispatcher.answer(request, CommandResult("done", reply))
-    service.ledger.add(request, "stop", reason)
+    service.ledger.add(request, "stop", notices.stopped_by(request.actor))
     return outcome
 
 

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from pydantic import Json
 
 from bot.frozen import Frozen
+from bot.pulls.render import notices
 from bot.pulls.request import STORED_REQUEST, Request
 from bot.service.database import Database, jobs
 
@@ -65,8 +66,9 @@ class Ledger:
     def forget_unchecked_stop(self, request: Request) -> None:
         self._database.execute(jobs.delete().filter_by(id=_unchecked_id(request)))
 
-    def obey_stop(self, request: Request, reason: str) -> bool:
+    def obey_stop(self, request: Request) -> bool:
         """Whether it has stopped anything, now or before."""
+        reason = notices.stopped_by(request.actor)
         unchecked = jobs.c.id == _unchecked_id(request)
         if self.stop_earlier(request, reason):
             self._update(unchecked, kind="stop", stop=reason)

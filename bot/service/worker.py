@@ -12,17 +12,14 @@ from bot.logs import tagged
 from bot.loop.events import Event, IterationEnded
 from bot.loop.wiring import RunControl
 from bot.pulls.command_result import CommandResult
-from bot.pulls.dispatcher import RETRYABLE
 from bot.pulls.render import notices
 from bot.pulls.request import Request
-from bot.retry import Retry
 from bot.service import metrics
 from bot.service.context import ServiceContext
-from bot.service.database import DatabaseUnavailable
 from bot.service.intake import collect
 from bot.service.ledger import Job
-from bot.service.outages import await_github, is_owed
-from bot.service.stops import UncheckedStops
+from bot.service.outages import OUTAGES, is_owed, patient_retry
+from bot.service.stops import check_authors, obey_own
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +38,6 @@ class Worker:
     def __init__(self, service: ServiceContext) -> None:
         self._service = service
         self._ledger = service.ledger
-        self._stops = UncheckedStops(self._ledger, service.dispatcher)
         self._held: dict[tuple[str, int], _Held] = {}
 
     def work(self, job_id: str) -> None:
@@ -64,7 +60,7 @@ class Worker:
             return
         unchecked = self._ledger.unchecked_stops([held.job for held in holdings])
         for held in holdings:
-            stops = self._stops.obey_own(held.job, unchecked[held.job.id])
+            stops = obey_own(self._ledger, held.job, unchecked[held.job.id])
             if stops and (held.checking_stops is None or held.checking_stops.done()):
                 held.checking_stops = spawn(partial(self._check_stops, stops))
         latest = {job.id: job for job in self._ledger.find([held.job.id for held in holdings])}
@@ -92,7 +88,7 @@ class Worker:
         except HandedOver:
             log.info("handed over")
             return self._ledger.hand_over
-        except (*RETRYABLE, DatabaseUnavailable) as error:
+        except OUTAGES as error:
             log.error("the job cannot be answered now: %s", error)
             if is_owed(held.job.received_at):
                 return None
@@ -102,12 +98,7 @@ class Worker:
 
     def _carry_out(self, held: _Held) -> None:
         job, service = held.job, self._service
-
-        def pause(seconds: float) -> None:
-            self._pause(held, seconds)
-            await_github(service, job.request, job.received_at, partial(self._pause, held))
-
-        retry = Retry(first_pause=2 * service.settings.retry_seconds, errors=RETRYABLE, sleep=pause)
+        retry = patient_retry(service, job.request, job.received_at, partial(self._pause, held))
         self._pause(held, 0)
         if job.kind == "clean":
             retry(partial(service.dispatcher.clean_up, job.request))
@@ -133,7 +124,7 @@ class Worker:
                 raise HandedOver
 
     def _check_stops(self, stops: list[Request]) -> None:
-        if self._stops.check(stops):
+        if check_authors(self._service, stops):
             time.sleep(_PAUSES_BETWEEN_CHECKS * self._service.settings.retry_seconds)
 
     def _confirm_not_stopped(self, held: _Held) -> None:
@@ -152,7 +143,7 @@ class Worker:
                     f"`{undecided[0].actor}` asked for a stop, and GitHub could not say whether "
                     "they have write access."
                 )
-            undecided = self._stops.check(self._stops.obey_own(job, stops))
+            undecided = check_authors(self._service, obey_own(self._ledger, job, stops))
 
     def _pause(self, held: _Held, seconds: float) -> None:
         """Wait, and then go on only if the job is still this worker's to do."""
