@@ -9,6 +9,7 @@ from bench.stand_ins.github.rest import paged
 from bench.stand_ins.loopback import WatchedLoopback
 from bot.concurrency import Halt, Stopped
 from bot.github.client import Client, Denied, RateLimited
+from bot.settings import Settings
 
 URL = "http://127.0.0.1:9"
 
@@ -20,7 +21,7 @@ def waits():
 
 @pytest.fixture
 def client(waits):
-    return Client(URL, lambda _: "token", retry_seconds=1).pausing_with(waits.append)
+    return Client(Settings(github_api_url=URL), lambda _: "token").pausing_with(waits.append)
 
 
 @respx.mock
@@ -76,7 +77,7 @@ def test_a_conditional_client_pays_only_for_changes_and_misses_no_new_page():
         return answer
 
     server.interceptors.append(record)
-    client = Client(server.url, lambda _: "token", retry_seconds=1, is_conditional=True)
+    client = Client(Settings(github_api_url=server.url), lambda _: "token", is_conditional=True)
     try:
         for added in ([], [], [99], [100], []):
             items += added

@@ -34,7 +34,7 @@ class App:
             raise Refusal("The App's private key is not an RSA key, as GitHub's are.")
         self._key = key
         self._id = settings.app_id
-        self._client = Client(settings.github_api_url, self._jwt, settings.retry_seconds)
+        self._client = Client(settings, self._jwt)
 
     @cached_property
     def profile(self) -> Any:
@@ -127,13 +127,8 @@ class Access:
         return User.model_validate(client.json("GET", f"/users/{quote(login)}"))
 
     def _new_client(self, installation: int | None, repository_id: int) -> Client:
-        token, settings = self._token(installation, repository_id), self._settings
-        return Client(
-            settings.github_api_url,
-            token,
-            settings.retry_seconds,
-            is_conditional=self._is_conditional,
-        )
+        token = self._token(installation, repository_id)
+        return Client(self._settings, token, self._is_conditional)
 
     def _token(self, installation: int | None, repository_id: int) -> Callable[[bool], str]:
         if plain := self._settings.github_token:

@@ -3,11 +3,14 @@
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
+from bot.frozen import Frozen
 from bot.github.client import Client, Denied
 from bot.github.payloads import ChangedFile, Comment, Pull, Review, Thread
+
+Item = TypeVar("Item", bound=Frozen)
 
 _THREADS = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -51,17 +54,12 @@ class Api:
         return Pull.model_validate(self._call("GET", f"/pulls/{number}"))
 
     def changed_files(self, number: int) -> list[ChangedFile]:
-        listed = self.client.pages(f"{self._base}/pulls/{number}/files")
-        return list(map(ChangedFile.model_validate, listed))
+        return self._list(ChangedFile, f"/pulls/{number}/files")
 
     def open_threads(self, number: int) -> Iterator[Thread]:
-        owner, name = self._full_name.split("/")
         page: dict[str, Any] = {"hasNextPage": True, "endCursor": None}
         while page["hasNextPage"]:
-            data = self.client.graphql(
-                _THREADS, owner=owner, name=name, number=number, after=page["endCursor"]
-            )
-            threads = data["repository"]["pullRequest"]["reviewThreads"]
+            threads = self._query_pull(_THREADS, number, after=page["endCursor"])["reviewThreads"]
             page = threads["pageInfo"]
             for node in threads["nodes"]:
                 if not node["isResolved"]:
@@ -71,23 +69,18 @@ class Api:
         query = {}
         if since:  # GitHub counts in whole seconds, and our clock may differ from its own
             query["since"] = f"{since.astimezone(UTC) - timedelta(minutes=5):%Y-%m-%dT%H:%M:%SZ}"
-        path = f"{self._base}/{'pulls' if review else 'issues'}/{number}/comments"
-        return list(map(Comment.model_validate, self.client.pages(path, **query)))
+        return self._list(Comment, f"/{'pulls' if review else 'issues'}/{number}/comments", **query)
 
     def reviews(self, number: int) -> list[Comment]:
         """The summaries of those that were submitted with one."""
-        listed = map(
-            Review.model_validate, self.client.pages(f"{self._base}/pulls/{number}/reviews")
-        )
+        listed = self._list(Review, f"/pulls/{number}/reviews")
         return [review.summary for review in listed if review.summary]
 
     def unedited_reviews(self, number: int) -> set[int]:
         """The ids of the latest reviews that read as they were submitted. REST does not tell."""
-        owner, name = self._full_name.split("/")
-        data = self.client.graphql(_REVIEW_EDITS, owner=owner, name=name, number=number)
         return {
             int(review["fullDatabaseId"])
-            for review in data["repository"]["pullRequest"]["reviews"]["nodes"]
+            for review in self._query_pull(_REVIEW_EDITS, number)["reviews"]["nodes"]
             if (review["lastEditedAt"] or "") <= (review["submittedAt"] or "")
         }
 
@@ -95,16 +88,13 @@ class Api:
         self, number: int, commit: str, body: str, comments: Sequence[Mapping[str, object]]
     ) -> None:
         review = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": comments}
-        self.client.json("POST", f"{self._base}/pulls/{number}/reviews", review, repeatable=False)
+        self._post_once(f"/pulls/{number}/reviews", review)
 
     def reply_to(self, number: int, first_comment_id: int, body: str) -> None:
-        path = f"{self._base}/pulls/{number}/comments/{first_comment_id}/replies"
-        self.client.json("POST", path, {"body": body}, repeatable=False)
+        self._post_once(f"/pulls/{number}/comments/{first_comment_id}/replies", {"body": body})
 
     def post_comment(self, number: int, body: str) -> Comment:
-        path = f"{self._base}/issues/{number}/comments"
-        posted = self.client.json("POST", path, {"body": body}, repeatable=False)
-        return Comment.model_validate(posted)
+        return Comment.model_validate(self._post_once(f"/issues/{number}/comments", {"body": body}))
 
     def edit_comment(self, comment_id: int, body: str) -> Comment:
         edited = self._call("PATCH", f"/issues/comments/{comment_id}", {"body": body})
@@ -127,9 +117,7 @@ class Api:
             self.update_check_run(known, fields)
             return known
         body = {"name": name, "head_sha": commit, "external_id": external_id, **fields}
-        return int(
-            self.client.json("POST", f"{self._base}/check-runs", body, repeatable=False)["id"]
-        )
+        return int(self._post_once("/check-runs", body)["id"])
 
     def update_check_run(self, check_run_id: int, fields: Mapping[str, object]) -> None:
         self._call("PATCH", f"/check-runs/{check_run_id}", fields)
@@ -165,3 +153,14 @@ class Api:
 
     def _call(self, method: str, path: str, body: object = None) -> Any:
         return self.client.json(method, self._base + path, body)
+
+    def _post_once(self, path: str, body: object) -> Any:
+        return self.client.json("POST", self._base + path, body, repeatable=False)
+
+    def _list(self, model: type[Item], path: str, **query: str) -> list[Item]:
+        return list(map(model.model_validate, self.client.pages(self._base + path, **query)))
+
+    def _query_pull(self, query: str, number: int, **variables: object) -> Any:
+        owner, name = self._full_name.split("/")
+        data = self.client.graphql(query, owner=owner, name=name, number=number, **variables)
+        return data["repository"]["pullRequest"]

@@ -17,6 +17,7 @@ from githubkit.exception import RequestError, RequestFailed, RequestTimeout
 from bot.errors import SimmerError, TransientError
 from bot.markup import one_line
 from bot.retry import Retry
+from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -57,11 +58,7 @@ class _RateLimit:
 
 class Client:
     def __init__(
-        self,
-        api_url: str,
-        token: Callable[[bool], str],
-        retry_seconds: float,
-        is_conditional: bool = False,
+        self, settings: Settings, token: Callable[[bool], str], is_conditional: bool = False
     ) -> None:
         """`token(renew)` gives the bearer token, or nothing for a call that needs none.
 
@@ -70,18 +67,17 @@ class Client:
         """
         self.token = token
         self.retry = Retry(
-            first_pause=retry_seconds,
+            first_pause=settings.retry_seconds,
             attempts=ATTEMPTS,
             longest_pause=LONGEST_WAIT_SECONDS,
             errors=(GitHubUnavailable,),
         )
-        self._api_url = api_url
-        self._retry_seconds = retry_seconds
+        self._settings = settings
         self._limit = _RateLimit()
         self._is_conditional = is_conditional
         self._kept: dict[str, httpx.Response] = {}
         self._github: GitHub[Any] = GitHub(
-            base_url=api_url,
+            base_url=settings.github_api_url,
             user_agent="simmer",
             timeout=30,
             ssl_verify=_tls(),
@@ -112,7 +108,7 @@ class Client:
             url = following
 
     def graphql(self, query: str, **variables: object) -> Any:
-        url = f"{self._api_url.removesuffix('/v3')}/graphql"
+        url = f"{self._settings.github_api_url.removesuffix('/v3')}/graphql"
         answer = self.json("POST", url, {"query": query, "variables": variables})
         if errors := answer.get("errors"):
             raise Denied(200, errors[0]["message"])
@@ -160,15 +156,15 @@ class Client:
         return response
 
     def _limit_seconds(self, response: httpx.Response, attempt: int) -> float | None:
-        headers = response.headers
+        headers, unit = response.headers, self._settings.retry_seconds
         if response.status_code not in (403, 429):
             return None
         if "retry-after" in headers:
             return float(headers["retry-after"])
         if headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
-            return max(float(headers["x-ratelimit-reset"]) - time.time(), self._retry_seconds)
+            return max(float(headers["x-ratelimit-reset"]) - time.time(), unit)
         if response.status_code == 429 or "secondary rate" in response.text:
-            return SECONDARY_LIMIT_PAUSES * self._retry_seconds * 2.0 ** (attempt - 1)
+            return SECONDARY_LIMIT_PAUSES * unit * 2.0 ** (attempt - 1)
         return None
 
     def _wait_out(self, seconds: float) -> None:

@@ -6,7 +6,7 @@ githubkit's own models take seconds to load and reject payloads from older serve
 from datetime import datetime
 from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import AliasPath, Field, model_validator
 
 from bot.frozen import Frozen
 
@@ -138,31 +138,15 @@ class Delivery(Frozen):
         return 400 <= self.status_code < 500
 
 
-class _Id(Frozen):
-    id: int
-
-
 class _Issue(Frozen):
     number: int
     pull_request: dict[str, object] | None = None
 
 
-class _Commit(Frozen):
-    sha: str | None = None
-
-
 class _PullRequest(Frozen):
     number: int
-    head: _Commit = _Commit()
+    head_sha: str | None = Field(None, validation_alias=AliasPath("head", "sha"))
     updated_at: datetime | None = None
-
-
-class _CheckRun(Frozen):
-    external_id: str | None = None
-
-
-class _Button(Frozen):
-    identifier: str
 
 
 class WebhookEvent(Frozen):
@@ -171,13 +155,13 @@ class WebhookEvent(Frozen):
     action: str = ""
     repository: Repository
     sender: User
-    installation: _Id | None = None
+    installation: int | None = Field(None, validation_alias=AliasPath("installation", "id"))
     issue: _Issue | None = None
     comment: Comment | None = None
     review: Review | None = None
     pull_request: _PullRequest | None = None
-    check_run: _CheckRun | None = None
-    requested_action: _Button | None = None
+    check_run: str | None = Field(None, validation_alias=AliasPath("check_run", "external_id"))
+    button: str | None = Field(None, validation_alias=AliasPath("requested_action", "identifier"))
 
     @property
     def pull_number(self) -> int | None:

@@ -85,7 +85,7 @@ def request_in(event: WebhookEvent, kind: Source, key: str, pull: int, text: str
         key=f"{kind}-{re.sub(r'[^A-Za-z0-9]', '', key)[:64]}",
         kind=kind,
         repository=event.repository,
-        installation=event.installation.id if event.installation else None,
+        installation=event.installation,
         pull=pull,
         actor=event.sender.login,
         at=datetime.now(UTC).replace(microsecond=0),
@@ -106,10 +106,10 @@ def from_event(
         if event.action == "closed":
             return request_in(event, "closed", delivery, pull.number)
         push = request_in(event, "push", delivery, pull.number, "/simmer iterations=0")
-        return replace(push, commit=pull.head.sha)
-    if event.check_run and event.requested_action:
-        text = BUTTONS.get(event.requested_action.identifier)
-        run = re.match(r"pr(\d+)-run(\d+)", event.check_run.external_id or "")
+        return replace(push, commit=pull.head_sha)
+    if event.check_run and event.button:
+        text = BUTTONS.get(event.button)
+        run = re.match(r"pr(\d+)-run(\d+)", event.check_run)
         if not (text and run):
             return None
         return replace(request_in(event, "button", delivery, int(run[1]), text), run=int(run[2]))

@@ -103,7 +103,7 @@ class _Flow:
 
     def _convert(self, code: str) -> str:
         """Save the new App's keys, and return where to install it."""
-        client = Client(self.settings.github_api_url, lambda _: "", self.settings.retry_seconds)
+        client = Client(self.settings, lambda _: "")
         app = client.json("POST", f"/app-manifests/{quote(code, safe='')}/conversions")
         _append(
             self.env_file,
