@@ -24,6 +24,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "case_settings": CaseSettings,
     "gate": Gate,
 }
+_UNIONS = ("until", "network", "output_contract", "env", "evaluator", "gate")
 _USER_NAMED = (
     "criteria",
     "floors",
@@ -96,21 +97,27 @@ def _explain(error: ValidationError) -> Iterator[tuple[Location, str]]:
     """One sentence for each wrong key. A union's alternatives are joined into one."""
     reasons: dict[Location, list[str]] = {}
     for problem in error.errors():
-        where = problem["loc"]
-        if where[(at := 2 if where[0] == "profiles" else 0) :][:1] == ("gate",):
-            where = (*where[: at + 1], *where[at + 2 :])  # without the alternative's tag
+        where = _without_tag(problem["loc"])
         if problem["type"] == "extra_forbidden":
             known = key_names(_section_at(where[:-1]))
             yield where, f"unknown key `{where[-1]}`.{did_you_mean(str(where[-1]), known)}"
             continue
-        if len(where) > 1 and where[-2] in ("until", "network", "output_contract", "env"):
-            where = where[:-1]
-        if where[at:][:1] == ("evaluator",):
-            where = (*where[: at + 1], *where[at + 2 : at + 3])  # without the alternative's tag
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
         reasons.setdefault(where, []).append(reason.split(", unable to")[0])
     for where, alternatives in reasons.items():
         yield where, f"`{'.'.join(map(str, where))}`: {', or '.join(alternatives)}."
+
+
+def _without_tag(where: Location) -> Location:
+    """Between a union's key and its entry, pydantic names the alternative that it tried."""
+    inner = _within_profile(where)
+    if not inner or inner[0] not in _UNIONS:
+        return where
+    return (*where[: -len(inner)], inner[0], *inner[2:3])
+
+
+def _within_profile(where: Location) -> Location:
+    return where[2:] if len(where) > 1 and where[0] == "profiles" else where
 
 
 def key_names(model: type[BaseModel]) -> list[str]:
@@ -120,7 +127,7 @@ def key_names(model: type[BaseModel]) -> list[str]:
 def _section_at(where: Location) -> type[BaseModel]:
     if not where:
         return Config
-    inner = where[2:] if where[0] == "profiles" else where
+    inner = _within_profile(where)
     return _SECTIONS[str(inner[0])] if inner else Options
 
 
@@ -159,7 +166,7 @@ class _Document:
         return node.value
 
     def _mapping(self, node: yaml.MappingNode, where: Location) -> dict[str, Any]:
-        inner = where[2:] if where[:1] == ("profiles",) and len(where) > 1 else where
+        inner = _within_profile(where)
         if inner == ("output_contract",):
             return self._typed(node, where)
         user_named = bool(inner) and inner[0] in _USER_NAMED

@@ -78,6 +78,8 @@ def test_a_profile_overrides_the_top_level_and_drops_what_no_longer_applies():
         ),
         ("iterations: 3\niterations: 4", "line 2: `iterations` is given twice"),
         ("iterations: many", "line 1: `iterations`: should be a valid integer"),
+        ("profiles:\n  env:\n    iterations: many", "line 3: `profiles.env.iterations`: should"),
+        ("env:\n  CI: [a]", "line 2: `env.CI`: should be a valid string"),
         ("criteria:\n\ta: b", "Indent with spaces"),
         ("paths: [*.md]", "Put a value in quotes"),
         ("iterations:\u00a03\napply: auto", "no-break space"),
