@@ -1,6 +1,5 @@
 """The operator's settings. Read once at start-up and passed down."""
 
-import binascii
 import json
 import os
 from base64 import b64decode
@@ -11,9 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from dotenv import dotenv_values
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PrivateAttr,
     SecretStr,
@@ -23,6 +20,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import Refusal
+from bot.frozen import Section, Word
 from bot.redaction import Redactor
 
 ENV_FILE = Path(".env")
@@ -31,10 +29,6 @@ _SHORTEST_KEY = 8  # a shorter one is a placeholder, such as "ollama", and may b
 
 def _split(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _from_json(value: Any) -> Any:
@@ -58,20 +52,16 @@ WebAddress = Annotated[str, AfterValidator(_web_address)]
 EndpointName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
 
 
-class Endpoint(BaseModel):
+class Endpoint(Section):
     """A server of models. Without a `url`, it is the one that the API's maker runs."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    api: Annotated[ModelApi, BeforeValidator(_lower)]
+    api: Annotated[ModelApi, Word]
     url: WebAddress | None = None
     key_env: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
 
 
-class ModelSettings(BaseModel):
+class ModelSettings(Section):
     """Prices are for a million tokens."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     input_usd: float | None = Field(None, ge=0)
     output_usd: float | None = Field(None, ge=0)
@@ -105,7 +95,7 @@ class Settings(BaseSettings):
         None, validation_alias="ANTHROPIC_FEDERATION_RULE_ID"
     )
     openai_base_url: WebAddress | None = Field(None, validation_alias="OPENAI_BASE_URL")
-    provider: Annotated[Provider, BeforeValidator(_lower)] = "anthropic"
+    provider: Annotated[Provider, Word] = "anthropic"
     model: str | None = None
     endpoints: Annotated[dict[EndpointName, Endpoint], NoDecode, BeforeValidator(_from_json)] = {}
     models: Annotated[dict[str, ModelSettings], NoDecode, BeforeValidator(_from_json)] = {}
@@ -126,7 +116,7 @@ class Settings(BaseSettings):
     max_daily_usd: float = Field(200, gt=0)
     max_timeout: float = Field(3600, gt=0)
 
-    sandbox: Annotated[SandboxMode, BeforeValidator(_lower)] = "on"
+    sandbox: Annotated[SandboxMode, Word] = "on"
     sandbox_memory_mb: int = Field(4096, ge=16)
     sandbox_read: WordList = ()
     sandbox_write: WordList = ()
@@ -183,7 +173,7 @@ class Settings(BaseSettings):
             return key.replace("\\n", "\n")
         try:
             return b64decode(key).decode()
-        except (binascii.Error, ValueError) as error:
+        except ValueError as error:
             raise Refusal("`SIMMER_PRIVATE_KEY` is neither PEM nor PEM in base64.") from error
 
     def redactor(self, *also: str) -> Redactor:

@@ -68,12 +68,12 @@ def parse_config(data: bytes, name: str) -> Config:
             where = f", profile `{profile}`" if profile else ""
             raise Refusal(f"`{name}`{where}: {error}") from error
     gated = gated_profiles(config)
-    idle = [
-        ("profiles", key) for key, it in config.profiles.items() if it.gate and key not in gated
-    ]
-    for place in [*idle, *[()] * bool(config.gate and not gated)]:
-        needs = "`gate` needs a file in `cases`, and the `paths` that those cases are for."
-        raise Refusal(document.at((*place, "gate"), needs))
+    needs = "`gate` needs a file in `cases`, and the `paths` that those cases are for."
+    for profile, options in config.profiles.items():
+        if options.gate and profile not in gated:
+            raise Refusal(document.at(("profiles", profile, "gate"), needs))
+    if config.gate and not gated:
+        raise Refusal(document.at(("gate",), needs))
     return config
 
 

@@ -12,7 +12,6 @@ from pathspec import GitIgnoreSpec
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    ConfigDict,
     Discriminator,
     Field,
     StringConstraints,
@@ -21,7 +20,7 @@ from pydantic import (
 )
 
 from bot import limits
-from bot.frozen import Frozen
+from bot.frozen import Section, Word, as_word
 from bot.markup import one_line
 from bot.patterns import check_pattern
 
@@ -40,10 +39,6 @@ def find_name(name: str, known: Iterable[str]) -> str | None:
 
 def is_promptfoo_config(path: str) -> bool:
     return bool(re.search(r"promptfooconfig[^/]*\.(ya?ml|json)$", path))
-
-
-def _word(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _listed(value: Any) -> Any:
@@ -123,15 +118,13 @@ def _capturing(pattern: str) -> str:
     return pattern
 
 
-Word = BeforeValidator(_word)
 NonEmpty = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")
 ]
 FreeText = Annotated[str, BeforeValidator(_free_text, json_schema_input_type=Any)]
 OneOrMany = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 Patterns = Annotated[tuple[NonEmpty, ...], OneOrMany, AfterValidator(_patterns)]
-Directory = Annotated[NonEmpty, AfterValidator(_inside_the_repository)]
-FilePath = Annotated[NonEmpty, AfterValidator(_inside_the_repository)]
+RepositoryPath = Annotated[NonEmpty, AfterValidator(_inside_the_repository)]
 Models = Annotated[tuple[NonEmpty, ...], Field(max_length=8), OneOrMany]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Score = Annotated[float, Field(ge=1, le=10)]
@@ -154,13 +147,9 @@ Variables = Annotated[
 ]
 
 
-class _Section(Frozen):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class MetricSettings(_Section):
+class MetricSettings(Section):
     pattern: Annotated[str, AfterValidator(_capturing)] | None = None
-    file: FilePath | None = None  # a benchmark's JSON
+    file: RepositoryPath | None = None  # a benchmark's JSON
     goal: Annotated[Literal["max", "min"], Word] = "max"
     min_delta: float = Field(0, ge=0)
     repeats: int = Field(3, ge=1, le=20)
@@ -178,18 +167,18 @@ class MetricSettings(_Section):
             return value
         if bool(value.get("pattern")) == bool(value.get("file")):
             raise ValueError("needs either a `pattern`, or the `file` that a benchmark writes")
-        if value.get("file") and _word(value.get("goal", "min")) != "min":
+        if value.get("file") and as_word(value.get("goal", "min")) != "min":
             raise ValueError("a benchmark's `file` holds times, so its `goal` is `min`")
         return {"goal": "min"} | value if value.get("file") else value
 
 
-class CaseSettings(_Section):
+class CaseSettings(Section):
     max_tokens: int | None = Field(None, ge=1)
     temperature: float | None = Field(None, ge=0, le=2)
     effort: Annotated[Literal["none", "minimal", Effort] | None, Word] = None
 
 
-class Gate(_Section):
+class Gate(Section):
     at_least: float = Field(0, ge=0, le=1)
 
 
@@ -199,17 +188,17 @@ GateSetting = Annotated[
 ]
 
 
-class Lens(_Section):
+class Lens(Section):
     name: NonEmpty
     lens: NonEmpty
     model: NonEmpty | None = None
 
 
-class Options(_Section):
+class Options(Section):
     """The keys that the top level and each profile share."""
 
     paths: Patterns = ()
-    workspace: Directory | None = None
+    workspace: RepositoryPath | None = None
     protect: Patterns = ()
     scope: Annotated[Literal["changes", "file"] | None, Word] = None
 
@@ -241,14 +230,14 @@ class Options(_Section):
     holdout_paths: Patterns = ()
     evaluation: Annotated[Literal["judge", "runnable", "hybrid"] | None, Word] = None
     metric: MetricSettings | None = None
-    report: FilePath | None = None
+    report: RepositoryPath | None = None
     preflight: bool = True
     timeout: float = Field(600, gt=0)
     network: Annotated[Literal["setup"] | bool, Word] = False
     env: Variables = ()
     gateway: bool = False
 
-    cases: FilePath | None = None
+    cases: RepositoryPath | None = None
     columns: dict[NonEmpty, NonEmpty] = Field(default_factory=dict)
     score: NonEmpty | None = None
     case_model: Models | None = None
@@ -266,7 +255,7 @@ class Options(_Section):
     budget_usd: float = Field(5, gt=0)
 
     apply: Annotated[Literal["auto", "manual", "suggest"], Word] = "auto"
-    output_dir: Directory = "docs/simmer"
+    output_dir: RepositoryPath = "docs/simmer"
     run_branch: bool = True
 
     def overlaid(self, changes: "Options") -> "Options":
