@@ -15,6 +15,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _ATTRIBUTE = str.maketrans({'"': "&quot;", "<": "&lt;", ">": "&gt;"})
 _PUNCTUATION = re.compile(r"[\\*\[\]~$]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d*)([-+#=/]|(?<=\d)[.)](?=\s|$))")
+FOLD_CHARACTERS = 200  # what a fold and its summary take
 _LEAST_SHARE = 500  # characters, under which a part of a text is of no use
 
 
@@ -84,8 +85,8 @@ def inline(text: str, limit: int = 2000) -> str:
     return _BLOCK_START.sub(r"\1\\\2", joined)
 
 
-def cell(text: str, limit: int = 200) -> str:
-    return inline(text, limit).replace("|", "\\|")
+def cell(text: str) -> str:
+    return inline(text, 200).replace("|", "\\|")
 
 
 def folded(summary: str, body: str) -> str:

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 from bot.git.files import Files, changed_paths, lines_of
 from bot.git.patch import patch
-from bot.markup import code, counted, fenced, folded, joined, printable
+from bot.markup import FOLD_CHARACTERS, code, counted, fenced, folded, joined, printable
 from bot.report.word_diff import Passage, Piece, passages
 from bot.target.sections import is_prose
 
 _OPEN_PATCH_LINES = 80
 _OPEN_WORDS_CHARACTERS = 6_000
-_FOLD_CHARACTERS = 200  # what a fold and its summary take
 # Bold as well, since GitHub gives these tags no colour.
 _MARKS = {"same": "{}", "removed": "<del>{}</del>", "added": "<ins><b>{}</b></ins>"}
 # GitHub finds mentions, references, links and emoji in HTML too. Only code is exempt.
@@ -23,7 +22,7 @@ def changes(before: Files, after: Files, room: int, is_titled: bool = True) -> s
     """Prose word by word, and then the patch of every file, which is folded under prose."""
     paths = changed_paths(before, after)
     edited = [path for path in paths if is_prose(path) and path in before and path in after]
-    room -= 2 * _FOLD_CHARACTERS
+    room -= 2 * FOLD_CHARACTERS
     diff = difference(before, after, room)
     if len(diff) > room * 0.9:  # it is cut, or nearly, so the words are worth more
         diff = difference(before, after, room // 2) if edited else diff

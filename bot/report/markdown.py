@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from bot import limits
-from bot.markup import cell, fenced, folded, inline, joined
+from bot.markup import FOLD_CHARACTERS, cell, fenced, folded, inline, joined
 from bot.report import table
 from bot.report.blocks import Block, Difference, Fold, Item, Listed, Markdown, Paragraph, Verbatim
 from bot.report.changes import changes
@@ -14,7 +14,6 @@ from bot.run.state import Run
 
 _ROOM = limits.COMMENT_CHARACTERS - 1_000
 _SHORT = 6_000  # characters
-_FOLD_CHARACTERS = 200  # what a fold and its title take
 _ITEM_LIMITS = (600, 300, 150, 80, 40)
 _TONES = {"heading": "### {}", "footer": "<sub>{}</sub>"}
 _DRAWN = ("mermaid", "geojson", "topojson", "stl", "math")  # and not shown as they are
@@ -58,7 +57,7 @@ def _written(block: Block, room: int) -> str:
         case Difference(before, after, is_titled):
             return changes(before, after, room, is_titled)
         case Fold(title, blocks):
-            body = as_markdown(*blocks, room=room - _FOLD_CHARACTERS)
+            body = as_markdown(*blocks, room=room - FOLD_CHARACTERS)
             return folded(html.escape(title, False), body) if 0 < len(body) < room else ""
 
 

@@ -65,11 +65,10 @@ def criteria(run: Run) -> Block:
     options = run.options
     if not options.criteria and all(it.IS_OPINION for it in measures_of(run)):
         return Paragraph("none were given, so the model will propose some.", label="Criteria")
-    titles = {name: f"{name} (primary)" for name in [options.primary] if name}
-    items = [
-        Item(ideal, titles.get(name, name)) if ideal else Item(titles.get(name, name))
-        for name, ideal in options.criteria.items()
-    ]
+    items = []
+    for name, ideal in options.criteria.items():
+        title = f"{name} (primary)" if name == options.primary else name
+        items.append(Item(ideal, title) if ideal else Item(title))
     return Listed("Criteria", items, f", {_CRITERIA_SOURCES[run.brief.criteria_from]}:")
 
 

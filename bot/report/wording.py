@@ -66,9 +66,8 @@ def last_failure(run: Run) -> str:
     if (failed := failure(run, run.head)) or not missed_until(run) or not judged.scores:
         return failed
     weakest = min(judged.scores, key=judged.scores.__getitem__)
-    return f"The composite is {judged.composite:.2f}. Weakest is {weakest}: " + judged.opinions[
-        0
-    ].evidence.get(weakest, "")
+    evidence = judged.opinions[0].evidence.get(weakest, "")
+    return f"The composite is {judged.composite:.2f}. Weakest is {weakest}: {evidence}"
 
 
 def why_it_waits(run: Run) -> str:

@@ -15,7 +15,7 @@ class ApplyCheck:
     def __init__(self, local: LocalRun, project: Project) -> None:
         """Make it before the run starts."""
         self._project, self._options = project, local.run.options
-        self._named = named_files(project, local.selection, self._options)
+        self._named = named_files(project.root, local.selection.paths, self._options)
         self._has_scripts = bool(self._options.scripts or local.run.brief.other_profiles)
         self._at_the_start = self._fingerprint()
 

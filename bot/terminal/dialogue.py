@@ -1,12 +1,12 @@
 """The questions of `simmer run -i`. Ctrl-C and the end of input say no to all that follow."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rich.console import Console
 
 from bot.config.loader import parse_keys
-from bot.config.schema import Options, find_name
+from bot.config.schema import find_name
 from bot.errors import Refusal
 from bot.git.files import changed_paths
 from bot.hosts.continuing import candidate_named
@@ -131,5 +131,4 @@ def _edited(run: Run, answer: str) -> Run:
         raise Refusal("One criterion has to stay. Add another first.")
     else:
         del criteria[dropped]
-    checked = Options(criteria=parse_keys({"criteria": criteria}).criteria)
-    return replace(run, brief=replace(run.brief, options=run.options.overlaid(checked)))
+    return run.with_options(run.options.overlaid(parse_keys({"criteria": criteria})))

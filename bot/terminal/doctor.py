@@ -30,17 +30,15 @@ class Notice(Exception):
 def examine(settings: Settings, environ: Mapping[str, str]) -> bool:
     credentials = settings.app_id, settings.private_key, settings.private_key_file
     is_service = any((*credentials, settings.github_token, settings.webhook_secret))
-    service_checks: dict[str, Callable[[], str]] = {
-        "github": lambda: _github(settings),
-        "webhook": lambda: _webhook(settings),
-        "database": lambda: _database(settings),
-    }
     checks: dict[str, Callable[[], str]] = {
         "git": _git,
         "model": lambda: _models(settings, in_terminal=not is_service),
-        **(service_checks if is_service else {"github": _terminal_only}),
-        "sandbox": lambda: _sandbox(settings, environ),
+        "github": lambda: _github(settings) if is_service else _terminal_only(),
     }
+    if is_service:
+        checks["webhook"] = lambda: _webhook(settings)
+        checks["database"] = lambda: _database(settings)
+    checks["sandbox"] = lambda: _sandbox(settings, environ)
     redact, is_healthy = settings.redactor(), True
     for name, check in checks.items():
         try:

@@ -41,12 +41,12 @@ def gate_if_asked(order: LocalOrder, project: Project) -> int | None:
 def _change(
     order: LocalOrder, project: Project, commit: str | None, directory: Path
 ) -> GatedChange:
-    root, config, whole = project.root, project.config, Selection(paths=(), profile=None, keys={})
+    root, config = project.root, project.config
     gated = (options_for(config, profile) for profile in gated_profiles(config))
-    named = [path for options in gated for path in named_files(project, whole, options)]
-    tree = project.tree(named)
+    tree = project.tree([path for options in gated for path in named_files(root, (), options)])
+    head = Side(tree, config)
     if commit is None:
-        return GatedChange(base=None, head=Side(tree, config), paths=(), trusted=tree)
+        return GatedChange(base=None, head=head, paths=(), trusted=tree)
     check_out(root, commit, directory := directory.resolve())
     given = order.config.resolve() if order.config else find_config(root)
     file = directory / given.relative_to(root) if given and given.is_relative_to(root) else None
@@ -55,6 +55,4 @@ def _change(
     except Refusal:  # it had none, or this change mends it
         base_config = None
     base = Side(LocalTree(directory, ()), base_config)
-    return GatedChange(
-        base=base, head=Side(tree, config), paths=changed_since(root, commit), trusted=tree
-    )
+    return GatedChange(base=base, head=head, paths=changed_since(root, commit), trusted=tree)

@@ -42,7 +42,8 @@ class LocalRecords:
 
     def tree(self, options: Options) -> Tree:
         project, original = self._project, self._record.original
-        named, added = named_files(project, self.selection, options), self._paths - original.keys()
+        named = named_files(project.root, self.selection.paths, options)
+        added = self._paths - original.keys()
         return RewoundTree(project.root, named, project.private_paths(), original, added)
 
     def changes(self) -> Mapping[CandidateId, Files]:

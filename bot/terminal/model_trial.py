@@ -19,8 +19,6 @@ from bot.terminal.check import find_config, read_config
 
 _BUDGET_USD = 1
 _TEXT = {"type": "string"}
-
-
 _ANSWERS = {
     "type": "array",
     "items": strict_object({"ready": {"type": "string", "enum": ["yes", "no"]}}),

@@ -26,10 +26,7 @@ def more(order: LocalOrder, project: Project) -> LocalRun:
     asked = select(order, project) if order.paths else None
     records = LocalRecords(project, _records_directory(project, asked))
     run, earlier = records.run, records.selection
-    if asked and (asked.paths, asked.paths or asked.profile) != (
-        earlier.paths,
-        earlier.paths or earlier.profile,
-    ):
+    if asked and (asked.paths or asked.profile) != (earlier.paths or earlier.profile):
         raise Refusal(
             f"The last run was of {wording.subject(run)}. To go on with it, leave out the path."
         )

@@ -122,10 +122,10 @@ def located_keys(order: LocalOrder, root: Path) -> dict[str, object]:
     return keys
 
 
-def named_files(project: Project, selection: Selection, options: Options) -> Sequence[str]:
+def named_files(root: Path, given: Sequence[str], options: Options) -> Sequence[str]:
     """These count even if git does not track them."""
-    paths = selection.paths or matching(options, LocalTree(project.root, ["."]).kinds)
-    return [*paths, *filter(None, [options.cases_file]), *_guides(project.root, options)]
+    paths = given or matching(options, LocalTree(root, ["."]).kinds)
+    return [*paths, *filter(None, [options.cases_file]), *_guides(root, options)]
 
 
 def _guides(root: Path, options: Options) -> list[str]:
@@ -140,7 +140,7 @@ def _guides(root: Path, options: Options) -> list[str]:
 def new_run(project: Project, selection: Selection, words: str = "") -> LocalRun:
     place = project.place(selection)
     options, notices = place.options()
-    tree = project.tree(named_files(project, selection, options))
+    tree = project.tree(named_files(project.root, selection.paths, options))
     wanted = Wanted(selection.paths, selection.profile, is_every_match=not selection.paths)
     target = with_tests_asked_for(choose_target(tree, options, wanted), tree, options, words)
     boundary = open_boundary(target, options, tree)

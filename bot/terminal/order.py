@@ -1,22 +1,22 @@
 """What was asked of `simmer run`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 
 @dataclass(frozen=True, kw_only=True)
 class LocalOrder:
-    paths: Sequence[str] = ()
-    config: Path | None = None
-    keys: Mapping[str, object] = field(default_factory=dict)  # config keys, given as flags
-    base: str | None = None  # for the gate
-    guidance: str = ""
-    continues: bool = False
-    only_plans: bool = False
-    is_interactive: bool = False
-    apply: bool = False
-    as_json: bool = False
+    paths: Sequence[str]
+    config: Path | None
+    keys: Mapping[str, object]  # config keys, given as flags
+    base: str | None  # for the gate
+    guidance: str
+    continues: bool
+    only_plans: bool
+    is_interactive: bool
+    apply: bool
+    as_json: bool
 
 
 def read_criteria(items: Iterable[str]) -> list[dict[str, str]]:

@@ -82,14 +82,13 @@ class _RunCommand:
     def run_once(self, local: LocalRun) -> Run:
         check = ApplyCheck(local, self.project) if self.order.apply else None
         run, store = self._play(local)
-        goal = lands_by_itself(run) if run.iterations and run.has_gain else None
-        if check and goal:
-            self._finish(run, store, _write(run, goal, store, check))
-        elif self.order.apply and run.has_gain:
-            waits = f"Not applied: {wording.why_it_waits(run)}."
-            self._finish(run, store, f"{waits}\n{_by_hand(run, store)}")
+        if not (check and run.has_gain):
+            fate = _unchanged(run, store)
+        elif goal := lands_by_itself(run):
+            fate = _write(run, goal, store, check)
         else:
-            self._finish(run, store, _unchanged(run, store))
+            fate = f"Not applied: {wording.why_it_waits(run)}.\n{_by_hand(run, store)}"
+        self._finish(run, store, fate)
         return run
 
     def converse(self, local: LocalRun) -> Run:
