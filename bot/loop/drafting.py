@@ -1,6 +1,5 @@
 """Has the generator write one iteration's candidates, and measures those worth measuring."""
 
-import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -26,21 +25,17 @@ class Drafter:
     context: LoopContext
     count: int
 
-    def try_to_write(
-        self, attempt: int, answering: threading.Event, variants: Sequence[Candidate] | None = None
-    ) -> Candidate:
+    def try_to_write(self, attempt: int, variants: Sequence[Candidate] | None = None) -> Candidate:
         try:
-            return self.write(attempt, answering, variants)
+            return self.write(attempt, variants)
         except BadReply as error:
             return self._missing(attempt, error)
 
-    def write(
-        self, attempt: int, answering: threading.Event, variants: Sequence[Candidate] | None = None
-    ) -> Candidate:
+    def write(self, attempt: int, variants: Sequence[Candidate] | None = None) -> Candidate:
         """With `variants`, it is to be a further variant beside those."""
         generator = self._generator(1)
         if variants is None:
-            draft = generator.draft(attempt, self.count, answering)
+            draft = generator.draft(attempt, self.count)
         else:
             draft = generator.draft_variant(variants, attempt, self.count)
         return self._corrected(generator, attempt, draft)
@@ -49,7 +44,7 @@ class Drafter:
         """One answer has all the drafts, so that they differ. Only the best is measured in full."""
         generator = self._generator(self.count)
         try:
-            first = generator.draft(0, 1, threading.Event())
+            first = generator.draft(0, 1)
         except BadReply as error:
             return [replace(self, count=1)._missing(0, error)]
         return replace(self, count=1 + len(first.others))._raced(racer, generator, first)

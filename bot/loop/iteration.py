@@ -1,6 +1,5 @@
 """The steps that add an iteration: the seed, a round of rivals, or variants to choose from."""
 
-import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -75,7 +74,7 @@ def offer_variants(run: Run, context: LoopContext) -> Run:
     written: list[Candidate] = []
     for attempt in range(drafter.count):
         try:
-            written.append(drafter.try_to_write(attempt, threading.Event(), tuple(written)))
+            written.append(drafter.try_to_write(attempt, tuple(written)))
         except OutOfBudget as error:
             if not written:
                 raise

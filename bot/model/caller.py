@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from math import ceil
@@ -37,6 +38,9 @@ FIRST_OUTPUT_LIMIT = 32_000
 _ASSUMED_CONTEXT_TOKENS = 128_000
 _SHORTEST_OUTPUT_LIMIT = 256
 _FRAMING_TOKENS, _TOOL_FRAMING_TOKENS = 20, 500  # what a provider adds to a request
+
+# Only in the threads of a call that others wait for, which `sharing_a_prefix` starts.
+_answering: ContextVar[threading.Event] = ContextVar("answering")
 
 
 @dataclass(frozen=True)
@@ -97,13 +101,13 @@ class Caller:
         return self._within_window(
             request,
             max_tokens or AMPLE_OUTPUT_TOKENS,
-            lambda limit: self._send(request, Claim(limit, limit, limit), None)[0],
+            lambda limit: self._send(request, Claim(limit, limit, limit)),
         )
 
-    def call(self, request: ModelRequest, answering: threading.Event | None = None) -> Reply:
+    def call(self, request: ModelRequest) -> Reply:
         """A reply that reaches its length limit is asked for again, while the limit can rise."""
         self.overhear(request)
-        send = partial(self._send_with_rising_limit, request, answering)
+        send = partial(self._send_with_rising_limit, request)
         return self._within_window(request, self.spec.output_tokens, send)
 
     def _within_window(
@@ -122,9 +126,7 @@ class Caller:
                 if limit < _SHORTEST_OUTPUT_LIMIT:
                     raise
 
-    def _send_with_rising_limit(
-        self, request: ModelRequest, answering: threading.Event | None, ceiling: int
-    ) -> Reply:
+    def _send_with_rising_limit(self, request: ModelRequest, ceiling: int) -> Reply:
         first = FIRST_OUTPUT_LIMIT * (2 if self.effort in ("xhigh", "max") else 1)
         least, reached = min(USUAL_OUTPUT_TOKENS, ceiling), 0
         while True:
@@ -132,13 +134,14 @@ class Caller:
             ample = max(ample, least)
             output = Claim(least, min(ample, ceiling), min(max(ample, first), ceiling))
             try:
-                reply, reached = self._send(request, output, answering)
+                reply = self._send(request, output)
             except OutOfBudget as error:
                 if not reached:
                     raise
                 raise OutOfBudget(f"A reply needs more than {reached:,} tokens. {error}") from error
             if reply.stop != "length":
                 return reply
+            reached = reply.max_tokens
             if reached >= ceiling:
                 self.meter.notify(
                     f"A reply of `{self.model}` was cut off at the most that it can write. Ask for "
@@ -166,15 +169,12 @@ class Caller:
             room = max(context - _most_tokens(request), self._reply_room(context))
         return min(wanted, room)
 
-    def _send(
-        self, request: ModelRequest, output: Claim, answering: threading.Event | None
-    ) -> tuple[Reply, int]:
-        """The reply, and the length limit that it had."""
+    def _send(self, request: ModelRequest, output: Claim) -> Reply:
         effort = self.effort if self.spec.has_effort else None
         request = replace(request, model=self.model, effort=effort)
         retry = model_retry(self.retry_seconds, self.halt)
         try:
-            return retry(partial(self._negotiate, request, output, answering))
+            return retry(partial(self._negotiate, request, output))
         except TransientError as error:
             if error.retry_after > LONGEST_WAIT_SECONDS:
                 raise ModelUnavailable(
@@ -184,25 +184,22 @@ class Caller:
                 f"The model failed {ATTEMPTS} times in a row: {error}."
             ) from error
 
-    def _negotiate(
-        self, wanted: ModelRequest, output: Claim, answering: threading.Event | None
-    ) -> tuple[Reply, int]:
+    def _negotiate(self, wanted: ModelRequest, output: Claim) -> Reply:
         while True:
             request = self.adjustments.applied_to(wanted)
-            progress = Progress(answering)
             try:
-                answered = self._attempt(request, output, progress)
+                reply = self._attempt(request, output)
             except Rejected as error:
                 if self.adjustments.learn_from(request, error.said):
                     continue
                 raise
-            self._refuse_if_cut(request, progress.bill[1].all_input)
+            self._refuse_if_cut(request, reply.tokens_read)
             if request.effort != self.effort:
                 used = f"`{request.effort}`" if request.effort else "its default"
                 self.meter.notify(
                     f"`{self.model}` does not take `effort: {self.effort}`, so it ran with {used}."
                 )
-            return answered
+            return reply
 
     def _refuse_if_cut(self, request: ModelRequest, tokens_read: int) -> None:
         if self.spec.may_cut_input and was_cut(request, tokens_read, self._count_input):
@@ -212,14 +209,11 @@ class Caller:
             )
 
     def _count_input(self, request: ModelRequest) -> int:
-        progress = Progress()
-        self._attempt(request, Claim(1, 1, 1), progress)
-        return progress.bill[1].all_input
+        return self._attempt(request, Claim(1, 1, 1)).tokens_read
 
-    def _attempt(
-        self, request: ModelRequest, output: Claim, progress: Progress
-    ) -> tuple[Reply, int]:
+    def _attempt(self, request: ModelRequest, output: Claim) -> Reply:
         self.halt.check()
+        progress = Progress(_answering.get(None))
         caching = any(map(is_cached, request.parts)), request.caches_for_an_hour
         prompt = self.spec.dearest_input(_most_tokens(request), *caching)
         with self.meter.paying_for(self.spec, prompt, output, progress, self.halt) as limit:
@@ -231,10 +225,17 @@ class Caller:
                     self.halt.check()
                     if time.monotonic() > began + LONGEST_CALL_SECONDS:
                         raise ModelUnavailable("The model did not finish a reply within an hour.")
-                usd, seconds = self.price(progress.bill[1]).cost_usd, time.monotonic() - began
-                return replace(call.result(), usd=usd, seconds=seconds), limit
+                seconds = time.monotonic() - began
             finally:
                 progress.abandon()
+        _, tokens = progress.bill
+        return replace(
+            call.result(),
+            usd=self.price(tokens).cost_usd,
+            seconds=seconds,
+            max_tokens=limit,
+            tokens_read=tokens.all_input,
+        )
 
 
 def _most_tokens(request: ModelRequest) -> int:
@@ -249,10 +250,15 @@ def model_retry(seconds: float, halt: Halt) -> Retry:
     )
 
 
-def sharing_a_prefix(calls: Sequence[Callable[[threading.Event], T]]) -> list[Future[T]]:
-    """Start the first call, and the rest at its first token, so that they read its cache."""
+def sharing_a_prefix(tasks: Sequence[Callable[[], T]]) -> list[Future[T]]:
+    """Start the first task, and the rest at its call's first token, so that they read its cache."""
     answering = threading.Event()
-    first = spawn(partial(calls[0], answering))
+
+    def lead() -> T:
+        _answering.set(answering)
+        return tasks[0]()
+
+    first = spawn(lead)
     first.add_done_callback(lambda _: answering.set())
     answering.wait()
-    return [first, *(spawn(partial(call, answering)) for call in calls[1:])]
+    return [first, *map(spawn, tasks[1:])]

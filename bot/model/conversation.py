@@ -1,7 +1,6 @@
 """An append-only conversation that ends when the model submits an acceptable answer."""
 
 import logging
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
@@ -34,11 +33,6 @@ class BadReply(SimmerError):
     """The model was given its chances and did not produce a usable answer."""
 
 
-def block(*parts: str, cached: bool = False) -> Text:
-    """Text for a first message. With `cached`, all up to its end is stored for later calls."""
-    return Text("\n\n".join(filter(None, parts)), cached)
-
-
 class Conversation(Generic[T]):
     def __init__(
         self, caller: Caller, system: str, submit: Tool[T], lookups: Sequence[Tool[str]] = ()
@@ -51,16 +45,21 @@ class Conversation(Generic[T]):
         self._said: list[Text | ToolResult] = []  # the last message, which is ours
         self._open_calls: list[ToolCall] = []
 
-    def ask(self, blocks: Sequence[Text], answering: threading.Event | None = None) -> T:
-        """Send `blocks` and return the submitted answer. Asking again continues the talk."""
+    def ask(self, *paragraphs: str, cached: Sequence[str] = ()) -> T:
+        """The answer that is submitted. Asking again continues the talk.
+
+        The `cached` texts come first, and all up to the end of each is stored for later calls.
+        """
         received = [ToolResult(call.id, "Received.") for call in self._open_calls]
         self._open_calls = []
-        self._say(*received, *(part for part in blocks if part.text))
+        prefixes = [Text(text, cached=True) for text in cached]
+        rest = Text("\n\n".join(filter(None, paragraphs)))
+        self._say(*received, *(part for part in (*prefixes, rest) if part.text))
         problems: list[str] = []
         lookups = 0
         while True:
             request = self._request(lookups)
-            outcome = self._take(self._caller.call(request, answering), request.may_look)
+            outcome = self._take(self._caller.call(request), request.may_look)
             if isinstance(outcome, _Accepted):
                 return outcome.answer
             if outcome is None:

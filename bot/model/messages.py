@@ -107,6 +107,8 @@ class Reply:
     # Of the attempt that got it. The caller fills them in.
     usd: float = field(default=0, compare=False)
     seconds: float = field(default=0, compare=False)
+    max_tokens: int = field(default=0, compare=False)
+    tokens_read: int = field(default=0, compare=False)
 
     @property
     def text(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.frozen import Frozen
 from bot.markup import one_line
 from bot.model.caller import Caller
-from bot.model.conversation import BadReply, Conversation, block
+from bot.model.conversation import BadReply, Conversation
 from bot.model.tools import answer_tool
 from bot.roles.file_views import room_for, show_change, show_files
 from bot.roles.informant import Audience, Informant
@@ -45,7 +45,7 @@ def upheld(
             raise BadReply(f"give one ruling on each of the objections 1 to {len(numbered)}")
         return list(dict.fromkeys(numbered[it.number] for it in given.rulings if it.is_upheld))
 
-    message = block(
+    message = (
         task(run.brief),
         Audience("reader", informants, room).methods,
         "Before the change:",
@@ -61,6 +61,6 @@ def upheld(
     submit = answer_tool("submit_rulings", "Submit your rulings.", _Rulings, accept)
     lookups = lookup_tools(lambda: View(boundary, candidate.files))
     try:
-        return Conversation(caller, prompt("arbiter", "material"), submit, lookups).ask([message])
+        return Conversation(caller, prompt("arbiter", "material"), submit, lookups).ask(*message)
     except BadReply as error:
         return [*objections, f"no second reader could be had: {error}"]

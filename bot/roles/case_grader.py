@@ -6,7 +6,7 @@ from bot.evaluate.cases.case import CaseError
 from bot.frozen import Frozen
 from bot.markup import quoted
 from bot.model.caller import Caller
-from bot.model.conversation import BadReply, Conversation, block
+from bot.model.conversation import BadReply, Conversation
 from bot.model.tools import answer_tool
 from bot.roles.prompt_parts import prompt
 
@@ -20,8 +20,8 @@ def grade(caller: Caller, given: str, reply: str, rubric: str) -> tuple[bool, st
     submit = answer_tool(
         "submit_grade", "Submit the grade.", _Grade, lambda it: (it.passes, it.evidence)
     )
-    message = block(quoted("rubric", rubric), quoted("input", given), quoted("reply", reply))
+    message = (quoted("rubric", rubric), quoted("input", given), quoted("reply", reply))
     try:
-        return Conversation(caller, prompt("grader", "material"), submit).ask([message])
+        return Conversation(caller, prompt("grader", "material"), submit).ask(*message)
     except BadReply as error:
         raise CaseError(f"it could not be graded: {error}") from error

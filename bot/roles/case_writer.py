@@ -8,7 +8,7 @@ from bot.evaluate.cases.files import drafted_case, write_cases
 from bot.frozen import Frozen
 from bot.markup import printable, quoted
 from bot.model.caller import Caller
-from bot.model.conversation import BadReply, Conversation, block
+from bot.model.conversation import BadReply, Conversation
 from bot.model.tools import answer_tool
 from bot.roles.prompt_parts import prompt, section, task
 from bot.roles.scorecard import Prose
@@ -39,9 +39,8 @@ def draft_cases(caller: Caller, brief: Brief, text: str, placeholders: Collectio
         )
 
     submit = answer_tool("submit_cases", "Submit the cases.", _Cases, accept)
-    message = block(
+    return Conversation(caller, prompt("case_writer", "material"), submit).ask(
         task(brief),
         quoted("file", text, brief.target.paths[0]),
         section("Each case gives these variables:", "variables", "\n".join(names)),
     )
-    return Conversation(caller, prompt("case_writer", "material"), submit).ask([message])

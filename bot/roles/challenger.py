@@ -10,7 +10,7 @@ from bot.git.files import changed_paths
 from bot.languages.catalog import is_code_that_runs, is_test
 from bot.markup import head_and_tail, joined, one_line, printable, quoted
 from bot.model.caller import Caller
-from bot.model.conversation import BadReply, Conversation, block
+from bot.model.conversation import BadReply, Conversation
 from bot.model.tools import answer_tool
 from bot.roles.file_views import room_for, show_diff
 from bot.roles.informant import Audience, Informant
@@ -57,7 +57,7 @@ class Challenger:
 
     def write(self, informants: Sequence[Informant], directory: str, gain: str) -> WrittenTests:
         before, audience = self._run.baseline, Audience("reader", informants, self._room)
-        message = block(
+        return self._conversation.ask(
             task(self._run.brief),
             audience.methods,
             section("The checks start in:", "paths", directory),
@@ -68,7 +68,6 @@ class Challenger:
             show_diff(before.files, self._winner.files, self._room // 2),
             "It mends a failing test, so `variations` are needed." * self._is_mend,
         )
-        return self._conversation.ask([message])
 
     def correct(self, problem: str, output: str) -> WrittenTests:
         told = section(f"Your tests were run, and {problem}. After the change:", "output", output)
@@ -76,7 +75,7 @@ class Challenger:
             "Submit all of them again. Correct what is at fault in a test or in the command. "
             "Where the code is at fault, leave the test as it is."
         )
-        return self._conversation.ask([block(told, ask)])
+        return self._conversation.ask(told, ask)
 
     def _example(self, output: str) -> str:
         """The project's test that is nearest to the change, which saves a look-up."""

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from bot.frozen import Frozen
 from bot.markup import printable
 from bot.model.caller import Caller
-from bot.model.conversation import Conversation, block
+from bot.model.conversation import Conversation
 from bot.model.tools import answer_tool
 from bot.roles.board import about_the_format, next_move
 from bot.roles.prompt_parts import prompt, section, task
@@ -36,13 +36,12 @@ def distil(caller: Caller, brief: Brief, judged: Judgement, earlier_note: str) -
         {k: v for k, v in asdict(opinion).items() if v and k in _SHOWN}
         for opinion in judged.opinions
     ]
-    message = block(
+    submit = answer_tool("submit_minutes", "Submit the minutes.", _Minutes, accept)
+    return Conversation(caller, prompt("clerk", "material"), submit).ask(
         task(brief),
         section("The notes on the previous version:", "notes", earlier_note),
         section("The verdicts:", "verdicts", json.dumps(verdicts, ensure_ascii=False)),
     )
-    submit = answer_tool("submit_minutes", "Submit the minutes.", _Minutes, accept)
-    return Conversation(caller, prompt("clerk", "material"), submit).ask([message])
 
 
 def without_clerk(judged: Judgement) -> Judgement:

@@ -1,6 +1,5 @@
 """The blind comparison: a reader scores two versions without knowing which is the newer."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -14,8 +13,7 @@ from bot.frozen import Frozen
 from bot.git.files import changed_paths
 from bot.markup import joined
 from bot.model.caller import Caller, sharing_a_prefix
-from bot.model.conversation import Conversation, block
-from bot.model.messages import Text
+from bot.model.conversation import Conversation
 from bot.model.tools import answer_tool
 from bot.roles.blind_view import blind_view
 from bot.roles.file_views import room_for
@@ -65,14 +63,14 @@ class BlindReader:
         audience = Audience("reader", self.informants, room_for(self.caller))
         reads_files = self.brief.options.mode != "runnable"
         shown = blind_view(self.boundary, old, new, audience.room) if reads_files else None
-        shared = block(task(self.brief), shown.shared if shown else "", cached=True)
+        shared = joined(task(self.brief), shown.shared if shown else "")
 
-        def in_order(a: Candidate, b: Candidate, is_swapped: bool) -> Text:
+        def in_order(a: Candidate, b: Candidate, is_swapped: bool) -> str:
             outputs = audience.told_of(a, "version A"), audience.told_of(b, "version B")
             differences = (
                 joined("Where they differ:", shown.differences(is_swapped)) if shown else ""
             )
-            return block(differences, *outputs, cached=True)
+            return joined(differences, *outputs)
 
         view = View(self.boundary, old, hidden=changed_paths(old, new))
         orders = (in_order(*first, False), in_order(second[1], second[0], True))
@@ -83,9 +81,7 @@ class BlindReader:
             raise errors[0]
         return readings[:calls] + [(old, new) for new, old in readings[calls:]]
 
-    def _ask(
-        self, blocks: list[Text], view: View, answering: threading.Event
-    ) -> tuple[Reading, Reading]:
+    def _ask(self, texts: list[str], view: View) -> tuple[Reading, Reading]:
         def read(version: _Version) -> Reading:
             scores = [entry.score for entry in version.scores.by_criterion(self.criteria).values()]
             checks = by_number(version.instructions, self.brief)
@@ -104,6 +100,5 @@ class BlindReader:
             without=[f"{side}.{name}" for side in "ab" for name, is_so in unasked.items() if is_so],
         )
         system = prompt("comparison", "scale", "material")
-        return Conversation(self.caller, system, submit, lookup_tools(lambda: view)).ask(
-            blocks, answering
-        )
+        talk = Conversation(self.caller, system, submit, lookup_tools(lambda: view))
+        return talk.ask(cached=texts)

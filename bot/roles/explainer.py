@@ -6,7 +6,7 @@ from collections.abc import Callable
 from bot.frozen import Frozen
 from bot.markup import head_and_tail, joined, quoted
 from bot.model.caller import Caller
-from bot.model.conversation import Conversation, block
+from bot.model.conversation import Conversation
 from bot.model.tools import answer_tool
 from bot.roles.prompt_parts import prompt, section
 from bot.roles.scorecard import Prose
@@ -26,14 +26,13 @@ def explain(
     """`lines` are those that the question was written on."""
     candidates = list(run.candidates)
     share = min(RECORD_CHARACTERS, caller.context_characters // 2) // (2 * len(candidates))
-    message = block(
+    submit = answer_tool("submit_answer", "Submit the answer.", _Answer, lambda it: it.answer)
+    return Conversation(caller, prompt("explainer", "material"), submit).ask(
         section("The run:", "run", _as_json(_run_facts(run))),
         *(_show(run, candidate, measured(candidate), share) for candidate in candidates),
         section("The question was written on these lines:", "lines", lines),
         section("The question:", "question", question),
     )
-    submit = answer_tool("submit_answer", "Submit the answer.", _Answer, lambda it: it.answer)
-    return Conversation(caller, prompt("explainer", "material"), submit).ask([message])
 
 
 def _run_facts(run: Run) -> dict[str, object]:

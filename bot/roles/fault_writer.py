@@ -6,7 +6,7 @@ from bot.evaluate.syntax import syntax_failure
 from bot.frozen import Frozen
 from bot.git.files import Files, changed_paths, plain
 from bot.model.caller import Caller
-from bot.model.conversation import BadReply, Conversation, block
+from bot.model.conversation import BadReply, Conversation
 from bot.model.tools import answer_tool
 from bot.roles.file_views import room_for, show_diff, show_files
 from bot.roles.lookups import lookup_tools
@@ -50,11 +50,10 @@ def write_faults(caller: Caller, boundary: Boundary, before: Files, after: Files
         return list(given.faults)
 
     code = {path: text for path, text in after.items() if not is_harness(path)}
-    message = block(
+    submit = answer_tool("submit_faults", "Submit three faults.", _Faults, accept)
+    lookups = lookup_tools(lambda: view)
+    return Conversation(caller, prompt("fault_writer", "material"), submit, lookups).ask(
         show_files("file", boundary, code, room),
         "The change that adds the tests:",
         show_diff(before, after, room),
     )
-    submit = answer_tool("submit_faults", "Submit three faults.", _Faults, accept)
-    lookups = lookup_tools(lambda: view)
-    return Conversation(caller, prompt("fault_writer", "material"), submit, lookups).ask([message])

@@ -1,7 +1,6 @@
 """The role that writes candidates. It is told what to do next and never how it scored."""
 
 import logging
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,7 +10,7 @@ from bot.frozen import Frozen
 from bot.git.files import Files
 from bot.markup import one_line
 from bot.model.caller import Caller
-from bot.model.conversation import Conversation, block
+from bot.model.conversation import Conversation
 from bot.model.tools import Tool, answer_tool
 from bot.roles.file_views import room_for
 from bot.roles.generator_view import assignment, variant_request
@@ -106,34 +105,28 @@ class Generator:
         system = prompt(*craft, "edits", "material")
         self._conversation = Conversation(caller, system, self._tool(), lookups)
 
-    def draft(self, attempt: int, rivals: int, answering: threading.Event) -> Draft:
+    def draft(self, attempt: int, rivals: int) -> Draft:
         if rivals == 1:
             several = prompt("drafts").format(count=self._drafts) * (self._drafts > 1)
-            return self._conversation.ask([block(self._assignment, several)], answering)
+            return self._conversation.ask(self._assignment, several)
         angle = f"This is attempt {attempt + 1} of {rivals}. {_ANGLES[min(attempt, 3)]}"
-        return self._conversation.ask(
-            [block(self._assignment, cached=True), block(angle)], answering
-        )
+        return self._conversation.ask(angle, cached=[self._assignment])
 
     def draft_variant(self, earlier: Sequence[Candidate], attempt: int, count: int) -> Draft:
         request = variant_request(self._run, earlier, attempt, count)
-        return self._conversation.ask([block(self._assignment, cached=True), block(request)])
+        return self._conversation.ask(request, cached=[self._assignment])
 
     def repair(self, candidate: Candidate, failure: str) -> Draft:
         self._output = self._audience.output(candidate)
         told = section("Your edits were applied, and then a check failed:", "output", failure)
         ask = "Submit further edits, against the files as you left them, that mend this."
-        return self._conversation.ask([block(told, ask)])
+        return self._conversation.ask(told, ask)
 
     def shorten(self, excess: int) -> Draft:
         return self._conversation.ask(
-            [
-                block(
-                    f"Your edits were applied, and the text is {excess:,} characters too long. "
-                    "Submit further edits, against the files as you left them, that cut more "
-                    "than that from where it helps least."
-                )
-            ]
+            f"Your edits were applied, and the text is {excess:,} characters too long. "
+            "Submit further edits, against the files as you left them, that cut more "
+            "than that from where it helps least."
         )
 
     def _tool(self) -> Tool[Draft]:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from bot.config.schema import Lens
 from bot.frozen import Frozen
 from bot.markup import one_line, printable, quoted
 from bot.model.caller import Caller
-from bot.model.conversation import Conversation, block
+from bot.model.conversation import Conversation
 from bot.model.tools import Tool, answer_tool
 from bot.roles.judge_view import Entry
 from bot.roles.lookups import lookup_tools, output_tool
@@ -61,21 +60,20 @@ class Judge:
             lookups,
         )
 
-    def score(self, answering: threading.Event | None = None) -> Opinion:
+    def score(self) -> Opinion:
         entry, lens = self._entry, self._lens
         seat = "Read through this lens. It sets your attention only, not your rules or format:"
-        blocks = [
-            block(entry.standing_part, cached=True),
-            block(entry.candidate_part, cached=entry.run.judging == "board"),
-            block(section(seat, "lens", f"{lens.name}: {lens.lens}") if lens else ""),
-        ]
-        return self._conversation.ask(blocks, answering)
+        seated = section(seat, "lens", f"{lens.name}: {lens.lens}") if lens else ""
+        standing, candidate = entry.standing_part, entry.candidate_part
+        if entry.run.judging == "board":  # whose other members read the same candidate
+            return self._conversation.ask(seated, cached=[standing, candidate])
+        return self._conversation.ask(candidate, seated, cached=[standing])
 
     def reconsider(self, first: Opinion, peers: Sequence[Opinion]) -> Opinion:
         """Peers' scores and evidence are shown, but not their next moves."""
         views = [{"judge": o.judge, "scores": o.scores, "evidence": o.evidence} for o in peers]
         shown = quoted("peers", json.dumps(views, ensure_ascii=False))
-        final = self._conversation.ask([block(prompt("deliberation"), shown)])
+        final = self._conversation.ask(prompt("deliberation"), shown)
         # They talk about scores, so an objection that is not repeated has not been withdrawn.
         repeated = {defect.quote for defect in final.defects}
         return replace(

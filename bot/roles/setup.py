@@ -8,7 +8,7 @@ from bot.config.schema import Lens, Options
 from bot.frozen import Frozen
 from bot.markup import joined, one_line
 from bot.model.caller import Caller
-from bot.model.conversation import Conversation, block
+from bot.model.conversation import Conversation
 from bot.model.tools import answer_tool
 from bot.roles.file_views import room_for, show_files
 from bot.roles.prompt_parts import prompt, section, task
@@ -41,7 +41,7 @@ def infer_criteria(caller: Caller, brief: Brief, boundary: Boundary) -> dict[str
 
     submit = answer_tool("submit_criteria", "Submit two or three.", _Criteria, accept)
     talk = Conversation(caller, prompt("criteria", "material"), submit)
-    return talk.ask([block(_problem(brief, boundary, room_for(caller)))])
+    return talk.ask(_problem(brief, boundary, room_for(caller)))
 
 
 def compose_lenses(caller: Caller, brief: Brief, boundary: Boundary) -> tuple[Lens, ...]:
@@ -53,7 +53,7 @@ def compose_lenses(caller: Caller, brief: Brief, boundary: Boundary) -> tuple[Le
 
     submit = answer_tool("submit_lenses", "Submit exactly three.", _Lenses, accept)
     talk = Conversation(caller, prompt("lenses", "material"), submit)
-    return talk.ask([block(_problem(brief, boundary, room_for(caller)))])
+    return talk.ask(_problem(brief, boundary, room_for(caller)))
 
 
 def choose_judging(brief: Brief, boundary: Boundary) -> Literal["single", "board"]:

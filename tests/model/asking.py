@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from bot.model.conversation import Conversation, block
+from bot.model.conversation import Conversation
 
 
 def tool(name, call=lambda arguments: arguments):
@@ -18,9 +18,8 @@ def tool(name, call=lambda arguments: arguments):
 
 
 def ask(caller, text="Say a word.", *lookups, cached=False):
-    return Conversation(caller, "Be kind.", tool("submit"), lookups).ask(
-        [block(text, cached=cached)]
-    )
+    conversation = Conversation(caller, "Be kind.", tool("submit"), lookups)
+    return conversation.ask(cached=[text]) if cached else conversation.ask(text)
 
 
 def in_turn(*replies):

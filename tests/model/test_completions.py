@@ -12,6 +12,7 @@ from bench.stand_ins.model.server import Turn, api_error
 from bot.concurrency import Halt, Stopped, spawn
 from bot.demo.loopback import Answer
 from bot.errors import Refusal
+from bot.model.caller import sharing_a_prefix
 from bot.model.meter import OutOfBudget
 from bot.model.transport import ModelUnavailable
 from tests.model.asking import in_turn
@@ -80,6 +81,20 @@ def test_a_temperature_past_claude_s_range_is_refused(caller_of, calls):
         caller_of("claude-haiku-4-5").complete("", "Hi", 5, 1.5)
 
     assert calls == []
+
+
+def test_tasks_that_share_a_prefix_wait_for_the_first_one_s_reply_and_not_its_end(caller, model):
+    has_started = threading.Event()
+
+    def first():
+        caller.complete("", "Hi", 5)
+        return has_started.wait(PATIENCE_SECONDS)
+
+    def second():
+        has_started.set()
+        return len(model.exchanges)
+
+    assert [future.result() for future in sharing_a_prefix([first, second])] == [True, 1]
 
 
 def test_a_rate_limit_that_one_call_meets_holds_back_the_others(caller, model):
