@@ -11,7 +11,7 @@ import anthropic
 
 from bot.errors import Refusal
 from bot.model import bedrock
-from bot.model.anthropic_format import EventReader, request_body
+from bot.model.anthropic_format import read_reply, request_body
 from bot.model.http import UNREADABLE, Failures, carrying_only
 from bot.model.messages import Json, ModelRequest, Reply, without_nulls
 from bot.model.progress import Progress
@@ -50,16 +50,11 @@ class AnthropicClient:
         return isinstance(self._sdk, anthropic.AnthropicVertex) and self._sdk.region != "global"
 
     def send(self, request: ModelRequest, progress: Progress) -> Reply:
-        reader = EventReader(request, progress, self._failures.quote)
         # The SDK's version of the API takes no temperature.
         headers = {} if request.temperature is None else {"anthropic-version": _OLDER_API}
         raw = RawRequest("/messages", request.model, request_body(request), headers)
         with closing(self.relay(raw, progress)) as events:
-            for event in events:
-                reader.take(without_nulls(event))
-                if reader.is_runaway:
-                    break
-        return reader.reply()
+            return read_reply(map(without_nulls, events), request, progress, self._failures.quote)
 
     def relay(self, request: RawRequest, progress: Progress) -> Generator[Json, None, None]:
         body = self._for_this_provider(request.body | {"model": request.model}, request.headers)

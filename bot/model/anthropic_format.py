@@ -1,7 +1,7 @@
 """Requests and replies as Anthropic's Messages API writes them. This needs no SDK."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from bot.errors import TransientError
@@ -78,69 +78,57 @@ def _block(part: Part) -> Json:
             return part.block
 
 
-class EventReader:
+def read_reply(
+    events: Iterable[Json], request: ModelRequest, progress: Progress, quote: Callable[[str], str]
+) -> Reply:
     """Puts a stream's events together. The SDK's own reader fails on input that is not JSON."""
-
-    def __init__(
-        self, request: ModelRequest, progress: Progress, quote: Callable[[str], str]
-    ) -> None:
-        self._submit = request.submit.name if request.submit else ""
-        self._progress = progress
-        self._quote = quote
-        self._blocks: dict[int, Json] = {}
-        self._pieces: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        self._usage: Json = {}
-        self._ending: Json = {}
-        self._answers = 0
-
-    @property
-    def is_runaway(self) -> bool:
-        return self._answers >= _RUNAWAY_ANSWERS
-
-    def take(self, event: Json) -> None:
+    blocks: dict[int, Json] = {}
+    deltas: dict[int, list[Json]] = defaultdict(list)
+    usage: Json = {}
+    ending: Json = {}
+    submit, answers = request.submit.name if request.submit else "", 0
+    for event in events:
         match event.get("type"):
             case "message_start":
-                self._usage = event["message"].get("usage", {})
-                tokens = tokens_of(self._usage)
-                self._progress.report("input" if tokens.all_input else "unknown", tokens)
+                usage = event["message"].get("usage", {})
+                tokens = tokens_of(usage)
+                progress.report("input" if tokens.all_input else "unknown", tokens)
             case "content_block_start":
-                self._answers += event["content_block"].get("name") == self._submit
-                if not self.is_runaway:
-                    self._blocks[event["index"]] = event["content_block"]
+                answers += event["content_block"].get("name") == submit
+                if answers >= _RUNAWAY_ANSWERS:
+                    ending = {"stop_reason": "tool_use"}
+                    break
+                blocks[event["index"]] = event["content_block"]
             case "content_block_delta":
-                for name in event["delta"].keys() & _DELTAS:
-                    self._pieces[event["index"]][name].append(event["delta"][name])
+                deltas[event["index"]].append(event["delta"])
             case "message_delta":
-                self._ending = event["delta"]
-                if usage := event.get("usage"):
+                ending = event["delta"]
+                if last := event.get("usage"):
                     # A gateway's zeros must not wipe out what the first event counted.
-                    self._usage |= {name: count for name, count in usage.items() if count}
-                    tokens = replace(tokens_of(self._usage), output=usage.get("output_tokens", 0))
-                    self._progress.report(billing_of(tokens, bool(self._blocks)), tokens)
+                    usage |= {name: count for name, count in last.items() if count}
+                    tokens = replace(tokens_of(usage), output=last.get("output_tokens", 0))
+                    progress.report(billing_of(tokens, bool(blocks)), tokens)
+    if not ending.get("stop_reason"):
+        raise TransientError("the reply was cut off")
+    parts = [_part(block, deltas[index]) for index, block in blocks.items()]
+    stop = _STOPS.get(ending["stop_reason"], "malformed" if None in parts else "finished")
+    details = ending.get("stop_details") or {}
+    why = ": ".join(filter(None, [details.get("category"), details.get("explanation")]))
+    return Reply(tuple(filter(None, parts)), stop, why and f"({quote(why)})")
 
-    def reply(self) -> Reply:
-        reason = "tool_use" if self.is_runaway else self._ending.get("stop_reason")
-        if not reason:
-            raise TransientError("the reply was cut off")
-        parts = [self._part(index) for index in self._blocks]
-        stop = _STOPS.get(reason, "malformed" if None in parts else "finished")
-        details = self._ending.get("stop_details") or {}
-        why = ": ".join(filter(None, [details.get("category"), details.get("explanation")]))
-        return Reply(tuple(filter(None, parts)), stop, why and f"({self._quote(why)})")
 
-    def _part(self, index: int) -> Part | None:
-        block = self._blocks[index]
-        streamed = {
-            name: block.get(name, "") + "".join(pieces)
-            for name, pieces in self._pieces[index].items()
-        }
-        if block["type"] == "text":
-            return Text(well_formed((block | streamed).get("text", "")))
-        if block["type"] != "tool_use":
-            return Opaque(block | streamed)
-        text = streamed.get("partial_json")
-        arguments = json_object(text) if text else block.get("input", {})
-        return None if arguments is None else ToolCall(block["id"], block["name"], arguments)
+def _part(block: Json, deltas: list[Json]) -> Part | None:
+    """None for a tool call whose input cannot be read."""
+    for name in _DELTAS:
+        if pieces := [delta[name] for delta in deltas if name in delta]:
+            block = block | {name: block.get(name, "") + "".join(pieces)}
+    if block["type"] == "text":
+        return Text(well_formed(block.get("text", "")))
+    if block["type"] != "tool_use":
+        return Opaque(block)
+    text = block.get("partial_json")
+    arguments = json_object(text) if text else block.get("input", {})
+    return None if arguments is None else ToolCall(block["id"], block["name"], arguments)
 
 
 def tokens_of(usage: Json) -> Tokens:

@@ -1,7 +1,7 @@
 """What the providers' clients share: which headers may leave, and what a failure means."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,9 +77,7 @@ class Failures:
             return ModelUnavailable(f"The model account has reached its spend limit: {said}")
         if status in (200, 408, 409, 429) or status >= 500:
             wait = headers.get("retry-after", "")
-            kind: Callable[..., TransientError] = (
-                ModelRateLimited if status == 429 else TransientError
-            )
+            kind = ModelRateLimited if status == 429 else TransientError
             return kind(said, float(wait) if re.fullmatch(r"\d+(\.\d+)?", wait) else 0)
         too_large = f"The request is too large for the model: {said}.{_SIZES}"
         if window := _WINDOW.search(message):

@@ -60,6 +60,11 @@ class ToolDefinition:
     description: str
     schema: Json
 
+    @property
+    def text(self) -> str:
+        fields = {"name": self.name, "description": self.description, "schema": self.schema}
+        return json.dumps(fields, ensure_ascii=False)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelRequest:
@@ -96,7 +101,7 @@ class ModelRequest:
     def _texts(self) -> Iterator[str]:
         yield self.system
         for part in (*self.tools, *self.parts):
-            yield part.text if isinstance(part, Text | ToolResult) else _as_json(part)
+            yield _as_json(part) if isinstance(part, ToolCall | Opaque) else part.text
 
 
 @dataclass(frozen=True)

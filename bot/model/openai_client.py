@@ -9,7 +9,7 @@ import openai
 from bot.errors import TransientError
 from bot.model.http import UNREADABLE, Failures, carrying_only
 from bot.model.messages import Json, ModelRequest, Reply, without_nulls
-from bot.model.openai_format import ChunkReader, request_body
+from bot.model.openai_format import read_reply, request_body
 from bot.model.progress import Progress
 from bot.model.transport import RawRequest, Rejected
 
@@ -34,12 +34,11 @@ class OpenAIClient:
         self._limit_name = _OLDER_LIMIT if url else _LIMIT
 
     def send(self, request: ModelRequest, progress: Progress) -> Reply:
-        reader, limit_name = ChunkReader(request, progress, self._failures.quote), self._limit_name
+        limit_name = self._limit_name
         body = request_body(request) | {limit_name: request.max_tokens}
-        raw = RawRequest("/chat/completions", request.model, body, {})
+        chunks = self.relay(RawRequest("/chat/completions", request.model, body, {}), progress)
         try:
-            for chunk in self.relay(raw, progress):
-                reader.take(without_nulls(chunk))
+            return read_reply(map(without_nulls, chunks), request, progress, self._failures.quote)
         except Rejected as error:
             if _AT_THE_LIMIT in error.said:
                 progress.sending()  # it was written after all, and is billed
@@ -48,7 +47,6 @@ class OpenAIClient:
                 raise
             self._limit_name = _LIMIT
             return self.send(request, progress)
-        return reader.reply()
 
     def relay(self, request: RawRequest, progress: Progress) -> Iterator[Json]:
         is_streamed = bool(request.body.get("stream"))

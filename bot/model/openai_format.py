@@ -6,7 +6,7 @@ servers of small models enforce the first, and let the model answer the second i
 
 import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from bot.errors import TransientError
 from bot.model.messages import (
@@ -35,7 +35,7 @@ _STOPS: dict[str, StopReason] = {"length": "length", "content_filter": "refusal"
 
 def request_body(request: ModelRequest) -> Json:
     """Without the length limit, which servers name in two ways."""
-    listed = "\n".join(json.dumps(vars(tool), ensure_ascii=False) for tool in request.tools)
+    listed = "\n".join(tool.text for tool in request.tools)
     system = f"{request.system}\n\n{TOOLS_LEAD_IN}{listed}" if listed else request.system
     messages = [{"role": "system", "content": well_formed(system)}] if system else []
     for message in request.messages:
@@ -102,43 +102,35 @@ def tokens_of(usage: Json) -> Tokens:
     return Tokens(prompt - read - written, output, read, written)
 
 
-class ChunkReader:
+def read_reply(
+    chunks: Iterable[Json], request: ModelRequest, progress: Progress, quote: Callable[[str], str]
+) -> Reply:
     """Puts a stream's chunks together."""
-
-    def __init__(
-        self, request: ModelRequest, progress: Progress, quote: Callable[[str], str]
-    ) -> None:
-        self._has_tools = bool(request.tools)
-        self._progress = progress
-        self._quote = quote
-        self._text: list[str] = []
-        self._refusal: list[str] = []
-        self._reason: str | None = None
-        self._tokens = Tokens()
-
-    def take(self, chunk: Json) -> None:
+    text, refusal, reason, tokens = "", "", "", Tokens()
+    for chunk in chunks:
         for choice in chunk.get("choices", ()):
             delta = choice.get("delta", {})
-            self._text.append(_text_of(delta.get("content", "")))
-            self._refusal.append(_text_of(delta.get("refusal", "")))
-            self._reason = choice.get("finish_reason") or self._reason
+            text += _text_of(delta.get("content"))
+            refusal += _text_of(delta.get("refusal"))
+            reason = str(choice.get("finish_reason") or reason)
         if usage := chunk.get("usage"):
-            self._tokens = tokens_of(usage)
-        billing = billing_of(self._tokens, any(self._text)) if self._reason else "unknown"
-        self._progress.report(billing, self._tokens)
+            tokens = tokens_of(usage)
+        progress.report(billing_of(tokens, bool(text)) if reason else "unknown", tokens)
+    if reason in ("", "error"):
+        raise TransientError("the reply was cut off")
+    if refusal:
+        return Reply((), "refusal", f"({quote(well_formed(refusal))})")
+    text, stop = well_formed(text), _STOPS.get(reason, "finished")
+    if request.tools and stop == "finished" and "{" in text:
+        return _as_a_call(text)
+    return Reply((Text(text),), stop)
 
-    def reply(self) -> Reply:
-        if self._reason in (None, "error"):
-            raise TransientError("the reply was cut off")
-        if refusal := well_formed("".join(self._refusal)):
-            return Reply((), "refusal", f"({self._quote(refusal)})")
-        text, stop = well_formed("".join(self._text)), _STOPS.get(str(self._reason), "finished")
-        if not self._has_tools or stop != "finished" or "{" not in text:
-            return Reply((Text(text),), stop)
-        if text.lstrip().startswith("<think>"):  # some servers leave the thinking in the text
-            text = text.partition("</think>")[2]
-        # A model that is not forced tends to put a code fence or a sentence around the object.
-        match json_object(text[text.find("{") : text.rfind("}") + 1]):
-            case {"call": {"tool": str(name), "arguments": dict(arguments)}}:
-                return Reply((ToolCall(secrets.token_hex(8), name, arguments),), stop)
-        return Reply((), "malformed")
+
+def _as_a_call(text: str) -> Reply:
+    if text.lstrip().startswith("<think>"):  # some servers leave the thinking in the text
+        text = text.partition("</think>")[2]
+    # A model that is not forced tends to put a code fence or a sentence around the object.
+    match json_object(text[text.find("{") : text.rfind("}") + 1]):
+        case {"call": {"tool": str(name), "arguments": dict(arguments)}}:
+            return Reply((ToolCall(secrets.token_hex(8), name, arguments),), "finished")
+    return Reply((), "malformed")

@@ -4,19 +4,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.model.anthropic_format import EventReader
+from bot.model import anthropic_format, openai_format
 from bot.model.messages import Text
-from bot.model.openai_format import ChunkReader
 from bot.model.progress import Progress
 from bot.model.usage import Tokens
 
 
-def read(reader_type, *events):
+def read(api, *events):
     progress = Progress()
-    reader = reader_type(SimpleNamespace(tools=(), submit=None), progress, str)
-    for event in events:
-        reader.take(event)
-    return reader.reply(), progress.bill
+    reply = api.read_reply(events, SimpleNamespace(tools=(), submit=None), progress, str)
+    return reply, progress.bill
 
 
 def chunk(content):
@@ -36,7 +33,7 @@ def chunk(content):
 def test_a_chat_bill_is_final_only_if_it_is_whole(counts, bill):
     usage = dict(zip(["prompt_tokens", "completion_tokens", "total_tokens"], counts, strict=True))
 
-    assert read(ChunkReader, chunk("Hi."), {"usage": usage})[1] == bill
+    assert read(openai_format, chunk("Hi."), {"usage": usage})[1] == bill
 
 
 @pytest.mark.parametrize(
@@ -58,12 +55,12 @@ def test_a_messages_bill_is_final_only_if_it_is_whole(first_input, last, bill):
         {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": last},
     ]
 
-    assert read(EventReader, *events)[1] == bill
+    assert read(anthropic_format, *events)[1] == bill
 
 
 def test_content_in_parts_is_read_without_its_thinking():
     thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
 
-    reply, _ = read(ChunkReader, chunk([thinking, {"type": "text", "text": "Hi"}]), chunk("."))
+    reply, _ = read(openai_format, chunk([thinking, {"type": "text", "text": "Hi"}]), chunk("."))
 
     assert reply.parts == (Text("Hi."),)
