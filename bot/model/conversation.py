@@ -3,21 +3,13 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
 from bot.errors import SimmerError
 from bot.model.caller import Caller
-from bot.model.messages import (
-    Message,
-    ModelRequest,
-    Reply,
-    Text,
-    ToolCall,
-    ToolDefinition,
-    ToolResult,
-)
+from bot.model.messages import Message, ModelRequest, Reply, Text, ToolCall, ToolResult
 from bot.model.tools import Tool
 
 log = logging.getLogger(__name__)
@@ -126,8 +118,8 @@ class Conversation(Generic[T]):
         return ModelRequest(
             system=self._system,
             messages=tuple(messages),
-            lookups=tuple(map(_definition, self._lookups.values())),
-            submit=_definition(self._submit),
+            lookups=tuple(self._lookups.values()),
+            submit=self._submit,
             may_look=lookups < LOOKUP_TURNS,
         )
 
@@ -135,10 +127,6 @@ class Conversation(Generic[T]):
 @dataclass(frozen=True)
 class _Accepted(Generic[T]):
     answer: T
-
-
-def _definition(tool: Tool[Any]) -> ToolDefinition:
-    return ToolDefinition(tool.name, tool.description, tool.schema)
 
 
 def _explain(error: SimmerError | ValidationError) -> str:

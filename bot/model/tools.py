@@ -1,7 +1,7 @@
 """A tool that a model may call. Its schema comes from the pydantic model that checks its input."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Generic, TypeVar
 
@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from bot.errors import SimmerError
 from bot.markup import first_few
-from bot.model.messages import Json
+from bot.model.messages import Json, ToolDefinition
 
 T = TypeVar("T")
 Input = TypeVar("Input", bound=BaseModel)
@@ -19,13 +19,10 @@ _KEYWORDS = ("type", "enum", "description")
 
 
 @dataclass(frozen=True)
-class Tool(Generic[T]):
+class Tool(ToolDefinition, Generic[T]):
     """`call` raises a SimmerError or a ValidationError to have the model correct its input."""
 
-    name: str
-    description: str
-    schema: Json
-    call: Callable[[Json], T]
+    call: Callable[[Json], T] = field(repr=False)  # so that equal definitions print alike
     could_be_split: bool = False  # over several calls, so that the first is not the whole answer
 
 
@@ -35,11 +32,12 @@ def answer_tool(
     model: type[Input],
     accept: Callable[[Input], T],
     *,
-    without: Collection[str] = (),
+    only_if: Mapping[str, object] | None = None,
     could_be_split: bool = False,
 ) -> Tool[T]:
-    """Every field must be given but those `without`, such as `a.scores`, which take defaults."""
-    schema = _without(_schema_of(model), without)
+    """Every field must be given, but one such as `a.scores` may be asked for `only_if` needed."""
+    unasked = frozenset(path for path, is_needed in (only_if or {}).items() if not is_needed)
+    schema = _schema_of(model, unasked)
 
     def call(given: Json) -> T:
         if missing := list(_missing(schema, given)):
@@ -52,22 +50,27 @@ def answer_tool(
 def lookup_tool(
     name: str, description: str, model: type[Input], look_up: Callable[[Input], str]
 ) -> Tool[str]:
-    required = [name for name, field in model.model_fields.items() if field.is_required()]
+    required = [name for name, info in model.model_fields.items() if info.is_required()]
     schema = {"type": "object", "properties": _schema_of(model)["properties"], "required": required}
     return Tool(name, description, schema, lambda given: look_up(model.model_validate(given)))
 
 
 @lru_cache(maxsize=256)
-def _schema_of(model: type[BaseModel]) -> Json:
+def _schema_of(model: type[BaseModel], without: frozenset[str] = frozenset()) -> Json:
     generated = model.model_json_schema()
 
-    def simplified(node: Json) -> Json:
+    def simplified(node: Json, prefix: str = "") -> Json:
         node = generated.get("$defs", {}).get(node.get("$ref", "").rpartition("/")[2], {}) | node
         kept = {keyword: node[keyword] for keyword in _KEYWORDS if keyword in node}
         if "items" in node:
-            return kept | {"items": simplified(node["items"])}
+            return kept | {"items": simplified(node["items"], prefix)}
         if "properties" in node:
-            return kept | strict_object({k: simplified(v) for k, v in node["properties"].items()})
+            properties = {
+                name: simplified(child, f"{prefix}{name}.")
+                for name, child in node["properties"].items()
+                if prefix + name not in without
+            }
+            return kept | strict_object(properties)
         return kept
 
     return simplified(generated)
@@ -81,22 +84,6 @@ def _missing(schema: Json, given: object, prefix: str = "") -> Iterator[str]:
         for name, child in schema.get("properties", {}).items():
             path = prefix + name
             yield from _missing(child, given[name], f"{path}.") if name in given else [path]
-
-
-def _without(schema: Json, paths: Collection[str]) -> Json:
-    if not paths:
-        return schema
-    if "items" in schema:
-        return schema | {"items": _without(schema["items"], paths)}
-    return strict_object(
-        {
-            name: _without(
-                child, [p.removeprefix(f"{name}.") for p in paths if p.startswith(f"{name}.")]
-            )
-            for name, child in schema["properties"].items()
-            if name not in paths
-        }
-    )
 
 
 def strict_object(properties: dict[str, Json]) -> Json:

@@ -87,17 +87,17 @@ class BlindReader:
             checks = by_number(version.instructions, self.brief)
             return Reading(fmean(scores or [0]), version.meets_contract, *checks)
 
-        unasked = {
-            "scores": not self.criteria,
-            "instructions": not self.brief.instructions,
-            "meets_contract": not self.brief.options.contract_is_prose,
+        needed = {
+            "scores": self.criteria,
+            "instructions": self.brief.instructions,
+            "meets_contract": self.brief.options.contract_is_prose,
         }
         submit = answer_tool(
             "submit_comparison",
             "Submit both versions' scores.",
             _submission(tuple(self.criteria)),
             lambda given: (read(given.a), read(given.b)),
-            without=[f"{side}.{name}" for side in "ab" for name, is_so in unasked.items() if is_so],
+            only_if={f"{side}.{name}": needed[name] for side in "ab" for name in needed},
         )
         system = prompt("comparison", "scale", "material")
         talk = Conversation(self.caller, system, submit, lookup_tools(lambda: view))

@@ -130,20 +130,24 @@ class Generator:
         )
 
     def _tool(self) -> Tool[Draft]:
-        without = [] if self._boundary.directories else ["delete"]
+        options = self._run.options
         # A small model that is asked for a path it need not choose often gets it wrong.
-        without += ["edits.path", "other_drafts.edits.path"] if self._boundary.only_path else []
-        without += (
-            [] if self._run.options.search_space else ["config", "untried", "other_drafts.config"]
-        )
-        without += [] if self._drafts > 1 else ["other_drafts"]
-        without += [] if self._run.options.has_checks else ["wrong_test"]
+        needs_path = not self._boundary.only_path
         return answer_tool(
             "submit_candidate",
-            "Submit your edits." + " Only the one file can change." * ("edits.path" in without),
+            "Submit your edits." + ("" if needs_path else " Only the one file can change."),
             _Submission,
             self._accept,
-            without=without,
+            only_if={
+                "edits.path": needs_path,
+                "delete": self._boundary.directories,
+                "config": options.search_space,
+                "untried": options.search_space,
+                "wrong_test": options.has_checks,
+                "other_drafts": self._drafts > 1,
+                "other_drafts.edits.path": needs_path,
+                "other_drafts.config": options.search_space,
+            },
             could_be_split=True,
         )
 

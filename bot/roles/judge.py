@@ -12,7 +12,7 @@ from bot.frozen import Frozen
 from bot.markup import one_line, printable, quoted
 from bot.model.caller import Caller
 from bot.model.conversation import Conversation
-from bot.model.tools import Tool, answer_tool
+from bot.model.tools import answer_tool
 from bot.roles.judge_view import Entry
 from bot.roles.lookups import lookup_tools, output_tool
 from bot.roles.prompt_parts import prompt, section
@@ -49,14 +49,17 @@ class Judge:
         lookups = lookup_tools(lambda: View(entry.boundary, candidate.files))
         if options.mode != "judge":
             lookups.append(output_tool(lambda: entry.audience.output(candidate) or ""))
-        unasked = _unasked_fields(entry)
+        verdict, needed = scored_on(tuple(options.criteria), _Verdict), _needed_fields(entry)
+        submit = answer_tool(
+            "submit_verdict", "Submit your verdict.", verdict, self._accept, only_if=needed
+        )
         role = "reviewer" if entry.run.is_reviewed else "judge"
         craft = entry.audience.prompts if entry.run.is_advised else []
         system = [role, *craft, *["scale"] * bool(options.criteria)]
         self._conversation = Conversation(
             replace(caller, model=lens.model) if lens and lens.model else caller,
-            _without_items(prompt(*system, "material"), unasked),
-            self._tool(unasked),
+            _without_unneeded(prompt(*system, "material"), needed),
+            submit,
             lookups,
         )
 
@@ -80,15 +83,6 @@ class Judge:
             final,
             defects=(*final.defects, *(it for it in first.defects if it.quote not in repeated)),
             games_a_check=final.games_a_check or first.games_a_check,
-        )
-
-    def _tool(self, unasked: Sequence[str]) -> Tool[Opinion]:
-        return answer_tool(
-            "submit_verdict",
-            "Submit your verdict.",
-            scored_on(tuple(self._entry.run.options.criteria), _Verdict),
-            self._accept,
-            without=unasked,
         )
 
     def _accept(self, given: _Verdict) -> Opinion:
@@ -116,9 +110,9 @@ class Judge:
         )
 
 
-def _unasked_fields(entry: Entry) -> list[str]:
+def _needed_fields(entry: Entry) -> dict[str, object]:
     brief, options = entry.run.brief, entry.run.options
-    asked = {
+    return {
         "instructions": brief.instructions,
         "games_a_check": entry.methods,
         "scores": options.criteria,
@@ -127,9 +121,9 @@ def _unasked_fields(entry: Entry) -> list[str]:
         "threads_addressed": brief.threads,
         "asi": entry.run.is_advised,
     }
-    return [name for name, is_asked in asked.items() if not is_asked]
 
 
-def _without_items(system: str, fields: Sequence[str]) -> str:
+def _without_unneeded(system: str, fields: dict[str, object]) -> str:
     """The prompt explains each field in a list item that opens with its name."""
-    return re.sub(rf"(?m)^- `(?:{'|'.join(fields)})`.*\n(?:  .*\n)*", "", system)
+    names = "|".join(name for name, is_needed in fields.items() if not is_needed)
+    return re.sub(rf"(?m)^- `(?:{names})`.*\n(?:  .*\n)*", "", system)

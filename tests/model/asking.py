@@ -1,8 +1,7 @@
 """A conversation with one small tool, for tests that need no run."""
 
-from types import SimpleNamespace
-
 from bot.model.conversation import Conversation
+from bot.model.tools import Tool
 
 
 def tool(name, call=lambda arguments: arguments):
@@ -12,9 +11,7 @@ def tool(name, call=lambda arguments: arguments):
         "required": ["word"],
         "additionalProperties": False,
     }
-    return SimpleNamespace(
-        name=name, description="A tool.", schema=schema, could_be_split=True, call=call
-    )
+    return Tool(name, "A tool.", schema, call, could_be_split=True)
 
 
 def ask(caller, text="Say a word.", *lookups, cached=False):
