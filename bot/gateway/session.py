@@ -13,7 +13,7 @@ from bot import limits
 from bot.concurrency import Halt, Stopped
 from bot.errors import Refusal, SimmerError, TransientError
 from bot.gateway import restrictions
-from bot.gateway.listener import Incoming, Response
+from bot.gateway.http import Incoming, Response
 from bot.gateway.reply import Recording, is_last
 from bot.gateway.routes import Route, route_at
 from bot.gateway.trace import TracedCall, answered_step, failed_step, shortened

@@ -1,5 +1,6 @@
 """Makes an application's call as Simmer makes its own: reserved, counted and tried again."""
 
+import math
 import threading
 import time
 from collections import OrderedDict
@@ -20,13 +21,6 @@ from bot.model.progress import Progress
 from bot.model.transport import RawRequest, Transport
 
 _CHARACTERS_KEPT = 100_000_000
-
-
-class CutOff(TransientError):
-    """The provider failed after part of its reply had been passed on."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message, retry_after=float("inf"))  # so no other attempt is made
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +107,7 @@ class Upstream:
                 return call.abandon.result(spawn(read))
             except TransientError as error:
                 if has_passed_on.is_set():
-                    raise CutOff(str(error)) from error
+                    error.retry_after = math.inf  # another try would repeat what it passed on
                 raise
             finally:
                 progress.abandon()

@@ -1,26 +1,20 @@
-"""The gateway's HTTP, and the variables that lead an application's SDK to it."""
+"""The gateway's HTTP: one request and one response on each connection."""
 
 import hmac
 import json
 import logging
 import socket
-import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from http.server import BaseHTTPRequestHandler
 
 from bot import limits
-from bot.concurrency import spawn
 from bot.gateway.routes import Route
 from bot.model.messages import Json
-from bot.sandbox.supervisor.order import PORT
 
 log = logging.getLogger(__name__)
 
-_NO_KEY = "the-gateway-needs-no-key"
 _PASSED_HEADERS = ("anthropic-version", "anthropic-beta")
-_CONNECTIONS = 64  # further ones wait to be accepted
 _PATIENCE_SECONDS = 30
 _ERROR_TYPES = {400: "invalid_request_error", 503: "api_error"}
 
@@ -38,10 +32,6 @@ class Response:
     def __init__(self, connection: socket.socket) -> None:
         self._connection: socket.socket | None = connection
         self._stream: Route | None = None
-
-    @property
-    def has_begun(self) -> bool:
-        return self._stream is not None
 
     def whole(self, body: Json, status: int = 200) -> None:
         data = json.dumps(body).encode()
@@ -78,51 +68,15 @@ def _head(status: int, kind: str, *more: str) -> bytes:
     return "\r\n".join((f"HTTP/1.1 {status} Gateway", *fixed, *more, "", "")).encode()
 
 
-Answering = Callable[[Incoming, Response], None]
-
-
-def variables(secret: str) -> dict[str, str]:
-    """All of them, since a `.env` could otherwise fill in one that wins."""
-    base = f"http://127.0.0.1:{PORT}/{secret}"
-    return {
-        **dict.fromkeys(("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"), base),
-        **dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), f"{base}/v1"),
-        **dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY"), _NO_KEY),
-        "LITELLM_LOCAL_MODEL_COST_MAP": "True",  # or it tries to download its price list
-    }
-
-
-def serve(
-    listener: socket.socket, secret: str, answer: Answering, is_over: Callable[[], bool]
-) -> None:
+class RequestReader(BaseHTTPRequestHandler):
     """Without namespaces the loopback is the machine's own, so a path must begin with `secret`."""
-    places = threading.Semaphore(_CONNECTIONS)
 
-    def attend(connection: socket.socket) -> None:
-        try:
-            with connection:
-                _Handler(connection, secret, answer)
-        except (OSError, ValueError) as error:
-            log.debug("the application's request was broken: %s", error)
-        finally:
-            places.release()
-
-    with listener:
-        listener.settimeout(0.2)
-        while not is_over():
-            if places.acquire(timeout=0.2):
-                try:
-                    spawn(partial(attend, listener.accept()[0]))
-                except (TimeoutError, ConnectionError):
-                    places.release()
-
-
-class _Handler(BaseHTTPRequestHandler):
     timeout = _PATIENCE_SECONDS
     disable_nagle_algorithm = True
 
-    def __init__(self, connection: socket.socket, secret: str, answer: Answering) -> None:
-        self._secret, self._answer = secret, answer
+    def __init__(self, connection: socket.socket, secret: str) -> None:
+        self.call: Incoming | None = None  # stays so if the request is turned away
+        self._secret = secret
         super().__init__(connection, ("", 0), None)  # type: ignore[arg-type]
 
     def do_POST(self) -> None:
@@ -131,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         headers = {name: self.headers[name] for name in _PASSED_HEADERS if name in self.headers}
-        self._answer(Incoming(slash + path, headers, self._body()), Response(self.connection))
+        self.call = Incoming(slash + path, headers, self._body())
 
     def _body(self) -> bytes | None:
         room = limits.GATEWAY_REQUEST_BYTES
