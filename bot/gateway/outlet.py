@@ -5,7 +5,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 
 from bot.concurrency import spawn
@@ -72,12 +72,8 @@ class GatewayOutlet:
 @contextmanager
 def attached(session: Session, seconds: float, stdin: bytes = b"") -> Iterator[Attachments]:
     """For a process that lasts as long as the session."""
-    outlet = GatewayOutlet(session)
-    try:
-        with session.open(seconds):
-            yield Attachments(stdin=stdin, outlet=outlet, watch=session.check)
-    finally:
-        outlet.close()
+    with closing(GatewayOutlet(session)) as outlet, session.open(seconds):
+        yield Attachments(stdin=stdin, outlet=outlet, watch=session.check)
 
 
 @contextmanager

@@ -31,10 +31,9 @@ def seat_judges(run: Run, context: LoopContext) -> Run:
 
 def _consult_agency(run: Run, context: LoopContext, judges: int) -> Run:
     try:
-        made = context.halt.result(spawn(lambda: context.agency.compose(run, judges)))
+        return context.halt.result(spawn(lambda: context.agency.compose(run, judges)))
     except AgencyFailed as error:
         return run.noting(f"Agency was not used ({error}), so Simmer's own prompts were.")
-    return replace(run, panel=run.panel or made.panel, craft=made.craft, agency_tasks=made.tasks)
 
 
 def report_to_agency(run: Run, context: LoopContext) -> Run:

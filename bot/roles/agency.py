@@ -5,7 +5,7 @@ import json
 import os
 import shlex
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,23 +31,17 @@ class AgencyFailed(SimmerError):
 
 
 @dataclass(frozen=True)
-class Composed:
-    panel: tuple[Lens, ...]
-    craft: str
-    tasks: dict[str, str]  # our name for each role, to Agency's id for its task
-
-
-@dataclass(frozen=True)
 class Agency:
     command: str | None
     environ: Mapping[str, str]
 
-    def compose(self, run: Run, judges: int) -> Composed:
+    def compose(self, run: Run, judges: int) -> Run:
+        """The run with craft advice, and with so many lenses unless it has a panel."""
         about = f"{', '.join(run.brief.target.paths[:5])} for {', '.join(run.options.criteria)}"
         roles = {f"judge {n}": f"Evaluate {about}, {s}." for n, s in enumerate(_SEATS[:judges], 1)}
         roles["generator"] = f"Revise {about}, one focused change at a time."
 
-        async def assign(call: CallTool) -> Composed:
+        async def assign(call: CallTool) -> Run:
             await call("agency_status")
             tasks = [{"external_id": role, "description": text} for role, text in roles.items()]
             reply = await call("agency_assign", tasks=tasks, project_id=await _project(call))
@@ -58,7 +52,8 @@ class Agency:
             }
             craft = prompts.pop("generator")
             panel = tuple(Lens(name=role, lens=text) for role, text in prompts.items())
-            return Composed(panel, craft, {r: str(t["agency_task_id"]) for r, t in given.items()})
+            ids = {role: str(task["agency_task_id"]) for role, task in given.items()}
+            return replace(run, panel=run.panel or panel, craft=craft, agency_tasks=ids)
 
         return self._session(assign)
 

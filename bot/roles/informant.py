@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal, Protocol
 
 from bot.git.files import Files
@@ -36,7 +37,7 @@ class Audience:
     def prompts(self) -> list[str]:
         return list(dict.fromkeys(name for one in self.informants for name in one.PROMPTS))
 
-    @property
+    @cached_property
     def methods(self) -> str:
         return joined(*(one.method(self) for one in self.informants))
 

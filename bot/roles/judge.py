@@ -114,7 +114,7 @@ def _needed_fields(entry: Entry) -> dict[str, object]:
     brief, options = entry.run.brief, entry.run.options
     return {
         "instructions": brief.instructions,
-        "games_a_check": entry.methods,
+        "games_a_check": entry.audience.methods,
         "scores": options.criteria,
         "contract_failure": options.contract_is_prose,
         "meets_contract": options.contract_is_prose,

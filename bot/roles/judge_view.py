@@ -36,26 +36,21 @@ class Entry:
         return self.run.seed if self.run.iterations else self.candidate
 
     @cached_property
-    def methods(self) -> str:
-        return self.audience.methods
-
-    @cached_property
     def standing_part(self) -> str:
         """The same in every iteration, so that it is read from the cache."""
-        options, seed = self.run.options, self._seed.files
-        if self.run.is_reviewed:
-            return joined(task(self.run.brief), provenance(self.run), self.methods)
+        run, seed, size = self.run, self._seed.files, self.boundary.size
+        opening = joined(task(run.brief), provenance(run))
+        if run.is_reviewed:
+            return joined(opening, self.audience.methods)
         shown = section("The artifact's files:", "paths", "\n".join(seed))
-        if options.mode != "runnable":
+        if run.options.mode != "runnable":
             files = show_files("seed", self.boundary, seed, int(self.audience.room * _SEED_SHARE))
             shown = joined("The seed:", files)
-        run, size = self.run, self.boundary.size
         limit = run.size_limit(size) if run.iterations else run.limit_from(size(seed))
         return joined(
-            task(self.run.brief),
-            provenance(self.run),
-            "" if run.brief.scripts_decide else _MODES[options.mode],
-            self.methods,
+            opening,
+            "" if run.brief.scripts_decide else _MODES[run.options.mode],
+            self.audience.methods,
             f"The editable text may grow to {limit:,} characters, and no further.",
             shown,
         )
@@ -79,7 +74,7 @@ class Entry:
         return joined(
             section("The seed's scores, to calibrate yours:", "calibration", _scores(seed)),
             self._to_beat(),
-            self._history() if self.methods else "",
+            self._history() if self.audience.methods else "",
             self._search_so_far(),
             ""
             if mode == "runnable"
