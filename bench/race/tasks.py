@@ -9,7 +9,7 @@ from bot.errors import Refusal
 from bot.evaluate.cases import grading
 from bot.evaluate.cases.case import Case, Mark
 from bot.evaluate.cases.files import read_cases
-from bot.evaluate.cases.split import default_share, is_held_back
+from bot.evaluate.cases.split import is_held_back, share_held_back
 
 Prompts = tuple[str, ...]  # one for each step
 WEAK, GOOD_SEED, TWO_STEP = KINDS = ("weak", "good-seed", "two-step")
@@ -78,7 +78,7 @@ def find_tasks(folder: Path, only: Sequence[str]) -> list[Task]:
 
 def _read_task(folder: Path, kind: str) -> Task:
     cases = _read_cases(folder / "cases.csv")
-    share = default_share(len(cases))
+    share = share_held_back(len(cases))
     held_back = tuple(case for case in cases if is_held_back(case.input, share))
     if not held_back:
         raise Refusal(f"`{folder.name}` has too few cases for any to be held back.")

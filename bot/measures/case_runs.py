@@ -13,6 +13,7 @@ from bot.errors import Refusal
 from bot.evaluate.application.promptfoo import PromptfooUnderTest
 from bot.evaluate.application.under_test import ApplicationUnderTest, Observed, version_of
 from bot.evaluate.cases import listed_answers
+from bot.evaluate.cases.calls import CaseCalls
 from bot.evaluate.cases.case import BadCase, Case, CaseAnswer
 from bot.evaluate.cases.columns import USUAL_INPUTS
 from bot.evaluate.cases.exposure import Exposure
@@ -22,7 +23,7 @@ from bot.evaluate.cases.prompt import Prompt, refuse_unsendable
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
 from bot.evaluate.cases.score_script import ScoreScript, scored_by_script
-from bot.evaluate.cases.split import default_share, is_held_back
+from bot.evaluate.cases.split import is_held_back, share_held_back
 from bot.evaluate.cases.under_test import ModelUnderTest
 from bot.git.files import EntryType, Files, Tree, plain
 from bot.model.caller import Caller
@@ -113,8 +114,7 @@ class CaseRuns:
 
     def shown_from_the_start(self, run: Run) -> list[Case]:
         """For the steps before there is a runner, which takes the criteria."""
-        share = run.options.held_back
-        share = default_share(len(self.from_file)) if share is None else share
+        share = share_held_back(len(self.from_file), run.options.held_back)
         return [case for case in self.from_file if not is_held_back(case.input, share)]
 
     def take_a_sample(self, run: Run) -> None:
@@ -215,16 +215,14 @@ class CaseRuns:
         grader = self._grader.model if any(map(is_graded, cases)) else ""
         grader += self.score.key(cases) if self.score else ""
         grader += self._surroundings(run) if self.application or self.score else ""
+        criteria = "\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items())
+        grading = partial(grade, self._grader)
         return CaseRunner(
             cases,
-            self.ask,
-            partial(grade, self._grader),
-            self._grader.halt,
+            CaseCalls(self.ask, grading, self._grader.halt, criteria, self.score),
             self._tell,
             earlier=earlier,
             share=share,
-            criteria="\n".join(f"{name}: {ideal}" for name, ideal in options.criteria.items()),
-            script=self.score,
             rivals=options.candidates if options.races_drafts else 1,
             setup=f"{self.under_test.model} {grader} {sending}",
         )
@@ -284,7 +282,7 @@ def _records(run: Run) -> dict[str, CasesRecord]:
 
 def is_graded(case: Case) -> bool:
     """Whether a model must read its reply."""
-    return not case.assertions or any(one.kind.endswith(RUBRIC) for one in case.assertions)
+    return not case.assertions or any(one.kind == RUBRIC for one in case.assertions)
 
 
 def _read(run: Run, tree: Tree) -> CaseFile:

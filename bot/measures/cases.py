@@ -9,7 +9,7 @@ from bot.evaluate.cases.confirmation import CaseConfirmation, level_after
 from bot.evaluate.cases.lost_answers import lost_answer
 from bot.evaluate.cases.results import difference
 from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT, CaseRunner, runs_per_prompt
-from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share, is_held_back
+from bot.evaluate.cases.split import FEWEST_TO_SPLIT, is_held_back, share_held_back
 from bot.git.files import Files
 from bot.markup import code, counted, joined
 from bot.measures import case_views
@@ -217,7 +217,7 @@ class Cases(Measure[CasesRecord]):
 
     def cost(self, forecast: Forecast) -> Estimate:
         options, count = self.options, len(self.instruments.cases.from_file) or _DRAFTED_CASES
-        share = default_share(count) if options.held_back is None else options.held_back
+        share = share_held_back(count, options.held_back)
         shown = count - round(count * share)
         fewest, most = (
             (1 + forecast.drafts) * runs + 2 * (count - shown)

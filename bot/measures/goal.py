@@ -8,7 +8,7 @@ from bot.evaluate.cases.chance import cases_to_rule_out, chance_of_gain
 from bot.evaluate.cases.confirmation import CaseConfirmation, level_after
 from bot.evaluate.cases.results import paired_figures
 from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT
-from bot.evaluate.cases.split import default_share, is_held_back
+from bot.evaluate.cases.split import is_held_back, share_held_back
 from bot.measures.cases import Cases
 from bot.measures.expenses import Cost, Expense, Latency, Pairs
 from bot.measures.forecast import Estimate, Forecast
@@ -152,7 +152,7 @@ class _Goal(Expense[Saving]):
         options, cases = self.options, self.instruments.cases.from_file
         if not options.iterations:
             return Estimate()
-        share = default_share(len(cases)) if options.held_back is None else options.held_back
+        share = share_held_back(len(cases), options.held_back)
         held_back = len({case.likeness for case in cases if is_held_back(case.input, share)})
         needed = cases_to_rule_out(
             options.tolerance, level_after(len({*self.run.held_back_misses}))

@@ -1,8 +1,7 @@
 """Runs a prompt on cases, in parallel, and keeps each result from the moment that it arrives."""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.concurrency import Halt, spawn
@@ -23,35 +22,34 @@ _TRACE_CHARACTERS = 4000
 class CaseCalls:
     ask: Ask
     grade: Grade
-    criteria: str
     halt: Halt
-    parallel: int
+    criteria: str = ""
     script: Script | None = None
+    parallel: int = 8
 
     def run(
         self, prompt: str, cases: Sequence[Case], keep: Callable[[Case, CaseResult], None]
     ) -> None:
         """After an error no call starts, and those under way are kept. A stop waits for none."""
-        waiting = deque(cases)
-        lock = threading.Lock()
+        waiting, lock = iter(cases), threading.Lock()
+        errors: list[BaseException] = []
 
         def next_case() -> Case | None:
             with lock:
-                return waiting.popleft() if waiting else None
+                return None if errors else next(waiting, None)
 
-        def work() -> BaseException | None:
+        def work() -> None:
             try:
                 while case := next_case():
                     self.halt.check()
                     keep(case, self._result(prompt, case))
             except BaseException as error:  # noqa: BLE001 - raised below, once the others are done
-                with lock:
-                    waiting.clear()
-                return error
-            return None
+                errors.append(error)
 
-        workers = [spawn(work) for _ in range(min(self.parallel, len(cases)))]
-        _raise_first([self.halt.result(worker) for worker in workers])
+        for worker in [spawn(work) for _ in range(min(self.parallel, len(cases)))]:
+            self.halt.result(worker)
+        if errors:
+            raise errors[0]
 
     def _result(self, prompt: str, case: Case) -> CaseResult:
         reply = ""
@@ -77,12 +75,6 @@ class CaseCalls:
 
 def _stored(status: CaseStatus, reply: str, why: str) -> CaseResult:
     return CaseResult(status, _storable(reply, _REPLY_CHARACTERS), _storable(why, _WHY_CHARACTERS))
-
-
-def _raise_first(errors: Iterable[BaseException | None]) -> None:
-    for error in errors:
-        if error:
-            raise error
 
 
 def _storable(text: str, limit: int) -> str:

@@ -15,10 +15,11 @@ from bot.evaluate.cases.results import (
     CaseResults,
     Figures,
     NonAnswer,
+    are_comparable,
     difference,
     paired_figures,
 )
-from bot.evaluate.cases.split import FEWEST_TO_SPLIT, default_share
+from bot.evaluate.cases.split import FEWEST_TO_SPLIT, share_held_back
 from bot.markup import counted
 
 SIGNIFICANCE = 0.05
@@ -60,11 +61,6 @@ class PairedCounts:
     def rise(self) -> float:
         """Of the sum of the scores."""
         return round(self.after - self.before, 6)
-
-    @property
-    def fall(self) -> float:
-        """What the broken cases lost."""
-        return -fsum(min(change, 0) for rows in self.by_input for change in rows)
 
     @property
     def is_worse(self) -> bool:
@@ -123,19 +119,10 @@ class CaseConfirmation:
         differences = [*map(fmean, self.counts.by_input), *self.counts.possible_losses]
         return not self.spoilt and chance_of_fall(differences, tolerance) <= self.level
 
-    @property
-    def is_confirmed(self) -> bool:
-        return self.shows_gain and not (self.exposure or self.doubt)
-
 
 def paired_counts(cases: Sequence[Case], old: CaseResults, new: CaseResults) -> PairedCounts:
     errored = sum(old.status(case.id) in ERRORS or new.status(case.id) in ERRORS for case in cases)
-    # An error under the older prompt would flatter the newer one, which answers for its own.
-    compared = [
-        case
-        for case in cases
-        if old.status(case.id) not in ERRORS and new.status(case.id) != "not reached"
-    ]
+    compared = [case for case in cases if are_comparable(new, old, case.id)]
     differences = [difference(new, old, case.id) for case in compared]
     by_input = defaultdict(list)
     for case, change in zip(compared, differences, strict=True):
@@ -199,17 +186,16 @@ def conclude(
         *counts.remarks(),
         *[f"{exposed:,} had been seen, and prove nothing."] * (exposed > 0),
     ]
-    said = []
+    advice = []
     if counts.rise <= 0:
-        said.append("That is no gain.")
+        advice.append("That is no gain.")
     elif exposure or not shows_gain:
-        after = f", since they have turned down {counted(misses, 'winner')}" * (misses > 0)
-        said += [f"It takes p ≤ {level:.2g} to confirm{after}."] * (share > 0)
-        needed = _cases_needed(counts, share, level) if not exposed else None
-        said += (
-            [f"Confirming such a gain would take about {needed:,} real cases."] if needed else []
-        )
-    sentences = " ".join(figures), " ".join(figures + said)
+        if share:
+            after = f", since they have turned down {counted(misses, 'winner')}" if misses else ""
+            advice.append(f"It takes p ≤ {level:.2g} to confirm{after}.")
+        if not exposed and (needed := _cases_needed(counts, share, level)):
+            advice.append(f"Confirming such a gain would take about {needed:,} real cases.")
+    sentences = " ".join(figures), " ".join(figures + advice)
     spoilt = exposure if is_drafted or not share or exposed > unseen.cases else ""
     return CaseConfirmation(
         counts, bool(share), shows_gain, exposure, doubt, *sentences, level, spoilt
@@ -224,7 +210,7 @@ def _cases_needed(counts: PairedCounts, share: float, level: float) -> int | Non
     fixed, broken = (fsum(max(sign * it, 0) for it in changes) / unit for sign in (1, -1))
     size = max(FEWEST_TO_SPLIT, round(counts.cases / share) + 1 if share else 0)
     while size <= limits.CASES:
-        scale = size * (share or default_share(size)) / counts.cases
+        scale = size * (share or share_held_back(size)) / counts.cases
         if sign_test(int(fixed * scale), ceil(broken * scale)) <= level:
             return size
         size = ceil(size * 1.1 / 5) * 5

@@ -25,14 +25,6 @@ _USUAL_CHANGES = {
 _PRIOR_CASES = 3  # what that belief is worth
 
 
-@dataclass(frozen=True)
-class Lead:
-    fixed: int
-    broken: int
-    compared: int  # the shown cases that both prompts ran
-    gain: float  # the estimated change in the mean score, on the older prompt's cases
-
-
 @dataclass
 class _Group:
     usual: float
@@ -56,11 +48,11 @@ class _Group:
         return left * (self.mean_square - self.mean**2) * (weight + left) / (weight + 1)
 
 
-class LeadEstimate:
+class Lead:
     def __init__(self, new: CaseResults, old: CaseResults, history: Iterable[CaseResults]) -> None:
         passes, failures = _tallies(old, (r for r in history if r.key not in (new.key, old.key)))
         groups = {name: _Group(*usual) for name, usual in _USUAL_CHANGES.items()}
-        self._fixed = self._broken = 0
+        self.fixed = self.broken = 0
         # An id is a hash, so this order is a random one that every process agrees on.
         for case_id, result in sorted(old.shown.items()):
             if result.status in ERRORS or new.status(case_id) == "not reached":
@@ -78,22 +70,23 @@ class LeadEstimate:
                 group.tried += 1
                 group.total += change
                 group.squares += change * change
-                self._fixed += change > 0
-                self._broken += change < 0
+                self.fixed += change > 0
+                self.broken += change < 0
             else:
                 group.untried.append(case_id)
         self._groups = list(groups.values())
-        self._size = max(1, sum(group.tried + len(group.untried) for group in self._groups))
+        self.compared = sum(group.tried for group in self._groups)  # the cases that both ran
+        self._size = max(1, self.compared + sum(len(group.untried) for group in self._groups))
 
     @property
-    def lead(self) -> Lead:
-        compared = sum(group.tried for group in self._groups)
+    def gain(self) -> float:
+        """The estimated change in the mean score, on the older prompt's cases."""
         # What is expected of the cases that were not run decides nothing by itself.
-        is_seen = self._fixed if self._gain > 0 else self._broken
-        return Lead(self._fixed, self._broken, compared, self._gain if is_seen else 0.0)
+        is_seen = self.fixed if self._expected_gain > 0 else self.broken
+        return self._expected_gain if is_seen else 0.0
 
     @property
-    def _gain(self) -> float:
+    def _expected_gain(self) -> float:
         return sum(it.total + it.mean * len(it.untried) for it in self._groups) / self._size
 
     def risk(self, shown: int) -> float:
@@ -103,7 +96,7 @@ class LeadEstimate:
         variance += (squares + 1) / (self._size + 1) * max(0.0, 1 / self._size - 1 / shown)
         if not variance:
             return 0.0
-        margin, normal = abs(self._gain) / sqrt(variance), NormalDist()
+        margin, normal = abs(self._expected_gain) / sqrt(variance), NormalDist()
         return sqrt(variance) * (normal.pdf(margin) - margin * normal.cdf(-margin))
 
     def most_telling(self, count: int) -> list[str]:
@@ -119,10 +112,6 @@ class LeadEstimate:
                 taken[max(left, key=narrowing)] += 1
         pairs = zip(self._groups, taken, strict=True)
         return [case_id for group, number in pairs for case_id in group.untried[:number]]
-
-
-def lead(new: CaseResults, old: CaseResults, history: Iterable[CaseResults] = ()) -> Lead:
-    return LeadEstimate(new, old, history).lead
 
 
 def _tallies(old: CaseResults, others: Iterable[CaseResults]) -> tuple[Counter[str], Counter[str]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.evaluate.cases.case import Case
 from bot.evaluate.cases.grading import folded, wanted, wanted_parts
-from bot.evaluate.cases.results import ERRORS, CaseResults
+from bot.evaluate.cases.results import CaseResults, are_comparable
 from bot.evaluate.cases.runner import CaseRunner
 from bot.markup import one_line
 
@@ -59,11 +59,5 @@ def _wants(case: Case) -> Iterator[_Want]:
 
 
 def _tally(wants: list[_Want], old: CaseResults, new: CaseResults) -> tuple[int, float, float]:
-    """The newer prompt answers for its own errors."""
-    met = [
-        want
-        for want in wants
-        if old.status(want.case.id) not in (None, *ERRORS)
-        and new.status(want.case.id) not in (None, "not reached")
-    ]
+    met = [want for want in wants if are_comparable(new, old, want.case.id)]
     return len(met), sum(it.earned(old) for it in met), sum(it.earned(new) for it in met)

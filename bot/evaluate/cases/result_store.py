@@ -1,8 +1,10 @@
 """The results of every prompt in a run, so that none meets a case twice."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 
 from bot.evaluate.cases.case import Case
 from bot.evaluate.cases.results import CaseResult, CaseResults
@@ -30,50 +32,42 @@ class ResultStore:
         for case in by_id.values():
             (self.held_back if sides.get(case.likeness) else self.shown)[case.id] = case
         self._lock = threading.Lock()
-        self._results: dict[str, CaseResults] = {}
+        self._results: dict[str, dict[str, CaseResult]] = defaultdict(dict)  # by key and case id
         for each in earlier:
-            own = self._own(each.key)
-            own.shown.update((i, r) for i, r in each.shown.items() if i in self.shown)
-            own.held_back.update((i, s) for i, s in each.held_back.items() if i in self.held_back)
-            own.held_back_non_answers.update(each.held_back_non_answers)
-            own.held_back_figures.update(each.held_back_figures)
+            own = self._results[each.key]
+            own.update((i, result) for i, result in each.shown.items() if i in self.shown)
+            for i in each.held_back.keys() & self.held_back:
+                own[i] = CaseResult(each.held_back[i], "", "", each.non_answer(i), each.figures(i))
         self._abandoned = {each.key: each.abandoned for each in earlier}
 
     def emptied(self) -> "ResultStore":
         other = copy(self)
-        other._results, other._abandoned = {}, {}
+        other._results, other._abandoned = defaultdict(dict), {}
         return other
 
     def keep(self, key: str, case: Case, result: CaseResult) -> None:
+        if case.id in self.held_back:
+            result = replace(result, reply="", why="", trace="")
         with self._lock:
-            own = self._own(key)
-            if case.id not in self.held_back:
-                own.shown[case.id] = result
-                return
-            own.held_back[case.id] = result.status
-            own.held_back_non_answers.pop(case.id, None)
-            own.held_back_figures.pop(case.id, None)
-            if result.non_answer:
-                own.held_back_non_answers[case.id] = result.non_answer
-            if result.figures:
-                own.held_back_figures[case.id] = result.figures
+            self._results[key][case.id] = result
 
     def set_abandoned(self, key: str, abandoned: bool) -> None:
         self._abandoned[key] = abandoned
 
     def get(self, key: str) -> CaseResults:
         with self._lock:
-            own = self._results.get(key) or CaseResults(key)
-            shown, held_back = dict(sorted(own.shown.items())), dict(sorted(own.held_back.items()))
-            non_answers = dict(sorted(own.held_back_non_answers.items()))
-            figures = dict(sorted(own.held_back_figures.items()))
-        abandoned = self._abandoned.get(key, False)
-        return CaseResults(key, shown, held_back, abandoned, non_answers, figures)
+            own = sorted(self._results.get(key, {}).items())
+        held_back = [(i, result) for i, result in own if i in self.held_back]
+        return CaseResults(
+            key,
+            shown={i: result for i, result in own if i in self.shown},
+            held_back={i: result.status for i, result in held_back},
+            abandoned=self._abandoned.get(key, False),
+            held_back_non_answers={i: it.non_answer for i, it in held_back if it.non_answer},
+            held_back_figures={i: it.figures for i, it in held_back if it.figures},
+        )
 
     def history(self) -> tuple[CaseResults, ...]:
         with self._lock:
             keys = list(self._results)
         return tuple(map(self.get, keys))
-
-    def _own(self, key: str) -> CaseResults:
-        return self._results.setdefault(key, CaseResults(key))

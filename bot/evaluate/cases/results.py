@@ -48,10 +48,6 @@ class CaseResults:
     held_back_figures: dict[str, Figures] = field(default_factory=dict)
 
     @property
-    def runs(self) -> int:
-        return len(self.shown) + len(self.held_back)
-
-    @property
     def failures(self) -> int:
         """Among the shown cases."""
         return sum(result.status == "failed" for result in self.shown.values())
@@ -88,8 +84,14 @@ def paired_figures(
     return tuple((before, after) for before, after in pairs if before and after)
 
 
+def are_comparable(new: CaseResults, old: CaseResults, case_id: str) -> bool:
+    """An error under the older prompt would flatter the newer one, which answers for its own."""
+    before, after = old.status(case_id), new.status(case_id)
+    return before not in (None, *ERRORS) and after not in (None, "not reached")
+
+
 def difference(new: CaseResults, old: CaseResults, case_id: str) -> float:
     """The rise of a case's score. An error can lose a score, but never makes a gain."""
-    if old.status(case_id) in (None, *ERRORS) or new.status(case_id) in (None, "not reached"):
+    if not are_comparable(new, old, case_id):
         return 0
     return round(new.score(case_id) - old.score(case_id), 9)

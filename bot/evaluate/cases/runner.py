@@ -8,20 +8,15 @@ from dataclasses import replace
 from itertools import count, islice
 from math import isqrt
 
-from bot.concurrency import Halt
 from bot.errors import Refusal, SimmerError
 from bot.evaluate.cases.calls import Ask, CaseCalls
 from bot.evaluate.cases.case import Case, digest
 from bot.evaluate.cases.confirmation import CaseConfirmation, PairedCounts, conclude, paired_counts
-from bot.evaluate.cases.estimate import Lead, LeadEstimate, lead
-from bot.evaluate.cases.grading import (
-    Grade,
-    Script,
-    earns_by_fields,
-)
+from bot.evaluate.cases.estimate import Lead
+from bot.evaluate.cases.grading import earns_by_fields
 from bot.evaluate.cases.result_store import ResultStore
 from bot.evaluate.cases.results import ERRORS, CaseResult, CaseResults, difference
-from bot.evaluate.cases.split import default_share
+from bot.evaluate.cases.split import share_held_back
 
 _BATCH = 8
 _TURNS = 10
@@ -50,35 +45,29 @@ class CaseRunner:
     def __init__(
         self,
         cases: Sequence[Case],
-        ask: Ask,
-        grade: Grade,
-        halt: Halt,
+        calls: CaseCalls,
         on_progress: Callable[[int], None] = lambda runs: None,
         *,
         earlier: Iterable[CaseResults] = (),
         share: float | None = None,
-        criteria: str = "",
-        script: Script | None = None,
         setup: str = "",
-        parallel: int = _BATCH,
         rivals: int = 1,
     ) -> None:
         unchecked = [case for case in cases if not case.assertions]
-        if unchecked and not criteria.strip():
+        if unchecked and not calls.criteria.strip():
             raise Refusal(
                 f"The case on line {unchecked[0].line} has nothing to be graded on. "
                 "Give it an `expected` or a `rubric`, or set `criteria`."
             )
-        share = default_share(len(cases)) if share is None else share
-        self._store = ResultStore(cases, share, earlier)
+        self._store = ResultStore(cases, share_held_back(len(cases), share), earlier)
         self.shown = tuple(self._store.shown.values())
         self.held_back = tuple(self._store.held_back.values())
         if not self.shown:
             raise Refusal("Every case is held back. Lower `held_back`, or add cases.")
         # Earlier releases stored a reply with some right fields as a plain failure.
         by_fields = ["by fields"] if any(map(earns_by_fields, cases)) else []
-        self._setup = (setup, criteria if unchecked else "", *by_fields)
-        self._calls = CaseCalls(ask, grade, criteria, halt, parallel, script)
+        self._setup = (setup, calls.criteria if unchecked else "", *by_fields)
+        self._calls = calls
         self._on_progress = on_progress
         self._rivals = rivals
         self._runs = count(1)
@@ -92,7 +81,7 @@ class CaseRunner:
         return self._store.history()
 
     def lead(self, prompt: str, head: str) -> Lead:
-        return lead(self.results(prompt), self.results(head), self.history())
+        return Lead(self.results(prompt), self.results(head), self.history())
 
     def measure(self, prompt: str) -> CaseResults:
         """Runs the seed, or any head, until enough of its failures are known."""
@@ -106,7 +95,7 @@ class CaseRunner:
             ranked, left = list(prompts), len(prompts)
             size = max(_FIRST_HEAT, isqrt(3 * len(self.shown)) * 3 // 4)
             while left > 1:
-                cases = self._most_telling(self._estimate(ranked[0], head), size)
+                cases = self._most_telling(self.lead(ranked[0], head), size)
                 further = (case for case in self._unmet(ranked[0]) if case not in cases)
                 cases += islice(further, size - len(cases))
                 for prompt in ranked[:left]:
@@ -191,15 +180,14 @@ class CaseRunner:
         fewest = max(_FEWEST_RUNS, isqrt(3 * len(self.shown)))
         is_small = len(self.shown) <= _RUNS_PER_PROMPT
         while True:
-            estimate = self._estimate(prompt, head)
-            so_far = estimate.lead
-            size = max(_BATCH, so_far.compared // 2)
-            if so_far.compared >= fewest:
+            lead = self.lead(prompt, head)
+            size = max(_BATCH, lead.compared // 2)
+            if lead.compared >= fewest:
                 size = min(size, self._allowance(prompt))
-                is_clear = estimate.risk(len(self.shown)) < tolerance
-                if size <= 0 or (is_clear and not (is_small and so_far.gain > 0)):
+                is_clear = lead.risk(len(self.shown)) < tolerance
+                if size <= 0 or (is_clear and not (is_small and lead.gain > 0)):
                     return
-            cases = self._most_telling(estimate, size)
+            cases = self._most_telling(lead, size)
             if not cases:
                 cases = self._unmet(head)[: size // 2]
                 self._run(head, cases)
@@ -207,11 +195,8 @@ class CaseRunner:
                 return
             self._run(prompt, cases)
 
-    def _estimate(self, prompt: str, head: str) -> LeadEstimate:
-        return LeadEstimate(self.results(prompt), self.results(head), self.history())
-
-    def _most_telling(self, estimate: LeadEstimate, count: int) -> list[Case]:
-        return [self._store.shown[case_id] for case_id in estimate.most_telling(count)]
+    def _most_telling(self, lead: Lead, count: int) -> list[Case]:
+        return [self._store.shown[case_id] for case_id in lead.most_telling(count)]
 
     def _points(self, prompt: str, head: str) -> float:
         """Its lead on the head's cases, and its score on any others that the rivals have met."""

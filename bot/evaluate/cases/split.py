@@ -13,9 +13,10 @@ FEWEST_TO_SPLIT = 45
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+|\p{S}")
 
 
-def default_share(count: int) -> float:
-    """The share that is held back where `held_back` is not set."""
-    return 1 / 3 if count >= FEWEST_TO_SPLIT else 0.0
+def share_held_back(count: int, configured: float | None = None) -> float:
+    """Of so many cases. `configured` is the config's `held_back`."""
+    default = 1 / 3 if count >= FEWEST_TO_SPLIT else 0.0
+    return default if configured is None else configured
 
 
 def canonical_input(variables: Mapping[str, str]) -> str:

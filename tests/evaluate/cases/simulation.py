@@ -4,6 +4,7 @@ import random
 from statistics import NormalDist
 
 from bot.concurrency import Halt
+from bot.evaluate.cases.calls import CaseCalls
 from bot.evaluate.cases.case import Assertion, Case, CaseAnswer
 from bot.evaluate.cases.runner import CaseRunner
 
@@ -16,6 +17,14 @@ def make_cases(count, name="case"):
 
 def no_judge(*_):
     raise AssertionError("No case here has a rubric.")
+
+
+def calls_to(ask, halt=None, **options):
+    return CaseCalls(ask, no_judge, halt or Halt(), **options)
+
+
+def is_confirmed(found):
+    return found.shows_gain and not (found.exposure or found.doubt)
 
 
 class World:
@@ -32,8 +41,8 @@ class World:
         self.calls.append((prompt, case.input))
         return CaseAnswer("right" if case.input in self.passes[prompt] else "wrong")
 
-    def runner(self, **options):
-        return CaseRunner(self.cases, self.ask, no_judge, Halt(), **{"parallel": 1} | options)
+    def runner(self, parallel=1, **options):
+        return CaseRunner(self.cases, calls_to(self.ask, parallel=parallel), **options)
 
     def add(self, prompt, skill):
         """A prompt with this true pass rate. Prompts mostly agree on which cases are hard."""
@@ -55,7 +64,7 @@ def is_kept_and_confirmed(world):
     runner = world.runner()
     runner.measure("old")
     is_kept = runner.challenge("new", "old").gain > 0
-    return is_kept, is_kept and runner.confirm("old", "new").is_confirmed
+    return is_kept, is_kept and is_confirmed(runner.confirm("old", "new"))
 
 
 def search(world, iterations=4, rivals=3, on_all_shown=False):

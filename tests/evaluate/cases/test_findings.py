@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from bot.evaluate.cases.case import Assertion, Case
-from bot.evaluate.cases.estimate import lead
+from bot.evaluate.cases.estimate import Lead
 from bot.evaluate.cases.findings import changes, doubtful_cases, failures_to_show
 from bot.evaluate.cases.results import CaseResult, CaseResults
 
@@ -38,11 +38,11 @@ def test_changes_have_both_replies():
 def test_a_few_breaks_in_a_small_sample_of_passes_outweigh_more_fixes():
     cases = cases_wanting("a" * 70)
     old = replying(cases, "x" * 10 + "a" * 60)
-    outcome = lead(replying(cases, "aaaaxxxxxx" + "xxaaaaaaaa" + " " * 50), old)
+    outcome = Lead(replying(cases, "aaaaxxxxxx" + "xxaaaaaaaa" + " " * 50), old, ())
 
     assert (outcome.fixed, outcome.broken, outcome.compared) == (4, 2, 20)
     assert outcome.gain < 0
-    assert lead(replying(cases, "aaaaxxxxxx" + "xx" + "a" * 58), old).gain == 2 / 70
+    assert Lead(replying(cases, "aaaaxxxxxx" + "xx" + "a" * 58), old, ()).gain == 2 / 70
 
 
 def test_failures_are_varied_and_fit():

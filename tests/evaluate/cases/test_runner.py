@@ -12,7 +12,7 @@ from bot.evaluate.cases.chance import sign_test
 from bot.evaluate.cases.confirmation import level_after
 from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
-from tests.evaluate.cases.simulation import World, make_cases, no_judge
+from tests.evaluate.cases.simulation import World, calls_to, is_confirmed, make_cases, no_judge
 from tests.support.waiting import PATIENCE_SECONDS
 
 STORED = TypeAdapter(tuple[CaseResults, ...])
@@ -24,9 +24,14 @@ def improved(count=120):
     return world
 
 
+def runs(results):
+    return len(results.shown) + len(results.held_back)
+
+
 def whole_run(runner):
     runner.measure("old")
-    return runner.challenge("new", "old"), runner.confirm("old", "new")
+    lead = runner.challenge("new", "old")
+    return (lead.fixed, lead.broken, lead.compared, lead.gain), runner.confirm("old", "new")
 
 
 def test_stored_results_repeat_no_run_and_hold_no_held_back_text():
@@ -35,12 +40,12 @@ def test_stored_results_repeat_no_run_and_hold_no_held_back_text():
     def echo(prompt, case):
         return CaseAnswer(world.ask(prompt, case).text.replace("wrong", f"<{case.input}>"))
 
-    first = CaseRunner(world.cases, echo, no_judge, Halt())
+    first = CaseRunner(world.cases, calls_to(echo))
     _, confirmation = whole_run(first)
     stored, paid = STORED.dump_json(first.history()), len(world.calls)
     later = world.runner(earlier=STORED.validate_json(stored))
 
-    assert confirmation.is_confirmed
+    assert is_confirmed(confirmation)
     assert later.confirm("old", "new") == confirmation
     assert len(world.calls) == paid
     later.compare_on_all("old", "new")
@@ -73,8 +78,8 @@ def test_another_model_or_an_edited_row_is_run_again():
     first.compare_on_all("old", "old")
     world.cases[0] = replace(world.cases[0], assertions=world.cases[0].assertions * 2)
 
-    assert world.runner(earlier=first.history(), setup="large").results("old").runs == 0
-    assert world.runner(earlier=first.history(), setup="small").results("old").runs == 119
+    assert runs(world.runner(earlier=first.history(), setup="large").results("old")) == 0
+    assert runs(world.runner(earlier=first.history(), setup="small").results("old")) == 119
 
 
 @pytest.mark.parametrize("share", [0, 0.9])
@@ -106,12 +111,12 @@ def test_a_hopeless_seed_and_a_much_worse_challenger_cost_little():
     world.passes["hopeless"] = set()
     runner = world.runner()
 
-    assert runner.measure("hopeless").runs == 16
+    assert runs(runner.measure("hopeless")) == 16
     assert runner.challenge("new", "hopeless").gain > 0
     world.passes["worse"] = set(world.inputs[::5])
     assert runner.challenge("worse", "new").gain < 0
     assert runner.results("worse").abandoned
-    assert runner.results("worse").runs <= 24
+    assert runs(runner.results("worse")) <= 24
 
 
 def test_a_prompt_that_changes_no_outcome_does_not_win():
@@ -127,7 +132,7 @@ def test_an_error_is_neither_a_pass_nor_a_gain():
             raise CaseError("Refused.")
         return CaseAnswer("right")
 
-    runner = CaseRunner(make_cases(20), ask, no_judge, Halt())
+    runner = CaseRunner(make_cases(20), calls_to(ask))
     forward, back = runner.compare_on_all("old", "new"), runner.compare_on_all("new", "old")
 
     assert (forward.cases, forward.before, forward.after, forward.errored) == (10, 10, 10, 10)
@@ -140,7 +145,7 @@ def test_a_seed_that_only_errors_ends_the_run_with_the_cause():
         raise CaseError("Too long for the model.")
 
     with pytest.raises(SimmerError, match="ended in an error: Too long"):
-        CaseRunner(make_cases(120), ask, no_judge, Halt()).measure("seed")
+        CaseRunner(make_cases(120), calls_to(ask)).measure("seed")
 
 
 def test_two_versions_take_turns_at_going_first():
@@ -150,7 +155,7 @@ def test_two_versions_take_turns_at_going_first():
         asked.append(prompt)
         return CaseAnswer("right")
 
-    CaseRunner(make_cases(24), ask, no_judge, Halt(), share=0).compare_on_all("old", "new")
+    CaseRunner(make_cases(24), calls_to(ask), share=0).compare_on_all("old", "new")
 
     assert asked == ["new"] * 8 + ["old"] * 16 + ["new"] * 16 + ["old"] * 8
 
@@ -164,11 +169,11 @@ def test_an_outage_ends_the_measuring_and_keeps_the_calls_under_way():
             raise SimmerError("Down.")
         return CaseAnswer("right")
 
-    runner = CaseRunner(make_cases(500), ask, no_judge, Halt(), progress.append, parallel=4)
+    runner = CaseRunner(make_cases(500), calls_to(ask, parallel=4), progress.append)
     with pytest.raises(SimmerError, match="Down"):
         runner.compare_on_all("seed", "seed")
 
-    assert (runner.results("seed").runs, progress) == (3, [1, 2, 3])
+    assert (runs(runner.results("seed")), progress) == (3, [1, 2, 3])
     assert len(calls) <= 7
 
 
@@ -182,25 +187,23 @@ def test_a_stop_does_not_wait_for_a_call():
         released.wait(PATIENCE_SECONDS)
         return CaseAnswer("right")
 
-    runner = CaseRunner(make_cases(20), ask, no_judge, halt, parallel=1)
+    runner = CaseRunner(make_cases(20), calls_to(ask, halt, parallel=1))
     with pytest.raises(Stopped):
         runner.measure("seed")
 
-    assert runner.results("seed").runs == 2
+    assert runs(runner.results("seed")) == 2
     released.set()
 
 
 def test_a_long_or_broken_reply_can_be_stored():
-    runner = CaseRunner(
-        make_cases(1), lambda *_: CaseAnswer("\ud800" + "x" * 99_999), no_judge, Halt()
-    )
+    runner = CaseRunner(make_cases(1), calls_to(lambda *_: CaseAnswer("\ud800" + "x" * 99_999)))
 
     assert len(STORED.dump_json((runner.measure("seed"),))) < 2500
 
 
 def test_a_case_with_nothing_to_grade_it_on_is_refused_before_any_call():
     with pytest.raises(Refusal, match="line 2 has nothing to be graded on"):
-        CaseRunner([replace(make_cases(1)[0], assertions=())], no_judge, no_judge, Halt())
+        CaseRunner([replace(make_cases(1)[0], assertions=())], calls_to(no_judge))
 
 
 def test_the_sign_test_is_exact():
@@ -224,14 +227,14 @@ def test_few_or_drafted_cases_confirm_nothing_and_say_how_many_would():
     few = improved(30).runner().confirm("old", "new")
     drafted = improved().runner().confirm("old", "new", is_drafted=True)
 
-    assert not few.is_confirmed and not few.on_held_back
+    assert not is_confirmed(few) and not few.on_held_back
     assert int(re.search(r"would take about (\d+) real cases", few.sentence)[1]) >= 45
-    assert not drafted.is_confirmed and "model-written" in drafted.exposure
+    assert not is_confirmed(drafted) and "model-written" in drafted.exposure
 
 
 def test_a_miss_raises_the_bar_and_all_bars_add_up_to_five_per_cent():
     runner = improved().runner()
 
-    assert runner.confirm("old", "new").is_confirmed
+    assert is_confirmed(runner.confirm("old", "new"))
     assert "turned down 99 earlier winners" in runner.confirm("old", "new", misses=99).exposure
     assert sum(map(level_after, range(10_000))) <= 0.05

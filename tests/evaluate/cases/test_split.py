@@ -1,4 +1,4 @@
-from bot.evaluate.cases.split import canonical_input, default_share, is_held_back
+from bot.evaluate.cases.split import canonical_input, is_held_back, share_held_back
 
 INPUTS = [f"request {number}\nsecond line" for number in range(3000)]
 
@@ -8,7 +8,7 @@ def held(share, texts=INPUTS):
 
 
 def test_a_third_is_held_back_from_45_cases_on():
-    assert (default_share(44), default_share(45)) == (0, 1 / 3)
+    assert (share_held_back(44), share_held_back(45)) == (0, 1 / 3)
     assert 930 < len(held(1 / 3)) < 1070
 
 

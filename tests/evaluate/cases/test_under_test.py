@@ -6,7 +6,6 @@ import pytest
 from pydantic import TypeAdapter
 
 from bench.stand_ins.model.server import Turn, api_error
-from bot.concurrency import Halt
 from bot.config.schema import CaseSettings
 from bot.errors import SimmerError
 from bot.evaluate.cases.files import read_cases
@@ -14,7 +13,7 @@ from bot.evaluate.cases.results import CaseResults
 from bot.evaluate.cases.runner import CaseRunner
 from bot.evaluate.cases.under_test import ModelUnderTest
 from bot.model.caller import ATTEMPTS
-from tests.evaluate.cases.simulation import no_judge
+from tests.evaluate.cases.simulation import calls_to
 from tests.model.conftest import caller, caller_of, environment  # noqa: F401 - fixtures
 
 STORED = TypeAdapter(tuple[CaseResults, ...])
@@ -27,7 +26,7 @@ def runner_of(caller):  # noqa: F811
         text = "input,expected\n" + "".join(f"{n},{wanted}\n" for n in range(count))
         ask = ModelUnderTest(caller, settings or CaseSettings()).ask
         cases = read_cases("a.csv", text.encode(), "old").cases
-        return CaseRunner(cases, ask, no_judge, Halt(), **options)
+        return CaseRunner(cases, calls_to(ask), **options)
 
     return make
 
