@@ -1,15 +1,15 @@
 """One case's run through the application, whichever way that is started."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from bot.evaluate.cases.case import Mark
 from bot.gateway.session import Session
+from bot.redaction import Redactor
 from bot.sandbox.finished import Finished
-
-NewSession = Callable[[str], Session]
-"""Is given a name for what the calls belong to."""
+from bot.sandbox.runner import Checkout
 
 _FAULT_CHARACTERS = 1_200
 
@@ -23,9 +23,18 @@ class Attempt:
     mark: Mark | None = None
 
 
-class Launcher(Protocol):
+@dataclass
+class Launcher(ABC):
+    command: str
+    checkout: Checkout
+    new_session: Callable[[str], Session]  # is given a name for what the calls belong to
+    timeout: float
+    redact: Redactor
+
+    @abstractmethod
     def attempt(self, case: str, inputs: Mapping[str, Any]) -> Attempt: ...
 
+    @abstractmethod
     def close(self) -> None: ...
 
 

@@ -6,19 +6,16 @@ It takes seconds to start, so each worker is a `promptfoo eval --watch` that sta
 import json
 import posixpath
 import shlex
-from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from importlib.resources import files as packaged
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from bot import limits
 from bot.config.schema import Options
 from bot.errors import Refusal
-from bot.evaluate.application.attempt import Attempt, Launcher, NewSession
+from bot.evaluate.application.attempt import Attempt
 from bot.evaluate.application.under_test import ApplicationUnderTest, Showing, version_of
-from bot.evaluate.application.workers import Workers
 from bot.evaluate.cases.case import Assertion, Case, CaseAnswer, CaseError, Mark, digest
 from bot.evaluate.cases.grading import PROMPTFOO
 from bot.evaluate.cases.split import canonical_input
@@ -49,7 +46,7 @@ class PromptfooUnderTest(ApplicationUnderTest):
 
     def cases(self, files: Files) -> tuple[Case, ...]:
         """One for each test. A test that repeats another counts once."""
-        attempt = self._attempt(Showing(version_of(files)), Case("", {}))
+        attempt = super()._attempt(Showing(version_of(files)), Case("", {}))
         if _NOT_INSTALLED in attempt.fault:
             raise SetupFailure(_NOT_INSTALLED)
         if attempt.fault:
@@ -68,7 +65,11 @@ class PromptfooUnderTest(ApplicationUnderTest):
         """What the gateway turned down, or promptfoo could not reach, is not the prompt's fault."""
         if problem := attempt.session.rejection or attempt.fault:
             raise CaseError(problem)
-        return replace(super()._answer(attempt), mark=attempt.mark)
+        return super()._answer(attempt)
+
+    def _attempt(self, showing: Showing, case: Case) -> Attempt:
+        found = super()._attempt(showing, case)
+        return found if found.fault else _graded(found)
 
     def _checked_out(
         self, files: Files, is_held_back: bool
@@ -77,35 +78,30 @@ class PromptfooUnderTest(ApplicationUnderTest):
         files = {self._config: config, **files}
         return self._runner.check_out_for_cases(files, is_held_back, self._referred)
 
-    def _launcher(self, checkout: Checkout, root: Path, new_session: NewSession) -> Launcher:
+    def _command(self, root: Path) -> str:
         # promptfoo chooses its default grader by the keys that are set.
         keyless = [name for name, route in _KEYS.items() if not self._upstream.speaks(route)]
-        command = _command(root, self._config, keyless)
-        return _Graded(command, checkout, new_session, self._options.timeout, self._runner.redact)
+        return _eval_command(root, self._config, keyless)
 
 
-class _Graded(Workers):
-    def attempt(self, case: str, inputs: Mapping[str, Any]) -> Attempt:
-        """A test has a result for each prompt and provider, and scores the share that passed."""
-        found = super().attempt(case, inputs)
-        if found.fault or not inputs:
-            return found
-        rows = json.loads(found.text)
-        errors = [f"{row['provider']}: {row['error']}" for row in rows if row["error"]]
-        if not found.session.usage.requests:  # then no reply caused it, as one can in a transform
-            errors += [row["why"] for row in rows if row["threw"]]
-        if errors or not rows:
-            fault = one_line(errors[0], 400) if errors else "No prompt runs on this test."
-            return replace(found, text="", fault=fault)
-        failed = [row for row in rows if not row["passed"]]
+def _graded(found: Attempt) -> Attempt:
+    """A test has a result for each prompt and provider, and scores the share that passed."""
+    rows = json.loads(found.text)
+    errors = [f"{row['provider']}: {row['error']}" for row in rows if row["error"]]
+    if not found.session.usage.requests:  # then no reply caused it, as one can in a transform
+        errors += [row["why"] for row in rows if row["threw"]]
+    if errors or not rows:
+        fault = one_line(errors[0], 400) if errors else "No prompt runs on this test."
+        return replace(found, text="", fault=fault)
+    failed = [row for row in rows if not row["passed"]]
 
-        def told(field: str) -> str:
-            if len(rows) == 1:
-                return str(rows[0][field])
-            return "\n".join(f"{row['provider']}: {row[field]}" for row in failed or rows)
+    def told(field: str) -> str:
+        if len(rows) == 1:
+            return str(rows[0][field])
+        return "\n".join(f"{row['provider']}: {row[field]}" for row in failed or rows)
 
-        mark = Mark(1 - len(failed) / len(rows), told("why") if failed else "")
-        return replace(found, text=told("output"), mark=mark)
+    mark = Mark(1 - len(failed) / len(rows), told("why") if failed else "")
+    return replace(found, text=told("output"), mark=mark)
 
 
 def _problem_with(parts: list[str], templates: list[str]) -> str:
@@ -134,7 +130,7 @@ def _case(number: int, part: str, shared: str) -> Case:
     return Case(canonical_input(variables), variables, (wanted,), number, request)
 
 
-def _command(root: Path, config: str, keyless: list[str]) -> str:
+def _eval_command(root: Path, config: str, keyless: list[str]) -> str:
     """The hook comes in a second config, so that the project's own is read as it stands."""
     hook = (packaged("bot.evaluate.application") / "promptfoo_hook.cjs").read_text("utf-8")
     second = '{"prompts": [], "providers": [], "extensions": ["file://%s/hook.cjs:hook"]}'

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from bot.config.schema import Options
 from bot.errors import SimmerError
-from bot.evaluate.application.attempt import Attempt, Launcher, NewSession
+from bot.evaluate.application.attempt import Attempt
 from bot.evaluate.application.program import Program
 from bot.evaluate.application.reads import watch_reads
 from bot.evaluate.application.stage import Stage
@@ -100,6 +100,7 @@ class ApplicationUnderTest:
             seconds=session.own_seconds(attempt.seconds),
             fault=one_line(attempt.fault.strip().rpartition("\n")[2], 300),
             trace="\n".join(filter(None, (trace.as_text(session.steps), ending))),
+            mark=attempt.mark,
         )
 
     def take_a_sample(self, files: Files, shown: Sequence[Case]) -> None:
@@ -181,7 +182,8 @@ class ApplicationUnderTest:
             data = (it for it in self._tree.kinds if it.lower().endswith(_DATA_SUFFIXES))
             present = (it for it in data if (root / it).is_file() and not (root / it).is_symlink())
             watched = {*files, *islice(present, _DATA_FILES_WATCHED)}
-            launcher = self._launcher(checkout, root, new_session)
+            kind, command = Program if options.program else Workers, self._command(root)
+            launcher = kind(command, checkout, new_session, options.timeout, self._runner.redact)
             with closing(launcher), closing(watch_reads(root, watched)) as reads:
 
                 def attempt(case: Case) -> Attempt:
@@ -197,9 +199,6 @@ class ApplicationUnderTest:
     ) -> AbstractContextManager[tuple[Checkout, Path]]:
         return self._runner.check_out_for_cases(files, is_held_back)
 
-    def _launcher(self, checkout: Checkout, root: Path, new_session: NewSession) -> Launcher:
-        options = self._options
-        if not options.function:
-            return Program(options.program or "", checkout, new_session, options.timeout)
-        command = function_command(options.function)
-        return Workers(command, checkout, new_session, options.timeout, self._runner.redact)
+    def _command(self, root: Path) -> str:
+        function = self._options.function
+        return function_command(function) if function else self._options.program or ""

@@ -9,38 +9,28 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import wait
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
 from bot import limits
 from bot.concurrency import Halt, settle, spawn
-from bot.evaluate.application.attempt import Attempt, NewSession, ending_of, how_it_ended
+from bot.evaluate.application.attempt import Attempt, Launcher, ending_of, how_it_ended
 from bot.gateway.outlet import GatewayOutlet
 from bot.gateway.session import Session
 from bot.git.local_tree import VIRTUALENVS
 from bot.model.messages import json_object
-from bot.redaction import Redactor
 from bot.sandbox.attachments import Attachments
 from bot.sandbox.finished import Finished
-from bot.sandbox.runner import Checkout
 
 _START = "start"  # in the place of a case, for the calls that an import makes
 
 
-class Workers:
+@dataclass
+class Workers(Launcher):
     """A start can take seconds, so another is made only once cases have waited as long in all."""
 
-    def __init__(
-        self,
-        command: str,
-        checkout: Checkout,
-        new_session: NewSession,
-        timeout: float,
-        redact: Redactor,
-    ) -> None:
-        self._new_worker = partial(_Worker, command, checkout, timeout=timeout, redact=redact)
-        self._new_session = new_session
+    def __post_init__(self) -> None:
         self._idle: list[_Worker] = []
         self._count = 0
         self._start_seconds, self._waited = math.inf, 0.0
@@ -52,18 +42,18 @@ class Workers:
         worker = self._take()
         try:
             if worker:
-                found = worker.ask(self._new_session(case), inputs)
+                found = worker.ask(self.new_session(case), inputs)
                 if not worker.has_died:
                     return found
             if self._cannot_start:
                 return self._cannot_start
-            worker = self._new_worker(session := self._new_session(_START))
+            worker = _Worker(self, session := self.new_session(_START))
             if (start := worker.ask(session, None)).fault:
                 is_lasting = self._start_seconds == math.inf and not session.outage
                 self._cannot_start = start if is_lasting else None
                 return start
             self._start_seconds = start.seconds
-            return worker.ask(self._new_session(case), inputs)
+            return worker.ask(self.new_session(case), inputs)
         finally:
             self._put_back(worker)
 
@@ -93,12 +83,10 @@ class Workers:
 
 
 class _Worker:
-    def __init__(
-        self, command: str, checkout: Checkout, session: Session, timeout: float, redact: Redactor
-    ) -> None:
+    def __init__(self, launcher: Launcher, session: Session) -> None:
         self.is_ready = self.has_died = False
-        self._timeout = timeout
-        self._redact = redact
+        self._timeout = launcher.timeout
+        self._redact = launcher.redact
         self._outlet = GatewayOutlet(session)
         self._stop = Halt()
         self._channel, theirs = socket.socketpair()
@@ -109,7 +97,7 @@ class _Worker:
 
         def run() -> Finished:
             with theirs:
-                return checkout.run(command, attached=attachments)
+                return launcher.checkout.run(launcher.command, attached=attachments)
 
         self._process = spawn(run)
 
