@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from pydantic import Field
 
-from bot.evaluate.cases.files import drafted_case, write_cases
+from bot.evaluate.cases.files import write_cases
 from bot.frozen import Frozen
 from bot.markup import printable, quoted
 from bot.model.caller import Caller
@@ -32,9 +32,7 @@ def draft_cases(caller: Caller, brief: Brief, text: str, placeholders: Collectio
         if any(len(case.values) != len(names) for case in given.cases):
             raise BadReply(f"each case needs one value for each of: {', '.join(names)}")
         return write_cases(
-            drafted_case(
-                dict(zip(names, map(printable, case.values), strict=True)), printable(case.rubric)
-            )
+            (dict(zip(names, map(printable, case.values), strict=True)), printable(case.rubric))
             for case in given.cases
         )
 

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -45,6 +46,16 @@ class BadCase(SimmerError):
     def __init__(self, problem: str, line: int = 0) -> None:
         super().__init__(problem)
         self.line = line
+
+
+@contextmanager
+def on_line(line: int) -> Iterator[None]:
+    """Where a `BadCase` is, unless it says so itself."""
+    try:
+        yield
+    except BadCase as error:
+        error.line = error.line or line
+        raise
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import yaml
 
 from bot.errors import Refusal
-from bot.evaluate.cases.case import Assertion, BadCase, Case
+from bot.evaluate.cases.case import BadCase, Case, on_line
 from bot.evaluate.cases.case_builder import CaseBuilder
 from bot.evaluate.cases.chat import USE_THE_APPLICATION
 from bot.evaluate.cases.columns import fillable
-from bot.evaluate.cases.grading import RUBRIC
 from bot.evaluate.cases.prompt import Prompt
 from bot.evaluate.cases.rows import read_rows
-from bot.evaluate.cases.split import canonical_input
 from bot.markup import code
 
 
@@ -29,21 +27,20 @@ def read_cases(
 ) -> CaseFile:
     """The cases for this prompt, or with None for an application. `columns` is the config's."""
     cases: dict[str, Case] = {}
-    line = 1
     try:
         rows = read_rows(path, data)
-        line = rows[0].line
         present = {name for row in rows for name in row.columns}
         seed = None if prompt is None else read_prompt(prompt, fillable(present, columns or {}))
-        builder = CaseBuilder(rows, seed, columns or {})
+        with on_line(rows[0].line):
+            builder = CaseBuilder(rows, seed, columns or {})
         for row in builder.rows:
-            line = row.line
-            case = builder.case(row)
+            with on_line(row.line):
+                case = builder.case(row)
             cases.setdefault(case.id, case)
     except UnicodeError as error:
         raise Refusal(f"{code(path)} is not UTF-8 text. Save it as UTF-8.") from error
     except BadCase as error:
-        raise Refusal(f"{code(path)}, line {error.line or line}: {error}") from error
+        raise Refusal(f"{code(path)}, line {error.line or 1}: {error}") from error
     if not any(case.input for case in cases.values()):
         raise Refusal(f"In {code(path)}, the input of every case is empty.")
     return CaseFile(tuple(cases.values()), builder.note, seed)
@@ -58,16 +55,11 @@ def read_prompt(text: str, columns: Iterable[str]) -> Prompt:
         raise Refusal(f"In the prompt{place}: {problem} {USE_THE_APPLICATION}") from error
 
 
-def drafted_case(variables: Mapping[str, str], rubric: str) -> Case:
-    """`variables` has the prompt's placeholders, or else `input`."""
-    plain = {name.casefold(): text.strip() for name, text in variables.items()}
-    return Case(canonical_input(plain), plain, (Assertion(RUBRIC, (rubric.strip(),)),))
-
-
-def write_cases(cases: Iterable[Case]) -> str:
-    """Drafted cases as the text of a `.yaml` file."""
+def write_cases(drafts: Iterable[tuple[Mapping[str, str], str]]) -> str:
+    """The text of a `.yaml` file, from each drafted case's variables and its rubric."""
     rows = [
-        {"vars": dict(case.variables), "rubric": case.assertions[0].values[0]} for case in cases
+        {"vars": {name: text.strip() for name, text in variables.items()}, "rubric": rubric.strip()}
+        for variables, rubric in drafts
     ]
     label = "# These cases are model-written. Check them, and add real ones of your own.\n"
     return label + yaml.dump(rows, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False)

@@ -12,7 +12,7 @@ import yaml
 
 from bot import limits
 from bot.config.yaml_events import TooMuchYaml
-from bot.evaluate.cases.case import BadCase
+from bot.evaluate.cases.case import BadCase, on_line
 from bot.evaluate.cases.columns import is_usual
 from bot.evaluate.cases.literal_scalars import (
     JSON,
@@ -42,17 +42,16 @@ def _table(text: str) -> Rows:
     header: list[str] = []
     names: list[str] = []  # the header, without the empty cells at its end
     for line, cells in _cells(_without_title(_EXCEL_HINT.sub("", text))):
-        try:
-            if "".join(cells).strip() and [cell.strip() for cell in cells] != header:
-                if header:
-                    yield line, _row(names, cells)
-                else:
-                    header = [cell.strip() for cell in cells]
-                    names = header[: max(n for n, name in enumerate(header) if name) + 1]
-                    unique_keys((name.casefold(), "") for name in header if name)
-        except BadCase as error:
-            error.line = line
-            raise
+        stripped = [cell.strip() for cell in cells]
+        if not any(stripped) or stripped == header:
+            continue
+        with on_line(line):
+            if header:
+                yield line, _row(names, cells)
+            else:
+                header = stripped
+                names = header[: max(n for n, name in enumerate(header) if name) + 1]
+                unique_keys((name.casefold(), "") for name in header if name)
 
 
 def _without_title(text: str) -> str:
@@ -112,15 +111,13 @@ def _row(header: list[str], cells: list[str]) -> dict[str, str]:
 def _json_at(text: str, position: int, line: int) -> tuple[Any, int]:
     """The value that starts at `position`, which is on `line`, and where the next thing starts."""
     try:
-        value, end = JSON.raw_decode(text, position)
+        with on_line(line):
+            value, end = JSON.raw_decode(text, position)
     except json.JSONDecodeError as error:
         line += text.count("\n", position, error.pos)
         raise BadCase(f"not valid JSON: {error.msg}.", line) from error
     except RecursionError as error:
         raise BadCase(TOO_DEEP, line) from error
-    except BadCase as error:
-        error.line = line
-        raise
     return value, _after_space(text, end)
 
 

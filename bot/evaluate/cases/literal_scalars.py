@@ -10,7 +10,7 @@ import yaml
 
 from bot import limits
 from bot.config.yaml_events import bounded_events, line_of
-from bot.evaluate.cases.case import BadCase
+from bot.evaluate.cases.case import BadCase, on_line
 from bot.markup import code
 
 _BOUNDS = limits.CONFIG_DEPTH, 50 * limits.CASES, limits.CASE_FILE_BYTES
@@ -128,11 +128,8 @@ def _scalar(event: Any) -> Any:
 def _collection(start: Any, children: list[Any]) -> Any:
     if not isinstance(start, yaml.MappingStartEvent):
         return children
-    try:
+    with on_line(line_of(start)):
         return _merged(unique_keys(zip(children[::2], children[1::2], strict=True)))
-    except BadCase as error:
-        error.line = line_of(start)
-        raise
 
 
 def _merged(own: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from bot import limits
 from bot.errors import Refusal
-from bot.evaluate.cases.case import BadCase
+from bot.evaluate.cases.case import BadCase, on_line
 from bot.evaluate.cases.chat import is_chat
 from bot.evaluate.cases.columns import GRADING, is_usual
 from bot.evaluate.cases.formats import FORMATS
@@ -49,11 +49,8 @@ def read_rows(path: str, data: bytes) -> list[Row]:
     rows: list[Row] = []
     names: set[str] = set()
     for line, written in written_rows(text):
-        try:
+        with on_line(line):
             rows.append(_row(line, written))
-        except BadCase as error:
-            error.line = line
-            raise
         if len(rows) == 2 and _is_heading(*rows):
             del rows[0]
         names.update(rows[-1].columns)

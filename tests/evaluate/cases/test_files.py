@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from bot import limits
 from bot.errors import Refusal
-from bot.evaluate.cases.files import drafted_case, read_cases, write_cases
-from bot.evaluate.cases.grading import wanted
+from bot.evaluate.cases.case import Assertion
+from bot.evaluate.cases.files import read_cases, write_cases
+from bot.evaluate.cases.grading import RUBRIC, wanted
 
 CSV = 'input,expected\n"Où, then?",no\n"two\nlines",1.10\n'
 FIRST = '{"input": "Où, then?", "expected": "no"}'
@@ -183,11 +184,12 @@ def test_any_text_survives_every_format(answers):
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(PLAIN, PLAIN)
 def test_drafted_cases_are_labelled_and_read_back(text, rubric):
-    drafted = drafted_case({"Topic": text, "tone": "no"}, rubric)
-    written = write_cases([drafted])
+    written = write_cases([({"topic": text, "tone": "no"}, rubric)])
+    [case] = read("a.yaml", written, "{{topic}} {{tone}}")
 
     assert written.startswith("# These cases are model-written.")
-    assert [case.id for case in read("a.yaml", written, "{{topic}} {{tone}}")] == [drafted.id]
+    assert case.variables == {"topic": text, "tone": "no"}
+    assert case.assertions == (Assertion(RUBRIC, (rubric,)),)
 
 
 def damaged_files(seed, count):
