@@ -7,7 +7,7 @@ from bot.config.schema import DRAFTED
 from bot.evaluate.cases.chance import sign_test
 from bot.evaluate.cases.confirmation import CaseConfirmation, level_after
 from bot.evaluate.cases.lost_answers import lost_answer
-from bot.evaluate.cases.results import difference
+from bot.evaluate.cases.results import CaseResults, difference
 from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT, CaseRunner, runs_per_prompt
 from bot.evaluate.cases.split import FEWEST_TO_SPLIT, is_held_back, share_held_back
 from bot.git.files import Files
@@ -40,11 +40,9 @@ class Cases(Measure[CasesRecord]):
         return bool(self.options.cases) and not self.profile
 
     def take(self, trial: Trial) -> CasesRecord:
-        prompt, gain = self.version(trial.candidate.files), 0.0
+        prompt, gain = self.version(trial.candidate), 0.0
         if parent := self.run.find(trial.candidate.parent):
-            gain = (
-                self._gain(parent) + self.runner.challenge(prompt, self.version(parent.files)).gain
-            )
+            gain = self._gain(parent) + self.runner.challenge(prompt, self.version(parent)).gain
         elif self.options.iterations:  # otherwise all of them are about to be run
             self.runner.measure(prompt)
             if (application := self.instruments.cases.application) and not self.run.iterations:
@@ -55,8 +53,8 @@ class Cases(Measure[CasesRecord]):
         return self.options.races_drafts
 
     def race(self, rivals: Sequence[Candidate]) -> list[Candidate]:
-        runner, head = self.runner, self.version(self.run.head.files)
-        by_version = {self.version(one.files): one for one in rivals}
+        runner, head = self.runner, self.version(self.run.head)
+        by_version = {self.version(one): one for one in rivals}
         ranked = runner.race(list(by_version), head)
         best = runner.results(ranked[0])
 
@@ -72,14 +70,17 @@ class Cases(Measure[CasesRecord]):
 
         return list(map(placed, ranked))
 
-    def version(self, files: Files) -> str:
-        return self.instruments.cases.version(files)
+    def version(self, candidate: Candidate) -> str:
+        return self.instruments.cases.version(candidate.files)
+
+    def recorded(self, candidate: Candidate) -> CaseResults | None:
+        return record.results if (record := self.of(candidate)) else None
 
     def _gain(self, candidate: Candidate) -> float:
         return record.gain if (record := self.of(candidate)) else 0
 
     def is_outdated(self, candidate: Candidate) -> bool:
-        return not self.runner.results(self.version(candidate.files)).shown
+        return not self.runner.results(self.version(candidate)).shown
 
     def check_seed(self, seed: Candidate) -> None:
         if score := self.instruments.cases.score:
@@ -90,20 +91,17 @@ class Cases(Measure[CasesRecord]):
 
     def compare(self, new: Candidate, old: Candidate) -> Comparison:
         lead = self._gain(new) - self._gain(old) if self.of(new) and self.of(old) else 0
-        results = record.results if (record := self.of(new)) else None
-        loss = (
-            "it scores lower on cases"
-            if results and results.has_shares
-            else "it passes fewer cases"
-        )
+        results = self.recorded(new)
+        has_shares = results and results.has_shares
+        loss = "it scores lower on cases" if has_shares else "it passes fewer cases"
         return Comparison.by(lead, loss)
 
     def has_room(self, candidate: Candidate) -> bool:
-        results = record.results if (record := self.of(candidate)) else None
+        results = self.recorded(candidate)
         return any(it.status != "passed" for it in results.shown.values()) if results else False
 
     def on_held_back(self, fresh: Fresh) -> CaseConfirmation:
-        old, new = self.version(fresh.old.files), self.version(fresh.new.files)
+        old, new = self.version(fresh.old), self.version(fresh.new)
         return self.runner.confirm(
             old,
             new,
@@ -113,7 +111,7 @@ class Cases(Measure[CasesRecord]):
         )
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
-        old, new = self.version(fresh.old.files), self.version(fresh.new.files)
+        old, new = self.version(fresh.old), self.version(fresh.new)
         found, options = self.on_held_back(fresh), self.options
         is_tolerated = options.goal != "quality" and found.is_within(options.tolerance)
         standing: Standing = "level"
@@ -149,22 +147,22 @@ class Cases(Measure[CasesRecord]):
         if not case_views.is_wanted(self.run, audience, whose):
             return ""
         runner, parent = self.runner, self.run.find(candidate.parent)
-        version = self.version(candidate.files)
+        version = self.version(candidate)
         is_first = len(self.run.iterations) <= 1
         failures = case_views.show_failures(runner, version, audience.room // 4, is_first)
         if parent is None or whose == HEAD:
             return failures
         what = DROPPED if whose == DROPPED else "the last change"
-        changes = case_views.show_changes(runner, version, self.version(parent.files), what)
+        changes = case_views.show_changes(runner, version, self.version(parent), what)
         return changes if whose == DROPPED else joined(changes, failures)
 
     def cell(self, candidate: Candidate) -> str:
         """Against its parent. It ran on chosen cases, so its share of passes is no pass rate."""
-        results = record.results if (record := self.of(candidate)) else None
+        results = self.recorded(candidate)
         if results is None or candidate.outcome in ("duplicate", "missing"):
             return ""
         parent = self.run.find(candidate.parent)
-        earlier = before.results if parent and (before := self.of(parent)) else None
+        earlier = self.recorded(parent) if parent else None
         if not results.shown or (earlier and not earlier.shown):  # they were outdated
             return ""
         if parent is None or earlier is None:
@@ -197,9 +195,8 @@ class Cases(Measure[CasesRecord]):
             said += f"and breaks {counts.broken:,}."
             change = f"{counts.noun} {counts.rates}, from the base branch's prompt to this one"
         notes = counts.remarks(has_before=before != after)
-        notes += [f"The {hidden:,} that are held back are counted, and never listed."] * (
-            hidden > 0
-        )
+        if hidden:
+            notes.append(f"The {hidden:,} that are held back are counted, and never listed.")
         return Finding(standing="level", said=" ".join([said, *notes]), change=change)
 
     def listings(self) -> list[Listing]:
@@ -212,8 +209,21 @@ class Cases(Measure[CasesRecord]):
         return side_by_side(self.run, self.instruments.cases, *self.compared())
 
     def compared(self) -> tuple[str, str]:
-        before = self.run.base_files if self.options.iterations == 0 else None
-        return self.version(before or self.run.baseline.files), self.version(self.run.head.files)
+        base_files = self.run.base_files if self.options.iterations == 0 else None
+        before = self.instruments.cases.version(base_files or self.run.baseline.files)
+        return before, self.version(self.run.head)
+
+    @property
+    def inputs_held_back(self) -> int:
+        """For the plan. Those that are alike count once."""
+        cases = self.instruments.cases.from_file
+        share = share_held_back(len(cases), self.options.held_back)
+        return len({case.likeness for case in cases if is_held_back(case.input, share)})
+
+    @property
+    def next_level(self) -> float:
+        """That of the next test on the held-back cases."""
+        return level_after(len({*self.run.held_back_misses}))
 
     def cost(self, forecast: Forecast) -> Estimate:
         options, count = self.options, len(self.instruments.cases.from_file) or _DRAFTED_CASES
@@ -247,9 +257,8 @@ class Cases(Measure[CasesRecord]):
             return ""
         if self.options.cases == DRAFTED:
             return "No gain can be confirmed on cases that a model drafted."
-        cases = self.instruments.cases.from_file
-        held_back = len({case.likeness for case in cases if is_held_back(case.input, share)})
-        if sign_test(held_back, 0) <= level_after(len({*self.run.held_back_misses})):
+        cases, held_back = self.instruments.cases.from_file, self.inputs_held_back
+        if sign_test(held_back, 0) <= self.next_level:
             return ""
         advice = "Add cases, or raise `held_back`."
         if not share and self.options.held_back is None:

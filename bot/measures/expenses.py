@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import ClassVar
 
-from bot.evaluate.cases.results import CaseResults, Figures, paired_figures
+from bot.evaluate.cases.results import Figures, paired_figures
 from bot.markup import counted
 from bot.measures.case_views import dollars_per_thousand, in_seconds
 from bot.measures.cases import Cases
@@ -36,8 +36,7 @@ class Expense(Unranked[Record]):
         return self.cases.applies() and self.options.goal != self.KEY
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
-        version = self.cases.version
-        return self._reported(version(fresh.old.files), version(fresh.new.files))
+        return self._reported(self.cases.version(fresh.old), self.cases.version(fresh.new))
 
     def survey(self) -> Finding | None:
         return self._reported(*self.cases.compared())
@@ -60,9 +59,8 @@ class Expense(Unranked[Record]):
         return ""
 
     def pairs(self, new: Candidate, old: Candidate) -> Pairs:
-        records = (self.cases.of(one) for one in (old, new))
-        before, after = ((it and it.results) or CaseResults("") for it in records)
-        return paired_figures(before, after)
+        before, after = self.cases.recorded(old), self.cases.recorded(new)
+        return paired_figures(before, after) if before and after else ()
 
     def means(self, pairs: Pairs) -> tuple[float, float]:
         before, after = (fmean(map(self.amount, side)) for side in zip(*pairs, strict=True))

@@ -8,7 +8,6 @@ from bot.evaluate.cases.chance import cases_to_rule_out, chance_of_gain
 from bot.evaluate.cases.confirmation import CaseConfirmation, level_after
 from bot.evaluate.cases.results import paired_figures
 from bot.evaluate.cases.runner import MOST_RUNS_PER_PROMPT
-from bot.evaluate.cases.split import is_held_back, share_held_back
 from bot.measures.cases import Cases
 from bot.measures.expenses import Cost, Expense, Latency, Pairs
 from bot.measures.forecast import Estimate, Forecast
@@ -39,13 +38,13 @@ class _Goal(Expense[Saving]):
     def take(self, trial: Trial) -> Saving:
         if (parent := self.run.find(trial.candidate.parent)) is None:
             return Saving()
-        runner, new = self.cases.runner, self.cases.version(trial.candidate.files)
-        baseline = self.cases.version(self.run.baseline.files)
+        runner, new = self.cases.runner, self.cases.version(trial.candidate)
+        baseline = self.cases.version(self.run.baseline)
         allowance = self._allowed_fall() * min(len(runner.shown), _SAMPLES[-1])
         measuring = runner.afresh() if self.DRIFTS and self.run.resumed_at > 1 else runner
         for size in sorted({min(size, len(runner.shown)) for size in _SAMPLES}):
             sample = runner.shown[:size]  # a random one, as they are in the order of their ids
-            pairs = measuring.compare_on(self.cases.version(parent.files), new, sample).figures
+            pairs = measuring.compare_on(self.cases.version(parent), new, sample).figures
             before, after = self.means(pairs) if pairs else (0, 0)
             if after >= before * (1 - self.LEAST):
                 break
@@ -88,7 +87,7 @@ class _Goal(Expense[Saving]):
         if not decides:
             return super().confirm(fresh, decides)
         runner, tolerance = self.cases.runner, self.options.tolerance
-        old, new = (self.cases.version(one.files) for one in (fresh.old, fresh.new))
+        old, new = (self.cases.version(one) for one in (fresh.old, fresh.new))
         is_stale = self.DRIFTS and any(runner.results(it).held_back for it in (old, new))
         found = self.cases.on_held_back(fresh)
         counts = (
@@ -132,8 +131,8 @@ class _Goal(Expense[Saving]):
         """From the shown cases alone."""
         if whose not in (CANDIDATE, HEAD, DROPPED):
             return ""
-        runner, files = self.cases.runner, (self.run.find(candidate.parent) or candidate).files
-        old, new = (runner.results(self.cases.version(it)) for it in (files, candidate.files))
+        runner, parent = self.cases.runner, self.run.find(candidate.parent) or candidate
+        old, new = (runner.results(self.cases.version(one)) for one in (parent, candidate))
         amounts = self.amounts(paired_figures(old, new, new.shown))
         return amounts and f"{self.title}, on {whose}: {amounts}"
 
@@ -149,14 +148,11 @@ class _Goal(Expense[Saving]):
         return (amounts := self.amounts(self.pairs(new, old))) and f"{self.KEY} {amounts}"
 
     def cost(self, forecast: Forecast) -> Estimate:
-        options, cases = self.options, self.instruments.cases.from_file
+        options = self.options
         if not options.iterations:
             return Estimate()
-        share = share_held_back(len(cases), options.held_back)
-        held_back = len({case.likeness for case in cases if is_held_back(case.input, share)})
-        needed = cases_to_rule_out(
-            options.tolerance, level_after(len({*self.run.held_back_misses}))
-        )
+        held_back = self.cases.inputs_held_back
+        needed = cases_to_rule_out(options.tolerance, self.cases.next_level)
         facts = [f"Ranks by {self.KEY}. The score may fall by at most {options.tolerance:g}."]
         if held_back < needed:
             facts.append(

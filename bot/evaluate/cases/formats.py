@@ -114,8 +114,7 @@ def _json_at(text: str, position: int, line: int) -> tuple[Any, int]:
         with on_line(line):
             value, end = JSON.raw_decode(text, position)
     except json.JSONDecodeError as error:
-        line += text.count("\n", position, error.pos)
-        raise BadCase(f"not valid JSON: {error.msg}.", line) from error
+        raise BadCase(f"not valid JSON: {error.msg}.", error.lineno) from error
     except RecursionError as error:
         raise BadCase(TOO_DEEP, line) from error
     return value, _after_space(text, end)

@@ -66,11 +66,7 @@ def syntax_of(texts: Collection[str], columns: Collection[str]) -> PlaceholderSt
             return FORMAT if all(map(_is_format_string, texts)) else SINGLE
         if among(DOLLAR.names(whole), columns):
             return DOLLAR
-    return None if is_jinja(whole) else DOUBLED
-
-
-def is_jinja(text: str) -> bool:
-    return bool(_JINJA_TAG.search(text) or _JINJA_EXPRESSION.search(text))
+    return None if _JINJA_EXPRESSION.search(whole) else DOUBLED
 
 
 def unfillable(text: str, columns: Collection[str]) -> str:
