@@ -25,20 +25,19 @@ class Drafter:
     context: LoopContext
     count: int
 
-    def try_to_write(self, attempt: int, variants: Sequence[Candidate] | None = None) -> Candidate:
-        try:
-            return self.write(attempt, variants)
-        except BadReply as error:
-            return self._missing(attempt, error)
-
     def write(self, attempt: int, variants: Sequence[Candidate] | None = None) -> Candidate:
         """With `variants`, it is to be a further variant beside those."""
         generator = self._generator(1)
-        if variants is None:
-            draft = generator.draft(attempt, self.count)
-        else:
-            draft = generator.draft_variant(variants, attempt, self.count)
-        return self._corrected(generator, attempt, draft)
+        try:
+            if variants is None:
+                draft = generator.draft(attempt, self.count)
+            else:
+                draft = generator.draft_variant(variants, attempt, self.count)
+            return self._corrected(generator, attempt, draft)
+        except BadReply as error:
+            if not self.run.iterations:  # a first draft has no head to fall back on
+                raise
+            return self._missing(attempt, error)
 
     def race(self, racer: Measure[Any]) -> list[Candidate]:
         """One answer has all the drafts, so that they differ. Only the best is measured in full."""

@@ -26,44 +26,35 @@ def judge_seed(run: Run, context: LoopContext) -> Run:
         seeds = [measured(run.unjudged_seed, run, context)]
     else:
         context.announce(run, "generating")
-        drafter = Drafter(run, context, run.options.candidates)
-        seeds = distinct(
-            _survivors(sharing_a_prefix([partial(drafter.write, n) for n in range(drafter.count)]))
-        )
+        seeds = _rivals(run, context)
         check_seed(seeds[0], run, context)
-        if drafter.count == 1:
+        if run.options.candidates == 1:
             seeds = [replace(seeds[0], key_change="first draft")]
     if run.options.iterations or not run.options.cases:  # otherwise the cases say it all
-        seeds = _survivors([spawn(partial(_judged, seed, run, context)) for seed in seeds])
-    return _with_iteration(
-        replace(run, unjudged_seed=None), [replace(seed, outcome="seed") for seed in seeds]
-    )
+        seeds = _survivors(spawn(partial(_judged, seed, run, context)) for seed in seeds)
+    return _with_seeds(run, seeds)
 
 
 def keep_seed(run: Run, context: LoopContext) -> Run:
     """Iteration 0 with only what the preflight found."""
     assert run.unjudged_seed is not None
-    seed = replace(run.unjudged_seed, outcome="seed")
-    return _with_iteration(replace(run, unjudged_seed=None), [seed])
+    return _with_seeds(run, [run.unjudged_seed])
 
 
 def iterate(run: Run, context: LoopContext) -> Run:
     context.announce(run, "generating")
-    drafter = Drafter(run, context, run.options.candidates)
     racer = next((measure for measure in context.measures(run) if measure.races()), None)
-    if racer and drafter.count > 1:
-        written = drafter.race(racer)
+    if racer and run.options.candidates > 1:
+        written = Drafter(run, context, run.options.candidates).race(racer)
     else:
-        writers = [partial(drafter.try_to_write, n) for n in range(drafter.count)]
-        written = distinct(_survivors(sharing_a_prefix(writers)))
+        written = _rivals(run, context)
     sampled = []
     for candidate in written:
         if candidate.outcome == "unjudged":
             candidate, run = settled(candidate, run, context)
         sampled.append(candidate)
-    return _with_iteration(
-        run, _survivors([spawn(partial(_assessed, one, run, context)) for one in sampled])
-    )
+    assessed = _survivors(spawn(partial(_assessed, one, run, context)) for one in sampled)
+    return _with_iteration(run, assessed)
 
 
 def offer_variants(run: Run, context: LoopContext) -> Run:
@@ -74,28 +65,27 @@ def offer_variants(run: Run, context: LoopContext) -> Run:
     written: list[Candidate] = []
     for attempt in range(drafter.count):
         try:
-            written.append(drafter.try_to_write(attempt, tuple(written)))
+            written.append(drafter.write(attempt, tuple(written)))
         except OutOfBudget as error:
             if not written:
                 raise
             run = run.noting(f"Only {counted(len(written), 'variant')} could be written. {error}")
             break
-    assessed = _survivors(
-        [spawn(partial(_assessed, one, run, context, True)) for one in distinct(written)]
-    )
-    leader = reduce(partial(_better, run), assessed)
-    return adding(
-        run,
-        Iteration(n=leader.n, candidates=tuple(assessed), leader_id=leader.id, are_variants=True),
-    )
+    assessed = _survivors(spawn(partial(_assessed, one, run, context)) for one in distinct(written))
+    return _with_iteration(run, assessed, are_variants=True)
 
 
-def _assessed(
-    candidate: Candidate, run: Run, context: LoopContext, is_variant: bool = False
-) -> Candidate:
+def _rivals(run: Run, context: LoopContext) -> list[Candidate]:
+    drafter = Drafter(run, context, run.options.candidates)
+    writers = [partial(drafter.write, attempt) for attempt in range(drafter.count)]
+    return distinct(_survivors(sharing_a_prefix(writers)))
+
+
+def _assessed(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
     """A candidate's outcome is `unjudged` until something settles it."""
     if candidate.outcome != "unjudged":
         return candidate
+    is_variant = bool(run.options.variants)
     if why := disqualification(run, candidate, is_variant):
         return dropped(candidate, "regressed", why)
     try:
@@ -129,13 +119,21 @@ def _judged(candidate: Candidate, run: Run, context: LoopContext) -> Candidate:
     return replace(candidate, judgement=context.judgement(run, candidate))
 
 
-def _with_iteration(run: Run, rivals: Sequence[Candidate]) -> Run:
+def _with_seeds(run: Run, drafts: Sequence[Candidate]) -> Run:
+    seeds = [replace(one, outcome="seed") for one in drafts]
+    return _with_iteration(replace(run, unjudged_seed=None), seeds)
+
+
+def _with_iteration(run: Run, rivals: Sequence[Candidate], are_variants: bool = False) -> Run:
     leader = reduce(partial(_better, run), rivals)
     candidates = tuple(
         dropped(one, "outranked", "a rival did better") if one.kept and one is not leader else one
         for one in rivals
     )
-    return adding(run, Iteration(n=leader.n, candidates=candidates, leader_id=leader.id))
+    iteration = Iteration(
+        n=leader.n, candidates=candidates, leader_id=leader.id, are_variants=are_variants
+    )
+    return adding(run, iteration)
 
 
 def _better(run: Run, earlier: Candidate, later: Candidate) -> Candidate:

@@ -36,10 +36,9 @@ def retest(
                 return (merged if one is fresh.new else present)(one, profile, purpose)
 
             fresh = Fresh(replace(run.head), run.head, again)
-            worse = next(filter(None, _losses(run, fresh)), "")
+            return next(filter(None, _losses(run, fresh)), "")
     except (SetupFailure, OutOfBudget, ModelUnavailable) as error:
-        worse = f"the checks cannot run: {error}".removesuffix(".")
-    return worse
+        return f"the checks cannot run: {error}".removesuffix(".")
 
 
 def _losses(run: Run, fresh: Fresh) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from bot.evaluate.detect_evaluator import asks_only_for_tests, needs_tests
 from bot.measures.catalog import failure, measures_of
 from bot.measures.ranking import is_below_baseline
-from bot.run.candidate import Candidate
+from bot.run.candidate import Candidate, Iteration
 from bot.run.state import Run
 
 PLATEAU = 3
@@ -11,18 +11,16 @@ PLATEAU = 3
 
 def reason_to_stop(run: Run) -> str | None:
     """None to go on. The reason is empty if the run has simply had its iterations."""
-    is_spent = len(run.iterations) > run.planned
-    if run.options.variants or run.options.iterations == 0:
-        has_made_them = len(run.iterations) > run.resumed_at or run.options.iterations == 0
-        return "" if has_made_them else None
+    has_tried = len(run.iterations) > run.resumed_at
+    if not _is_refining(run):
+        return "" if has_tried or run.options.iterations == 0 else None
     if has_nothing_to_mend(run):
         return (
             "No model was called. If they fail elsewhere, compare `evaluator` with what runs there."
         )
-    if wrong_test := _wrong_test(run):
+    if has_tried and (wrong_test := _wrong_test(run.iterations[-1])):
         return f"The generator holds that a test is wrong: {wrong_test}"
     judged = run.head.latest
-    has_tried = len(run.iterations) > run.resumed_at
     owes_work = (judged and judged.unmet) or (run.has_new_words and not has_tried)
     is_sent_back = run.head_shortfall and run.head_shortfall.goes_back
     if judged and not (owes_work or is_sent_back or failure(run, run.head)):
@@ -44,13 +42,18 @@ def reason_to_stop(run: Run) -> str | None:
         is_content = run.is_advised and judged.asi == "" and not judged.defects
         if is_content and not (judged.is_unread or deserves_a_try):
             return "The judging found nothing more worth changing."
-    return "" if is_spent else None
+    return "" if len(run.iterations) > run.planned else None
+
+
+def _is_refining(run: Run) -> bool:
+    """As against only measuring, or offering variants."""
+    return run.options.iterations > 0 and not run.options.variants
 
 
 def has_nothing_to_mend(run: Run) -> bool:
     """All that was asked is that the checks pass, and on the seed they do."""
-    options, seed = run.options, run.seed if run.iterations else run.unjudged_seed
-    is_plain = options.iterations and not options.variants and options.until in (None, "pass")
+    seed = run.seed if run.iterations else run.unjudged_seed
+    is_plain = _is_refining(run) and run.options.until in (None, "pass")
     is_all = not any(one.given_at for one in run.brief.instructions)
     if not (seed and is_plain and is_all and asks_only_for_tests(run.brief.guidance)):
         return False
@@ -58,12 +61,10 @@ def has_nothing_to_mend(run: Run) -> bool:
     return not (seed.latest or run.iterations[1:] or any(it.failure(seed) for it in checks))
 
 
-def _wrong_test(run: Run) -> str:
+def _wrong_test(last: Iteration) -> str:
     """A rival that was kept without touching the test has shown otherwise."""
-    for last in run.iterations[run.resumed_at :][-1:]:
-        heard = [last.leader] if last.leader.kept else last.candidates
-        return next((one.wrong_test for one in heard if one.wrong_test), "")
-    return ""
+    heard = [last.leader] if last.leader.kept else last.candidates
+    return next((one.wrong_test for one in heard if one.wrong_test), "")
 
 
 def meets_until(run: Run) -> bool:
@@ -76,8 +77,7 @@ def meets_until(run: Run) -> bool:
 
 
 def missed_until(run: Run) -> bool:
-    is_refining = run.options.iterations > 0 and not run.options.variants
-    return is_refining and run.options.until is not None and not meets_until(run)
+    return _is_refining(run) and run.options.until is not None and not meets_until(run)
 
 
 def fell_short(run: Run) -> bool:
@@ -100,7 +100,7 @@ def lands_by_itself(run: Run) -> Candidate | None:
     """The candidate that is applied without being asked for, if any."""
     if run.status != "done" or missed_until(run) or run.brief.target.kind == "pasted":
         return None
-    if run.options.variants or run.options.iterations == 0:
+    if not _is_refining(run):
         return None
     ranks_higher = not (run.options.confirm or run.confirmation or is_below_baseline(run))
     if run.has_gain and (run.verdict == "confirmed" or ranks_higher):

@@ -73,15 +73,14 @@ def parse_run(data: bytes) -> ParsedRun:
         for migrate in MIGRATIONS[max(version, 1) - 1 :]:
             document = migrate(document)
         run = _RUN.validate_python(document | {"head_id": document["head"], "unjudged_seed": None})
-        is_a_tree = _is_a_tree(run)
-        for one in run.candidates if is_a_tree else ():
+        if not _is_a_tree(run):
+            raise _damaged("iterations")
+        for one in run.candidates:
             run = run.updating(_with_records(one, one.evidence))
     except ValidationError as error:
         raise _damaged(".".join(map(str, error.errors()[0]["loc"]))) from error
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise _damaged("its JSON") from error
-    if not is_a_tree:
-        raise _damaged("iterations")
     return ParsedRun(run, document.get("origin"))
 
 
