@@ -26,21 +26,20 @@ _ENVIRONMENT = {
 
 
 class History:
-    def __init__(self, repository: Path, tag: str | None) -> None:
+    def __init__(self, repository: Path) -> None:
         self._repository = repository
-        self._tag = tag
+        self._tag: str | None = None
         self.directory = repository / ".git"
 
-    def begin(self) -> None:
+    def begin(self, tag: str | None, ignored: Collection[str]) -> None:
         """Stage the files that are there, which are those that no candidate changes."""
+        self._tag = tag
         self._git("init", "--quiet", "--template=", "--initial-branch=main")
         # Every file counts as big, so that all go into one pack.
         quickly = ("-c", "core.bigFileThreshold=1", "-c", "core.compression=0")
         self._git(*quickly, "add", "--force", "--all")
-
-    def ignore(self, names: Collection[str]) -> None:
         (self.directory / "info").mkdir(exist_ok=True)
-        (self.directory / "info/exclude").write_text("".join(f"{name}\n" for name in names))
+        (self.directory / "info/exclude").write_text("".join(f"{name}\n" for name in ignored))
 
     def commit(self, written: Sequence[str]) -> None:
         """Add files as they are, then write them out as a checkout would: `eol=crlf` applies."""

@@ -94,12 +94,13 @@ class SandboxedRunner:
         """Nothing is copied or run until the first use."""
         self.redact = sandbox.redact
         self._sandbox = sandbox
-        self._directory = directory
+        self._copy = WorkingCopy(directory)
+        self._history = History(self._copy.repository)
         self._boundary = boundary
         self._options = options
         self._halt = halt
         self._gateway = gateway
-        self._prepared: tuple[WorkingCopy, History] | None = None
+        self._is_prepared = False
         self._former_target: Files = {}  # those of its files that the present target lacks
         self._lock = threading.Lock()
         self._variables: dict[str, str] = {}
@@ -112,15 +113,16 @@ class SandboxedRunner:
     ) -> Iterator[Checkout]:
         with self._lock:
             try:
-                copy, history = self._prepared = self._prepared or self._prepare()
-                copy.restore()
-                self._commit(copy, history, candidate)
+                if not self._is_prepared:
+                    self._prepare()
+                self._copy.restore()
+                self._commit(candidate)
                 if with_holdout:
-                    copy.put_back()
+                    self._copy.put_back()
             except OSError as error:
                 cause = error.strerror or error
                 raise SetupFailure(f"The repository could not be copied: {cause}.") from error
-            yield _Checkout(self, copy, iteration, self._options.workspace or ".")
+            yield _Checkout(self, self._copy, iteration, self._options.workspace or ".")
 
     @contextmanager
     def check_out_for_cases(
@@ -128,33 +130,25 @@ class SandboxedRunner:
     ) -> Iterator[tuple[Checkout, Path]]:
         """With the copy's root. The `needed` files are there even if they are hidden."""
         with self.check_out(candidate, 0) as checkout:
-            assert self._prepared is not None
-            copy, _ = self._prepared
-            copy.put_back(lambda name: name in needed and name not in candidate)
+            self._copy.put_back(lambda name: name in needed and name not in candidate)
             try:
-                yield checkout, copy.repository
+                yield checkout, self._copy.repository
             finally:
                 if are_held_back:
-                    copy.destroy()
+                    self._copy.destroy()
 
     def retarget(self, boundary: Boundary) -> None:
         with self._lock:
-            if self._prepared:
+            if self._is_prepared:
                 before = {**self._former_target, **self._boundary.original}
                 self._former_target = {
                     p: text for p, text in before.items() if p not in boundary.original
                 }
             self._boundary = boundary
 
-    def execute(
-        self,
-        copy: WorkingCopy,
-        command: str,
-        iteration: int | None,
-        attached: Attachments = NOTHING_ATTACHED,
-    ) -> Finished:
+    def execute(self, command: str, iteration: int | None, attached: Attachments) -> Finished:
         """`iteration` is None for `setup`."""
-        options, boundary = self._options, self._boundary
+        copy, options, boundary = self._copy, self._options, self._boundary
         network = bool(options.network) if iteration is None else options.network is True
         cwd = copy.repository / (options.workspace or ".")
         first, *others = boundary.directories or boundary.paths
@@ -182,32 +176,31 @@ class SandboxedRunner:
                 attached=attached,
             )
         if finished.status and not finished.hint:
-            return replace(finished, hint=self._about_submodules(copy, finished))
+            return replace(finished, hint=self._about_submodules(finished))
         return finished
 
-    def _prepare(self) -> tuple[WorkingCopy, History]:
-        boundary, options = self._boundary, self._options
-        copy = WorkingCopy(self._directory)
+    def _prepare(self) -> None:
+        copy, boundary, options = self._copy, self._boundary, self._options
+        copy.make_empty()
         boundary.tree.export(copy.repository)
         copy.take_out([*boundary.original, *filter(None, [options.cases_file])])
         protection = boundary.protection
         # An earlier run's records hold answers too.
         copy.set_aside(protection.hides if options.application else protection.is_holdout)
-        history = History(copy.repository, boundary.tree.version_tag())
-        history.begin()
-        history.ignore([*VIRTUALENVS, *dependencies.PACKAGE_DIRECTORIES])
+        ignored = [*VIRTUALENVS, *dependencies.PACKAGE_DIRECTORIES]
+        self._history.begin(boundary.tree.version_tag(), ignored)
         copy.write(boundary.original)
-        self._lend(copy)
+        self._lend()
         if options.setup:
-            self._set_up(copy, history, options.setup)
+            self._set_up(options.setup)
         copy.take_out(boundary.original)
         copy.keep()
-        return copy, history
+        self._is_prepared = True
 
-    def _lend(self, copy: WorkingCopy) -> None:
-        sandbox, options, checkout = self._sandbox, self._options, self._sandbox.checkout
+    def _lend(self) -> None:
+        copy, sandbox, options = self._copy, self._sandbox, self._options
         dependencies.lend_user_packages(sandbox.access, copy.home)
-        if checkout is None:
+        if (checkout := sandbox.checkout) is None:
             return
         if not options.setup:
             dependencies.lend_installed(checkout, copy.repository, sandbox.secrets)
@@ -222,12 +215,13 @@ class SandboxedRunner:
             _in_the_copy(entry, checkout, copy.repository) for entry in sandbox.access.search_path
         )
 
-    def _set_up(self, copy: WorkingCopy, history: History, script: str) -> None:
+    def _set_up(self, script: str) -> None:
+        copy, history = self._copy, self._history
         untouched = copy.area.with_name("git")
         remove(untouched)
         duplicate(history.directory, untouched)
-        self._commit(copy, history, self._boundary.original)
-        finished = self.execute(copy, script, None)
+        self._commit(self._boundary.original)
+        finished = self.execute(script, None, NOTHING_ATTACHED)
         if finished.status:
             raise SetupFailure(f"`setup` {finished.failure}", finished.output[-_OUTPUT_CHARACTERS:])
         remove(copy.inside(".git"))
@@ -235,16 +229,16 @@ class SandboxedRunner:
         sites = [site for pattern in _SITES_IN_THE_AREA for site in copy.area.glob(pattern)]
         self._import_roots += import_roots(sites, copy.repository, copy.repository)
 
-    def _commit(self, copy: WorkingCopy, history: History, candidate: Files) -> None:
+    def _commit(self, candidate: Files) -> None:
         files = {**self._former_target, **candidate}
-        copy.take_out(self._boundary.original)
-        copy.write(files)
-        history.commit(list(files))
+        self._copy.take_out(self._boundary.original)
+        self._copy.write(files)
+        self._history.commit(list(files))
 
-    def _about_submodules(self, copy: WorkingCopy, finished: Finished) -> str:
+    def _about_submodules(self, finished: Finished) -> str:
         for path, kind in self._boundary.tree.kinds.items():
             is_named = kind is EntryType.SUBMODULE and path in finished.raw_output
-            if is_named and not next((copy.repository / path).glob("*"), None):
+            if is_named and not next((self._copy.repository / path).glob("*"), None):
                 return (
                     f"The submodule `{path}` is empty. Simmer takes only those that are checked "
                     "out, or that it can read on the repository's own GitHub host."
@@ -264,10 +258,10 @@ class _Checkout:
     ) -> Finished:
         """`report` is a file that the script writes, by its path from the script's directory."""
         if report is None:
-            return self.runner.execute(self.copy, command, self.iteration, attached)
+            return self.runner.execute(command, self.iteration, attached)
         name = posixpath.normpath(posixpath.join(self.workspace, report))
         problem = report_file.delete(self.copy, name)
-        finished = self.runner.execute(self.copy, command, self.iteration, attached)
+        finished = self.runner.execute(command, self.iteration, attached)
         content, problem = (None, problem) if problem else report_file.read(self.copy, name)
         return replace(finished, report=content, report_problem=problem)
 

@@ -1,7 +1,7 @@
 """What the toolchains on this machine need in order to start: directories and variables."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from bot.languages.catalog import CHOICES, HOMES
@@ -36,7 +36,7 @@ class ToolchainAccess:
         self.go_modules = Path(environ.get("GOMODCACHE") or Path(go_path, "pkg/mod"))
         self.maven_repository = self.home / ".m2/repository"
         self.user_sites = [site for pattern in _USER_SITES for site in self.home.glob(pattern)]
-        self._programs = self._program_directories()
+        self._programs, self.linked_programs = self._find_programs()
         # The root's `lib` is the system's, and a home's or a checkout's is not a toolchain's.
         self._prefixes = [
             directory.parent
@@ -64,11 +64,6 @@ class ToolchainAccess:
         return [root for root in roots if root.resolve() not in self._too_wide]
 
     @property
-    def linked_programs(self) -> list[Path]:
-        directories = (path for path in self._programs if str(path) not in _SYSTEM_PROGRAMS)
-        return [link for directory in directories for link in _links_in(directory)]
-
-    @property
     def credentials(self) -> list[Path]:
         paths = [self.home / name for name in _CREDENTIALS_AT_HOME]
         paths += [self.cargo_home / n for n in ("credentials", "credentials.toml", "config.toml")]
@@ -88,22 +83,19 @@ class ToolchainAccess:
         found = (site for prefix in prefixes for site in prefix.glob("lib/python*/*-packages"))
         return list(dict.fromkeys([*found, *self.user_sites]))
 
-    def _program_directories(self) -> list[Path]:
-        """Those on `PATH`, and those that their links lead to, as pipx's and a virtualenv's do."""
+    def _find_programs(self) -> tuple[list[Path], list[Path]]:
+        """Directories on `PATH` or behind a link there, as pipx's are; and those links."""
         found = [Path(entry) for entry in self.search_path if Path(entry).is_absolute()]
         found = [d for d in dict.fromkeys(found) if d.resolve() not in self._too_wide]
+        links: list[Path] = []
         for directory in found:  # grows on the way
-            if str(directory) not in _SYSTEM_PROGRAMS:
-                found += sorted(set(_linked_directories(directory)) - set(found))
-        return found
+            own = [] if str(directory) in _SYSTEM_PROGRAMS else _links_in(directory)
+            led_to = {Path(os.path.realpath(link)).parent for link in own}
+            found += sorted(path for path in led_to - set(found) if path.name == "bin")
+            links += own
+        return found, links
 
 
-def _linked_directories(directory: Path) -> Iterator[Path]:
-    for link in _links_in(directory):
-        if (parent := Path(os.path.realpath(link)).parent).name == "bin":
-            yield parent
-
-
-def _links_in(directory: Path) -> Iterator[Path]:
-    if os.access(directory, os.R_OK | os.X_OK) and directory.is_dir():
-        yield from filter(Path.is_symlink, directory.iterdir())
+def _links_in(directory: Path) -> list[Path]:
+    is_listable = os.access(directory, os.R_OK | os.X_OK) and directory.is_dir()
+    return list(filter(Path.is_symlink, directory.iterdir())) if is_listable else []

@@ -34,6 +34,8 @@ class WorkingCopy:
         self._aside = self.area.with_name("holdout")
         self._stamps: dict[str, _Stamp] = {}
         self._modes: dict[str, int] = {}
+
+    def make_empty(self) -> None:
         for path in (self.area, self._pristine, self._aside):
             remove(path)  # what an earlier runner left here
         for path in (self.repository, self.home, self.temporary):
