@@ -140,13 +140,10 @@ def subject_of(path: str) -> str:
 
 
 def _namesakes(test: str, index: SourceIndex) -> list[str]:
+    subject = subject_of(test)
     if test.endswith(".bats"):  # `test/init.bats` tests `libexec/rbenv-init`
-        return [
-            it
-            for it in sorted(index.paths)
-            if it.endswith((f"/{subject_of(test)}", f"-{subject_of(test)}"))
-        ]
-    return index.ending_in(subject_of(test) + posixpath.splitext(test)[1])
+        return sorted(it for it in index.paths if it.endswith((f"/{subject}", f"-{subject}")))
+    return index.ending_in(subject + posixpath.splitext(test)[1])
 
 
 def _bounded(paths: Sequence[str], tree: Tree, options: Options) -> tuple[list[str], bool]:

@@ -18,9 +18,8 @@ def with_its_tests(target: Target, tree: Tree, options: Options, access: EditRig
     """For a request to add tests. Those that are named after one of its files are opened."""
     subjects = {subject_of(path) for path in target.paths if not is_test(path)}
     tests = [path for path in tree.kinds if subject_of(path) in subjects and is_test_code(path)]
-    return opening(
-        _with(target, {}, wants_tests=True), tree, options, sorted(tests)[:MOST_TEST_FILES], access
-    )
+    target = replace(target, wants_tests=True)
+    return opening(target, tree, options, sorted(tests)[:MOST_TEST_FILES], access)
 
 
 def opening(

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +12,8 @@ from bot import limits
 from bot.config.yaml_events import TooMuchYaml, bounded_events
 from bot.errors import Refusal
 from bot.git.files import EntryType, Tree
-from bot.languages.catalog import is_code_that_runs
 from bot.markup import code, one_line
 from bot.target.patterns import compile_patterns
-from bot.target.promptfoo_prompts import has_written_prompts
 
 _URL = re.compile(r"file://([^\s\"',]+)")
 _BARE_PATH = re.compile(r"\S+\.[\w{},]+")
@@ -51,38 +49,6 @@ def files_of(tree: Tree, config: str) -> PromptfooFiles:
         grading=grading,
         every=reached(whole),
     )
-
-
-def lists_of_tests(tree: Tree, config: str) -> frozenset[str]:
-    """A config that cannot be read stops only the runs that use it."""
-    try:
-        return files_of(tree, config).tests
-    except Refusal:
-        return frozenset()
-
-
-class PromptfooScope:
-    """What a run on a config may see and change. Code is no prompt: it runs beside the tests."""
-
-    def __init__(self, tree: Tree, config: str, spelled_out: Collection[str]) -> None:
-        self.config = config
-        self._tree, self._spelled_out = tree, spelled_out
-        self._files = files_of(tree, config)
-
-    def hides(self, path: str) -> bool:
-        return path in self._files.grading
-
-    def reason(self, path: str) -> str | None:
-        """Why `path` may not change, worded to follow "it is"; or None."""
-        if path == self.config:
-            text = self._tree.read([path])[path].decode(errors="replace")
-            return None if has_written_prompts(text) else "a config with no prompt's text in it"
-        if self.hides(path):
-            return "a part of promptfoo's tests"
-        if is_code_that_runs(path):
-            return "code, and with promptfoo only the prompts' words change"
-        is_prompt = path in self._files.prompts or path in self._spelled_out
-        return None if is_prompt else "not one of the config's prompts, nor spelled out in `paths`"
 
 
 def _read_config(path: str, data: bytes) -> dict[str, Any]:

@@ -3,14 +3,17 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from bot.config.schema import Options, is_promptfoo_config
+from bot.errors import Refusal
 from bot.git.files import Tree
 from bot.languages.catalog import is_code_that_runs, is_set_up, is_test
 from bot.target.definition import Target
 from bot.target.patterns import compile_patterns
-from bot.target.promptfoo_files import PromptfooScope, lists_of_tests
+from bot.target.promptfoo_files import PromptfooFiles, files_of
+from bot.target.promptfoo_prompts import has_written_prompts
 from bot.target.scripts import paths_named_by, scripts_of
 
 EARLIER = "earlier"  # in `output_dir`, with a numbered directory for each of a terminal's past runs
@@ -59,6 +62,7 @@ class Protection:
         """Without the `tree`, it knows nothing of the files that a promptfoo config refers to."""
         self._options = options
         self._named = named
+        self._tree = tree
         self._protect = compile_patterns(options.protect)
         self._holdout = compile_patterns(options.holdout_paths)
         checking = [*options.scripts]
@@ -68,15 +72,17 @@ class Protection:
         spelled_out = {pattern.lstrip("/") for pattern in options.paths}
         self._scripts = scripts_of(checking, options.workspace) - spelled_out
         self._only_holdout_uses = _only_the_holdout_uses(options, self._scripts, named)
-        self._promptfoo: PromptfooScope | None = None
+        self.promptfoo = options.promptfoo if tree else None
+        self._referred = PromptfooFiles()
         if tree and options.promptfoo:
-            self._promptfoo = PromptfooScope(tree, options.promptfoo, {*spelled_out, *named})
-        self.promptfoo = self._promptfoo.config if self._promptfoo else None
+            self._referred = files_of(tree, options.promptfoo)
+        self._prompts = {*self._referred.prompts, *spelled_out, *named}
         # Another profile's promptfoo config is held out, and its tests may be in other files.
         self._their_tests: set[str] = set()
         if tree and options.holdout_paths:
             for config in filter(self._holdout.match_file, filter(is_promptfoo_config, tree.kinds)):
-                self._their_tests |= lists_of_tests(tree, config)
+                with suppress(Refusal):  # one that cannot be read stops only the runs that use it
+                    self._their_tests |= files_of(tree, config).tests
 
     def is_cases(self, path: str) -> bool:
         # On macOS, the config's spelling opens the file even where git's has other capitals.
@@ -87,16 +93,16 @@ class Protection:
 
     def hides(self, path: str) -> bool:
         is_held_out = self.is_holdout(path) or self._only_holdout_uses(path)
-        is_held_out = is_held_out or bool(self._promptfoo and self._promptfoo.hides(path))
+        is_held_out = is_held_out or path in self._referred.grading
         return is_held_out or self.is_cases(path) or is_record(path, self._options.output_dir)
 
     def reason(self, path: str, is_new: bool = False) -> str | None:
         """Why `path` may not change, worded to follow "it is"; or None."""
         if path.lower().startswith(".github/"):
             return "under `.github/`"
-        if self._promptfoo and (why := self._promptfoo.reason(path)):
+        if self.promptfoo and (why := self._reason_with_promptfoo(path)):
             return why
-        if self.is_cases(path) and not self._promptfoo:
+        if self.is_cases(path) and not self.promptfoo:
             return "the `cases` file"
         if self.hides(path) and path != self.promptfoo:
             is_ours = is_record(path, self._options.output_dir)
@@ -109,6 +115,18 @@ class Protection:
         if self._options.has_checks and is_harness(path) and not is_open:
             return "part of the tests or their set-up"
         return None
+
+    def _reason_with_promptfoo(self, path: str) -> str | None:
+        """Code is no prompt: it runs beside the tests."""
+        if self._tree and path == self.promptfoo:
+            text = self._tree.read([path])[path].decode(errors="replace")
+            return None if has_written_prompts(text) else "a config with no prompt's text in it"
+        if path in self._referred.grading:
+            return "a part of promptfoo's tests"
+        if is_code_that_runs(path):
+            return "code, and with promptfoo only the prompts' words change"
+        is_prompt = path in self._prompts
+        return None if is_prompt else "not one of the config's prompts, nor spelled out in `paths`"
 
 
 def _is_named(path: str, named: Collection[str]) -> bool:

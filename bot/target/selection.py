@@ -53,10 +53,12 @@ def choose_profile(config: Config, wanted: Wanted, tree: Tree) -> str | None:
         return next(matches, None)
     matched = list(matches)
     able = [name for name in config.profiles if options_for(config, name).evaluator]
+    choices = [name for name in matched if name in able]
     # Failing that, the top level's evaluator; then a profile in whose workspace something changed.
-    nearest = sorted(able, key=lambda name: not _holds_any(config.profiles[name].workspace, paths))
-    choices = [name for name in matched if name in able] or ([] if config.evaluator else nearest)
-    return next(iter(choices or ([] if config.evaluator else matched)), None)
+    if not config.evaluator:
+        near = [name for name in able if _holds_any(config.profiles[name].workspace, paths)]
+        choices += [*near, *able, *matched]
+    return next(iter(choices), None)
 
 
 def other_profiles(
@@ -138,9 +140,8 @@ def _candidates(tree: Tree, options: Options, wanted: Wanted) -> tuple[list[str]
         directories = tuple(path for path in wanted.paths if path not in tree.kinds)
         return _named_files(tree, wanted.paths), directories
     if options.promptfoo and not (options.paths or options.workspace):
-        return sorted(
-            {options.promptfoo, *files_of(tree, options.promptfoo).prompts} & {*tree.kinds}
-        ), ()
+        prompts = {options.promptfoo, *files_of(tree, options.promptfoo).prompts}
+        return sorted(prompts & tree.kinds.keys()), ()
     changed = matching(options, (path for path in wanted.edited if path in tree.kinds))
     is_whole = wanted.is_every_match or wanted.profile
     if options.workspace and (changed or is_whole):
