@@ -1,40 +1,25 @@
 """A run branch as the records of a run, and where the pull request's own branch stands in it."""
 
-from functools import cache, cached_property, partial
+from functools import cached_property
 
 from bot.config.ceilings import without_scripts
 from bot.config.layers import options_for
-from bot.config.schema import Options
-from bot.git.commit_tree import GitTree
-from bot.git.files import Tree
 from bot.hosts.place import Holding
 from bot.hosts.reopening import with_files
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
 from bot.pulls.render.links import RunLinks
 from bot.pulls.reviewing import suggested_by
-from bot.pulls.store.run_reader import (
-    START_ANEW,
-    StoredRun,
-    changed_by_hand,
-    read_changes,
-    read_evidence,
-)
+from bot.pulls.store.run_reader import StoredRun
 from bot.pulls.suggestions import Proposal, proposals, untouched
 from bot.run.state import Run
 
 
-class BranchRecords:
-    start_anew = START_ANEW
-
-    def __init__(self, context: CommandContext, stored: StoredRun) -> None:
-        self.run = stored.run
-        self.damage = changed_by_hand(stored.ref)
-        self.changes = cache(partial(read_changes, context.clone.git, stored))
-        self.evidence = partial(read_evidence, context.clone.git, stored)
+class BranchRecords(StoredRun):
+    def __init__(self, context: CommandContext, number: int | None = None) -> None:
+        super().__init__(context.clone, number)
         self._context = context
-        self.origin = stored.origin
-        self.links = RunLinks(context.api.web_url, stored.ref, self.origin, self.origin.commits)
+        self.links = RunLinks(context.api.web_url, self.ref, self.origin, self.origin.commits)
 
     @cached_property
     def loaded(self) -> Run:
@@ -48,9 +33,6 @@ class BranchRecords:
     @cached_property
     def branch(self) -> BranchState:
         return BranchState(self._context.clone, self.loaded, self.origin)
-
-    def tree(self, options: Options) -> Tree:
-        return GitTree(self._context.clone.git, self.origin.base)
 
     def position(self) -> Holding | None:
         seed, chosen = self.run.seed.id, self.origin.choice

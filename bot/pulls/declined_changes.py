@@ -5,17 +5,15 @@ import logging
 from bot.errors import Refusal
 from bot.markup import one_line
 from bot.pulls.branch_records import BranchRecords
-from bot.pulls.context import CommandContext
 from bot.pulls.store.commit_messages import Position
-from bot.pulls.store.run_reader import StoredRun
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 
 log = logging.getLogger(__name__)
 
 
-def declined_in(context: CommandContext, stored: StoredRun) -> list[str]:
-    run, choice, records = stored.run, stored.origin.choice, BranchRecords(context, stored)
+def declined_in(records: BranchRecords) -> list[str]:
+    run, choice = records.run, records.origin.choice
     if len(run.iterations) < 2:
         return []
     gone = {*(run.choosing(run.candidate(choice)) if choice else run).turned_down}

@@ -22,12 +22,11 @@ from bot.pulls.command import Command, parse
 from bot.pulls.command_result import CommandResult
 from bot.pulls.context import CommandContext
 from bot.pulls.handlers.stop import Stop
-from bot.pulls.pull_clone import PullClone
+from bot.pulls.pull_clone import PullClone, run_refs
 from bot.pulls.render import notices
 from bot.pulls.render.trajectory import with_status
 from bot.pulls.request import Request
 from bot.pulls.store.comment_store import CommentStore
-from bot.pulls.store.run_reader import run_refs
 from bot.pulls.store.spending_ref import SpendingRef, spending_ref
 from bot.retry import Retry
 from bot.sandbox.working_copy import remove

@@ -7,11 +7,11 @@ from functools import cache
 
 from bot.errors import Refusal
 from bot.hosts.starting import with_criteria_of, with_instructions_of
+from bot.pulls.branch_records import BranchRecords
 from bot.pulls.branch_state import fetch_marks
 from bot.pulls.context import CommandContext
 from bot.pulls.declined_changes import declined_in
 from bot.pulls.pull_clone import PullClone
-from bot.pulls.store.run_reader import StoredRun, read_run, run_refs
 from bot.run.state import Run
 from bot.target.definition import Target
 
@@ -22,35 +22,36 @@ MOST_DECLINED = 20
 
 
 def remembering(run: Run, context: CommandContext) -> Run:
-    earlier, brief = _EarlierRuns(context.clone), run.brief
+    earlier, brief = _EarlierRuns(context), run.brief
     if latest := next(iter(earlier), None):
         brief = with_instructions_of(latest.run.brief, brief)
-        declined = [*latest.run.brief.declined, *declined_in(context, latest)]
+        declined = [*latest.run.brief.declined, *declined_in(latest)]
         if undone := _undone_before(latest, earlier, context.clone):
-            declined += declined_in(context, undone)
+            declined += declined_in(undone)
         brief = replace(brief, declined=tuple(dict.fromkeys(declined))[-MOST_DECLINED:])
     if not brief.options.criteria:
-        fitting = (one.run for one in earlier if has_criteria_for(one.run, brief.target))
+        fitting = (one.run for one in earlier if _has_criteria_for(one.run, brief.target))
         if source := next(fitting, None):
             brief = with_criteria_of(source.brief, brief)
     return replace(run, brief=brief).noting(*earlier.notices)
 
 
-def earlier_misses(clone: PullClone) -> tuple[str, ...]:
+def earlier_misses(context: CommandContext) -> tuple[str, ...]:
     """All runs share the held-back cases' chance of a false gain, and `fresh=true` resets none."""
-    return tuple(
-        dict.fromkeys(it for run in _EarlierRuns(clone).every() for it in run.held_back_misses)
-    )
+    runs = _EarlierRuns(context).every()
+    return tuple(dict.fromkeys(miss for run in runs for miss in run.held_back_misses))
 
 
-def has_criteria_for(earlier: Run, target: Target) -> bool:
+def _has_criteria_for(earlier: Run, target: Target) -> bool:
     written_for = {*earlier.brief.target.paths, *earlier.head.changed}
     return earlier.brief.criteria_from != "config" and {*target.paths} <= written_for
 
 
-def _undone_before(latest: StoredRun, runs: "_EarlierRuns", clone: PullClone) -> StoredRun | None:
+def _undone_before(
+    latest: BranchRecords, runs: "_EarlierRuns", clone: PullClone
+) -> BranchRecords | None:
     """An `undo` reaches back past the runs that landed nothing."""
-    if runs.count < 2 or clone.pull.is_fork:
+    if len(clone.runs) < 2 or clone.pull.is_fork:
         return None
     marks = fetch_marks(clone)[1]
     if not (marks and marks[0].is_undo) or marks[0].run == latest.origin.number:
@@ -61,27 +62,26 @@ def _undone_before(latest: StoredRun, runs: "_EarlierRuns", clone: PullClone) ->
 class _EarlierRuns:
     """Newest first, back to the last `fresh=true`. Each is fetched when it is first needed."""
 
-    def __init__(self, clone: PullClone) -> None:
-        self._clone = clone
-        self._refs = dict(run_refs(clone.git, clone.pull.number))
+    def __init__(self, context: CommandContext) -> None:
+        self._context = context
+        self._numbers = sorted(context.clone.runs)
         self._read = cache(self._read_anew)
-        self.count = len(self._refs)
         self.notices: list[str] = []
 
-    def __iter__(self) -> Iterator[StoredRun]:
-        numbers = sorted(self._refs, reverse=True)[:RUNS_LOOKED_BACK]
-        for stored in filter(None, map(self._read, numbers)):
-            if stored.run.brief.target.kind != "pasted":  # what was said of it ends with it
-                yield stored
-            if stored.origin.is_fresh:
+    def __iter__(self) -> Iterator[BranchRecords]:
+        numbers = reversed(self._numbers[-RUNS_LOOKED_BACK:])
+        for records in filter(None, map(self._read, numbers)):
+            if records.run.brief.target.kind != "pasted":  # what was said of it ends with it
+                yield records
+            if records.origin.is_fresh:
                 return
 
     def every(self) -> Iterator[Run]:
-        return (stored.run for stored in map(self._read, self._refs) if stored)
+        return (records.run for records in map(self._read, self._numbers) if records)
 
-    def _read_anew(self, number: int) -> StoredRun | None:
+    def _read_anew(self, number: int) -> BranchRecords | None:
         try:
-            return read_run(self._clone, number, self._refs[number])
+            return BranchRecords(self._context, number)
         except Refusal as error:
             log.info("run %d is forgotten: %s", number, error)
             self.notices.append(f"Run {number} cannot be read, so its instructions are forgotten.")

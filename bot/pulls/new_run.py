@@ -29,8 +29,7 @@ from bot.target.opening import opening
 from bot.target.selection import Wanted, choose_profile, seedless_target
 
 
-def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
-    """`number` is 0 for a plan."""
+def new_run(context: CommandContext, order: RunOrder) -> PullRun:
     clone, keys, comment = context.clone, order.keys, context.request.comment
     pull, halt = clone.pull, context.control.halt
     listing = spawn(lambda: context.api.changed_files(pull.number))
@@ -53,7 +52,7 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
     profile = None if pasted else choose_profile(config, wanted, head)
     origin = Origin(
         pull=pull.number,
-        number=number,
+        number=clone.latest_run + 1,
         base=head.commit,
         command=context.request.key,
         head=head.commit,
@@ -111,8 +110,8 @@ def new_run(context: CommandContext, order: RunOrder, number: int) -> PullRun:
         threads_out_of_reach=out_of_reach(halt.result(threads), open_to_review),
     )
     run = replace(run, brief=brief)
-    if number != 1 and any(measure.HOLDS_BACK for measure in measures_of(run)):
-        run = replace(run, held_back_misses=earlier_misses(clone))
-    if number != 1 and not keys.is_fresh:
+    if any(measure.HOLDS_BACK for measure in measures_of(run)):
+        run = replace(run, held_back_misses=earlier_misses(context))
+    if not keys.is_fresh:
         run = remembering(run, context)
     return PullRun(run.noting(*notices), boundary, origin)

@@ -1,5 +1,6 @@
 """A pull request's side of git: its head, its config, and a clone to commit in."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,6 +51,15 @@ class PullClone:
         """Where cases and style guides come from: a fork does not get to choose them."""
         return self._pinned[1] if self.pull.is_fork else self.head
 
+    @cached_property
+    def runs(self) -> dict[int, str]:
+        """Each run's ref by its number, as they were before this command wrote any."""
+        return dict(run_refs(self.git, self.pull.number))
+
+    @property
+    def latest_run(self) -> int:
+        return max(self.runs, default=0)
+
     def fetch_base(self) -> GitTree:
         (commit,) = self.git.fetch(f"refs/heads/{self.pull.base.ref}")
         return GitTree(self.git, commit)
@@ -75,6 +85,13 @@ class PullClone:
         if own:
             raise Refusal("`config=pr` was given, but this pull request has no config file.")
         return Config()
+
+
+def run_refs(clone: Clone, pull: int) -> list[tuple[int, str]]:
+    """Each run's number and ref, by number. A hidden ref comes after a branch of the same run."""
+    listed = clone.remote_refs(f"refs/heads/simmer-pr{pull}-run*", f"refs/simmer/pr{pull}-run*")
+    pattern = re.compile(rf"refs/(?:heads/simmer-|simmer/)pr{pull}-run([0-9]+)")
+    return sorted((int(match[1]), ref) for ref in listed if (match := pattern.fullmatch(ref)))
 
 
 def config_in(whole: GitTree) -> Config | None:

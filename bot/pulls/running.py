@@ -1,7 +1,7 @@
 """Takes a run from its opening to its result on the pull request."""
 
 import logging
-from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 from bot.errors import Refusal
@@ -13,11 +13,10 @@ from bot.pulls.command_result import CommandResult
 from bot.pulls.conclusion import conclude
 from bot.pulls.context import CommandContext
 from bot.pulls.origin import Origin
-from bot.pulls.parse.keys import Keys
 from bot.pulls.place import PullPlace
 from bot.pulls.publisher import Publisher
 from bot.pulls.store.run_branch import RunBranch
-from bot.pulls.store.run_reader import StoredRun, read_run, run_refs
+from bot.pulls.store.run_reader import StoredRun
 from bot.run.state import Run
 from bot.target.boundary import Boundary
 
@@ -32,14 +31,8 @@ class PullRun:
     stored: StoredRun | None = None
 
 
-def carry_out(
-    context: CommandContext, keys: Keys, open_run: Callable[[int], PullRun]
-) -> CommandResult:
-    """`open_run` gets the next free run number, unless this command has a run to resume."""
-    clone = context.clone
-    refs = dict(run_refs(clone.git, clone.pull.number))
-    opened = _interrupted(context, refs, keys) or open_run(max(refs, default=0) + 1)
-    run = opened.run
+def carry_out(context: CommandContext, opened: PullRun) -> CommandResult:
+    clone, run = context.clone, opened.run
     if run.options.iterations == 0:  # a record does not keep these
         run = replace(run, base_files=clone.fetch_base().texts(run.brief.target.paths))
     branch = RunBranch(clone, run, opened.origin, opened.stored)
@@ -50,29 +43,28 @@ def carry_out(
         context.control.listener(event)
 
     if run.status == "running":  # otherwise it crashed after its closing commit
-        try:
+        with closing(publisher):
             control = replace(context.control, listener=listen)
             run = play(run, replace(context, control=control).loop(run, opened.boundary))
             publisher.await_push()
             if run.iterations:
                 branch.close(run)
-        finally:
-            publisher.close()
     return conclude(context, run, publisher)
 
 
-def _interrupted(context: CommandContext, refs: dict[int, str], keys: Keys) -> PullRun | None:
+def interrupted(context: CommandContext, sha: str | None) -> PullRun | None:
     """The run that this very command was working on when its process died, if any."""
-    for number in {max(refs, default=0), context.request.run or 0} & refs.keys():
+    clone = context.clone
+    for number in clone.runs.keys() & {clone.latest_run, context.request.run}:
         try:
-            stored = read_run(context.clone, number, refs[number])
+            records = BranchRecords(context, number)
         except Refusal as error:
             if context.comments.find("trajectory"):
                 raise  # this command had begun, and starting again would pay for it twice
-            log.info("%s is not resumable: %s", refs[number], error)
+            log.info("%s is not resumable: %s", clone.runs[number], error)
             continue
-        if stored.origin.command == context.request.key:
-            log.info("resuming from iteration %d", len(stored.run.iterations) - 1)
-            place = PullPlace.of(context, stored.origin, keys.sha)
-            return PullRun(*reopen(place, BranchRecords(context, stored)), stored.origin, stored)
+        if records.origin.command == context.request.key:
+            log.info("resuming from iteration %d", len(records.run.iterations) - 1)
+            place = PullPlace.of(context, records.origin, sha)
+            return PullRun(*reopen(place, records), records.origin, records)
     return None

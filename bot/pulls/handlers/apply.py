@@ -17,7 +17,6 @@ from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render import landing, notices
 from bot.pulls.reviewing import answer_threads
 from bot.pulls.store.run_branch import RunBranch
-from bot.pulls.store.run_reader import find_run
 from bot.run.candidate import ID_PATTERN, Candidate
 from bot.run.state import Run
 
@@ -47,10 +46,8 @@ class Apply(Command):
         )
 
     def perform(self, context: CommandContext) -> CommandResult:
-        clone = context.clone
-        stored = find_run(clone, context.request.run)
-        records, origin = BranchRecords(context, stored), stored.origin
-        run, links = records.loaded, records.links
+        clone, records = context.clone, BranchRecords(context, context.request.run)
+        run, origin, links = records.loaded, records.origin, records.links
         if run.brief.target.kind == "pasted":
             raise Refusal("The last run refined pasted text, which has no file to land in.")
         chosen = self._chosen(run)
@@ -65,15 +62,15 @@ class Apply(Command):
                 commits = tested_first(context, records, chosen, refusal).move_to(chosen.id)
             except NotLanded as error:
                 reply = landing.not_landed(str(error), error.start, error.goal)
-                return CommandResult("failed", reply, ref=stored.ref)
+                return CommandResult("failed", reply, ref=records.ref)
             reply = landing.applied(run, chosen.id, clone.pull.head.ref, commits, links)
         if commits:
             reply += landing.FORCED if self.is_forced and run.options.scripts else ""
             reply += landing.waiting_workflows(clone.author.name)
             answer_threads(context, run, chosen, commits[-1], links)
         elif chosen.id != (origin.choice or run.head_id):
-            RunBranch(clone, run, origin, stored).remember_choice(chosen)
-        return CommandResult("done", reply, ref=stored.ref)
+            RunBranch(clone, run, origin, records).remember_choice(chosen)
+        return CommandResult("done", reply, ref=records.ref)
 
     def _chosen(self, run: Run) -> Candidate:
         if self.name is None and run.offers_variants:

@@ -19,8 +19,7 @@ from bot.pulls.parse.names import Named
 from bot.pulls.parse.phrase import FILLER, Phrase
 from bot.pulls.parse.run_order import RunOrder
 from bot.pulls.place import PullPlace
-from bot.pulls.running import PullRun, carry_out
-from bot.pulls.store.run_reader import find_run
+from bot.pulls.running import PullRun, carry_out, interrupted
 from bot.run.brief import Brief
 
 _FIXED_FOR_A_RUN = ("criteria", "primary", "scope", "cases", "fresh", "config")
@@ -71,30 +70,27 @@ class More(Command):
         return cls(keys, words, letter)
 
     def perform(self, context: CommandContext) -> CommandResult:
-        return carry_out(context, self.keys, lambda number: self._open(context, number))
+        return carry_out(context, interrupted(context, self.keys.sha) or self._open(context))
 
-    def _open(self, context: CommandContext, next_number: int) -> PullRun:
-        clone = context.clone
-        stored = find_run(clone, context.request.run)
+    def _open(self, context: CommandContext) -> PullRun:
+        head, records = context.clone.head, BranchRecords(context, context.request.run)
         origin = replace(
-            stored.origin,
+            records.origin,
             command=context.request.key,
-            head=clone.head.commit,
-            overrides=keys_for_more(stored.origin.overrides, self.keys.overrides),
+            head=head.commit,
+            overrides=keys_for_more(records.origin.overrides, self.keys.overrides),
             choice=None,
         )
-        records, discussion = BranchRecords(context, stored), context.discussion
+        discussion = context.discussion  # which is read meanwhile
         place = PullPlace.of(context, origin, self.keys.sha)
         opened = go_on(place, records, self.variant, self.guidance)
         if opened is None:
-            fresh = new_run(
-                context, self._afresh(stored.run.brief, origin, clone.head), next_number
-            )
+            fresh = new_run(context, self._afresh(records.run.brief, origin, head))
             return replace(fresh, run=fresh.run.noting(RESTARTED))
         run = opened.run
         HiddenFiles(place.config, run.options).check_place(context.request.comment)
         brief = replace(run.brief, remarks=discussion.remarks(run.baseline.files))
-        return PullRun(replace(run, brief=brief), opened.boundary, origin, stored)
+        return PullRun(replace(run, brief=brief), opened.boundary, origin, records)
 
     def _afresh(self, earlier: Brief, origin: Origin, head: GitTree) -> RunOrder:
         target = earlier.target

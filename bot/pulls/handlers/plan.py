@@ -29,7 +29,7 @@ class Plan(Command):
         return cls(read_order(phrase.after_verb), phrase.rest)
 
     def perform(self, context: CommandContext) -> CommandResult:
-        opened = new_run(context, self.order, 0)
+        opened = new_run(context, self.order)
         loop = context.loop(opened.run, opened.boundary)
         run = engine.plan(opened.run, loop)
         profile = opened.origin.profile

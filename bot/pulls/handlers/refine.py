@@ -10,7 +10,7 @@ from bot.pulls.gate import gate_if_asked
 from bot.pulls.new_run import new_run
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.parse.run_order import RunOrder, read_order
-from bot.pulls.running import carry_out
+from bot.pulls.running import carry_out, interrupted
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Refine(Command):
         return cls(read_order(phrase.whole))
 
     def perform(self, context: CommandContext) -> CommandResult:
-        return gate_if_asked(context, self.order) or carry_out(
-            context, self.order.keys, lambda number: new_run(context, self.order, number)
-        )
+        if gated := gate_if_asked(context, self.order):
+            return gated
+        opened = interrupted(context, self.order.keys.sha) or new_run(context, self.order)
+        return carry_out(context, opened)

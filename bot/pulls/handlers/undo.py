@@ -17,7 +17,6 @@ from bot.pulls.landing_checks import tested_first
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render import landing, notices
 from bot.pulls.store.commit_messages import LandingMark
-from bot.pulls.store.run_reader import find_run
 from bot.run.candidate import ID_PATTERN
 
 
@@ -66,26 +65,23 @@ def _undo_landing(context: CommandContext, last: LandingMark) -> CommandResult:
         )
     if last.is_undo:
         return CommandResult("done", "The last landing is already undone. Nothing was changed.")
-    stored = find_run(clone, last.run)
-    records = BranchRecords(context, stored)
+    records = BranchRecords(context, last.run)
     run, own = records.loaded, records.branch.marks
     if not own or own[0].commit != last.commit:
         raise Refusal("The run that made the last landing is gone. Revert it with `git revert`.")
-    commits = Lander(context, run, stored.origin).undo()
+    commits = Lander(context, run, records.origin).undo()
     reply = landing.undone(run, own[0].came_from, clone.pull.head.ref, commits, records.links)
     reply += landing.waiting_workflows(clone.author.name) if commits else ""
-    return CommandResult("done", reply, ref=stored.ref)
+    return CommandResult("done", reply, ref=records.ref)
 
 
 def _undo_one(
     context: CommandContext, name: str, last_landed: int | None, is_forced: bool
 ) -> CommandResult:
     """Of the latest run; or, if that has no such iteration, of the last one that landed."""
-    clone = context.clone
-    stored = find_run(clone, None)
-    if not stored.run.find(name) and last_landed not in (None, stored.origin.number):
-        stored = find_run(clone, last_landed)
-    records = BranchRecords(context, stored)
+    records = BranchRecords(context)
+    if not records.run.find(name) and last_landed not in (None, records.origin.number):
+        records = BranchRecords(context, last_landed)
     run = records.loaded
     found = candidate_named(run, name)
     if found.n == 0 and run.original:
@@ -100,9 +96,8 @@ def _undo_one(
         commits = tested_first(context, records, found, refusal).take_back(chosen)
     if not (chosen and commits):
         reply = f"The branch does not have iteration {name}'s change. Nothing was changed."
-        return CommandResult("done", reply, ref=stored.ref)
+        return CommandResult("done", reply, ref=records.ref)
     reply = landing.taken_back(chosen, commits[-1], records.links)
     reply += landing.FORCED if is_forced and run.options.scripts else ""
-    return CommandResult(
-        "done", reply + landing.waiting_workflows(clone.author.name), ref=stored.ref
-    )
+    reply += landing.waiting_workflows(context.clone.author.name)
+    return CommandResult("done", reply, ref=records.ref)

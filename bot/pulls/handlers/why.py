@@ -17,7 +17,6 @@ from bot.pulls.hidden_files import HiddenFiles
 from bot.pulls.parse.phrase import Phrase
 from bot.pulls.render.answer import answer_comment
 from bot.pulls.review_lines import commented_text
-from bot.pulls.store.run_reader import find_run
 from bot.report import summary
 from bot.roles.explainer import explain
 
@@ -40,9 +39,9 @@ class Why(Command):
 
     def perform(self, context: CommandContext) -> CommandResult:
         clone, settings = context.clone, context.host.settings
-        stored = find_run(clone, None)
-        run, comment = BranchRecords(context, stored).loaded, context.request.comment
-        HiddenFiles(clone.config(stored.origin.own_config), stored.run.options).check_place(comment)
+        records = BranchRecords(context)
+        run, origin, comment = records.loaded, records.origin, context.request.comment
+        HiddenFiles(clone.config(origin.own_config), records.run.options).check_place(comment)
         options, _ = within_ceilings(without_scripts(run.options), Options(), settings)
         _, caller = Parts.within(options.budget_usd, context.host, context.control).callers(options)
         whole, lines = self.phrase.whole, ""
@@ -53,9 +52,9 @@ class Why(Command):
         answer = explain(
             caller,
             run,
-            partial(summary.measured, run.guarded_by(stored.run.brief.other_profiles)),
+            partial(summary.measured, run.guarded_by(records.run.brief.other_profiles)),
             question[-CONTEXT_CHARACTERS:],
             lines[:CONTEXT_CHARACTERS],
         )
-        reply = answer_comment(answer, stored.origin.number, caller.meter.usage)
-        return CommandResult("done", reply, ref=stored.ref, cost_usd=caller.meter.usage.cost_usd)
+        reply = answer_comment(answer, origin.number, caller.meter.usage)
+        return CommandResult("done", reply, ref=records.ref, cost_usd=caller.meter.usage.cost_usd)
