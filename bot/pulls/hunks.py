@@ -1,8 +1,9 @@
-"""A change as the runs of lines that it replaces, and how to take one change out of several."""
+"""A change as the runs of lines that it replaces, and how to make it or take it back elsewhere."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 from bot.git.diff import gaps
@@ -35,23 +36,31 @@ def hunks(before: str, after: str) -> list[Hunk]:
     ]
 
 
+def laid_over(before: Files, after: Files, present: Files, merge: Merge) -> tuple[Files, list[str]]:
+    """`present` with the change from `before` to `after`; and the files that conflict, and stay."""
+    files: dict[str, str | None] = dict(present)
+    conflicts = []
+    for path in changed_paths(before, after):
+        base, ours, theirs = before.get(path), present.get(path), after.get(path)
+        if ours in (base, theirs):
+            files[path] = theirs
+            continue
+        merged = None
+        if base is not None and ours is not None and theirs is not None:
+            merged = merge(base, ours, theirs)
+        if merged is None:
+            conflicts.append(path)
+        else:
+            files[path] = merged
+    return {path: text for path, text in files.items() if text is not None}, conflicts
+
+
 def taken_back(before: Files, after: Files, present: Files, merge: Merge) -> Files | None:
     """`present` without the change from `before` to `after`; None if later changes rest on it."""
-    files = dict(present)
-    for path in changed_paths(before, after):
-        base, ours, theirs = after.get(path), files.pop(path, None), before.get(path)
-        if ours not in (base, theirs):
-            if base is None or ours is None or theirs is None:
-                return None
-            merged = _by_lines(base, ours, theirs)
-            if merged is None and is_prose(path):
-                merged = _by_words(base, ours, theirs, merge)
-            if merged is None:
-                return None
-            files[path] = merged
-        elif theirs is not None:
-            files[path] = theirs
-    return files
+    files, conflicts = laid_over(after, before, present, _by_lines)
+    if conflicts and all(map(is_prose, conflicts)):
+        files, conflicts = laid_over(after, before, present, partial(_by_lines_or_words, merge))
+    return None if conflicts else files
 
 
 def _by_lines(base: str, ours: str, theirs: str) -> str | None:
@@ -65,11 +74,13 @@ def _by_lines(base: str, ours: str, theirs: str) -> str | None:
     return "".join(lines)
 
 
-def _by_words(base: str, ours: str, theirs: str, merge: Merge) -> str | None:
+def _by_lines_or_words(merge: Merge, base: str, ours: str, theirs: str) -> str | None:
     """A paragraph is often one line. Git merges lines, so each word is given to it as one."""
 
     def listed(text: str) -> str:
         return "".join(f"{encoded(word).hex()}\n" for word in re.findall(r"\w+|\W", text))
 
+    if (merged := _by_lines(base, ours, theirs)) is not None:
+        return merged
     merged = merge(listed(base), listed(ours), listed(theirs))
     return merged and decoded(bytes.fromhex(merged))

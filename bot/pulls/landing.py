@@ -10,15 +10,14 @@ from bot.git.files import EntryType, Files, changed_paths, changes
 from bot.github.client import Denied
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
-from bot.pulls.hunks import taken_back
+from bot.pulls.hunks import laid_over, taken_back
 from bot.pulls.origin import Origin
 from bot.pulls.store.commit_messages import LandingMessages, Position
-from bot.retry import Retry
 from bot.run.candidate import Candidate
 from bot.run.state import Run
 from bot.target.boundary import OutOfBounds, check_vacant
 
-_WHILE_THE_BRANCH_MOVES = Retry(first_pause=0, attempts=3, errors=(RefMoved,))
+_ATTEMPTS = 3  # while the branch moves
 
 # Gets what would be pushed and the branch's present head, and raises to prevent the push.
 LastCheck = Callable[[GitTree, GitTree], None]
@@ -76,7 +75,7 @@ class Lander:
             restores = any(mark.reverts for mark in branch.marks[len(landing) :][:1])
             if redone != landed and not restores:  # a squash put others' work in them
                 landed, before = new, old
-            message = self._messages.landing(last.came_from, last.position, True)
+            message = self._messages.landing(last.came_from, last.position, is_undo=True)
             return [_Step(landed, before, message)]
 
         return self._land(revert)
@@ -104,7 +103,7 @@ class Lander:
             left = branch.files_at(start)
             for name in branch.reverted:
                 left = self._without(self._run.candidate(name), left, branch) or left
-            message = self._messages.landing(goal, start, False)
+            message = self._messages.landing(goal, start)
             return [_Step(left, branch.files_at(goal), message)]
         line = [None, *(one.id for one in self._run.lineage(self._run.candidate(goal)))]
         if start == goal and not branch.matches(goal):  # part of it may have been taken back
@@ -113,35 +112,29 @@ class Lander:
             stops = line[line.index(start) :] if start in line else [start, goal]
         versions = [branch.files_at(stop) for stop in stops]
         return [
-            _Step(before, after, self._messages.landing(stop, start, False))
+            _Step(before, after, self._messages.landing(stop, start))
             for before, after, stop in zip(versions, versions[1:], stops[1:], strict=False)
         ]
 
     def _land(self, plan: Callable[[BranchState], list[_Step]]) -> tuple[str, ...]:
-        steps: list[_Step] = []
-
-        def attempt() -> tuple[str, ...]:
+        for _ in range(_ATTEMPTS):
             branch = BranchState(self._clone, self._run, self._origin)
-            steps[:] = plan(branch)
-            return self._publish(branch.head.commit, self._replay(branch, steps))
-
-        try:
-            return _WHILE_THE_BRANCH_MOVES(attempt)
-        except RefMoved:
-            cause = "The branch kept moving while Simmer tried to push to it."
-        except (PushRefused, _Conflict) as error:
-            cause = str(error)
+            steps = plan(branch)
+            try:
+                return self._publish(branch.head.commit, self._replay(branch, steps))
+            except RefMoved:
+                cause = "The branch kept moving while Simmer tried to push to it."
+            except (PushRefused, _Conflict) as error:
+                cause = str(error)
+                break
         raise NotLanded(cause, steps[0].before, steps[-1].after)
 
     def _replay(self, branch: BranchState, steps: Sequence[_Step]) -> list[Change]:
-        present = branch.texts
+        present: Files = branch.texts
         base = GitTree(self._clone.git, self._origin.base).within(*self._run.brief.target.paths)
         replayed = []
         for step in steps:
-            merged = dict(present)
-            for path in changed_paths(step.before, step.after):
-                if (text := self._merge(branch, path, step, merged.pop(path, None))) is not None:
-                    merged[path] = text
+            merged = self._merge(branch, step, present)
             if edits := changes(present, merged):
                 restored = base.executable(edits.keys() - branch.texts.keys())
                 replayed.append(
@@ -150,19 +143,17 @@ class Lander:
             present = merged
         return replayed
 
-    def _merge(self, branch: BranchState, path: str, step: _Step, theirs: str | None) -> str | None:
-        base, new = step.before.get(path), step.after.get(path)
-        if branch.target.kinds.get(path, EntryType.FILE) is not EntryType.FILE or (
-            new is not None and theirs is None and _is_obstructed(branch.head, path)
-        ):
-            raise _Conflict(f"Something other than a regular file is now at `{path}`.")
-        if theirs in (base, new):
-            return new
-        merged = None
-        if base is not None and theirs is not None and new is not None:
-            merged = self._clone.git.merge(base, theirs, new)
-        if merged is None:
-            raise _Conflict(f"`{path}` has changed on the branch, and the two changes conflict.")
+    def _merge(self, branch: BranchState, step: _Step, present: Files) -> Files:
+        merged, conflicts = laid_over(step.before, step.after, present, self._clone.git.merge)
+        for path in changed_paths(step.before, step.after):
+            is_irregular = branch.target.kinds.get(path, EntryType.FILE) is not EntryType.FILE
+            is_added = path in step.after and path not in present
+            if is_irregular or (is_added and _is_obstructed(branch.head, path)):
+                raise _Conflict(f"Something other than a regular file is now at `{path}`.")
+            if path in conflicts:
+                raise _Conflict(
+                    f"`{path}` has changed on the branch, and the two changes conflict."
+                )
         return merged
 
     def _publish(self, head: str, replayed: Sequence[Change]) -> tuple[str, ...]:

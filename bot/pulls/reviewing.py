@@ -6,10 +6,9 @@ It says each thing once, however often its command is retried.
 import logging
 
 from bot.errors import SimmerError
-from bot.git.clone import Clone
-from bot.git.files import Files, changed_paths
 from bot.pulls.branch_state import BranchState
 from bot.pulls.context import CommandContext
+from bot.pulls.hunks import laid_over
 from bot.pulls.origin import Origin
 from bot.pulls.render import review
 from bot.pulls.render.links import RunLinks
@@ -30,7 +29,8 @@ def suggest(context: CommandContext, run: Run, origin: Origin) -> tuple[int, int
         return len(posted), total - len(posted)
     branch = BranchState(clone, run, origin)
     present = branch.texts
-    goal = _merged(clone.git, before, run.head.files, present)
+    merged, _ = laid_over(before, run.head.files, present, clone.git.merge)
+    goal = {**present, **merged}  # a suggestion cannot delete a file
     # GitHub's listing lags behind a push, and a diff of another version has other lines.
     patches = {
         file.filename: file.patch
@@ -90,12 +90,3 @@ def _comment(comments: CommentStore, key: str, suggestion: Suggestion) -> dict[s
     start = {"start_line": lines.start + 1, "start_side": "RIGHT"} if len(lines) > 1 else {}
     place = {"path": proposal.path, "line": lines.stop, "side": "RIGHT", **start}
     return place | {"body": comments.marking("suggestion", name, text)}
-
-
-def _merged(git: Clone, before: Files, after: Files, present: Files) -> Files:
-    """The edits, laid over what was pushed meanwhile. A file that conflicts stays as it is."""
-    merged = dict(present)
-    for path in before.keys() & after.keys() & present.keys() & {*changed_paths(before, after)}:
-        if (text := git.merge(before[path], present[path], after[path])) is not None:
-            merged[path] = text
-    return merged

@@ -63,7 +63,7 @@ class LandingMessages:
     run: Run
     origin: Origin
 
-    def landing(self, position: Position, came_from: Position, is_undo: bool) -> str:
+    def landing(self, position: Position, came_from: Position, is_undo: bool = False) -> str:
         landed = self.run.find(position)
         if is_undo or landed is None:
             before = f"iteration {position}" if landed and landed.n else "the original"
