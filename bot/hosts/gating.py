@@ -22,8 +22,8 @@ from bot.target.selection import fit_files, matching
 # Each side's own config says what is run, and the head's says how both are graded. All else,
 # such as the gate itself, the budget and the network, is for the place's config to say.
 _WHAT_RUNS = ("model", "case_model", "case_settings", "program", "function", "setup", "workspace")
-_WHERE = ("paths",)
 _HOW_GRADED = ("cases", "columns", "score")
+_EACH_SIDES_OWN = (*_WHAT_RUNS, "paths", *_HOW_GRADED)
 
 
 @dataclass(frozen=True)
@@ -94,10 +94,9 @@ def _comparisons(
     place: Place, profile: str | None, change: GatedChange, is_named: bool
 ) -> Iterator[_Comparison]:
     base, head, ruling = change.base, change.head, options_for(place.config, profile)
-    after = _as_on(head, profile, ruling, (*_WHAT_RUNS, *_WHERE, *_HOW_GRADED))
-    before = _as_on(base or head, profile, ruling, (*_WHAT_RUNS, *_WHERE, *_HOW_GRADED))
-    runs_otherwise = _run_by(before) != _run_by(after)
-    is_whole = is_named or base is None or runs_otherwise or _graded_by(before) != _graded_by(after)
+    after, before = _as_on(head, profile, ruling), _as_on(base or head, profile, ruling)
+    runs_otherwise = _differ(before, after, (*_WHAT_RUNS, "env"))
+    is_whole = is_named or base is None or runs_otherwise or _differ(before, after, _EACH_SIDES_OWN)
     referred = files_of(head.tree, after.promptfoo) if after.promptfoo else PromptfooFiles()
     is_whole = is_whole or not {*_files_named_in(after), *referred.every}.isdisjoint(change.paths)
     touched = {path for it in (before, after) for path in matching(it, change.paths)}
@@ -143,14 +142,14 @@ def _comparison(name: str, old: Version | None, new: Version, is_same: bool) -> 
     return _Comparison(name, old, new, "It is the same as the base's." if is_same else "")
 
 
-def _as_on(side: Side, profile: str | None, ruling: Options, keys: Collection[str]) -> Options:
+def _as_on(side: Side, profile: str | None, ruling: Options) -> Options:
     if side.config is None or profile not in (None, *side.config.profiles):
         return ruling
     own = options_for(side.config, profile)
     if not own.cases_file:
         return ruling
     names_variables = own.passed_env or ruling.passed_env  # as opposed to giving their values
-    return _with(ruling, own, keys if names_variables else (*keys, "env"))
+    return _with(ruling, own, _EACH_SIDES_OWN if names_variables else (*_EACH_SIDES_OWN, "env"))
 
 
 def _with(options: Options, other: Options, keys: Collection[str]) -> Options:
@@ -160,12 +159,8 @@ def _with(options: Options, other: Options, keys: Collection[str]) -> Options:
     return Options.model_validate(kept | taken, by_name=True)
 
 
-def _run_by(options: Options) -> list[object]:
-    return [getattr(options, key) for key in (*_WHAT_RUNS, "env")]
-
-
-def _graded_by(options: Options) -> list[object]:
-    return [getattr(options, key) for key in (*_WHERE, *_HOW_GRADED)]
+def _differ(one: Options, other: Options, keys: Collection[str]) -> bool:
+    return any(getattr(one, key) != getattr(other, key) for key in keys)
 
 
 def _files_named_in(options: Options) -> set[str | None]:

@@ -3,8 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 from bot.concurrency import Halt, spawn
 from bot.git.files import Files
@@ -30,6 +29,7 @@ _QUOTATION = re.compile(r"(?m)(?:^ {0,3}>.*\n?)+")
 _WORD_OR_ADDRESS = re.compile(r"https?://[^\s)>]*|([^\W_]+)")
 
 Phrases = set[tuple[str, ...]]
+Threads = tuple[ReviewThread, ...]
 
 
 class Discussion:
@@ -44,11 +44,13 @@ class Discussion:
         self._actor = request.actor
         self._strangers: set[str] = set()
         self._conversation = spawn(self._read_conversation)
+        self._remarks = spawn(self._pick_remarks)
+        self._our_phrases = cache(self._find_our_phrases)
 
     def remarks(self, files: Files) -> str:
         """The conversation, less its commands. Where it is too long, the latest part."""
         kept, room = [], REMARK_CHARACTERS
-        for body in self._halt.result(self._conversation).newest_first:
+        for body in self._halt.result(self._remarks):
             text = head_and_tail(self.without_our_words(body, files), CONTEXT_CHARACTERS)
             if (room := room - len(text)) < 0:
                 break
@@ -59,7 +61,7 @@ class Discussion:
         """Less its quotations of Simmer, which may hold scores. Simmer quotes `files` too."""
         if not _QUOTATION.search(text):
             return text
-        ours = self._halt.result(self._conversation).our_phrases - _phrases(files.values())
+        ours = self._our_phrases() - _phrases(files.values())
 
         def unless_ours(quotation: re.Match[str]) -> str:
             phrases = _phrases([quotation[0]])
@@ -78,7 +80,9 @@ class Discussion:
             log.warning("review threads cannot be read: %s", error)
         return threads
 
-    def on_files(self, threads: Iterable[Thread], files: Files) -> tuple[ReviewThread, ...]:
+    def by_reach(self, threads: Sequence[Thread], files: Files) -> tuple[Threads, Threads]:
+        """Those on `files`, with what was said in them; and the others, with only their places."""
+
         def heard(thread: Thread) -> ReviewThread:
             first, is_deleted = thread.comments[0], thread.side == "LEFT"
             said = [self.without_our_words(comment.body, files) for comment in thread.comments]
@@ -88,7 +92,12 @@ class Discussion:
             line, text = None if is_deleted else thread.line, joined(*said)[:CONTEXT_CHARACTERS]
             return ReviewThread(path=thread.path, line=line, text=text, url=first.url)
 
-        return tuple(map(heard, [thread for thread in threads if thread.path in files][:THREADS]))
+        def unheard(it: Thread) -> ReviewThread:
+            return ReviewThread(path=it.path, line=it.line, text="", url=it.comments[0].url)
+
+        on_files = [thread for thread in threads if thread.path in files][:THREADS]
+        others = [thread for thread in threads if thread not in on_files][:THREADS]
+        return tuple(map(heard, on_files)), tuple(map(unheard, others))
 
     def thread_above(self, comment: Comment | None, files: Files) -> str:
         """For a command that is a reply in a review thread."""
@@ -107,13 +116,19 @@ class Discussion:
         said = [self.without_our_words(body, files) for body in self._halt.result(spawn(read))]
         return joined("The review thread so far:", *said) if said else ""
 
-    def _read_conversation(self) -> "_Conversation":
+    def _find_our_phrases(self) -> Phrases:
+        ours = marked(self._halt.result(self._conversation), self._login).values()
+        return _phrases([comment.body for comment in ours][:_OUR_COMMENTS])
+
+    def _read_conversation(self) -> list[Comment]:
+        """Newest first."""
         reviews = spawn(self._read_reviews)
         comments = [*self._api.comments(self._pull, None), *reviews.result()]
-        comments.sort(key=lambda comment: (comment.created_at, comment.id), reverse=True)
-        said = (without_html_comments(c.body) for c in comments if self._counts(c))
-        ours = marked(comments, self._login).values()
-        return _Conversation(list(said), [comment.body for comment in ours])
+        return sorted(comments, key=lambda comment: (comment.created_at, comment.id), reverse=True)
+
+    def _pick_remarks(self) -> list[str]:
+        counted = filter(self._counts, self._conversation.result())
+        return [without_html_comments(comment.body) for comment in counted]
 
     def _read_reviews(self) -> list[Comment]:
         try:
@@ -123,12 +138,13 @@ class Discussion:
             return []
 
     def _counts(self, comment: Comment | ThreadComment) -> bool:
-        if not comment.user or comment.user.type == "Bot" or _is_ours(comment.body):
+        if not comment.user or comment.user.type == "Bot":
             return False
         return not find_command(comment.body) and self._is_by_a_writer(comment)
 
     def _is_by_a_writer(self, comment: Comment | ThreadComment) -> bool:
-        if not comment.user or _is_ours(comment.body):
+        # By the marker, since Simmer may write with the token of someone who has write access.
+        if not comment.user or comment.body.startswith(MARKER_PREFIX):
             return False
         login = comment.user.login
         if login != self._actor and comment.author_association not in _INSIDERS:
@@ -136,30 +152,6 @@ class Discussion:
                 return False
             self._strangers.add(login)
         return self._can_write(login)
-
-
-@dataclass(frozen=True)
-class _Conversation:
-    newest_first: list[str]
-    ours: list[str]
-
-    @cached_property
-    def our_phrases(self) -> Phrases:
-        return _phrases(self.ours[:_OUR_COMMENTS])
-
-
-def out_of_reach(threads: Sequence[Thread], files: Files) -> tuple[ReviewThread, ...]:
-    """Those that `Discussion.on_files` leaves out."""
-    heard = [thread for thread in threads if thread.path in files][:THREADS]
-    rest = [thread for thread in threads if thread not in heard][:THREADS]
-    return tuple(
-        ReviewThread(path=it.path, line=it.line, text="", url=it.comments[0].url) for it in rest
-    )
-
-
-def _is_ours(body: str) -> bool:
-    """By the marker, since Simmer may write with the token of someone who has write access."""
-    return body.startswith(MARKER_PREFIX)
 
 
 def _phrases(texts: Iterable[str]) -> Phrases:

@@ -56,7 +56,7 @@ class Dispatcher:
         """The command to go on with; or, if the request is already answered, how it ended."""
         try:
             if denial := self._denial(request):
-                return self._turn_away(request, denial)
+                return self._turn_away(request, Refusal(denial))
             self._acknowledge(request)
             command = parse(request.text)
         except Refusal as error:
@@ -171,18 +171,27 @@ class Dispatcher:
                 reason = "The disk that Simmer works on is full."
             return CommandResult("failed", notices.failed(reason))
 
-    def _denial(self, request: Request) -> Refusal | None:
+    def _denial(self, request: Request) -> str | None:
+        actor = request.actor
         if not self.access.allows(request.owner):
             self.permissions.note_denial(request.repository)
-            return notices.owner_not_allowed(request.owner)
+            return (
+                f"This Simmer does not serve `{request.owner}`. "
+                "Its operator can add it to `SIMMER_ALLOWED_OWNERS`."
+            )
         if request.kind == "dispatch":  # GitHub lets only those with write access start one
             return None
         try:
-            if request.kind == "push" and request.actor == self._login(request):
+            if request.kind == "push" and actor == self._login(request):
                 return None  # a landing has moved the head, which needs the gate's check anew
-            return None if self.can_write(request) else notices.no_write_access(request.actor)
+            if self.can_write(request):
+                return None
         except SimmerError as error:
-            raise notices.permission_unknown(request.actor, error) from error
+            raise Refusal(
+                f"The check of whether `{actor}` has write access failed, so nothing was run. "
+                f"{error} Comment again in a moment."
+            ) from error
+        return f"Only people with write access can use Simmer, and `{actor}` does not have it."
 
     def _turn_away(self, request: Request, denial: Refusal) -> CommandResult:
         """In a flood it says nothing, since replies use up the limits that runs depend on."""

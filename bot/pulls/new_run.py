@@ -12,7 +12,7 @@ from bot.hosts.starting import start, with_tests_asked_for
 from bot.markup import joined
 from bot.measures.catalog import measures_of
 from bot.pulls.context import CommandContext
-from bot.pulls.discussion import CONTEXT_CHARACTERS, out_of_reach
+from bot.pulls.discussion import CONTEXT_CHARACTERS
 from bot.pulls.hidden_files import HiddenFiles
 from bot.pulls.memory import earlier_misses, remembering
 from bot.pulls.origin import Origin
@@ -99,6 +99,7 @@ def new_run(context: CommandContext, order: RunOrder) -> PullRun:
     )
     description = discussion.without_our_words(without_html_comments(pull.body or ""), files)
     open_to_review = {path: text for path, text in files.items() if path != options.promptfoo}
+    in_reach, out_of_reach = discussion.by_reach(halt.result(threads), open_to_review)
     brief = replace(
         run.brief,
         guidance=joined(run.brief.guidance, order.inherited),
@@ -106,8 +107,8 @@ def new_run(context: CommandContext, order: RunOrder) -> PullRun:
         diffs={} if pasted else pull_diffs(changed.values(), boundary, hidden),
         title=pull.title,
         description=description[:CONTEXT_CHARACTERS],
-        threads=discussion.on_files(halt.result(threads), open_to_review),
-        threads_out_of_reach=out_of_reach(halt.result(threads), open_to_review),
+        threads=in_reach,
+        threads_out_of_reach=out_of_reach,
     )
     run = replace(run, brief=brief)
     if any(measure.HOLDS_BACK for measure in measures_of(run)):

@@ -12,8 +12,8 @@ def commented_lines(comment: Comment) -> range:
     return range((first or comment.line) - 1, comment.line)
 
 
-def commented_text(comment: Comment | None, files: Files) -> str:
-    if not comment or not comment.path or comment.path not in files:
+def commented_text(comment: Comment, files: Files) -> str:
+    if not comment.path or comment.path not in files:
         return ""
     if comment.side == "LEFT":
         return deleted_text(comment.diff_hunk, comment.start_line, comment.line)

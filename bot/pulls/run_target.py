@@ -54,12 +54,8 @@ def files_target(
     is_repair = wanted.needs_evaluator or options.until == "pass"
     can_follow = is_repair and options.has_checks
     target = (provisional_target if can_follow else choose_target)(head, options, wanted)
-    return replace(target, left_out=_left_out(target, changed))
-
-
-def _left_out(target: Target, changed: dict[str, ChangedFile]) -> dict[str, str]:
     others = {path: "not named" for path in changed if path not in target.paths}
-    return dict(sorted((others | target.left_out).items()))
+    return replace(target, left_out=dict(sorted((others | target.left_out).items())))
 
 
 def scoped(

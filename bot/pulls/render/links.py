@@ -1,7 +1,7 @@
 """Where a run can be looked at."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bot.pulls.origin import Origin
 from bot.run.state import Run
@@ -12,7 +12,7 @@ class RunLinks:
     web_url: str
     ref: str
     origin: Origin
-    commits: Mapping[int, str] = field(default_factory=dict)  # those that the remote has
+    commits: Mapping[int, str]  # those that the remote has
 
     def commit_link(self, commit: str) -> str:
         return f"[`{commit[:7]}`]({self.web_url}/commit/{commit})"

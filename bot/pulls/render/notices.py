@@ -1,27 +1,7 @@
-"""The short replies: help, refusals, and news of the queue."""
-
-from collections.abc import Mapping
+"""The short replies: refusals, and news of the queue."""
 
 from bot.errors import Refusal
 from bot.markup import fenced, inline, joined
-
-_HELP = """\
-### Simmer
-
-I refine files against criteria, one commit per iteration, and check that the gain is real.
-
-| Comment | What happens |
-|:--|:--|
-{rows}
-
-Keys: `iterations=5`, `criteria=clarity,tone`, `primary=clarity`, `judge=single` or `board`, \
-`scope=file`, `candidates=3`, `variants=3`, `cases=FILE` or `draft`, `budget_usd=2`, \
-`apply=manual` or `suggest`, `fresh=true`, `config=pr`, `sha=COMMIT`.
-
-Your words are instructions, which I keep for this pull request until you say `fresh=true`.
-
-Below the command, a list of `- name: what 10/10 looks like` gives criteria, and a fenced block \
-is refined in place of a file. Defaults live in `.github/simmer.yml`."""
 
 QUEUED = "⏸️ **Queued.** A pull request's commands run one at a time, in the order given."
 STOPPING = "⏹️ **Stopping.** What was asked for before this comment ends with the best so far."
@@ -40,12 +20,6 @@ NO_LANDING = (
     "squashed, Simmer cannot tell which came last: name an iteration, as in `/simmer undo 2`, or "
     "go back to the original with `/simmer apply 0`."
 )
-
-
-def help_comment(examples: Mapping[str, str]) -> str:
-    return _HELP.format(
-        rows="\n".join(f"| `{typed}` | {does} |" for typed, does in examples.items())
-    )
 
 
 def unsaved(cause: str) -> str:
@@ -79,21 +53,4 @@ def not_undone(name: str, reason: str) -> Refusal:
     return Refusal(
         f"Not undone: without iteration {name}, {reason}. "
         f"`/simmer undo {name} force=true` takes it back all the same."
-    )
-
-
-def no_write_access(login: str) -> Refusal:
-    return Refusal(f"Only people with write access can use Simmer, and `{login}` does not have it.")
-
-
-def permission_unknown(login: str, cause: Exception) -> Refusal:
-    return Refusal(
-        f"The check of whether `{login}` has write access failed, so nothing was run. "
-        f"{cause} Comment again in a moment."
-    )
-
-
-def owner_not_allowed(owner: str) -> Refusal:
-    return Refusal(
-        f"This Simmer does not serve `{owner}`. Its operator can add it to `SIMMER_ALLOWED_OWNERS`."
     )
