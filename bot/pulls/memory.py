@@ -11,7 +11,6 @@ from bot.pulls.branch_records import BranchRecords
 from bot.pulls.branch_state import fetch_marks
 from bot.pulls.context import CommandContext
 from bot.pulls.declined_changes import declined_in
-from bot.pulls.pull_clone import PullClone
 from bot.run.state import Run
 from bot.target.definition import Target
 
@@ -26,7 +25,7 @@ def remembering(run: Run, context: CommandContext) -> Run:
     if latest := next(iter(earlier), None):
         brief = with_instructions_of(latest.run.brief, brief)
         declined = [*latest.run.brief.declined, *declined_in(latest)]
-        if undone := _undone_before(latest, earlier, context.clone):
+        if undone := earlier.undone_before(latest):
             declined += declined_in(undone)
         brief = replace(brief, declined=tuple(dict.fromkeys(declined))[-MOST_DECLINED:])
     if not brief.options.criteria:
@@ -45,18 +44,6 @@ def earlier_misses(context: CommandContext) -> tuple[str, ...]:
 def _has_criteria_for(earlier: Run, target: Target) -> bool:
     written_for = {*earlier.brief.target.paths, *earlier.head.changed}
     return earlier.brief.criteria_from != "config" and {*target.paths} <= written_for
-
-
-def _undone_before(
-    latest: BranchRecords, runs: "_EarlierRuns", clone: PullClone
-) -> BranchRecords | None:
-    """An `undo` reaches back past the runs that landed nothing."""
-    if len(clone.runs) < 2 or clone.pull.is_fork:
-        return None
-    marks = fetch_marks(clone)[1]
-    if not (marks and marks[0].is_undo) or marks[0].run == latest.origin.number:
-        return None
-    return next((one for one in runs if one.origin.number == marks[0].run), None)
 
 
 class _EarlierRuns:
@@ -78,6 +65,16 @@ class _EarlierRuns:
 
     def every(self) -> Iterator[Run]:
         return (records.run for records in map(self._read, self._numbers) if records)
+
+    def undone_before(self, latest: BranchRecords) -> BranchRecords | None:
+        """An `undo` reaches back past the runs that landed nothing."""
+        clone = self._context.clone
+        if len(self._numbers) < 2 or clone.pull.is_fork:
+            return None
+        _, marks = fetch_marks(clone)
+        if not (marks and marks[0].is_undo) or marks[0].run == latest.origin.number:
+            return None
+        return next((one for one in self if one.origin.number == marks[0].run), None)
 
     def _read_anew(self, number: int) -> BranchRecords | None:
         try:
