@@ -335,6 +335,10 @@ class Options(Section):
         return self.evaluation or ("hybrid" if self.evaluator else "judge")
 
     @property
+    def has_schema(self) -> bool:
+        return isinstance(self.output_contract, dict)
+
+    @property
     def contract_is_prose(self) -> bool:
         """A contract in words is for the judge to check; a JSON Schema is checked in code."""
         return bool(self.output_contract) and isinstance(self.output_contract, str)

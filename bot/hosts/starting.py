@@ -53,7 +53,8 @@ def start(
     )
     hint = evaluator_hint(options_for(place.config, place.profile), target, text, boundary.tree)
     run = Run(brief=brief, original=files, planned=options.iterations)
-    return place.guarded(run, boundary.tree.kinds if brief.follows_failures else ()).noting(hint)
+    run = place.guarded(run, boundary.tree.kinds if brief.follows_failures else ())
+    return run if run.brief.other_profiles else run.noting(hint)
 
 
 def _style_guides(place: Place, options: Options, boundary: Boundary) -> dict[str, str]:

@@ -60,12 +60,15 @@ class Schema(_FormCheck):
     KEY, TITLE, COLUMN = "schema", "Output contract", "Checks"
 
     def applies(self) -> bool:
-        return isinstance(self.options.output_contract, dict)
+        return self.options.has_schema
 
     def take(self, trial: Trial) -> Form:
         scripts = trial.scripts if trial.runner else {}
         validation, evaluation = scripts.get("validate"), scripts.get("evaluator")
-        return Form(contract_failure(self.options, trial.candidate.files, validation, evaluation))
+        files = trial.candidate.files
+        if self.profile:
+            files = {path: text for path, text in files.items() if self.covers([path])}
+        return Form(contract_failure(self.options, files, validation, evaluation))
 
     def failure(self, candidate: Candidate) -> str:
         return (fault := self.fault(candidate)) and f"The output contract is broken:\n{fault}"

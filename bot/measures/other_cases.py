@@ -2,7 +2,7 @@
 
 from math import fsum
 
-from bot.config.schema import Options
+from bot.config.measuring import how_cases_run
 from bot.errors import Refusal
 from bot.git.files import Files, changed_paths
 from bot.markup import code
@@ -21,7 +21,7 @@ class OtherCases(Unranked[None]):
     KEY, TITLE = "other cases", "Cases"
 
     def applies(self) -> bool:
-        are_others = _how_they_run(self.options) != _how_they_run(self.run.options)
+        are_others = how_cases_run(self.options) != how_cases_run(self.run.options)
         return bool(self.options.cases_file) and are_others
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
@@ -70,7 +70,3 @@ class OtherCases(Unranked[None]):
     @property
     def _name(self) -> str:
         return f"profile {code(self.profile)}"
-
-
-def _how_they_run(options: Options) -> tuple[object, ...]:
-    return options.cases, options.application, options.score, options.case_models[0]

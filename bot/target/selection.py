@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from bot import limits
 from bot.config.layers import options_for
+from bot.config.measuring import how_it_measures
 from bot.config.schema import Config, Options
 from bot.errors import Refusal
 from bot.git.files import EntryType, NotText, Tree, as_text, plain
@@ -74,15 +75,11 @@ def other_profiles(
     found: dict[str, Options] = {}
     for name in filter(covered.get, covered):
         options = allowed(name)
-        is_new = all(_measuring(options) != _measuring(it) for it in (own, *found.values()))
-        if is_new and (options.has_checks or options.holdout or options.cases):
+        is_new = how_it_measures(options) not in map(how_it_measures, (own, *found.values()))
+        measures = options.has_checks or options.holdout or options.cases or options.has_schema
+        if is_new and measures:
             found[name or "(top level)"] = options
     return found
-
-
-def _measuring(options: Options) -> tuple[object, ...]:
-    cases = options.cases and (options.cases, options.case_models[0])
-    return options.scripts, options.workspace, options.metric, cases
 
 
 def choose_target(tree: Tree, options: Options, wanted: Wanted) -> Target:

@@ -277,3 +277,28 @@ def test_a_profile_guards_the_files_that_failures_lead_to(installed, script, sou
     page.ask("/simmer make the tests pass")
 
     assert standing(page.record()) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"), [(POLISHED, "no_improvement"), (SOUND, "confirmed")]
+)
+def test_a_profile_that_differs_only_in_its_variables_guards(project, script, source, expected):
+    check = f'! grep -q "${{FORBIDDEN:-nothing}}" {PATH} && sh tests/test_calc.sh\n'
+    project.write(calculator.files() | {"tests/check.sh": check})
+    profiles = "{code: {paths: [src/]}, strict: {paths: [src/], env: {FORBIDDEN: change}}}"
+    config = f"{write_in_turn(script, source)}evaluator: sh tests/check.sh\nprofiles: {profiles}"
+
+    assert standing(project.run(PATH, config=config)) == expected
+
+
+@pytest.mark.parametrize(("key", "expected"), [("title", "no_improvement"), ("name", "confirmed")])
+def test_a_profile_s_schema_guards_its_own_files_with_no_script(project, script, key, expected):
+    project.write({"a.json": '{"name": "a"}\n', "b.json": "{}\n"})
+    config = write_in_turn(script, f'{{"{key}": "change 1"}}\n', path="a.json")
+    schema = "{paths: [a.json], output_contract: {required: [name]}}"
+
+    run = project.run(
+        "a.json", "b.json", config=f"{config}profiles: {{all: {{paths: ['*']}}, named: {schema}}}"
+    )
+
+    assert standing(run) == expected
