@@ -102,12 +102,15 @@ class Cases(Measure[CasesRecord]):
 
     def on_held_back(self, fresh: Fresh) -> CaseConfirmation:
         old, new = self.version(fresh.old), self.version(fresh.new)
+        cases = self.instruments.cases
+        # A promptfoo config may list its tests below its prompts, and no role sees those.
+        prompts = (cases.version(self.run.shown(it.files)) for it in (fresh.old, fresh.new))
         return self.runner.confirm(
             old,
             new,
             misses=len({*self.run.held_back_misses} - {fresh.new.digest}),
             is_drafted=self.options.cases == DRAFTED,
-            exposed=self.instruments.cases.exposed(old, new),
+            exposed=cases.exposed(*prompts),
         )
 
     def confirm(self, fresh: Fresh, decides: bool) -> Finding:
