@@ -7,6 +7,7 @@ from bot.errors import Refusal
 from bot.git.files import Files, changed_paths
 from bot.markup import code
 from bot.measures.case_pair import Version, paired
+from bot.measures.expenses import Cost, Latency
 from bot.measures.forecast import Estimate, Forecast
 from bot.measures.measure import Unranked
 from bot.measures.trial import Fresh
@@ -55,6 +56,8 @@ class OtherCases(Unranked[None]):
         elif counts.possible_losses and counts.rise + fsum(counts.possible_losses) < 0:
             standing, why = "unknown", f"cases of {self._name} got no reply, and could hide a loss"
         said = [f"The {counts.noun} on all of them {went}: {counts.changes}.", *counts.remarks()]
+        expenses = (kind(self.run, self.profile) for kind in (Cost, Latency))
+        said += [f"{it.TITLE}: {it.amounts(counts.figures) or 'not known'}." for it in expenses]
         return Finding(standing=standing, said=" ".join(said), why=why, is_private=True)
 
     def sees(self, path: str, fresh: Fresh) -> bool:

@@ -40,6 +40,7 @@ def test_they_run_on_the_baseline_and_the_winner(project, script, config, flags,
         or "profile `billing` went 100% (20 of 20) → 50% (10 of 20)"
         in (run["confirmation"]["held_because"])
     )
+    assert " per 1,000 cases" in run["confirmation"]["findings"]["other cases:billing"]["said"]
     invoices = [it.question for it in script.model.exchanges if "invoice" in it.question.text]
     assert (len(invoices), {question.tool for question in invoices}) == (40, {""})
     assert run["usage"]["requests"] == len(script.model.exchanges)
