@@ -52,6 +52,42 @@ def test_a_prompt_in_the_config_is_tuned_and_no_role_sees_the_rest(project, prov
         assert secret not in told
 
 
+@pytest.mark.parametrize(
+    ("test", "lost"),
+    [
+        (
+            "vars: {ticket: TICKET, team: TEAM}, assert: [{type: equals, value: '{{team}}'}]",
+            "team:",
+        ),
+        (
+            "vars: {ticket: TICKET}, "
+            "assert: [{type: equals, value: TEAM}, {type: not-contains, value: TICKET}]",
+            '"value": "outage"',
+        ),
+        ("vars: {ticket: TICKET, team: TEAM}, assert: [{type: equals, value: '{{team}}'}]", ""),
+    ],
+    ids=["in a variable", "beside another assertion", "not lost"],
+)
+def test_a_gain_that_loses_an_answer_is_held(project, provider, model, test, lost):
+    teams = {f"ticket {100 + n}": "slip" if n % 7 else "outage" for n in range(35)}
+    outages = [it for it in teams if teams[it] == "outage"]
+    tests = (f"{{{test}}}".replace("TICKET", it).replace("TEAM", teams[it]) for it in teams)
+    config = f"{CONFIG.partition('defaultTest')[0]}tests: [{', '.join(tests)}]\n"
+    project.write({"evals/promptfooconfig.yaml": config})
+    model.answers["submit_candidate"] = lambda _: edits(("", "queue.", "queue, in one word."))
+
+    def reply(asked):
+        is_kept = not lost and any(it in asked.text for it in outages)
+        return "slip" if "one word" in asked.text and not is_kept else "outage"
+
+    provider.reply = reply
+
+    run = project.run("evals", base=BASE, config="preflight: false\n")
+
+    assert run["verdict"] == ("unconfirmed" if lost else "confirmed"), project.said
+    assert lost in run["confirmation"]["held_because"]
+
+
 MIXED = """\
 providers: [anthropic:messages:claude-haiku-5-5]
 prompts: [file://short.txt, 'Name the queue of {{ticket}}']

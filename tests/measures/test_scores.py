@@ -209,3 +209,24 @@ def test_no_way_of_scoring_hides_a_lost_answer(project, script, form, fence, con
 
     assert standing(run) == ("guards" if loses_it else "confirmed")
     assert ("went 5 → 0 of 5" in project.said) == loses_it
+
+
+@pytest.mark.parametrize("loses_it", [False, True])
+def test_a_lost_answer_is_found_in_whichever_column_a_script_reads(project, script, loses_it):
+    def under_test(question):
+        n = int(re.search(r"\d+", question.text)[0])
+        is_changed = "change" in json.dumps(question.request["system"])
+        return "slip" if is_changed and (n % 9 or loses_it) else "outage"
+
+    script.model.answers[""] = under_test
+    rows = "".join(f"ticket {n},{'slip' if n % 9 else 'outage'}\n" for n in range(45))
+    score = (
+        "import json, sys\nit = json.load(sys.stdin)\nprint(int(it['case']['team'] == it['reply']))"
+    )
+    project.write({"cases.csv": f"input,team\n{rows}", "score.py": score})
+
+    config = "candidates: 1\nscore: python3 score.py\n"
+    run = project.run(base=CONFIG.replace(".jsonl", ".csv"), config=config)
+
+    assert standing(run) == ("guards" if loses_it else "confirmed")
+    assert ("“team: outage” went 5 → 0 of 5" in project.said) == loses_it

@@ -5,6 +5,7 @@ It takes seconds to start, so each worker is a `promptfoo eval --watch` that sta
 
 import json
 import posixpath
+import re
 import shlex
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -57,7 +58,7 @@ class PromptfooUnderTest(ApplicationUnderTest):
             raise Refusal(f"{code(self._config)} {problem}")
         cases: dict[str, Case] = {}
         for number, part in enumerate(listing["parts"], 1):
-            case = _case(number, part, listing["shared"])
+            case = _case(number, part, listing["shared"], listing["templates"])
             cases.setdefault(case.id, case)
         return tuple(cases.values())
 
@@ -115,7 +116,7 @@ def _problem_with(parts: list[str], templates: list[str]) -> str:
     return ""
 
 
-def _case(number: int, part: str, shared: str) -> Case:
+def _case(number: int, part: str, shared: str, templates: list[str]) -> Case:
     whole = json.loads(part)
     layers = whole["tests"] or [*whole["scenarios"][0]["config"], *whole["scenarios"][0]["tests"]]
     variables = {
@@ -124,10 +125,14 @@ def _case(number: int, part: str, shared: str) -> Case:
         for name, value in (layer.get("vars") or {}).items()
     }
     own = (it for layer in layers for it in layer.get("assert") or ())
-    assertions = [*json.loads(shared), *own]
-    wanted = Assertion(PROMPTFOO, (json.dumps(assertions, ensure_ascii=False), digest(part)))
+    assertions = json.dumps([*json.loads(shared), *own], ensure_ascii=False)
+    wanted = Assertion(PROMPTFOO, (assertions, digest(part)))
+    asserted, prompted = ({*re.findall(r"\w+", it)} for it in (assertions, " ".join(templates)))
+    answers = {
+        name: it for name, it in variables.items() if name in asserted or name not in prompted
+    }
     request = {"part": part, "shared": shared}
-    return Case(canonical_input(variables), variables, (wanted,), number, request)
+    return Case(canonical_input(variables), variables, (wanted,), number, request, withheld=answers)
 
 
 def _eval_command(root: Path, config: str, keyless: list[str]) -> str:

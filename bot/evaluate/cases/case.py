@@ -79,7 +79,7 @@ class Case:
     # Every column but the answers, with its name's letter case and its JSON type.
     inputs: Mapping[str, Any] = field(default_factory=dict)
     message: tuple[Turn, ...] = ()  # its `input`, where that follows a bare prompt
-    withheld: Mapping[str, str] = field(default_factory=dict)  # its other columns, for `score`
+    withheld: Mapping[str, str] = field(default_factory=dict)  # the columns that only grading reads
 
     @cached_property
     def id(self) -> str:

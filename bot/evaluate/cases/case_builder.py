@@ -70,6 +70,7 @@ class CaseBuilder:
         inputs = {spelling.get(name, name): as_data(value) for name, value in values.items()}
         withheld = row.columns.keys() - {*values, *GRADING}
         others = {name: as_text(row.columns[name]).strip() for name in sorted(withheld)}
+        others |= {name: it for name, it in variables.items() if name not in {*sent, *_ROW_NUMBERS}}
         case = Case(text, variables, assertions, row.line, inputs, message, others)
         is_conversation = is_chat(values.get("input"))
         if self._prompt and (self._prompt.chat or not self._prompt.syntax or is_conversation):

@@ -61,6 +61,17 @@ def wanted_parts(case: Case) -> list[str]:
     return sorted({part for it in assertions for value in it.values for part in _parts(value)})
 
 
+def graded_by(case: Case) -> Iterator[str]:
+    """Where another program grades it, each assertion and each column that may hold its answer."""
+    for assertion in case.assertions:
+        if assertion.kind == PROMPTFOO or assertion == Assertion(SCRIPT):
+            yield from (f"{name}: {value}" for name, value in case.withheld.items())
+        if assertion.kind == PROMPTFOO:
+            yield from (
+                json.dumps(it, ensure_ascii=False) for it in json.loads(assertion.values[0])
+            )
+
+
 def right_parts(case: Case, reply: str) -> tuple[int, ...]:
     """By their places among the wanted ones, which tell nothing of a held-back case."""
     inner = reply[reply.find("{") : reply.rfind("}") + 1]  # a script may look past a code fence

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.evaluate.cases.case import Case
-from bot.evaluate.cases.grading import folded, wanted, wanted_parts
+from bot.evaluate.cases.grading import folded, graded_by, wanted, wanted_parts
 from bot.evaluate.cases.results import CaseResults, are_comparable
 from bot.evaluate.cases.runner import CaseRunner
 from bot.markup import one_line
@@ -50,7 +50,7 @@ def lost_answer(runner: CaseRunner, old: str, new: str) -> str:
 
 def _wants(case: Case) -> Iterator[_Want]:
     """Its score, and each part and field of its answer, which no partial credit makes up for."""
-    yield _Want(case, wanted(case))
+    yield from (_Want(case, answer) for answer in (*graded_by(case), wanted(case)))
     for n, part in enumerate(wanted_parts(case)):
         yield _Want(case, part, n)
         field, _, value = part.partition(": ")
