@@ -38,11 +38,10 @@ class ResultStore:
             own.update((i, result) for i, result in each.shown.items() if i in self.shown)
             for i in each.held_back.keys() & self.held_back:
                 own[i] = CaseResult(each.held_back[i], "", "", each.non_answer(i), each.figures(i))
-        self._abandoned = {each.key: each.abandoned for each in earlier}
 
     def emptied(self) -> "ResultStore":
         other = copy(self)
-        other._results, other._abandoned = defaultdict(dict), {}
+        other._results = defaultdict(dict)
         return other
 
     def keep(self, key: str, case: Case, result: CaseResult) -> None:
@@ -50,9 +49,6 @@ class ResultStore:
             result = replace(result, reply="", why="", trace="")
         with self._lock:
             self._results[key][case.id] = result
-
-    def set_abandoned(self, key: str, abandoned: bool) -> None:
-        self._abandoned[key] = abandoned
 
     def get(self, key: str) -> CaseResults:
         with self._lock:
@@ -62,7 +58,6 @@ class ResultStore:
             key,
             shown={i: result for i, result in own if i in self.shown},
             held_back={i: result.status for i, result in held_back},
-            abandoned=self._abandoned.get(key, False),
             held_back_non_answers={i: it.non_answer for i, it in held_back if it.non_answer},
             held_back_figures={i: it.figures for i, it in held_back if it.figures},
         )

@@ -43,7 +43,6 @@ class CaseResults:
     key: str  # a hash of the prompt and of how it was run
     shown: dict[str, CaseResult] = field(default_factory=dict)
     held_back: dict[str, CaseStatus] = field(default_factory=dict)
-    abandoned: bool = False
     held_back_non_answers: dict[str, NonAnswer] = field(default_factory=dict)
     held_back_figures: dict[str, Figures] = field(default_factory=dict)
 

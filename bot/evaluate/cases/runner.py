@@ -112,10 +112,7 @@ class CaseRunner:
             self._narrow(prompt, head)
             if self.lead(prompt, head).gain > 0:
                 self._find_failures(prompt)
-            outcome, results = self.lead(prompt, head), self.results(prompt)
-            is_abandoned = outcome.gain <= 0 and len(results.shown) < len(self.shown)
-            self._store.set_abandoned(results.key, is_abandoned and prompt != head)
-            return outcome
+            return self.lead(prompt, head)
 
     def confirm(
         self,

@@ -115,7 +115,6 @@ def test_a_hopeless_seed_and_a_much_worse_challenger_cost_little():
     assert runner.challenge("new", "hopeless").gain > 0
     world.passes["worse"] = set(world.inputs[::5])
     assert runner.challenge("worse", "new").gain < 0
-    assert runner.results("worse").abandoned
     assert runs(runner.results("worse")) <= 24
 
 
