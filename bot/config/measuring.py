@@ -1,27 +1,38 @@
-"""Whether two profiles would measure the same files alike, so that one of them is enough.
+"""Which of the config's keys bear on what is measured.
 
-The lists name the keys that play no part. So a key that is forgotten here costs a second run of the
-scripts, and never a guard.
+The lists name those that do not. So a forgotten key costs a run of the scripts, and never a guard.
 """
 
 from typing import Any
 
 from bot.config.schema import Options
 
-_OF_THE_SEARCH = """
-    paths scope criteria primary floors max_growth background search_space guides iterations
-    candidates variants until judge panel confirm challenge agency holdout_paths evaluation
-    preflight held_back goal tolerance gate model judge_model effort budget_usd apply output_dir
-    run_branch
-    """
-_OF_THE_CHECKS = "protect output_contract validator evaluator holdout metric report"
+_OF_THE_SEARCH = {
+    *("paths", "holdout_paths", "scope", "max_growth", "criteria", "primary", "floors", "until"),
+    *("background", "search_space", "guides", "iterations", "candidates", "variants", "judge"),
+    *("panel", "confirm", "challenge", "agency", "preflight", "model", "judge_model", "case_model"),
+    *("effort", "budget_usd", "apply", "run_branch", "gate"),
+}
+_MAY_CHANGE_IN_A_RUN = {*_OF_THE_SEARCH, "protect", "timeout", "network", "env"}
+_NO_GUARD = {*_OF_THE_SEARCH, "evaluation", "held_back", "goal", "tolerance", "output_dir"}
+_OF_CHECKS = {"protect", "output_contract", "validator", "evaluator", "holdout", "metric", "report"}
 
 
 def how_cases_run(options: Options) -> dict[str, Any]:
-    keys = options.model_dump(exclude={*_OF_THE_SEARCH.split(), *_OF_THE_CHECKS.split()})
+    keys = options.model_dump(exclude=_NO_GUARD | _OF_CHECKS)
     return keys | {"case_model": options.cases and options.case_models[0]}
 
 
 def how_it_measures(options: Options) -> dict[str, Any]:
-    keys = how_cases_run(options) | options.model_dump(include={*_OF_THE_CHECKS.split()})
+    """Of two profiles that agree in this, one is enough to guard a file."""
+    keys = how_cases_run(options) | options.model_dump(include=_OF_CHECKS)
     return keys | {"output_contract": options.has_schema and options.output_contract}
+
+
+def changed_measure(now: Options, recorded: Options) -> str | None:
+    """A key that has changed, so that what was measured before no longer compares."""
+    if now.cases and now.case_models[0] != recorded.case_models[0]:
+        return "case_model" if now.case_model or recorded.case_model else "model"
+    fixed = (name for name in Options.model_fields if name not in _MAY_CHANGE_IN_A_RUN)
+    changed = (name for name in fixed if getattr(now, name) != getattr(recorded, name))
+    return next((Options.model_fields[name].alias or name for name in changed), None)

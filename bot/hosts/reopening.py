@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from bot.config.ceilings import without_scripts
+from bot.config.measuring import changed_measure
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.hosts.place import OpenedRun, Place, Records
 from bot.run.candidate import digest
-from bot.run.continuation import changed_measure
 from bot.stored.format import with_evidence
 from bot.target.boundary import OutOfBounds, open_boundary
 

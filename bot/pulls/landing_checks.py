@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bot.config.ceilings import within_ceilings
+from bot.config.measuring import changed_measure
 from bot.config.schema import Options
 from bot.errors import Refusal
 from bot.git.commit_tree import GitTree
@@ -15,7 +16,6 @@ from bot.pulls.context import CommandContext
 from bot.pulls.landing import Lander
 from bot.pulls.place import PullPlace
 from bot.run.candidate import Candidate
-from bot.run.continuation import changed_measure
 from bot.run.state import Run
 from bot.sandbox.runner import SetupFailure
 from bot.stored.format import with_evidence

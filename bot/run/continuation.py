@@ -2,18 +2,10 @@
 
 from dataclasses import replace
 
-from bot.config.schema import Options
 from bot.run.candidate import Candidate
 from bot.run.instructions import read_instructions, with_instructions
 from bot.run.state import Run
 
-# The keys that may change in the middle of a run. Any other bears on what was measured.
-_FREE = {
-    *("paths", "protect", "holdout_paths", "scope", "max_growth", "criteria", "primary", "floors"),
-    *("background", "search_space", "guides", "iterations", "candidates", "variants", "until"),
-    *("judge", "panel", "confirm", "challenge", "agency", "preflight", "timeout", "network", "env"),
-    *("model", "judge_model", "case_model", "effort", "budget_usd", "apply", "run_branch", "gate"),
-}
 _FAULTS = ("guards", "sight", "objections")  # as against too little proof
 
 
@@ -56,12 +48,3 @@ def continued(
         spent_before=run.usage.cost_usd,
         brief=replace(run.brief, instructions=instructions),
     )
-
-
-def changed_measure(now: Options, recorded: Options) -> str | None:
-    """A key that has changed, so that what was measured before no longer compares."""
-    if now.cases and now.case_models[0] != recorded.case_models[0]:
-        return "case_model" if now.case_model or recorded.case_model else "model"
-    fixed = (name for name in Options.model_fields if name not in _FREE)
-    changed = (name for name in fixed if getattr(now, name) != getattr(recorded, name))
-    return next((Options.model_fields[name].alias or name for name in changed), None)
