@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot import limits
+from bot.cached import cached_property
 from bot.errors import TransientError
 from bot.git.clone import Clone
 from bot.git.files import EntryType, Files, decoded

@@ -4,12 +4,12 @@ import hashlib
 import re
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot import limits
+from bot.cached import cached_property
 from bot.errors import Refusal
 from bot.git.directories import make_parents
 from bot.git.files import VERSION_TAG, EntryType, encoded

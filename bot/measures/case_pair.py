@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from statistics import fmean
 
+from bot.cached import cached_property
 from bot.config.schema import Options
 from bot.evaluate.cases.case import Case, CaseAnswer
 from bot.evaluate.cases.confirmation import PairedCounts

@@ -4,9 +4,10 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 from bot import limits
+from bot.cached import cached_property
 from bot.config.loader import CONFIG_PATHS
 from bot.config.schema import DRAFTED, CaseSettings
 from bot.errors import Refusal

@@ -1,9 +1,10 @@
 """What the verdict's rules ask about a winner. Each thing is found out when it is first asked."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
+from bot.cached import cached_property
 from bot.git.files import changed_paths
 from bot.markup import one_line
 from bot.measures.catalog import measures_of, taken_again

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
+from bot.cached import cached_property
 from bot.config.schema import Options
 from bot.evaluate.chains import marked, unmarked
 from bot.evaluate.damage import damaged_alone, fails_only_when_run

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from math import ceil
 from typing import TypeVar
 
+from bot.cached import cached_property
 from bot.concurrency import Halt, spawn
 from bot.errors import Refusal, TransientError
 from bot.model.adjustments import Adjustments

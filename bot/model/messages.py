@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal
+
+from bot.cached import cached_property
 
 Json = dict[str, Any]
 

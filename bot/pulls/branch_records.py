@@ -1,7 +1,6 @@
 """A run branch as the records of a run, and where the pull request's own branch stands in it."""
 
-from functools import cache
-
+from bot.cached import cached_property
 from bot.config.ceilings import without_scripts
 from bot.config.layers import options_for
 from bot.hosts.place import Holding
@@ -20,10 +19,9 @@ class BranchRecords(StoredRun):
         super().__init__(context.clone, number)
         self._context = context
         self.links = RunLinks(context.api.web_url, self.ref, self.origin, self.origin.commits)
-        self.loaded = cache(self._load)
-        self.branch = cache(lambda: BranchState(context.clone, self.loaded(), self.origin))
 
-    def _load(self) -> Run:
+    @cached_property
+    def loaded(self) -> Run:
         """With its files and today's options. No ceiling is applied to those, so run nothing."""
         clone, origin = self._context.clone, self.origin
         options = options_for(clone.config(origin.own_config), origin.profile)
@@ -31,11 +29,15 @@ class BranchRecords(StoredRun):
             options = without_scripts(options)
         return with_files(self, options).run
 
+    @cached_property
+    def branch(self) -> BranchState:
+        return BranchState(self._context.clone, self.loaded, self.origin)
+
     def position(self) -> Holding | None:
         seed, chosen = self.run.seed.id, self.origin.choice
         if self.run.brief.target.kind == "pasted":
             return Holding(seed, chosen)
-        branch = self.branch()
+        branch = self.branch
         if not branch.matches(branch.position):
             return None
         held = branch.position or seed
@@ -49,6 +51,6 @@ class BranchRecords(StoredRun):
         if self.run.options.apply != "suggest" or not self.run.has_gain:
             return []
         posted = suggested_by(self._context, self.origin.command)
-        run, before = self.loaded(), self.loaded().baseline.files
+        run, before = self.loaded, self.loaded.baseline.files
         offered = [one for one in proposals(run, before, run.head.files) if one.digest in posted]
-        return untouched(offered, before, self.branch().texts)
+        return untouched(offered, before, self.branch.texts)

@@ -1,9 +1,9 @@
 """Which of a run's candidates the pull request's branch has right now."""
 
 from dataclasses import replace
-from functools import cached_property
 from itertools import takewhile
 
+from bot.cached import cached_property
 from bot.git.commit_tree import GitTree
 from bot.git.files import Files, changed_paths, decoded
 from bot.pulls.hunks import hunks

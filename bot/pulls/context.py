@@ -1,9 +1,9 @@
 """All that one command's handler can use. The functions that it calls get only their part."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+from bot.cached import cached_property
 from bot.github.api import Api
 from bot.loop.context import LoopContext
 from bot.loop.wiring import Host, RunControl, wire

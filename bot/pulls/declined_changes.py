@@ -18,7 +18,7 @@ def declined_in(records: BranchRecords) -> list[str]:
         return []
     gone = {*(run.choosing(run.candidate(choice)) if choice else run).turned_down}
     try:
-        branch = records.branch()
+        branch = records.branch
     except Refusal as error:
         log.info("only the record tells what was declined: %s", error)
         return [_described(one) for one in run.candidates if one.id in gone]

@@ -40,14 +40,14 @@ def tested_first(
             raise refusal(reason)
         context.check_not_stopped()
 
-    return Lander(context, records.loaded(), records.origin, check)
+    return Lander(context, records.loaded, records.origin, check)
 
 
 def _why_not(
     context: CommandContext, records: BranchRecords, chosen: Candidate, tree: GitTree, head: GitTree
 ) -> str:
     """A check that passes on `head` and would fail on `tree`, by today's config; or nothing."""
-    host, run = context.host, records.loaded()
+    host, run = context.host, records.loaded
     options, _ = within_ceilings(run.options, Options(), host.settings)
     run = PullPlace.of(context, records.origin).guarded(run.with_options(options))
     run = with_evidence(run, records.evidence())

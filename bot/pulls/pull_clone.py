@@ -2,8 +2,9 @@
 
 import re
 from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass
 
+from bot.cached import cached_property
 from bot.config.loader import config_among, parse_config
 from bot.config.schema import Config
 from bot.errors import Refusal
@@ -16,18 +17,13 @@ from bot.github.payloads import Pull
 _WHOLE_HISTORY = 2**31 - 1  # as git spells it
 
 
+@dataclass(frozen=True)
 class PullClone:
-    def __init__(
-        self, git: Clone, pull: Pull, default_branch: str, author: Author, web_url: str
-    ) -> None:
-        self.git = git
-        self.pull = pull
-        self.author = author
-        self.web_url = web_url
-        refs = self.head_ref, f"refs/heads/{default_branch}"
-        # In Python 3.11, a `cached_property` would make every clone wait for any one's remote.
-        self._pinned = cache(lambda: [GitTree(git, commit) for commit in git.fetch(*refs)])
-        self._runs = cache(lambda: dict(run_refs(git, pull.number)))
+    git: Clone
+    pull: Pull
+    default_branch: str
+    author: Author
+    web_url: str
 
     @property
     def head_ref(self) -> str:
@@ -40,20 +36,25 @@ class PullClone:
         """Enough for all of the pull request's commits, and those pushed since it was read."""
         return self.pull.commits + 50
 
+    @cached_property
+    def _pinned(self) -> list[GitTree]:
+        default = f"refs/heads/{self.default_branch}"
+        return [GitTree(self.git, commit) for commit in self.git.fetch(self.head_ref, default)]
+
     @property
     def head(self) -> GitTree:
         """The pull request's head, resolved once for the whole command."""
-        return self._pinned()[0]
+        return self._pinned[0]
 
     @property
     def trusted(self) -> GitTree:
         """Where cases and style guides come from: a fork does not get to choose them."""
-        return self._pinned()[1] if self.pull.is_fork else self.head
+        return self._pinned[1] if self.pull.is_fork else self.head
 
-    @property
+    @cached_property
     def runs(self) -> dict[int, str]:
         """Each run's ref by its number, as they were before this command wrote any."""
-        return self._runs()
+        return dict(run_refs(self.git, self.pull.number))
 
     @property
     def latest_run(self) -> int:
@@ -75,7 +76,7 @@ class PullClone:
 
     def config(self, own: bool) -> Config:
         """The default branch's; or the pull request's own, if asked for or if there is no other."""
-        head, default = self._pinned()
+        head, default = self._pinned
         if own and self.pull.is_fork:
             raise Refusal("`config=pr` is not available for a fork: its config is not trusted.")
         for tree in [head] if own else [default] if self.pull.is_fork else [default, head]:

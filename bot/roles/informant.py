@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal, Protocol
 
+from bot.cached import cached_property
 from bot.git.files import Files
 from bot.markup import joined
 from bot.run.candidate import Candidate

@@ -1,8 +1,8 @@
 """What judges are shown of a candidate."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
+from bot.cached import cached_property
 from bot.markup import head_and_tail, joined
 from bot.roles.file_views import show_change, show_diff, show_files
 from bot.roles.informant import CANDIDATE, Audience

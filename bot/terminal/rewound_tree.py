@@ -1,10 +1,10 @@
 """The working tree with its target as it was when a run began, whatever was applied since."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from bot import limits
+from bot.cached import cached_property
 from bot.git.files import EntryType, Files
 from bot.git.local_tree import LocalTree
 

@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from bot.cached import cached_property
 from bot.git.files import lines_of
 from bot.model.messages import Json
 

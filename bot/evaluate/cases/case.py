@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal
 
+from bot.cached import cached_property
 from bot.errors import SimmerError
 from bot.evaluate.cases.results import NonAnswer
 from bot.evaluate.cases.split import likeness

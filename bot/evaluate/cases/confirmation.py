@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import ceil, fsum, hypot
 from statistics import fmean
 
 from bot import limits
+from bot.cached import cached_property
 from bot.evaluate.cases.case import Case
 from bot.evaluate.cases.chance import chance_of_fall, chance_of_gain, sign_test
 from bot.evaluate.cases.results import (

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
+
+from bot.cached import cached_property
 
 CaseStatus = Literal[
     "passed",

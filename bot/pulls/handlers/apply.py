@@ -47,7 +47,7 @@ class Apply(Command):
 
     def perform(self, context: CommandContext) -> CommandResult:
         clone, records = context.clone, BranchRecords(context, context.request.run)
-        run, origin, links = records.loaded(), records.origin, records.links
+        run, origin, links = records.loaded, records.origin, records.links
         if run.brief.target.kind == "pasted":
             raise Refusal("The last run refined pasted text, which has no file to land in.")
         chosen = self._chosen(run)
@@ -56,7 +56,7 @@ class Apply(Command):
         if clone.pull.is_fork:
             reply = landing.fork_instructions(run, chosen, links, with_patch=True)
         else:
-            if records.branch().is_in_doubt and chosen in records.branch().line:
+            if records.branch.is_in_doubt and chosen in records.branch.line:
                 raise Refusal(notices.CANNOT_TELL)
             try:
                 commits = tested_first(context, records, chosen, refusal).move_to(chosen.id)

@@ -66,7 +66,7 @@ def _undo_landing(context: CommandContext, last: LandingMark) -> CommandResult:
     if last.is_undo:
         return CommandResult("done", "The last landing is already undone. Nothing was changed.")
     records = BranchRecords(context, last.run)
-    run, own = records.loaded(), records.branch().marks
+    run, own = records.loaded, records.branch.marks
     if not own or own[0].commit != last.commit:
         raise Refusal("The run that made the last landing is gone. Revert it with `git revert`.")
     commits = Lander(context, run, records.origin).undo()
@@ -82,11 +82,11 @@ def _undo_one(
     records = BranchRecords(context)
     if not records.run.find(name) and last_landed not in (None, records.origin.number):
         records = BranchRecords(context, last_landed)
-    run = records.loaded()
+    run = records.loaded
     found = candidate_named(run, name)
     if found.n == 0 and run.original:
         raise Refusal("Iteration 0 is the original. `/simmer apply 0` goes back to it.")
-    branch, commits = records.branch(), tuple[str, ...]()
+    branch, commits = records.branch, tuple[str, ...]()
     # A number means whichever of that iteration's rivals landed.
     chosen = next((one for one in branch.line if name in (one.id, str(one.n))), None)
     if not chosen and branch.is_in_doubt:

@@ -40,7 +40,7 @@ class Why(Command):
     def perform(self, context: CommandContext) -> CommandResult:
         clone, settings = context.clone, context.host.settings
         records = BranchRecords(context)
-        run, origin, comment = records.loaded(), records.origin, context.request.comment
+        run, origin, comment = records.loaded, records.origin, context.request.comment
         HiddenFiles(clone.config(origin.own_config), records.run.options).check_place(comment)
         options, _ = within_ceilings(without_scripts(run.options), Options(), settings)
         _, caller = Parts.within(options.budget_usd, context.host, context.control).callers(options)

@@ -5,10 +5,10 @@ import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 
 from bot import limits
+from bot.cached import cached_property
 from bot.config.schema import find_name
 from bot.errors import Refusal, did_you_mean
 from bot.pulls.parse.keys import QUOTED, unquote
