@@ -23,8 +23,13 @@ def how_cases_run(options: Options) -> dict[str, Any]:
     return keys | {"case_model": options.cases and options.case_models[0]}
 
 
-def how_it_measures(options: Options) -> dict[str, Any]:
-    """Of two profiles that agree in this, one is enough to guard a file."""
+def measures_otherwise(options: Options, own: Options) -> bool:
+    """Whether a profile could find a fault that the run's `own` options cannot."""
+    measures = options.has_checks or options.holdout or options.cases or options.has_schema
+    return bool(measures) and _how_it_measures(options) != _how_it_measures(own)
+
+
+def _how_it_measures(options: Options) -> dict[str, Any]:
     keys = how_cases_run(options) | options.model_dump(include=_OF_CHECKS)
     return keys | {"output_contract": options.has_schema and options.output_contract}
 

@@ -15,7 +15,7 @@ from bot.run.state import Run
 from bot.settings import Settings
 from bot.target.boundary import Boundary
 from bot.target.protection import holdout_files
-from bot.target.selection import other_profiles
+from bot.target.selection import guarded_places, other_profiles
 
 
 class OpenedRun(NamedTuple):
@@ -58,6 +58,8 @@ class Place:
             return replace(self, profile=profile, keys={}).options()[0]
 
         paths = () if run.brief.target.kind == "pasted" else (*run.brief.target.paths, *reach)
+        brief = replace(run.brief, guarded_places=guarded_places(self.config, self.profile))
+        run = replace(run, brief=brief)
         return run.guarded_by(other_profiles(self.config, run.options, paths, allowed))
 
 

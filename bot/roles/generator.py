@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from pydantic import Field
 
@@ -19,7 +20,7 @@ from bot.roles.lookups import lookup_tools, output_tool
 from bot.roles.prompt_parts import prompt, section
 from bot.roles.scorecard import said
 from bot.run.candidate import Candidate
-from bot.run.permissions import unasked_weakening
+from bot.run.permissions import unasked_weakening, unguarded_addition
 from bot.run.state import Run
 from bot.target.boundary import Boundary, OutOfBounds
 from bot.target.edits import BadEdit, Edit, apply_edits
@@ -177,7 +178,8 @@ class Generator:
     def _draft(self, given: _Submission | _OtherDraft, delete: Sequence[str] = ()) -> Draft:
         files = apply_edits(self._files, given.edits, delete, self._boundary)
         refusals = (informant.refusal(files) for informant in self._audience.informants)
-        if refusal := next(filter(None, refusals), "") or unasked_weakening(self._run, files):
+        unasked = (rule(self._run, files) for rule in (unasked_weakening, unguarded_addition))
+        if refusal := next(filter(None, chain(refusals, unasked)), ""):
             raise BadEdit(refusal)
         key_change = one_line(given.key_change, 100) or "(not described)"
         return Draft(

@@ -21,6 +21,7 @@ class Brief:
     target: Target
     options: Options
     other_profiles: dict[str, Options] = field(default_factory=dict)  # that cover the target too
+    guarded_places: dict[str, Options] = field(default_factory=dict)  # by profile; not stored
     criteria_from: Literal["config", "comment", "inferred"]
     scripts_decide: bool = False  # so nobody scores, and `options` has no criteria
     unscored_criteria: dict[str, str] = field(default_factory=dict)  # the config's, in that case

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from bot.git.files import Files, lines_of
 from bot.run.state import Run
+from bot.target.selection import matching
 from bot.target.weakening import (
     added_silencers,
     changed_program,
@@ -83,6 +84,15 @@ def unasked_weakening(run: Run, files: Files) -> str:
         return f"only tests were asked for, so leave {path} as it is. Name a bug in `questions`"
     if not _may_silence(run) and (added := added_silencers(before, files)):
         return f"{added[0]} would skip a test or silence a check. Mend the cause"
+    return ""
+
+
+def unguarded_addition(run: Run, files: Files) -> str:
+    """Why a new file is refused, or nothing. Only profiles that cover the target are run."""
+    for name, place in run.brief.guarded_places.items():
+        added = matching(place, files.keys() - run.original.keys())
+        if added and name not in run.brief.other_profiles:
+            return f"`{added[0]}` may not be added, since this run cannot check it as `{name}` does"
     return ""
 
 

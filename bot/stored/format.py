@@ -29,6 +29,7 @@ _STORED_ELSEWHERE: Any = {
     "base_files": True,
     "unjudged_seed": True,
     "head_id": True,
+    "brief": {"guarded_places": True},
 }
 
 

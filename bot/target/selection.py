@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot import limits
 from bot.config.layers import options_for
-from bot.config.measuring import how_it_measures
+from bot.config.measuring import measures_otherwise
 from bot.config.schema import Config, Options
 from bot.errors import Refusal
 from bot.git.files import EntryType, NotText, Tree, as_text, plain
@@ -48,8 +48,7 @@ def choose_profile(config: Config, wanted: Wanted, tree: Tree) -> str | None:
     if wanted.profile is not None:
         return wanted.profile
     paths = [*wanted.paths, *_named_files(tree, wanted.paths)] or wanted.edited
-    profiles = {name: p for name, p in config.profiles.items() if p.workspace or p.paths}
-    matches = (name for name in profiles if matching(options_for(config, name), paths))
+    matches = (name for name, it in _with_own_files(config).items() if matching(it, paths))
     if not wanted.needs_evaluator:
         return next(matches, None)
     matched = list(matches)
@@ -66,20 +65,27 @@ def other_profiles(
     config: Config, own: Options, paths: Sequence[str], allowed: Callable[[str | None], Options]
 ) -> dict[str, Options]:
     """Those that cover one of `paths`, and measure otherwise. `allowed` gives one's options."""
-    named = [name for name, it in config.profiles.items() if it.workspace or it.paths]
     covered: dict[str | None, list[str]] = {
-        n: matching(options_for(config, n), paths) for n in named
+        name: matching(options, paths) for name, options in _with_own_files(config).items()
     }
     rest = {*paths}.difference(*covered.values())
     covered[None] = matching(options_for(config, None), rest)
-    found: dict[str, Options] = {}
-    for name in filter(covered.get, covered):
-        options = allowed(name)
-        is_new = how_it_measures(options) not in map(how_it_measures, (own, *found.values()))
-        measures = options.has_checks or options.holdout or options.cases or options.has_schema
-        if is_new and measures:
-            found[name or "(top level)"] = options
-    return found
+    found = {name or "(top level)": allowed(name) for name in filter(covered.get, covered)}
+    return {name: options for name, options in found.items() if measures_otherwise(options, own)}
+
+
+def guarded_places(config: Config, own: str | None) -> dict[str, Options]:
+    """The `paths` and `workspace` of every profile that measures otherwise than this one."""
+    return {
+        name: Options(paths=options.paths, workspace=options.workspace)
+        for name, options in _with_own_files(config).items()
+        if measures_otherwise(options, options_for(config, own))
+    }
+
+
+def _with_own_files(config: Config) -> dict[str, Options]:
+    profiles = config.profiles.items()
+    return {name: options_for(config, name) for name, it in profiles if it.workspace or it.paths}
 
 
 def choose_target(tree: Tree, options: Options, wanted: Wanted) -> Target:

@@ -1,13 +1,13 @@
 import pytest
 
-from bot.config.measuring import how_cases_run, how_it_measures
+from bot.config.measuring import how_cases_run, measures_otherwise
 from bot.config.schema import Options
 
 BASE = {"evaluator": "make test", "cases": "cases.csv", "case_model": "claude-haiku-4-5"}
 
 
 @pytest.mark.parametrize(
-    ("keys", "measures_otherwise", "runs_cases_otherwise"),
+    ("keys", "is_a_guard", "runs_cases_otherwise"),
     [
         ({"iterations": 9, "criteria": {"clear": "It is."}, "paths": ["a/"]}, False, False),
         ({"model": "claude-opus-4-1", "output_contract": "Be brief."}, False, False),
@@ -22,9 +22,9 @@ BASE = {"evaluator": "make test", "cases": "cases.csv", "case_model": "claude-ha
     ],
 )
 def test_every_key_that_can_change_a_result_tells_profiles_apart(
-    keys, measures_otherwise, runs_cases_otherwise
+    keys, is_a_guard, runs_cases_otherwise
 ):
     one, other = Options.model_validate(BASE), Options.model_validate(BASE | keys)
 
-    assert (how_it_measures(one) != how_it_measures(other)) == measures_otherwise
+    assert measures_otherwise(other, one) == is_a_guard
     assert (how_cases_run(one) != how_cases_run(other)) == runs_cases_otherwise

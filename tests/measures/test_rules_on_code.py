@@ -302,3 +302,32 @@ def test_a_profile_s_schema_guards_its_own_files_with_no_script(project, script,
     )
 
     assert standing(run) == expected
+
+
+@pytest.mark.parametrize(
+    ("added", "expected"), [("b.json", "no_improvement"), ("b.md", "confirmed")]
+)
+def test_no_file_is_added_where_a_profile_that_does_not_run_would_check_it(
+    project, script, added, expected
+):
+    project.write({"site/a.md": "A page.\n"})
+    both = edits(("site/a.md", "", "A page, change 1.\n"), (f"site/{added}", "", "{}\n"))
+    script.instead("submit_candidate", both)
+    config = "iterations: 1\nprofiles: {data: {paths: ['*.json'], evaluator: 'false'}}"
+
+    assert standing(project.run("site", config=config)) == expected
+
+
+@pytest.mark.parametrize(("word", "expected"), [("bad", "guards"), ("good", "confirmed")])
+def test_of_two_profiles_that_measure_alike_each_guards_its_own_files(
+    project, script, word, expected
+):
+    project.write({"a.md": "One.\n", "b.md": "Two.\n"})
+    config = write_in_turn(script, f"Two, {word} change 1.\n", path="b.md")
+    alike = ", ".join(f"{it}: {{paths: [{it}.md], holdout: '! grep bad *.md'}}" for it in "ab")
+
+    run = project.run(
+        "a.md", "b.md", config=f"{config}profiles: {{all: {{paths: ['*']}}, {alike}}}"
+    )
+
+    assert standing(run) == expected
