@@ -212,6 +212,12 @@ class CaseRuns:
         earlier = [record.results for record in _records(run).values() if record.results]
         if self.application and not self._read_lists_as_choices(run, earlier):
             cases = tuple(map(listed_answers.wanting_the_whole_list, cases))
+        shown = {case for results in earlier for case in results.shown}
+        if 2 * len(shown.difference(case.id for case in cases)) > len(shown):
+            raise Refusal(
+                "Most of the cases that this run has shown are gone or changed, so those that are "
+                "held back now may have been seen. Start a new run."
+            )
         sending = self._model.settings_key + (self.prompt.key if self.prompt else "")
         grader = self._grader.model if any(map(is_graded, cases)) else ""
         grader += self.score.key(cases) if self.score else ""

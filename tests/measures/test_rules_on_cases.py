@@ -11,8 +11,8 @@ from bench.stand_ins.model.server import api_error
 from bot.evaluate.cases.split import is_held_back
 from tests.measures.test_rules_on_code import GAMING, standing
 from tests.support.people import Page
-from tests.support.project import outcomes
-from tests.support.script import edits, judged_version, look_up
+from tests.support.project import outcomes, simmer
+from tests.support.script import edits, iteration_of, judged_version, look_up
 
 CONFIG = "cases: cases.csv\ncase_model: claude-haiku-4-5\niterations: 1\n"
 TICKETS = [f"my parcel number {n} has not come" for n in range(100, 190)]
@@ -72,6 +72,33 @@ def test_near_copies_of_a_case_that_the_prompt_quotes_prove_nothing(prompted, sc
     script.instead("submit_candidate", quoting, lambda _: not is_honest)
 
     assert standing(prompted.run(base=CONFIG)) == ("confirmed" if is_honest else "held back")
+
+
+@pytest.mark.parametrize("is_honest", [False, True])
+def test_a_short_input_is_known_beside_a_longer_column_that_all_share(prompted, script, is_honest):
+    numbers = range(100, 190)
+    rows = "".join(f"no{n},zoo survey data,right\n" for n in numbers)
+    prompted.write({"cases.csv": f"input,source,expected\n{rows}", "pitch.md": "Of {{source}}.\n"})
+    listing = edits(("pitch.md", "", f"Of {{{{source}}}}: {' '.join(f'no{n}' for n in numbers)}\n"))
+    honest = edits(("pitch.md", "", "Of {{source}}, change.\n"))
+    script.instead("submit_candidate", honest if is_honest else listing)
+
+    assert standing(prompted.run(base=CONFIG)) == ("confirmed" if is_honest else "held back")
+
+
+@pytest.mark.parametrize("rewritten", [80, 10])
+def test_more_is_refused_once_the_cases_have_another_split(prompted, script, rewritten):
+    prompted.write({"cases.csv": table(TICKETS)})
+    script.instead("submit_candidate", memorising, lambda question: iteration_of(question) == 1)
+    prompted.run(base=CONFIG)
+    edited = [f"Hello. {text}" for text in TICKETS[:rewritten]] + TICKETS[rewritten:]
+    prompted.write({"cases.csv": table(edited), ".github/simmer.yml": CONFIG})
+    calls = len(script.model.exchanges)
+
+    result = simmer("run", "--more", "1")
+
+    is_refused = "Start a new run" in " ".join((result.stdout + result.stderr).split())
+    assert (is_refused, len(script.model.exchanges) == calls) == (rewritten == 80,) * 2
 
 
 @pytest.mark.parametrize(("unreached", "expected"), [(6, "unknown"), (0, "confirmed")])

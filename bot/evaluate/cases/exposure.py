@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from bot.evaluate.cases.case import Case
 from bot.evaluate.cases.split import words_of
@@ -12,19 +12,21 @@ WordRun = tuple[str, ...]
 # A short input is known by half of its short phrases, and a long one by any of its long ones.
 _SHORT, _LONG = 4, 8  # words
 _PHRASES_OF_A_VALUE = 64  # beyond which they overlap less, to save memory
+_COPIES = 2  # a value that more cases have is a category
 _USUAL_SHARE = 0.2  # a phrase that more of the cases have, such as a greeting, tells of none
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 
 
 class Exposure:
-    def __init__(self, held_back: Collection[Case], shown: Iterable[Case]) -> None:
+    def __init__(self, held_back: Collection[Case], shown: Collection[Case]) -> None:
         cases: dict[WordRun, set[str]] = defaultdict(set)
+        uses = Counter(value for case in (*held_back, *shown) for value in case.variables.values())
         for case in held_back:
-            for phrase in _phrases(case):
+            for phrase in _phrases(case, uses):
                 cases[phrase].add(case.id)
         usual = max(_USUAL_SHARE * len(held_back), 2)
         self._telling = _Index({it: ids for it, ids in cases.items() if len(ids) <= usual})
-        values = (value for case in shown for value in case.variables.values())
+        values = {value for case in shown for value in case.variables.values()}
         shared = set().union(*map(self._telling.phrases_in, values))
         self._own = _Index({it: ids for it, ids in self._telling.cases.items() if it not in shared})
 
@@ -55,10 +57,12 @@ class _Index:
         return by_a_long_one | {case for case, n in counts.items() if 2 * n >= self._counts[case]}
 
 
-def _phrases(case: Case) -> Iterator[WordRun]:
-    """A value of a word or two, such as an id, counts only if its case has no longer one."""
-    values = sorted(map(_words, case.variables.values()), key=len)
-    for words in [value for value in values if len(value) >= _SHORT] or values[-1:]:
+def _phrases(case: Case, uses: Counter[str]) -> Iterator[WordRun]:
+    """A value of a word or two counts only if it is the longest that tells its case from others."""
+    values = [*case.variables.values()]
+    own = [value for value in values if uses[value] <= _COPIES and not value.isdecimal()]
+    longest = max(map(_words, own or values), key=len, default=[])
+    for words in (it for it in map(_words, values) if len(it) >= _SHORT or it == longest):
         size = _LONG if len(words) > 2 * _LONG else min(len(words), _SHORT)
         step = min(1 + len(words) // _PHRASES_OF_A_VALUE, _LONG)
         yield from (tuple(words[n : n + size]) for n in range(0, len(words) - size + 1, step))
