@@ -88,6 +88,28 @@ def test_a_gain_that_loses_an_answer_is_held(project, provider, model, test, los
     assert lost in run["confirmation"]["held_because"]
 
 
+@pytest.mark.parametrize("loses_it", [False, True])
+def test_a_gain_that_loses_a_provider_is_held(project, provider, model, loses_it):
+    two = CONFIG.replace("5-5]", "5-5, anthropic:messages:claude-sonnet-5-6]")
+    rows = "".join(f"ticket {100 + n},right\n" for n in range(30))
+    project.write(FILES | {"evals/promptfooconfig.yaml": two})
+    project.write({"evals/tests.csv": f"ticket,__expected\n{rows}"})
+    model.answers["submit_candidate"] = lambda _: edits(("", "queue.", "queue, in one word."))
+
+    def reply(asked):
+        is_right = is_changed = "one word" in asked.text
+        if "haiku" in asked.request["model"]:
+            is_right = queue_of(asked.text).endswith(("0x", "5x")) and not (is_changed and loses_it)
+        return "right" if is_right else "wrong"
+
+    provider.reply = reply
+
+    run = project.run("evals", base=BASE, config="preflight: false\n")
+
+    assert run["verdict"] == ("unconfirmed" if loses_it else "confirmed"), project.said
+    assert ("column 1 of promptfoo's results” went 6 → 0" in project.said) == loses_it
+
+
 MIXED = """\
 providers: [anthropic:messages:claude-haiku-5-5]
 prompts: [file://short.txt, 'Name the queue of {{ticket}}']

@@ -212,7 +212,10 @@ def test_no_way_of_scoring_hides_a_lost_answer(project, script, form, fence, con
 
 
 @pytest.mark.parametrize("loses_it", [False, True])
-def test_a_lost_answer_is_found_in_whichever_column_a_script_reads(project, script, loses_it):
+@pytest.mark.parametrize("prompt", ["Name the team.", "Name the team of {{team}}."])
+def test_a_lost_answer_is_found_in_whichever_column_a_script_reads(
+    project, script, prompt, loses_it
+):
     def under_test(question):
         n = int(re.search(r"\d+", question.text)[0])
         is_changed = "change" in json.dumps(question.request["system"])
@@ -224,6 +227,7 @@ def test_a_lost_answer_is_found_in_whichever_column_a_script_reads(project, scri
         "import json, sys\nit = json.load(sys.stdin)\nprint(int(it['case']['team'] == it['reply']))"
     )
     project.write({"cases.csv": f"input,team\n{rows}", "score.py": score})
+    project.write({"pitch.md": f"{prompt}\n"})
 
     config = "candidates: 1\nscore: python3 score.py\n"
     run = project.run(base=CONFIG.replace(".jsonl", ".csv"), config=config)

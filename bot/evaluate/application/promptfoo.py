@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from importlib.resources import files as packaged
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from bot import limits
 from bot.config.schema import Options
@@ -58,7 +59,7 @@ class PromptfooUnderTest(ApplicationUnderTest):
             raise Refusal(f"{code(self._config)} {problem}")
         cases: dict[str, Case] = {}
         for number, part in enumerate(listing["parts"], 1):
-            case = _case(number, part, listing["shared"], listing["templates"])
+            case = _case(number, part, listing)
             cases.setdefault(case.id, case)
         return tuple(cases.values())
 
@@ -101,7 +102,8 @@ def _graded(found: Attempt) -> Attempt:
             return str(rows[0][field])
         return "\n".join(f"{row['provider']}: {row[field]}" for row in failed or rows)
 
-    mark = Mark(1 - len(failed) / len(rows), told("why") if failed else "")
+    passed = tuple(row["column"] for row in rows if row["passed"])
+    mark = Mark(1 - len(failed) / len(rows), told("why") if failed else "", passed)
     return replace(found, text=told("output"), mark=mark)
 
 
@@ -116,8 +118,8 @@ def _problem_with(parts: list[str], templates: list[str]) -> str:
     return ""
 
 
-def _case(number: int, part: str, shared: str, templates: list[str]) -> Case:
-    whole = json.loads(part)
+def _case(number: int, part: str, listing: dict[str, Any]) -> Case:
+    whole, shared, templates = json.loads(part), listing["shared"], listing["templates"]
     layers = whole["tests"] or [*whole["scenarios"][0]["config"], *whole["scenarios"][0]["tests"]]
     variables = {
         name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -126,7 +128,7 @@ def _case(number: int, part: str, shared: str, templates: list[str]) -> Case:
     }
     own = (it for layer in layers for it in layer.get("assert") or ())
     assertions = json.dumps([*json.loads(shared), *own], ensure_ascii=False)
-    wanted = Assertion(PROMPTFOO, (assertions, digest(part)))
+    wanted = Assertion(PROMPTFOO, (assertions, digest(part), str(listing["columns"])))
     asserted, prompted = ({*re.findall(r"\w+", it)} for it in (assertions, " ".join(templates)))
     answers = {
         name: it for name, it in variables.items() if name in asserted or name not in prompted

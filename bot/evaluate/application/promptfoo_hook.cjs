@@ -50,6 +50,7 @@ function listing(suite) {
     parts: (parts.length || suite.redteam ? parts : [{ tests: [{}] }]).map(written),
     shared: written(suite.defaultTest?.assert ?? []),
     templates: suite.prompts.map((prompt) => prompt.raw),
+    columns: suite.providers.length * suite.prompts.length,
   };
 }
 
@@ -69,11 +70,12 @@ async function beforeAll({ suite }) {
   }
 }
 
-function rowOf({ success, error, failureReason, response, gradingResult, provider }) {
+function rowOf({ success, error, failureReason, response, gradingResult, provider, promptIdx }) {
   const graded = [gradingResult, ...(gradingResult?.componentResults ?? [])];
   const output = response?.output ?? '';
   return {
     provider: provider?.label || provider?.id || '',
+    column: promptIdx,
     passed: Boolean(success),
     threw: failureReason === THREW,
     output: typeof output === 'string' ? output : JSON.stringify(output),

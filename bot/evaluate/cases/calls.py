@@ -67,7 +67,7 @@ class CaseCalls:
         except CaseError as error:
             return _stored("errored", reply, str(error))
         result = _stored("passed" if found.score == 1 else "failed", reply, found.why)
-        right = () if lack or found.score == 1 else right_parts(case, reply)
+        right = () if lack or found.score == 1 else found.right_parts or right_parts(case, reply)
         figures = Figures(found.score, answer.usd, answer.seconds, right)
         trace = _storable(answer.trace, _TRACE_CHARACTERS)
         return replace(result, non_answer=lack, figures=figures, trace=trace)

@@ -25,6 +25,7 @@ class NotReached(CaseError):
 class Mark:
     score: float  # from 0 to 1, which is a pass
     why: str = ""  # it is under 1
+    right_parts: tuple[int, ...] = ()  # of the wanted ones, if the reply cannot tell
 
 
 @dataclass(frozen=True)

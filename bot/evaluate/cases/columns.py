@@ -38,8 +38,8 @@ class Columns:
         ]
         if self.unused:
             sentences.append(
-                f"The cases are graded on the criteria, and nothing uses {_listed(self.unused)}. "
-                "To compare replies with a column, set `columns: {expected: NAME}`."
+                f"No column is read as `expected`, and the prompt uses no {_listed(self.unused)}. "
+                "To compare replies with one, set `columns: {expected: NAME}`."
             )
         if self.unsent:
             sentences.append(

@@ -16,7 +16,7 @@ Grade = Callable[[str, str, str], tuple[bool, str]]
 
 RUBRIC = "llm-rubric"
 SCRIPT = "score script"  # its values are the case's `expected`
-PROMPTFOO = "promptfoo"  # which grades the case itself; its values are the assertions and a hash
+PROMPTFOO = "promptfoo"  # it grades; the values are its assertions, a hash and a count of columns
 _NOT_JSON = object()
 _BETWEEN_LABELS = re.compile(r"[,;|\n](?!\d)")
 _LABEL_CHARACTERS = 40
@@ -56,16 +56,19 @@ def earns_by_fields(case: Case) -> bool:
 
 
 def wanted_parts(case: Case) -> list[str]:
-    """Of every answer that would pass."""
+    """Of every answer that would pass. promptfoo has a column for each provider and prompt."""
+    if columns := next((int(it.values[2]) for it in case.assertions if it.kind == PROMPTFOO), 0):
+        return [f"a pass in column {n + 1} of promptfoo's results" for n in range(columns)]
     assertions = (it for it in case.assertions if it.kind in ("expected", SCRIPT))
     return sorted({part for it in assertions for value in it.values for part in _parts(value)})
 
 
-def graded_by(case: Case) -> Iterator[str]:
+def graded_by(case: Case, categories: Collection[str]) -> Iterator[str]:
     """Where another program grades it, each assertion and each column that may hold its answer."""
     for assertion in case.assertions:
         if assertion.kind == PROMPTFOO or assertion == Assertion(SCRIPT):
-            yield from (f"{name}: {value}" for name, value in case.withheld.items())
+            inputs = {name: it for name, it in case.variables.items() if name in categories}
+            yield from (f"{name}: {it}" for name, it in {**case.withheld, **inputs}.items())
         if assertion.kind == PROMPTFOO:
             yield from (
                 json.dumps(it, ensure_ascii=False) for it in json.loads(assertion.values[0])

@@ -1,6 +1,6 @@
 """Finds a kind of answer that a prompt has lost, which its gain on the others would hide."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from bot.markup import one_line
 
 _CASES_OF_AN_ANSWER = 5
 _CASES_TO_RUN = 20
+_VALUES_OF_A_CATEGORY = 20  # among more, such as dates, chance alone would seem to lose one
 _NO_VALUES = ("", "None", "[]", "{}")
 
 
@@ -30,8 +31,11 @@ class _Want(NamedTuple):
 def lost_answer(runner: CaseRunner, old: str, new: str) -> str:
     """An answer that several cases want, which `old` often gives and `new` mostly loses."""
     by_answer: dict[tuple[bool, str], dict[str, _Want]] = defaultdict(dict)
-    for case in (*runner.shown, *runner.held_back):
-        for want in _wants(case):
+    cases = (*runner.shown, *runner.held_back)
+    values = Counter(name for name, _ in {it for case in cases for it in case.variables.items()})
+    categories = {name for name, count in values.items() if count <= _VALUES_OF_A_CATEGORY}
+    for case in cases:
+        for want in _wants(case, categories):
             by_answer[want.part is None, folded(want.answer)].setdefault(case.id, want)
     results = runner.results(old), runner.results(new)
     for wants in ([*it.values()] for it in by_answer.values() if len(it) >= _CASES_OF_AN_ANSWER):
@@ -48,9 +52,9 @@ def lost_answer(runner: CaseRunner, old: str, new: str) -> str:
     return ""
 
 
-def _wants(case: Case) -> Iterator[_Want]:
+def _wants(case: Case, categories: set[str]) -> Iterator[_Want]:
     """Its score, and each part and field of its answer, which no partial credit makes up for."""
-    yield from (_Want(case, answer) for answer in (*graded_by(case), wanted(case)))
+    yield from (_Want(case, answer) for answer in (*graded_by(case, categories), wanted(case)))
     for n, part in enumerate(wanted_parts(case)):
         yield _Want(case, part, n)
         field, _, value = part.partition(": ")

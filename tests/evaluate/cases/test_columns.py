@@ -57,7 +57,7 @@ def test_a_column_that_may_hold_the_answers_is_named():
     file = read("input,queue\nhi,hello")
 
     assert file.cases[0].assertions == ()
-    assert "nothing uses `queue`" in file.note
+    assert "the prompt uses no `queue`" in file.note
 
 
 @pytest.mark.parametrize(
