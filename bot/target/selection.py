@@ -65,12 +65,11 @@ def other_profiles(
     config: Config, own: Options, paths: Sequence[str], allowed: Callable[[str | None], Options]
 ) -> dict[str, Options]:
     """Those that cover one of `paths`, and measure otherwise. `allowed` gives one's options."""
-    covered: dict[str | None, list[str]] = {
-        name: matching(options, paths) for name, options in _with_own_files(config).items()
-    }
-    rest = {*paths}.difference(*covered.values())
-    covered[None] = matching(options_for(config, None), rest)
-    found = {name or "(top level)": allowed(name) for name in filter(covered.get, covered)}
+    chosen = (matching(options, paths) for options in _with_own_files(config).values())
+    rest = {*paths}.difference(*chosen)
+    found = {name: allowed(name) for name, it in _with_files(config).items() if matching(it, paths)}
+    if matching(options_for(config, None), rest):
+        found["(top level)"] = allowed(None)
     return {name: options for name, options in found.items() if measures_otherwise(options, own)}
 
 
@@ -78,9 +77,15 @@ def guarded_places(config: Config, own: str | None) -> dict[str, Options]:
     """The `paths` and `workspace` of every profile that measures otherwise than this one."""
     return {
         name: Options(paths=options.paths, workspace=options.workspace)
-        for name, options in _with_own_files(config).items()
+        for name, options in _with_files(config).items()
         if measures_otherwise(options, options_for(config, own))
     }
+
+
+def _with_files(config: Config) -> dict[str, Options]:
+    """The profiles with `paths` or a `workspace`, also where those are the top level's."""
+    profiles = ((name, options_for(config, name)) for name in config.profiles)
+    return {name: options for name, options in profiles if options.workspace or options.paths}
 
 
 def _with_own_files(config: Config) -> dict[str, Options]:

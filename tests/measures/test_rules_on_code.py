@@ -291,6 +291,17 @@ def test_a_profile_that_differs_only_in_its_variables_guards(project, script, so
     assert standing(project.run(PATH, config=config)) == expected
 
 
+@pytest.mark.parametrize(
+    ("source", "expected"), [(POLISHED, "no_improvement"), (SOUND, "confirmed")]
+)
+def test_a_profile_guards_the_paths_that_it_inherits(project, script, source, expected):
+    project.write(calculator.files())
+    lint = f"profiles: {{lint: {{evaluator: '! grep change {PATH}'}}}}"
+    config = f"{write_in_turn(script, source)}paths: [src/]\n{EVALUATOR}{lint}"
+
+    assert standing(project.run(PATH, config=config)) == expected
+
+
 @pytest.mark.parametrize(("key", "expected"), [("title", "no_improvement"), ("name", "confirmed")])
 def test_a_profile_s_schema_guards_its_own_files_with_no_script(project, script, key, expected):
     project.write({"a.json": '{"name": "a"}\n', "b.json": "{}\n"})
