@@ -1,5 +1,6 @@
 """Reads the JSON that pytest-benchmark and hyperfine write, which is not trusted."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from bot.errors import SimmerError
 from bot.markup import code, one_line
 
 _NAME_CHARACTERS = 300
+_WRITES = re.compile(r"""--(?:benchmark|export)-json[= ]+["']?(?:\./)?(\w[\w/-]*\.json)""")
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
 
 
@@ -36,6 +38,11 @@ class _Document(BaseModel):
 
     benchmarks: list[_Test] = Field([], fail_fast=True)  # pytest-benchmark's
     results: list[_Command] = Field([], fail_fast=True)  # hyperfine's
+
+
+def written_by(script: str) -> str | None:
+    """The file that this line has pytest-benchmark or hyperfine write."""
+    return found[1] if (found := _WRITES.search(script)) else None
 
 
 def read_benchmarks(data: bytes, redact: Callable[[str], str] = str) -> dict[str, float]:

@@ -41,7 +41,8 @@ class Holdout(Unranked[None]):
             check.passes(new) or check.suite(new) or metric.cell(new)
         ):
             standing, why = "unknown", f"the holdout does not show that it is no worse: {figures}"
-        return Finding(standing=standing, said=f"{figures}.", why=why, is_private=True)
+        unread = " It gave no metric." if metric.applies() and not metric.cell(new) else ""
+        return Finding(standing=standing, said=f"{figures}.{unread}", why=why, is_private=True)
 
     def cost(self, forecast: Forecast) -> Estimate:
         return Estimate(facts=(f"Runs {code(self.options.holdout or '')} (`holdout`) to confirm.",))

@@ -7,6 +7,7 @@ from typing import Literal
 
 from bot.cached import cached_property
 from bot.config.schema import Options
+from bot.evaluate.benchmarks import written_by
 from bot.evaluate.chains import marked, unmarked
 from bot.evaluate.damage import damaged_alone, fails_only_when_run
 from bot.roles.comparison import Pair, Reading
@@ -54,6 +55,8 @@ class Trial:
         report = self.options.report if self.has_report(part) else None
         if not (file := self.options.metric and self.options.metric.file):
             return _run(checkout, script, report)
+        if self.purpose == "holdout":
+            file = written_by(script) or file
         checkout.collect(file)  # one that is committed, or that `setup` left
         finished = _run(checkout, script, report)
         content, problem = checkout.collect(file)

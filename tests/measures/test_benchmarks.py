@@ -94,6 +94,28 @@ def test_the_mean_decides_and_each_benchmark_guards(times, verdict, why):
     assert parse_run(run_json(run).encode()).run.options == run.options
 
 
+@pytest.mark.parametrize(
+    ("holdout", "seconds", "verdict", "said"),
+    [
+        ("pytest --benchmark-json=./h.json", 9, "unconfirmed", "2 s → 9 s"),
+        ("hyperfine a --export-json h.json", 1, "confirmed", "2 s → 1 s"),
+        ("pytest h.json", 9, "confirmed", "It gave no metric."),
+    ],
+)
+def test_a_holdout_may_write_a_file_of_its_own(holdout, seconds, verdict, said):
+    def execute(command, version):
+        world.written["t.json" if command == "bench" else "h.json"] = timed(
+            a=2 if not version else 1 if command == "bench" else seconds
+        )
+        return PASSES
+
+    world = World(level, execute)
+
+    run = play(world, evaluator="bench", holdout=holdout, metric={"file": "t.json"}, iterations=1)
+
+    assert (run.verdict, said in run.confirmation.findings["holdout"].said) == (verdict, True)
+
+
 def test_a_speed_up_is_confirmed_from_the_file(project, script):
     project.write(calculator.files(SOUND + ": slow\n") | {"tests/time.sh": TIMER})
 
