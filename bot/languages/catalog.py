@@ -74,7 +74,10 @@ _OTHER_CODE = GitIgnoreSpec.from_lines(
     *.tf *.nix *.groovy *.cu *.vim
     """.split()  # noqa: SIM905
 )
-_DOCUMENTS = GitIgnoreSpec.from_lines(["readme*", "changelog*", "changes.*", "/docs/", "/doc/"])
+# Further down, only capitals tell a document from a prompt that writes one.
+_DOCUMENTS = re.compile(
+    r"(?i:docs?/.*|(?:readme|changelog|changes)(?:\.[\w-]+)*)|.*/(?:README|CHANGELOG)(?:\.[\w-]+)*"
+)
 _RECIPES = ("makefile", "gnumakefile", "justfile", "rakefile", "dockerfile", "cmakelists.txt")
 
 
@@ -93,7 +96,7 @@ def is_code_that_runs(path: str, text: str | None = None) -> bool:
 
 def may_be_a_prompt(path: str) -> bool:
     """Or an application's settings or data, as against its source and its documents."""
-    return not (is_code_that_runs(path) or _DOCUMENTS.match_file(path.lower()))
+    return not (is_code_that_runs(path) or _DOCUMENTS.fullmatch(path))
 
 
 def changes_code(path: str, before: str | None, after: str | None) -> bool:

@@ -19,6 +19,7 @@ from bot.run.judgement import Judgement
 
 REQUIRED_GAIN = 0.5
 TOLERATED_FALL = 2  # of the composite; from here on a gain of any kind is held
+TOLERATED_FALL_ON_PRIMARY = 3  # noise alone takes two from one criterion too often
 CALLS_PER_ORDER = 2
 CALLS_PER_ORDER_ON_PRIMARY = 4  # one criterion is noisier than the mean of several
 
@@ -185,6 +186,8 @@ class Judges(_Judged):
             return self._as_judged(fresh, found.loss)
         if before - after >= TOLERATED_FALL - 1e-9 and not only:  # `primary` outranks the composite
             return self._as_judged(fresh, f"the composite fell from {before:.1f} to {after:.1f}")
+        if (fall := -self._on_primary(fresh.new, fresh.old)) >= TOLERATED_FALL_ON_PRIMARY:
+            return self._as_judged(fresh, f"its score for {self.options.primary} fell by {fall}")
         if decides and self.options.cases:
             why = "a judge's taste confirms nothing about a prompt that can be run"
             return Finding(standing="level", said="They alone prefer the winner.", why=why)

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.languages.catalog import changes_code, is_code_that_runs, is_test
+from bot.languages.catalog import changes_code, is_code_that_runs, is_test, may_be_a_prompt
 
 CODE = (
     "a.py A.PY src/a.tsx a.rs a.go a.cpp a.kt a.rb run.sh q.sql a.ipynb a.ps1 Makefile Dockerfile"
@@ -11,6 +11,15 @@ INERT = "a.md a.txt README a.pyi a.d.ts a.d.mts a.json a.yml a.toml a.ini a.csv 
 @pytest.mark.parametrize("path", [*CODE.split(), *INERT.split()])
 def test_a_name_tells_code_from_prose_stubs_settings_and_data(path):
     assert is_code_that_runs(path) == (path in CODE.split())
+
+
+DOCUMENTS = "README readme.md Changelog.rst CHANGES.txt app/README.zh-CN.md docs/a/b.txt"
+PROMPTS = "readme_qa.txt app/readme.txt readme/system.txt app/CHANGELOG_WRITER.j2 app/changes.md"
+
+
+@pytest.mark.parametrize("path", [*DOCUMENTS.split(), *PROMPTS.split()])
+def test_a_prompt_that_is_named_after_a_document_is_still_a_prompt(path):
+    assert may_be_a_prompt(path) == (path in PROMPTS.split())
 
 
 def test_a_shebang_makes_a_script():

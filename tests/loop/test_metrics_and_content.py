@@ -84,6 +84,16 @@ def test_lost_content_is_held_although_the_metric_is_better(project, script):
     assert (run["verdict"], project.read()) == ("unconfirmed", seed)
 
 
+@pytest.mark.parametrize(("score", "why"), [(4, "its score for value fell by 3"), (6, "")])
+def test_a_metric_s_gain_does_not_make_up_for_the_primary_criterion(project, script, score, why):
+    project.write({"pitch.md": "a line with a warning\n" * 40})
+    script.table = {0: (7, 7, 7), 1: (score, 9, 9)}
+    config = write_in_turn(script, "change 1\n", path="pitch.md") + "primary: value\n"
+    config += lowest("warnings", evaluator="echo warnings: $(grep -c warning pitch.md)")
+
+    assert project.run("pitch.md", config=config)["confirmation"]["held_because"] == why
+
+
 @pytest.mark.parametrize(("repair", "verdict"), [('\\"b', "confirmed"), ('""b', "no_improvement")])
 def test_a_notebook_that_no_longer_parses_is_repaired_or_dropped(project, script, repair, verdict):
     project.write({"a.ipynb": '{"cells": [{"source": "a"}]}\n'})

@@ -272,3 +272,24 @@ def test_a_case_that_ended_in_an_error_is_not_said_to_pass(prompted, script, is_
     run = prompted.run(base=CONFIG)
 
     assert ("passes every shown case" in run["ending"]) != is_rejected
+
+
+@pytest.mark.parametrize("loses_it", [False, True])
+def test_a_category_of_cases_that_a_model_grades_must_not_be_lost(prompted, script, loses_it):
+    def under_test(question):
+        prompt, number = asked(question)
+        is_changed = "change" in prompt
+        return "FINE" if (is_changed if number % 9 else not (is_changed and loses_it)) else "poor"
+
+    script.model.answers[""] = under_test
+    script.model.answers["submit_grade"] = lambda question: {
+        "evidence": "So it reads.",
+        "passes": "FINE" in question.text,
+    }
+    rows = (f"{it},{'parcel' if int(it.split()[3]) % 9 else 'legal'}\n" for it in TICKETS)
+    prompted.write({"cases.csv": f"input,topic\n{''.join(rows)}"})
+
+    run = prompted.run(base=f"{CONFIG}criteria: [value, tone, action]\n")
+
+    assert standing(run) == ("guards" if loses_it else "confirmed")
+    assert ("“topic: legal” went 10 → 0 of 10" in prompted.said) == loses_it

@@ -88,6 +88,11 @@ class Case:
         # `False` is a part of the ids that releases have stored.
         return digest(self.input, [(each.kind, each.values, False) for each in self.assertions])
 
+    @property
+    def columns(self) -> dict[str, str]:
+        """All but the answers."""
+        return {**self.withheld, **self.variables}
+
     @cached_property
     def likeness(self) -> str:
         return likeness(self.input)

@@ -63,16 +63,15 @@ def wanted_parts(case: Case) -> list[str]:
     return sorted({part for it in assertions for value in it.values for part in _parts(value)})
 
 
-def graded_by(case: Case, categories: Collection[str]) -> Iterator[str]:
-    """Where another program grades it, each assertion and each column that may hold its answer."""
-    for assertion in case.assertions:
-        if assertion.kind == PROMPTFOO or assertion == Assertion(SCRIPT):
-            inputs = {name: it for name, it in case.variables.items() if name in categories}
-            yield from (f"{name}: {it}" for name, it in {**case.withheld, **inputs}.items())
-        if assertion.kind == PROMPTFOO:
-            yield from (
-                json.dumps(it, ensure_ascii=False) for it in json.loads(assertion.values[0])
-            )
+def in_place_of_an_answer(case: Case, categories: Collection[str]) -> Iterator[str]:
+    """For a case with no `expected`: a category, what only its grader reads, and each assertion."""
+    values = {it.kind: it.values for it in case.assertions}
+    if values.get("expected") or values.get(SCRIPT):
+        return
+    read = case.withheld if values.keys() & {SCRIPT, PROMPTFOO} else {}
+    yield from (f"{n}: {it}" for n, it in case.columns.items() if n in categories or n in read)
+    if PROMPTFOO in values:
+        yield from (json.dumps(it, ensure_ascii=False) for it in json.loads(values[PROMPTFOO][0]))
 
 
 def right_parts(case: Case, reply: str) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.evaluate.cases.case import Case
-from bot.evaluate.cases.grading import folded, graded_by, wanted, wanted_parts
+from bot.evaluate.cases.grading import folded, in_place_of_an_answer, wanted, wanted_parts
 from bot.evaluate.cases.results import CaseResults, are_comparable
 from bot.evaluate.cases.runner import CaseRunner
 from bot.markup import one_line
@@ -32,7 +32,7 @@ def lost_answer(runner: CaseRunner, old: str, new: str) -> str:
     """An answer that several cases want, which `old` often gives and `new` mostly loses."""
     by_answer: dict[tuple[bool, str], dict[str, _Want]] = defaultdict(dict)
     cases = (*runner.shown, *runner.held_back)
-    values = Counter(name for name, _ in {it for case in cases for it in case.variables.items()})
+    values = Counter(name for name, _ in {it for case in cases for it in case.columns.items()})
     categories = {name for name, count in values.items() if count <= _VALUES_OF_A_CATEGORY}
     for case in cases:
         for want in _wants(case, categories):
@@ -54,7 +54,8 @@ def lost_answer(runner: CaseRunner, old: str, new: str) -> str:
 
 def _wants(case: Case, categories: set[str]) -> Iterator[_Want]:
     """Its score, and each part and field of its answer, which no partial credit makes up for."""
-    yield from (_Want(case, answer) for answer in (*graded_by(case, categories), wanted(case)))
+    for answer in (*in_place_of_an_answer(case, categories), wanted(case)):
+        yield _Want(case, answer)
     for n, part in enumerate(wanted_parts(case)):
         yield _Want(case, part, n)
         field, _, value = part.partition(": ")

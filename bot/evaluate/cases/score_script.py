@@ -74,7 +74,7 @@ class ScoreScript:
 
 
 def _as_data(case: Case) -> Json:
-    data: Json = {**case.withheld, **case.variables}
+    data: Json = case.columns
     if items := items_of(expected := case.assertions[-1]):
         data["expected"] = [json_object(it) or it for it in items]
     elif expected.values:
