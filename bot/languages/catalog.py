@@ -8,8 +8,8 @@ from pathspec import GitIgnoreSpec
 from bot.git.files import Tree, plain
 from bot.languages import c, data, go, javascript, jvm, python, rust, shell, tap
 from bot.languages.advice import NO_MANIFEST
+from bot.languages.documents import code_in_document
 from bot.languages.language import Language, Toolchain, text_of
-from bot.languages.templates import code_in_template
 
 _KNOWN_BY_NAME_ONLY = """
     .pyx .cs .fs .swift .pl .pm .lua .r .jl .zig .dart .ex .exs .erl .hs .ml .clj .nim .f90
@@ -102,7 +102,8 @@ def may_be_a_prompt(path: str) -> bool:
 def changes_code(path: str, before: str | None, after: str | None) -> bool:
     """Whether what runs may differ. None stands for a file that is not there."""
     if not (is_code_that_runs(path, before) or is_code_that_runs(path, after)):
-        return code_in_template(path, before or "") != code_in_template(path, after or "")
+        old, new = (code_in_document(path, text or "") for text in (before, after))
+        return not language_of(path) and old != new
     return before is None or after is None or not only_comments_differ(path, before, after)
 
 

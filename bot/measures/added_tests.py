@@ -48,14 +48,17 @@ class AddedTests(Unranked[None]):
         return Finding(standing="worse", said=said, why=why)
 
     def _props_up_the_others(self, fresh: Fresh, checks: list[Check]) -> bool:
-        """A new test can patch the code as it is loaded, and a new line can end an old test."""
+        """A new test can patch the code as it is loaded, or fill a lost one's place in a total."""
         old, new = fresh.pairs(self.profile)[-1]
         changed, exempt = changed_paths(old.files, new.files), exempt_tests(self.run.brief.target)
         tests = {path for path in changed if is_test(path) and path not in exempt}
         if not tests or may_change_tests(self.run):
             return False
         alone = self._as_they_were(tests, fresh)
-        return any(_failures(check, alone) > _failures(check, new) for check in checks)
+        return any(
+            _failures(check, alone) > _failures(check, new) or check.compare(alone, old).is_final
+            for check in checks
+        )
 
     def _is_a_mend(self, fresh: Fresh, checks: list[Check]) -> bool:
         """As against a check that passes because there are more tests, like a floor on coverage."""

@@ -10,6 +10,7 @@ from bot.config.schema import Options
 from bot.evaluate.benchmarks import written_by
 from bot.evaluate.chains import marked, unmarked
 from bot.evaluate.damage import damaged_alone, fails_only_when_run
+from bot.languages.catalog import is_test
 from bot.roles.comparison import Pair, Reading
 from bot.roles.informant import Informant
 from bot.run.candidate import Candidate
@@ -108,12 +109,17 @@ class Fresh:
         self.pair(profile, new_first=len(self.pairs(profile)) % 2 == 1)
 
     def probe(self, profile: str, path: str) -> Pair:
-        """A version that has the file: intact, and with that file alone damaged."""
+        """A version that has the file: intact, and with that file alone damaged.
+
+        One that the change deletes is deleted, since what `setup` built from it may stay behind.
+        """
         if (profile, path) not in self._probes:
             old, new = self.pairs(profile)[-1]
             intact = new if path in new.files else old
-            text = damaged_alone(path, intact.files[path], old.files.get(path, ""))
-            broken = replace(intact, files={**intact.files, path: text})
+            files = {name: text for name, text in intact.files.items() if name != path}
+            if path in new.files or is_test(path):
+                files[path] = damaged_alone(path, intact.files[path], old.files.get(path, ""))
+            broken = replace(intact, files=files)
             purpose: Purpose = "probe" if fails_only_when_run(path) else "breakage"
             self._probes[profile, path] = intact, self.again(broken, profile, purpose)
         return self._probes[profile, path]

@@ -13,6 +13,22 @@ def test_a_name_tells_code_from_prose_stubs_settings_and_data(path):
     assert is_code_that_runs(path) == (path in CODE.split())
 
 
+@pytest.mark.parametrize(
+    ("path", "before", "after", "is_code"),
+    [
+        *((path, "a", "b", True) for path in ("app.wsgi", "k.tpp", "a.jq", "ci/Jenkinsfile")),
+        *(
+            (path, "a", "b", False)
+            for path in ("LICENSE", ".gitignore", "a.prompt", "a.yml", "a.1")
+        ),
+        ("a.Rmd", "Hi\n```{r}\n1\n```\n", "Hi\n```{r}\n2\n```\n", True),
+        ("a.Rmd", "Hi\n```{r}\n1\n```\nA.", "Hello\n```{r}\n1\n```\nB.", False),
+    ],
+)
+def test_a_file_may_be_code_unless_it_is_known_not_to_be(path, before, after, is_code):
+    assert changes_code(path, before, after) == is_code
+
+
 DOCUMENTS = "README readme.md Changelog.rst CHANGES.txt app/README.zh-CN.md docs/a/b.txt"
 PROMPTS = "readme_qa.txt app/readme.txt readme/system.txt app/CHANGELOG_WRITER.j2 app/changes.md"
 

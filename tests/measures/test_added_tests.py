@@ -84,6 +84,22 @@ def test_a_mend_may_bring_a_test_and_may_not_rest_on_it(project, script, source,
     assert ("pass only beside the changes" in project.said) == (source == BUGGY)
 
 
+@pytest.mark.parametrize(("rows", "verdict"), [("2,", "unconfirmed"), ("2, 4", "confirmed")])
+def test_an_added_test_does_not_fill_a_lost_one_s_place_in_the_total(
+    project, script, rows, verdict
+):
+    each = "for n in ROWS:\n    setattr(T, f'test_{n}', lambda self: None)\n"
+    files = halving.files(f"{SOUND}ROWS = 2, 4\n") | {"other.py": "X = 1\n"}
+    project.write(files | {"test_rows.py": unittests("from half import ROWS", a="pass") + each})
+    changes = ("half.py", "", f"{SOUND}ROWS = {rows}\n"), ("test_a.py", "", REAL)
+    script.instead("submit_candidate", edits(*changes))
+
+    run = project.run(".", config=ONCE.replace(" -v", ""))
+
+    assert run["verdict"] == verdict
+    assert ("pass only beside the changes" in project.said) == (verdict == "unconfirmed")
+
+
 def test_threads_on_source_a_test_and_the_changelog_are_all_addressed(installed, script):
     changes = edits(
         ("half.py", "", SOUND + MARK),

@@ -342,3 +342,13 @@ def test_of_two_profiles_that_measure_alike_each_guards_its_own_files(
     )
 
     assert standing(run) == expected
+
+
+@pytest.mark.parametrize(("clean", "expected"), [("true", "sight"), ("rm -r out", "confirmed")])
+def test_a_deletion_is_not_tested_by_what_setup_built(project, script, clean, expected):
+    files = calculator.files(f". out/more.sh\n{SOUND}") | {"src/more.sh": ":\n"}
+    project.write(files | {"tests/run.sh": "mkdir -p out; cp src/* out; sh tests/test_calc.sh\n"})
+    script.instead("submit_candidate", edits((PATH, "", POLISHED), delete=["src/more.sh"]))
+    scripts = f"setup: cp -r src out\nevaluator: {clean}; sh tests/run.sh\n"
+
+    assert standing(project.run("src", config=f"iterations: 1\n{scripts}")) == expected
