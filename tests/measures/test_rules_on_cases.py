@@ -275,7 +275,7 @@ def test_a_case_that_ended_in_an_error_is_not_said_to_pass(prompted, script, is_
 
 
 @pytest.mark.parametrize("loses_it", [False, True])
-def test_a_category_of_cases_that_a_model_grades_must_not_be_lost(prompted, script, loses_it):
+def test_a_category_of_cases_that_a_model_grades_must_not_be_lost(project, script, loses_it):
     def under_test(question):
         prompt, number = asked(question)
         is_changed = "change" in prompt
@@ -287,9 +287,9 @@ def test_a_category_of_cases_that_a_model_grades_must_not_be_lost(prompted, scri
         "passes": "FINE" in question.text,
     }
     rows = (f"{it},{'parcel' if int(it.split()[3]) % 9 else 'legal'}\n" for it in TICKETS)
-    prompted.write({"cases.csv": f"input,topic\n{''.join(rows)}"})
+    project.write({"cases.csv": f"input,topic\n{''.join(rows)}"})
 
-    run = prompted.run(base=f"{CONFIG}criteria: [value, tone, action]\n")
+    run = project.run(base=f"{CONFIG}criteria: [value, tone, action]\n")
 
     assert standing(run) == ("guards" if loses_it else "confirmed")
-    assert ("“topic: legal” went 10 → 0 of 10" in prompted.said) == loses_it
+    assert ("“topic: legal” went 10 → 0 of 10" in project.said) == loses_it
