@@ -107,11 +107,18 @@ def hidden(new: ScriptRun, old: ScriptRun) -> str:
             "Give each step its own name in `evaluator`, and let runners go on after a failure"
         )
     after, before = new.diagnostics, old.diagnostics
+    if _fails_beside_its_tests(new) and not (after or _fails_beside_its_tests(old)):
+        return "a check still fails although its tests now pass, for a reason that may be new"
     if after and before and not (after.incomplete or before.incomplete):
         is_hidden = _ended_otherwise(new, old)
     else:
         is_hidden = bool(after or (before and not (new.suite and new.suite.failed)))
     return "a check still fails, and its diagnostics cannot all be compared" if is_hidden else ""
+
+
+def _fails_beside_its_tests(ran: ScriptRun) -> bool:
+    """As a floor on coverage or a leak makes it."""
+    return bool(ran.status and ran.suite and not ran.suite.failed)
 
 
 def _ended_otherwise(new: ScriptRun, old: ScriptRun) -> bool:

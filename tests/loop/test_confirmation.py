@@ -264,6 +264,23 @@ def test_the_holdout_must_be_no_worse(before, after, reason):
     assert (run.confirmation.confirmed, run.confirmation.held_because) == (not reason, reason)
 
 
+@pytest.mark.parametrize("script", ["test", "hidden"])
+@pytest.mark.parametrize(
+    ("before", "after", "missing"),
+    [
+        (tap("aB"), tap("AB", status=1), "unknown"),
+        (tap("aB"), tap("AB"), ""),
+        (tap("AB", status=1), tap("AB", status=1), ""),
+    ],
+    ids=["for a new reason", "mended", "as it did"],
+)
+def test_a_check_must_not_go_on_failing_once_its_tests_pass(script, before, after, missing):
+    scripts = {"test": ([tap("A")], [tap("A")]), "hidden": ([PASSES], [PASSES])}
+    world = scripted(rising, **scripts | {script: ([before], [after])})
+
+    assert once(world, holdout="hidden").confirmation.missing == missing
+
+
 @pytest.mark.parametrize("on_damage", [FAILS, *metrics(1, 80)], ids=["error", "far", "near"])
 @pytest.mark.parametrize("wobble", [0, 0.1], ids=["steady", "noisy"])
 def test_probing_adds_at_most_two_runs(on_damage, wobble):
