@@ -61,12 +61,13 @@ def test_a_prompt_in_the_config_is_tuned_and_no_role_sees_the_rest(project, prov
         ),
         (
             "vars: {ticket: TICKET}, "
-            "assert: [{type: equals, value: TEAM}, {type: not-contains, value: TICKET}]",
+            "assert: [{type: assert-set, assert: "
+            "[{type: equals, value: TEAM}, {type: not-contains, value: TICKET}]}]",
             '"value": "outage"',
         ),
         ("vars: {ticket: TICKET, team: TEAM}, assert: [{type: equals, value: '{{team}}'}]", ""),
     ],
-    ids=["in a variable", "beside another assertion", "not lost"],
+    ids=["in a variable", "in a set, beside another assertion", "not lost"],
 )
 def test_a_gain_that_loses_an_answer_is_held(project, provider, model, test, lost):
     teams = {f"ticket {100 + n}": "slip" if n % 7 else "outage" for n in range(35)}

@@ -234,3 +234,24 @@ def test_a_lost_answer_is_found_in_whichever_column_a_script_reads(
 
     assert standing(run) == ("guards" if loses_it else "confirmed")
     assert ("“team: outage” went 5 → 0 of 5" in project.said) == loses_it
+
+
+@pytest.mark.parametrize("invents_it", [False, True])
+def test_a_field_that_should_be_absent_must_stay_so(project, script, invents_it):
+    def wanted(n):
+        return {"a": "right", "b": "right", "c": "right"} | ({"urgent": True} if n % 9 else {})
+
+    def under_test(question):
+        n = int(re.search(r"\d+", question.text)[0])
+        if "change" in json.dumps(question.request["system"]):
+            return json.dumps(wanted(1 if invents_it else n))
+        return json.dumps(wanted(n) | {"a": "wrong", "b": "wrong"})
+
+    script.model.answers[""] = under_test
+    rows = ({"input": f"ticket {n}", "expected": wanted(n)} for n in range(45))
+    project.write({"cases.jsonl": "\n".join(map(json.dumps, rows))})
+
+    run = project.run(base=CONFIG, config="candidates: 1\n")
+
+    assert standing(run) == ("guards" if invents_it else "confirmed")
+    assert ("“just the fields a, b, c” went 5 → 0 of 5" in project.said) == invents_it

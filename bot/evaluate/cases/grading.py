@@ -60,7 +60,9 @@ def wanted_parts(case: Case) -> list[str]:
     if columns := next((int(it.values[2]) for it in case.assertions if it.kind == PROMPTFOO), 0):
         return [f"a pass in column {n + 1} of promptfoo's results" for n in range(columns)]
     assertions = (it for it in case.assertions if it.kind in ("expected", SCRIPT))
-    return sorted({part for it in assertions for value in it.values for part in _parts(value)})
+    parts = {part for it in assertions for value in it.values for part in _parts(value)}
+    shapes = {_shape(fields) for it in case.assertions for fields in _wanted_fields(it)}
+    return sorted(parts | shapes)
 
 
 def in_place_of_an_answer(case: Case, categories: Collection[str]) -> Iterator[str]:
@@ -71,14 +73,28 @@ def in_place_of_an_answer(case: Case, categories: Collection[str]) -> Iterator[s
     read = case.withheld if values.keys() & {SCRIPT, PROMPTFOO} else {}
     yield from (f"{n}: {it}" for n, it in case.columns.items() if n in categories or n in read)
     if PROMPTFOO in values:
-        yield from (json.dumps(it, ensure_ascii=False) for it in json.loads(values[PROMPTFOO][0]))
+        yield from _each_assertion(json.loads(values[PROMPTFOO][0]))
+
+
+def _each_assertion(assertions: list[Any]) -> Iterator[str]:
+    """Of promptfoo's, which may stand in sets."""
+    for one in assertions:
+        yield json.dumps(one, ensure_ascii=False)
+        if isinstance(one, dict) and isinstance(one.get("assert"), list):
+            yield from _each_assertion(one["assert"])
 
 
 def right_parts(case: Case, reply: str) -> tuple[int, ...]:
     """By their places among the wanted ones, which tell nothing of a held-back case."""
     inner = reply[reply.find("{") : reply.rfind("}") + 1]  # a script may look past a code fence
     given = {folded(part) for text in {reply, inner} for part in _parts(text)}
+    given.add(folded(_shape(_fields(reply))))
     return tuple(n for n, part in enumerate(wanted_parts(case)) if folded(part) in given)
+
+
+def _shape(fields: _Fields) -> str:
+    """That a field is absent may be a part of the answer too."""
+    return f"just the fields {', '.join(sorted(map('.'.join, fields)))}"
 
 
 def _parts(answer: str) -> Iterator[str]:
