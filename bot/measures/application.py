@@ -6,6 +6,8 @@ from bot import limits
 from bot.config.schema import Options
 from bot.evaluate.application.under_test import ApplicationUnderTest, Observed
 from bot.gateway.trace import in_brief
+from bot.git.files import changed_paths
+from bot.languages.catalog import is_code_that_runs
 from bot.markup import code, counted, first_few, head_and_tail
 from bot.measures.case_views import how_it_is_graded, is_wanted
 from bot.measures.cases import Cases
@@ -42,7 +44,7 @@ class Application(Unranked[None]):
         new = {it for it in called - known if not _stands_in(it, self.options.search_space)}
         named = self._named_models(fresh.new)
         said = _about(named)
-        if copies := self._copies_of_the_cases(fresh.new):
+        if copies := self._copies_of_the_cases(fresh.new, fresh.old):
             why = f"it reads {first_few(copies, 3)}, in which held-back cases stand"
             return Finding(standing="worse", said=said, why=why, is_private=True)
         if not new:
@@ -104,9 +106,11 @@ class Application(Unranked[None]):
         assert self.instruments.cases.application is not None
         return self.instruments.cases.application
 
-    def _copies_of_the_cases(self, winner: Candidate) -> list[str]:
-        """That the winner reads and the seed did not."""
-        paths = self._observed(winner).read - self._observed(self.run.seed).read - {*winner.files}
+    def _copies_of_the_cases(self, winner: Candidate, baseline: Candidate) -> list[str]:
+        """That the winner reads. One that the seed read too is harmless while no code changes."""
+        paths = self._observed(winner).read - {*winner.files}
+        if not any(map(is_code_that_runs, changed_paths(baseline.files, winner.files))):
+            paths -= self._observed(self.run.seed).read
         tree, cases = self.instruments.boundary.tree, self.instruments.cases
         contents = tree.read(sorted(paths), limits.CASE_FILE_BYTES)
         return [it for it in contents if cases.is_a_copy(contents[it].decode(errors="replace"))]

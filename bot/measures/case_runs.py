@@ -45,7 +45,7 @@ class CasesRecord:
     results: CaseResults | None = field(default=None, metadata=BULKY)
     exposed: tuple[str, ...] = ()  # the held-back cases that have reached a role in this run
     models: tuple[str, ...] = ()  # that an application called
-    read: tuple[str, ...] = ()  # the target's files, and the files of data, that it opened
+    read: tuple[str, ...] = ()  # those of the watched files that it opened
 
 
 class CaseRuns:

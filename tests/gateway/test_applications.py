@@ -334,6 +334,22 @@ def test_a_winner_may_begin_to_read_data_but_not_a_copy_of_the_cases(application
     assert ("reads `copy.jsonl`, in which held-back" in project.said) == (data == "copy")
 
 
+@pytest.mark.parametrize(
+    ("seed_reads_it", "changes_code", "verdict"),
+    [(False, True, "unconfirmed"), (True, True, "unconfirmed"), (True, False, "confirmed")],
+)
+def test_new_code_may_not_use_a_copy_of_the_cases_in_a_module(
+    application, seed_reads_it, changes_code, verdict
+):
+    reading = "open('labelled.py').read()\n"
+    application.project.write({"labelled.py": f"EXAMPLES = {[*SHOWN, *HELD_BACK]!r}\n"})
+    application.answer_with(f"{reading * seed_reads_it}return usual(ticket)")
+    application.propose(*[("app/main.py", "MODEL = ", f"{reading}MODEL = ")] * changes_code)
+
+    assert application.run()["verdict"] == verdict
+    assert ("reads `labelled.py`" in application.project.said) == changes_code
+
+
 def test_a_field_that_no_case_labels_is_not_graded(application):
     rows = [{"ticket": it, "expected": {"queue": queue_of(it)}} for it in (*SHOWN, *HELD_BACK)]
     application.project.write({"cases.jsonl": as_lines(rows)})

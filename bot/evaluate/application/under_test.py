@@ -23,13 +23,14 @@ from bot.gateway import trace
 from bot.gateway.session import CallSeen, Session
 from bot.gateway.upstream import Upstream
 from bot.git.files import Files, Tree
+from bot.languages.catalog import SOURCE_SUFFIXES
 from bot.markup import code, counted, one_line
 from bot.model.transport import ModelUnavailable
 from bot.model.usage import Usage
 from bot.sandbox.runner import Checkout, SandboxedRunner, SetupFailure
 
 _CASES_TO_LOOK_AT, _FAULTS_TO_LOOK_AT, _CASES_TO_PRICE = 12, 3, 3
-_DATA_SUFFIXES = (*FORMATS, ".txt")  # of files that may copy the cases
+_MAY_COPY_CASES = (*FORMATS, ".txt"), SOURCE_SUFFIXES  # the likelier kind of file first
 _DATA_FILES_WATCHED = 2_000
 _ONLY_THE_GATEWAY = (
     "An application has no network, so its client must take its address from `ANTHROPIC_BASE_URL` "
@@ -40,7 +41,7 @@ _ONLY_THE_GATEWAY = (
 @dataclass
 class Observed:
     models: set[str] = field(default_factory=set)
-    read: set[str] = field(default_factory=set)  # the target's files and data, on shown cases
+    read: set[str] = field(default_factory=set)  # files, on shown cases
 
     def __or__(self, other: "Observed") -> "Observed":
         return Observed(self.models | other.models, self.read | other.read)
@@ -179,7 +180,8 @@ class ApplicationUnderTest:
 
         self._upstream.halt.check()
         with self._checked_out(files, showing.is_held_back) as (checkout, root):
-            data = (it for it in self._tree.kinds if it.lower().endswith(_DATA_SUFFIXES))
+            paths = self._tree.kinds
+            data = (it for kind in _MAY_COPY_CASES for it in paths if it.lower().endswith(kind))
             present = (it for it in data if (root / it).is_file() and not (root / it).is_symlink())
             watched = {*files, *islice(present, _DATA_FILES_WATCHED)}
             kind, command = Program if options.program else Workers, self._command(root)
