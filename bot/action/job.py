@@ -1,8 +1,8 @@
 """`simmer action`: one event, through the same dispatcher as the App."""
 
 import logging
-import signal
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +12,7 @@ from bot.action.runner import commands_suspended, read_request, report
 from bot.concurrency import Halt
 from bot.errors import Refusal, SimmerError
 from bot.github.access import Access
+from bot.interrupts import on_interrupt
 from bot.logs import log_as_json, tagged
 from bot.loop.stop_rules import fell_short
 from bot.loop.wiring import Host, RunControl
@@ -39,16 +40,18 @@ def run_job(settings: Settings, environ: Mapping[str, str]) -> int:
     """The exit status."""
     log_as_json(settings.redactor())
     request, outcome = read_request(environ), CommandResult("ignored")
-    with commands_suspended(), TemporaryDirectory(dir=environ.get("RUNNER_TEMP")) as scratch:
-        job = _Job(_dispatcher(settings, environ, Path(scratch)))
-        try:
-            if request:
-                outcome = job.handle(request)
-        except SimmerError as error:
-            log.error("the pull request could not be told: %s", error)
-            outcome = CommandResult("failed", notices.failed(str(error)))
-    table = markdown.trajectory_table(outcome.run, {}) if outcome.run else ""
-    report(outcome, settings.redactor()(joined(table, outcome.reply)), environ)
+    with ExitStack() as until_reported:
+        with commands_suspended(), TemporaryDirectory(dir=environ.get("RUNNER_TEMP")) as scratch:
+            job = _Job(_dispatcher(settings, environ, Path(scratch)))
+            until_reported.enter_context(on_interrupt(job.cancel))
+            try:
+                if request:
+                    outcome = job.handle(request)
+            except SimmerError as error:
+                log.error("the pull request could not be told: %s", error)
+                outcome = CommandResult("failed", notices.failed(str(error)))
+        table = markdown.trajectory_table(outcome.run, {}) if outcome.run else ""
+        report(outcome, settings.redactor()(joined(table, outcome.reply)), environ)
     if outcome.status == "refused":
         return 2
     if outcome.gate:
@@ -81,9 +84,11 @@ class _Job:
         )
         self._halt = Halt()
         self._is_cancelled = False
-        # A cancelled job has about ten seconds between the first of these and being killed.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._cancel)
+
+    def cancel(self) -> None:
+        """A cancelled job has about ten seconds between its first signal and being killed."""
+        self._is_cancelled = True
+        self._halt.set("The job was cancelled.")
 
     def handle(self, request: Request) -> CommandResult:
         with tagged(request.key):
@@ -143,7 +148,7 @@ class _Job:
     def _carry_out(self, request: Request) -> CommandResult:
         self._halt = Halt()
         if self._is_cancelled:
-            self._cancel()
+            self.cancel()
         poller = CommentPoller(self._dispatcher, request, self._halt)
         control = RunControl(
             self._halt,
@@ -155,7 +160,3 @@ class _Job:
         if poller.saw_it_closed:  # the job for that event may have come before our last push
             self._dispatcher.clean_up(request)
         return outcome
-
-    def _cancel(self, *_: object) -> None:
-        self._is_cancelled = True
-        self._halt.set("The job was cancelled.")

@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +12,7 @@ from functools import partial
 from bot.concurrency import spawn
 from bot.errors import Refusal
 from bot.github.access import Access
+from bot.interrupts import on_interrupt
 from bot.logs import log_as_json
 from bot.loop.wiring import Host
 from bot.model.providers import connect
@@ -99,19 +99,18 @@ class _Service:
     def running(self, listener: socket.socket | None) -> Iterator[threading.Event]:
         """Gives the event that says when to leave the block, whose end drains the worker."""
         leaving = threading.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: leaving.set())
-        self._start()
-        if listener:
-            server = HttpServer(operations_app(self._trouble, metrics.of_worker), listener)
-            server.serving.add_done_callback(lambda _: leaving.set())
-        yield leaving
-        self._service.draining.set()
-        log.info("draining")
-        if listener:
-            server.stop()
-            server.serving.result()
-        self._drain()
+        with on_interrupt(leaving.set):
+            self._start()
+            if listener:
+                server = HttpServer(operations_app(self._trouble, metrics.of_worker), listener)
+                server.serving.add_done_callback(lambda _: leaving.set())
+            yield leaving
+            self._service.draining.set()
+            log.info("draining")
+            if listener:
+                server.stop()
+                server.serving.result()
+            self._drain()
         log.info("stopped")
 
     def recover_deliveries(self) -> None:

@@ -1,6 +1,5 @@
 """Runs the loop in a terminal: shows how far it is, and lets Ctrl-C end it with the best so far."""
 
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,6 +10,7 @@ from rich.console import Console
 from rich.live import Live
 
 from bot.concurrency import Halt
+from bot.interrupts import on_interrupt
 from bot.loop.context import LoopContext
 from bot.loop.events import CasesRan, Event, IterationEnded
 from bot.loop.wiring import Host, RunControl, wire
@@ -42,9 +42,7 @@ def hosted(project: Project, store: LocalStore | None = None) -> Iterator[tuple[
     console, halt = Console(stderr=True, highlight=False), Halt()
     with ExitStack() as stack:
         scratch = Path(mkdtemp(prefix="simmer-"))
-        for number in (signal.SIGINT, signal.SIGTERM):
-            usual = signal.signal(number, lambda *_: halt.set("It was interrupted."))
-            stack.callback(signal.signal, number, usual)
+        stack.enter_context(on_interrupt(lambda: halt.set("It was interrupted.")))
         stack.callback(remove, scratch)
         live = stack.enter_context(Live(console=console, transient=True))
         stack.callback(live.update, "")  # a last frame taller than the terminal could not be erased

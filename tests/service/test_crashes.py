@@ -4,9 +4,11 @@ import threading
 from collections import Counter
 from urllib.parse import urlsplit
 
+import pytest
+
 from bot.demo.loopback import Answer
 from bot.service.worker import INTERRUPTIONS
-from tests.support.faults import Gate, fail
+from tests.support.faults import Gate, fail, keep_signals_from_the_main_thread
 from tests.support.people import Page
 from tests.support.script import BEST, SEED, iteration_of
 from tests.support.waiting import eventually
@@ -74,10 +76,7 @@ def test_kill_9_before_and_after_every_step_of_a_run(github, start_service, scri
     for page in pages.values():
         page.pull.title = page.repository.full_name  # so that a model call shows whose it is
         keys[page] = page.say("/simmer")
-    eventually(
-        lambda: all(p.repository.full_name in held or p.replies("result") for p in keys),
-    )
-    assert [cut for name, cut in cuts.items() if name not in held] == []
+    eventually(lambda: len(held) == len(cuts), "every run to reach its boundary")
 
     service.kill()
     github.server.interceptors.remove(hold)
@@ -142,6 +141,16 @@ def test_a_drain_that_takes_too_long_leaves_in_mid_iteration(github, start_servi
 
     page.reply(key)
     assert_one_whole_run(page)
+
+
+@pytest.mark.parametrize("command", ["serve", "worker"])
+def test_sigterm_drains_whichever_thread_receives_it(start_service, command):
+    service = start_service(command, prepare=keep_signals_from_the_main_thread)
+
+    service.process.terminate()
+
+    assert service.process.wait() == 0
+    assert "draining" in service.log
 
 
 def test_a_stop_that_meets_a_resumed_run_reports_its_best(github, start_service, script):

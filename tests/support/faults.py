@@ -1,6 +1,7 @@
-"""Ways to fail, or hold up, a stand-in's answers."""
+"""Ways to fail or hold up a stand-in's answers, and to have a signal arrive badly."""
 
 import re
+import signal
 import threading
 
 from bot.demo.loopback import Answer
@@ -38,3 +39,9 @@ class Gate:
 
     def open(self):
         self._opened.set()
+
+
+def keep_signals_from_the_main_thread():
+    """The kernel may give a signal to any thread. In a process that calls this, it must."""
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
