@@ -154,8 +154,7 @@ def test_kill_9_at_each_command_s_own_steps(github, start_service, script, model
     github.server.interceptors.append(hold)
     model.server.interceptors.append(hold)
     keys = {name: page.say(c.text.format(name=name)) for name, (page, c, _) in plans.items()}
-    eventually(lambda: all(n in held or plans[n][0].replies("result", keys[n]) for n in keys))
-    assert [plan[0].replies() for name, plan in plans.items() if name not in held] == []
+    eventually(lambda: len(held) == len(plans), "every command to reach its cut")
 
     service.kill()
     github.server.interceptors.remove(hold)
