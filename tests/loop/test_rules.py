@@ -141,8 +141,13 @@ def test_parallel_calls_with_the_longest_replies_stay_within_the_budget(project,
 
 
 def test_a_stop_while_the_last_clerk_writes_applies_nothing(project, script, model, monkeypatch):
-    heard, halt = [], Halt.set
-    monkeypatch.setattr(Halt, "set", lambda *given: heard.append(halt(*given)))
+    reasons, set_halt = [], Halt.set
+
+    def set_and_record(halt, reason):
+        set_halt(halt, reason)
+        reasons.append(reason)
+
+    monkeypatch.setattr(Halt, "set", set_and_record)
 
     def interrupt(question):
         eventually(
@@ -150,7 +155,7 @@ def test_a_stop_while_the_last_clerk_writes_applies_nothing(project, script, mod
         )
         time.sleep(0.2)
         os.kill(os.getpid(), signal.SIGTERM)
-        eventually(lambda: heard)
+        eventually(lambda: "It was interrupted." in reasons)
         return prose()
 
     script.instead("submit_minutes", interrupt, lambda q: "version 1" in q.first("verdicts"))
